@@ -1,0 +1,21 @@
+"""The error and the warning that users meet."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Bad input. The message names the place and the cure, and needs no traceback."""
+
+
+class FusionWarning(UserWarning):
+    """The answer was computed, but there is something to know before trusting it."""
+
+
+def unknown_name(what: str, name: object, valid: Iterable[object]) -> str:
+    """The message for a misspelt name, with the nearest valid one."""
+    names = sorted(map(str, valid))
+    nearest = get_close_matches(str(name).lower(), names, n=1, cutoff=0.0)
+    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    listing = f" Valid: {', '.join(names)}." if 0 < len(names) <= 24 else ""
+    return f"Unknown {what} {name!r}.{hint}{listing}"

@@ -1,0 +1,67 @@
+"""The one table of method names and needs, read by the library, the command line and the workflow."""
+
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any
+
+from latefusion.errors import InputError, unknown_name
+
+
+@dataclass(frozen=True)
+class Method:
+    name: str  # also its module's name
+    class_name: str
+    title: str
+    needs_scores: bool = False
+    needs_truth: bool = False  # fit(predictions, y)
+    needs_graphs: bool = False  # features or distances, one array per view
+    labels_new_items: bool = True
+    from_papers: bool = True
+
+    @property
+    def module(self) -> str:
+        return f"{__package__}.{self.name}"
+
+    @property
+    def estimator(self) -> Any:
+        return getattr(import_module(self.module), self.class_name)
+
+    def build(self, **options: Any) -> Any:
+        estimator = self.estimator
+        valid = estimator().get_params()
+        for option in options.keys() - valid:
+            raise InputError(unknown_name(f"{self.name} option", option, valid))
+        return estimator(**options)
+
+
+METHODS = {
+    method.name: method
+    for method in (
+        Method("auto", "Auto", "Auto", from_papers=False),
+        Method("vote", "MajorityVote", "Majority vote", from_papers=False),
+        Method("asf", "ASF", "ASF", needs_scores=True),
+        Method("hcmf", "HCMF", "HCMF"),
+        Method("rcec", "RCEC", "RCEC", labels_new_items=False),
+        Method("dawid_skene", "DawidSkene", "Dawid-Skene", from_papers=False),
+        Method("rlf", "RLF", "RLF", needs_scores=True, labels_new_items=False),
+        Method("grlf", "GRLF", "GRLF", needs_scores=True, needs_graphs=True, labels_new_items=False),
+        Method("lpboost", "LPBoost", "LPBoost", needs_scores=True, needs_truth=True),
+        Method("fwot", "FWOT", "FWOT", needs_scores=True, needs_truth=True),
+        Method("weighting", "Weighting", "Weighting", needs_truth=True),
+        Method("stacking", "Stacking", "Stacking", needs_truth=True, from_papers=False),
+    )
+}
+
+
+def find_method(name: str) -> Method:
+    if not isinstance(name, str) or name not in METHODS:
+        raise InputError(unknown_name("method", name, METHODS))
+    return METHODS[name]
+
+
+def method_of(estimator: object) -> Method:
+    """The table's line for an estimator, or for the nearest class that it extends."""
+    by_module = {method.module: method for method in METHODS.values()}
+    return next(
+        by_module[kind.__module__] for kind in type(estimator).__mro__ if kind.__module__ in by_module
+    )

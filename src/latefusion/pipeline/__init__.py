@@ -1,0 +1,1 @@
+"""What the workflow's jobs call. Internal, and needs the `pipeline` extra."""

@@ -1,0 +1,56 @@
+"""A dataset's list of items: the one form in which later stages see any dataset."""
+
+from dataclasses import dataclass, field, fields
+from typing import Literal
+
+import numpy as np
+
+from latefusion.arrays import Bools, Ints
+from latefusion.pipeline.store import Location, read_record, write_record
+
+Part = Literal["train", "test", "pool", "pretrain"]
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """`ids`, `paths`, `labels` and `parts` have one entry per item, in the order of every feature matrix."""
+
+    name: str
+    media: Literal["image", "video", "none"]
+    root: str  # the folder that `paths` start from
+    classes: list[str]
+    ids: list[str]
+    paths: list[str]  # "FILE#ROW" for one record of a larger file; "" where there are no media
+    labels: list[list[int]]  # positions in `classes`: exactly one, unless `multi_label`
+    # An official split, or "pool" for a random one. "pretrain" items train networks and nothing else.
+    parts: list[Part]
+    multi_label: bool = False
+    # Precomputed views, read by `datasets.read_matrix`: name -> where and how the matrix is stored.
+    matrices: dict[str, dict[str, object]] = field(default_factory=dict)
+    # Published splits for the ranking experiment: item positions under "train", "validation", "test".
+    ranking_splits: list[dict[str, list[int]]] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # caveats, one sentence each, printed under the tables
+    checksums: dict[str, str] = field(default_factory=dict)  # source name -> SHA-256
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def single_labels(self) -> Ints:
+        return np.array([labels[0] for labels in self.labels], dtype=np.intp)
+
+    def label_matrix(self) -> Bools:
+        """(n, C): whether each item has each label."""
+        matrix = np.zeros((len(self), len(self.classes)), bool)
+        for row, labels in enumerate(self.labels):
+            matrix[row, labels] = True
+        return matrix
+
+    def rows(self, part: Part) -> Ints:
+        return np.flatnonzero(np.array(self.parts) == part)
+
+    def write(self, path: Location) -> None:
+        write_record(path, "manifest", **{entry.name: getattr(self, entry.name) for entry in fields(self)})
+
+    @classmethod
+    def read(cls, path: Location) -> "Manifest":
+        return cls(**read_record(path, "manifest"))

@@ -1,0 +1,129 @@
+"""The one validated input type: what m models said about n items."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import DTypeLike
+from scipy import sparse
+
+from latefusion.arrays import Array, Bools, Floats, Ints, softmax
+
+NO_VOTE = -1
+CHUNK_CELLS = 1 << 18  # a chunk's (n, m, C) floats stay in the processor's cache
+
+Kind = Literal["labels", "scores", "binary"]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How to read predictions. A fit stores it, so that an item's label never depends on its batch."""
+
+    kind: Kind  # "binary" is one positive-class score per model, (n, m)
+    classes: Array  # (C,) in the caller's own label type
+    is_probability: Bools  # (m,) whether each model's scores are probabilities, not logits or margins
+    model_names: tuple[str, ...] | None = None
+
+    @property
+    def n_models(self) -> int:
+        return len(self.is_probability)
+
+    @property
+    def n_classes(self) -> int:
+        return len(self.classes)
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """Votes as class positions, with the scores behind them if there are any. Build it with `parse`."""
+
+    layout: Layout
+    votes: Ints  # (n, m) in the smallest signed type that fits, so widen before arithmetic
+    raw_scores: Array | None = None  # (n, m, C), the caller's own array where possible
+
+    def __len__(self) -> int:
+        return len(self.votes)
+
+    def __getitem__(self, items: slice | Array) -> "Predictions":
+        scores = None if self.raw_scores is None else self.raw_scores[items]
+        return replace(self, votes=self.votes[items], raw_scores=scores)
+
+    @property
+    def n_models(self) -> int:
+        return self.layout.n_models
+
+    @property
+    def n_classes(self) -> int:
+        return self.layout.n_classes
+
+    @property
+    def has_scores(self) -> bool:
+        return self.raw_scores is not None
+
+    @property
+    def present(self) -> Bools:
+        """(n, m): whether each model voted on each item."""
+        return self.votes != NO_VOTE
+
+    def chunks(self, cells: int = CHUNK_CELLS) -> Iterator[tuple[slice, "Predictions"]]:
+        """Runs of items whose (n, m, C) arrays hold about `cells` numbers."""
+        for rows in row_chunks(len(self), self.n_models * self.n_classes, cells):
+            yield rows, self[rows]
+
+    def scores(self, dtype: DTypeLike = np.float64) -> Floats:
+        """A new (n, m, C) array: the scores, or one-hot rows for bare labels. A missing vote is zeros."""
+        if self.raw_scores is None:
+            return (self.votes[..., None] == np.arange(self.n_classes)).astype(dtype)
+        scores = self.raw_scores.astype(dtype, order="C")
+        scores[~self.present] = 0
+        return scores
+
+    def probabilities(self, dtype: DTypeLike = np.float64) -> Floats:
+        """As `scores`, with a softmax over the models that do not give probabilities."""
+        scores = self.scores(dtype)
+        logits = ~self.layout.is_probability
+        if logits.all():
+            scores = softmax(scores)
+        elif logits.any():
+            scores[:, logits] = softmax(scores[:, logits])
+        scores[~self.present] = 0
+        return scores
+
+    def indicator(self, dtype: DTypeLike = np.float64) -> Any:
+        """The sparse (n, mC) matrix L of one-hot votes, one block of C columns per model."""
+        present = self.present
+        columns = (self.votes + np.arange(self.n_models) * self.n_classes)[present]
+        starts = np.concatenate([[0], np.cumsum(present.sum(axis=1))])
+        shape = (len(self), self.n_models * self.n_classes)
+        return sparse.csr_array((np.ones(len(columns), dtype), columns, starts), shape=shape)
+
+    def tally(self) -> Ints:
+        """(n, C): each item's number of votes for each class."""
+        width = self.n_classes + 1  # one more bin, for NO_VOTE
+        bins = self.votes + (np.arange(len(self)) * width + 1)[:, None]
+        return np.bincount(bins.ravel(), minlength=len(self) * width).reshape(len(self), width)[:, 1:]
+
+    def class_votes(self) -> Ints:
+        """(C,): the number of votes for each class over all items."""
+        totals = np.zeros(self.n_classes + 1, np.int64)
+        for rows in row_chunks(len(self), self.n_models):
+            totals += np.bincount(self.votes[rows].ravel().astype(np.intp) + 1, minlength=len(totals))
+        return totals[1:]
+
+    def unanimous(self) -> Ints:
+        """(n,): the class on which all who voted agree, or NO_VOTE."""
+        by_model = np.ascontiguousarray(self.votes.T)
+        highest = by_model.max(axis=0)
+        agreed = ((by_model == highest) | (by_model == NO_VOTE)).all(axis=0)
+        return np.where(agreed, highest, NO_VOTE)
+
+
+def row_chunks(n_rows: int, row_cells: int, cells: int = CHUNK_CELLS) -> Iterator[slice]:
+    step = max(16, cells // max(row_cells, 1))
+    for start in range(0, n_rows, step):
+        yield slice(start, min(start + step, n_rows))
+
+
+def vote_dtype(n_classes: int) -> np.dtype[Any]:
+    return np.min_scalar_type(-n_classes - 1)

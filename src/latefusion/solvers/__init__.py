@@ -1,0 +1,1 @@
+"""Plain array functions: the mathematics under the estimators."""
