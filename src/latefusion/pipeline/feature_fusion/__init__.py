@@ -1,0 +1,1 @@
+"""Methods that fuse features, not predictions. Each module has a `fuse_features`."""
