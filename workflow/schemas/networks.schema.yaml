@@ -1,0 +1,47 @@
+$schema: "https://json-schema.org/draft/2020-12/schema"
+description: Networks, views and sets of views. See docs/networks.md.
+type: object
+properties:
+  networks:
+    type: object
+    propertyNames: {pattern: "^[\\w-]+$"}
+    additionalProperties:
+      type: object
+      additionalProperties: false
+      required: [model]
+      properties:
+        model: {type: string, description: "LIBRARY/NAME, from timm, torchvision, pytorchcv or cifar"}
+        options: {type: object, description: Arguments of the model's constructor}
+        weights: {type: string, description: "An address, a file or a folder; the library's own by default"}
+        checksum: {type: string, pattern: "^(md5|sha1|sha256):[0-9a-f]{8,}$"}
+        layers: {type: array, minItems: 1, uniqueItems: true, items: {type: string}}
+        size: {type: integer, minimum: 1, description: Side of the centre crop}
+        resize: {type: integer, minimum: 1, description: Shorter side before the crop}
+        clip: {type: integer, minimum: 2, description: Frames that a video network takes at once}
+        samples: {type: integer, minimum: 1, description: Frames or clips taken from each video}
+        stands_for: {type: string, description: A sentence for the report}
+        train:
+          type: object
+          additionalProperties: false
+          properties:
+            steps: {type: integer, minimum: 1}
+            batch: {type: integer, minimum: 2}
+            rate: {type: number, exclusiveMinimum: 0}
+            shift: {type: integer, minimum: 0}
+            mirror: {type: boolean}
+            seed: {type: integer, minimum: 0}
+  views:
+    type: object
+    propertyNames: {pattern: "^[\\w-]+$"}
+    additionalProperties:
+      type: object
+      additionalProperties: false
+      properties:
+        network: {type: string}
+        layer: {type: string}
+        descriptor: {type: string}
+        size: {type: integer, minimum: 16, description: Side of the square that a descriptor reads}
+        matrix: {type: string}
+  view_sets:
+    type: object
+    additionalProperties: {type: array, minItems: 1, uniqueItems: true, items: {type: string}}
