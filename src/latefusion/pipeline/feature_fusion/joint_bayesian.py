@@ -76,7 +76,7 @@ def _covariance(rows: Floats, counts: Ints | None = None) -> Floats:
 
 
 def _pair_scores(first: Floats, second: Floats, between: Floats, within: Floats) -> Floats:
-    """x'Ax + z'Az - 2 x'Gz for each row x of `first` and z of `second`, on axes that make A and G diagonal."""
+    """x'Ax + z'Az - 2 x'Gz for rows x of `first` and z of `second`, on axes that make A and G diagonal."""
     ratios, axes = linalg.eigh(between, within)
     ratios = np.maximum(ratios, 0)
     cross = -ratios / (2 * ratios + 1)
