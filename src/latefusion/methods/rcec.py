@@ -1,0 +1,140 @@
+"""Robust convex ensemble clustering, used to fuse classifiers."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.exceptions import ConvergenceWarning
+
+from latefusion import tuning
+from latefusion.arrays import Floats, Ints
+from latefusion.errors import FusionWarning, InputError
+from latefusion.methods.transductive import TransductiveMethod, _digest
+from latefusion.options import check_choice, check_count, check_number
+from latefusion.parsing import parse, parse_truth
+from latefusion.post import POST_STRATEGIES, post_process
+from latefusion.predictions import Predictions
+from latefusion.solvers.soft_rank import recover_path
+
+PAPER_BETAS = (0.01, 1.0, 2.0, 4.0, 6.0, 8.0, 10.0, 12.0, 14.0, 16.0, 18.0, 20.0)
+MAX_CELLS = 100_000_000  # distinct vote patterns x models x classes; the solver holds three such arrays
+
+
+class RCEC(TransductiveMethod):
+    """Recover the one-hot votes L (n, mC) under a soft rank penalty, then fuse the recovered blocks.
+
+        minimise over X >= 0:  |L - X|_F^2 + lam tr (X'X + gamma I)^(1/2) + beta sum_j |X[:, j]|_2
+
+    It needs no true labels, and answers only for the items it was fitted on. `post` is "ave", "vote" or
+    "gate", as in HCMF, and may be changed after the fit. The fit stops once X is provably within
+    `tol` |L|_F of the optimum. To choose `beta`, give a sequence and call `tune` on labelled items.
+
+    >>> RCEC().fit_predict([["cat", "cat", "dog"], ["dog", None, "dog"]]).tolist()
+    ['cat', 'dog']
+
+    Gao et al., "A robust convex formulation for ensemble clustering", IJCAI 2016.
+    """
+
+    recovered_: Floats  # (patterns, m, C): items with the same votes share one row of X
+    item_patterns_: Ints  # (n,) each item's row of recovered_
+    n_iter_: int
+
+    def __init__(
+        self,
+        *,
+        beta: float | Sequence[float] = 0.01,
+        lam: float = 0.1,
+        gamma: float = 0.01,
+        post: str = "gate",
+        tol: float = 1e-5,
+        max_iter: int = 1000,
+        classes: Any = None,
+        missing: Any = None,
+    ) -> None:
+        super().__init__(classes=classes, missing=missing)
+        self.beta = beta
+        self.lam = lam
+        self.gamma = gamma
+        self.post = post
+        self.tol = tol
+        self.max_iter = max_iter
+
+    def tune(self, predictions: Any, y: Any) -> dict[str, float]:
+        """The `beta` of the grid that labels most items correctly when each of five folds is fused alone."""
+        betas = self._checked_betas()
+        batch = parse(predictions, classes=self.classes, missing=self.missing)
+        batch, truth = parse_truth(y, batch, missing=self.missing, fixed_classes=self.classes is not None)
+        n_right = np.zeros(len(betas), np.int64)
+        for _, held_out in tuning.stratified_folds(batch, truth) if len(betas) > 1 else []:
+            fold, fold_truth = batch[held_out], truth[held_out]
+            unanimous, class_votes = fold.unanimous(), fold.class_votes()
+            for index, (recovered, patterns, _) in enumerate(self._solve(fold, betas)):
+                fused = np.concatenate(
+                    [post_process(recovered[patterns[rows]], part, self.post) for rows, part in fold.chunks()]
+                )
+                n_right[index] += tuning.count_right(fused, unanimous, fold_truth, class_votes)
+        return {"beta": tuning.best_of(betas, n_right)}
+
+    def recover(self, predictions: Any) -> Floats:
+        """The recovered matrix X of the fitted items, as (n, m, C)."""
+        self._check_same_items(self._read(predictions)[0])
+        return self.recovered_[self.item_patterns_]
+
+    def _fit(self, batch: Predictions, truth: Ints | None) -> None:
+        betas = self._checked_betas()
+        if len(betas) > 1:
+            raise InputError(
+                "rcec fits without true labels, so it cannot choose beta from a grid. Give one number, or "
+                "choose first: model.set_params(**model.tune(training_predictions, y))."
+            )
+        ((self.recovered_, self.item_patterns_, self.n_iter_),) = self._solve(batch, betas)
+        self.items_digest_ = _digest(batch)
+        erased = (self.class_votes_ > 0) & ~self.recovered_.any(axis=(0, 1))
+        if erased.any():
+            warnings.warn(
+                f"beta={betas[0]:g} erased every vote for {erased.sum()} of {batch.n_classes} classes. It "
+                "drops a model's class that has up to (beta / 2)^2 votes: lower it, or fuse more items.",
+                FusionWarning,
+                stacklevel=3,
+            )
+
+    def _fused_chunks(self, batch: Predictions) -> Iterator[tuple[slice, Predictions, Floats]]:
+        check_choice("post", self.post, POST_STRATEGIES)
+        self._check_same_items(batch)
+        for rows, chunk in batch.chunks():
+            yield rows, chunk, post_process(self.recovered_[self.item_patterns_[rows]], chunk, self.post)
+
+    def _checked_betas(self) -> list[float]:
+        check_number("lam", self.lam, at_least=0)
+        check_number("gamma", self.gamma, above=0)
+        check_choice("post", self.post, POST_STRATEGIES)
+        check_number("tol", self.tol, above=0)
+        check_count("max_iter", self.max_iter)
+        return tuning.as_grid("beta", self.beta, at_least=0)
+
+    def _solve(self, batch: Predictions, betas: list[float]) -> Iterator[tuple[Floats, Ints, int]]:
+        """For each beta: X's distinct rows, each item's row among them, and the number of steps."""
+        votes, patterns, counts = np.unique(batch.votes, axis=0, return_inverse=True, return_counts=True)
+        shape = (len(votes), batch.n_models, batch.n_classes)
+        if np.prod(shape) > MAX_CELLS:
+            raise InputError(
+                f"rcec would hold {shape[0]:,} vote patterns x {shape[1]:,} models x {shape[2]:,} classes, "
+                f"over its limit of {MAX_CELLS:,} numbers. Fuse fewer items at a time, or use auto or hcmf."
+            )
+        # k equal rows enter every term of the objective as one row sqrt(k) times as long.
+        weights = np.sqrt(counts)
+        target = sparse.diags_array(weights) @ Predictions(batch.layout, votes).indicator()
+        options = {"lam": self.lam, "gamma": self.gamma, "tol": self.tol}
+        for recovery in recover_path(target, betas, max_iter=self.max_iter, **options):
+            if not recovery.converged:
+                warnings.warn(
+                    f"rcec did not converge in {self.max_iter} steps. Raise max_iter or gamma, or lower lam.",
+                    ConvergenceWarning,
+                    stacklevel=4,
+                )
+            recovered = np.zeros(target.shape)
+            recovered[:, recovery.columns] = recovery.values
+            recovered /= weights[:, None]
+            yield recovered.reshape(shape), patterns.ravel(), recovery.n_iter

@@ -1,0 +1,46 @@
+"""One learned weight a model."""
+
+import warnings
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+
+from latefusion.arrays import Floats, Ints, softmax
+from latefusion.methods.base import FusionMethod
+from latefusion.predictions import Predictions
+from latefusion.solvers.cross_entropy import fit_weights
+
+
+class Weighting(FusionMethod):
+    """The sum of the models' scores, with weights that minimise the cross-entropy of its softmax.
+
+    Bare labels count as one-hot scores, and a missing vote as zeros. `weights_` is (m,), of any sign and
+    sum. Fit on predictions for items that the models were not trained on.
+
+    >>> model = Weighting().fit([["a", "b"], ["b", "b"], ["a", "a"], ["b", "a"]], ["a", "b", "a", "b"])
+    >>> model.predict([["b", "a"]]).tolist()
+    ['b']
+
+    Dong et al., 2019, Table II.
+    """
+
+    weights_: Floats
+    n_iter_: int
+
+    def _fit(self, batch: Predictions, truth: Ints | None) -> None:
+        assert truth is not None
+        self.weights_, self.n_iter_, converged = fit_weights(
+            lambda: ((chunk.scores(), truth[rows]) for rows, chunk in batch.chunks())
+        )
+        if not converged:
+            warnings.warn(
+                f"weighting did not converge in {self.n_iter_} steps. Look for extreme scores.",
+                ConvergenceWarning,
+                stacklevel=3,
+            )
+
+    def _fuse(self, chunk: Predictions) -> Floats:
+        return np.matmul(self.weights_, chunk.scores())
+
+    def _to_probabilities(self, fused: Floats) -> Floats:
+        return softmax(fused)
