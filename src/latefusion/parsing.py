@@ -51,7 +51,7 @@ def parse_like(data: Any, layout: Layout, *, missing: Any = None) -> Predictions
             return data
         return _conformed(data, layout)
     array, names = _as_array(data)
-    array = array[:, _model_order(names, array.shape[1], layout)]
+    array = array[:, model_order(names, array.shape[1], layout)]
     if not len(array):
         scores = None if layout.kind == "labels" else np.empty((0, layout.n_models, layout.n_classes))
         return Predictions(layout, np.empty((0, layout.n_models), np.int8), scores)
@@ -100,7 +100,7 @@ def with_classes(batch: Predictions, classes: Array) -> Predictions:
 
 
 def _conformed(batch: Predictions, layout: Layout) -> Predictions:
-    models = _model_order(batch.layout.model_names, batch.n_models, layout)
+    models = model_order(batch.layout.model_names, batch.n_models, layout)
     positions = labels.locate(batch.layout.classes, layout.classes)
     strangers = batch.layout.classes[positions == NO_VOTE]
     if layout.kind == "labels":
@@ -129,7 +129,7 @@ def _conformed(batch: Predictions, layout: Layout) -> Predictions:
     return Predictions(layout, votes, scores)
 
 
-def _model_order(names: tuple[str, ...] | None, count: int, layout: Layout) -> slice | list[int]:
+def model_order(names: tuple[str, ...] | None, count: int, layout: Layout) -> slice | list[int]:
     """Where each fitted model is among the new ones: by name if both have names."""
     fitted = layout.model_names
     if names is not None and fitted is not None and names != fitted:

@@ -1,0 +1,210 @@
+"""Hard-rank constrained matrix factorisation."""
+
+import os
+import warnings
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, TypedDict
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+
+from latefusion import labels
+from latefusion.arrays import Bools, Floats, Ints
+from latefusion.errors import FusionWarning, InputError
+from latefusion.methods.counting import CountingMethod
+from latefusion.options import check_choice, check_count, check_number
+from latefusion.post import POST_STRATEGIES, post_process
+from latefusion.predictions import NO_VOTE, Predictions
+from latefusion.solvers.alm import LOSSES, Schedule
+from latefusion.solvers.cooccurrence import indicator
+from latefusion.solvers.hard_rank import recovery_matrix
+
+SOLVERS = ("gram", "riemannian")
+# A fit with fewer items a class is small, and then a column with fewer votes is not trusted.
+AMPLE_ITEMS = 15
+# Nor, in a fit of any size, are the columns of a class with fewer items.
+RARE_ITEMS = 3
+# Rows times columns times rank: one iteration at this limit takes some seconds.
+MAX_WORK = 1.1e11
+# The Riemannian solver holds six (n, mC) arrays of doubles: 14 GB at this limit.
+MAX_RIEMANNIAN_CELLS = 300_000_000
+
+
+class Recovery(TypedDict):
+    left: Floats  # (mC, p); an item's recovered row is its row of L times left @ right
+    right: Floats  # (p, mC)
+    trusted: Bools  # (m, C): elsewhere a plain vote stands in for the row of A
+    n_iter: int
+
+
+class HCMF(CountingMethod):
+    """Fuse by recovering a matrix of fixed rank from the models' one-hot votes. Needs no true labels.
+
+    L (n, mC) holds the votes of m models on n items of C classes. The fit solves
+
+        min |L - X|_{2,1}  subject to  rank X = `rank` (by default C)
+
+    and keeps the matrix A with X = L A, so it labels new items too, even one at a time.
+
+    loss: "l21", the sum of the columns' lengths, or "l2", the smooth loss.
+    mu, rho, tol, max_iter: ALM's first penalty, its growth, the relative tolerance, the most iterations.
+    post: how X becomes scores: "ave", "vote" or "gate". It can be changed without a new fit.
+    solver: "gram" works on counts of votes; "riemannian" is the paper's LRGeomCG, and far slower.
+    balance: give all columns of L one length for the fit. Use it when the classes differ much in size.
+
+    >>> votes = [["cat", "cat", "dog"], ["dog", "dog", "dog"], ["cat", "cat", "cat"]] * 20
+    >>> HCMF().fit(votes).predict([["dog", "dog", None]]).tolist()
+    ['dog']
+
+    Dong, Yan, Tan, Yang and Tsang, "Late Fusion via Subspace Search With Consistency Preservation",
+    IEEE Transactions on Image Processing, 2019.
+    """
+
+    def __init__(
+        self,
+        *,
+        rank: int | None = None,
+        loss: str = "l21",
+        mu: float = 1.0,
+        rho: float = 1.05,
+        tol: float = 1e-4,
+        max_iter: int = 200,
+        post: str = "gate",
+        solver: str = "gram",
+        balance: bool = False,
+        classes: Any = None,
+        missing: Any = None,
+    ) -> None:
+        super().__init__(classes=classes, missing=missing)
+        self.rank = rank
+        self.loss = loss
+        self.mu = mu
+        self.rho = rho
+        self.tol = tol
+        self.max_iter = max_iter
+        self.post = post
+        self.solver = solver
+        self.balance = balance
+
+    @cached_property
+    def recovery_(self) -> Recovery:
+        """What the fit learned. After `partial_fit` or `merge`, it is solved on first use."""
+        self._check_fitted()
+        return self._solve()
+
+    @property
+    def n_iter_(self) -> int:
+        return self.recovery_["n_iter"]
+
+    def recover(self, predictions: Any) -> Floats:
+        """The recovered matrix L A, as (n, m, C). No vote stands in for rare columns here."""
+        return self._recover(self._read(predictions)[0])
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model, solved and with its counts, so that the loaded one can also take more items."""
+        _ = self.recovery_
+        super().save(path)
+
+    def _fit(self, batch: Predictions, truth: Ints | None) -> None:
+        self._forget_solution()
+        try:
+            self._check_options()
+            self._count_afresh(batch)
+            self.recovery_ = self._solve()
+        except InputError:
+            del self.layout_  # or a later partial_fit would add to the counts of an earlier fit
+            raise
+
+    def _fuse(self, chunk: Predictions) -> Floats:
+        trusted = self.recovery_["trusted"]
+        doubted = ~trusted[np.arange(chunk.n_models), chunk.votes] & chunk.present
+        if not doubted.any():
+            return post_process(self._recover(chunk), chunk, self.post)
+        recovered = self._recover(replace(chunk, votes=np.where(doubted, NO_VOTE, chunk.votes)))
+        # Models that always agree give each vote 1 / m of its class in every block.
+        tally = replace(chunk, votes=np.where(doubted, chunk.votes, NO_VOTE)).tally()
+        recovered += tally[:, None, :] / chunk.n_models
+        return post_process(recovered, chunk, self.post)
+
+    def _recover(self, batch: Predictions) -> Floats:
+        rows = (batch.indicator() @ self.recovery_["left"]) @ self.recovery_["right"]
+        return rows.reshape(len(batch), batch.n_models, batch.n_classes)
+
+    def _keeps_votes(self) -> bool:
+        return self.solver == "riemannian"
+
+    def _forget_solution(self) -> None:
+        vars(self).pop("recovery_", None)
+
+    def _check_options(self) -> None:
+        if self.rank is not None:
+            check_count("rank", self.rank)
+        check_choice("loss", self.loss, LOSSES)
+        check_number("mu", self.mu, above=0)
+        check_number("rho", self.rho, at_least=1)
+        check_number("tol", self.tol, at_least=0)
+        check_count("max_iter", self.max_iter)
+        check_choice("post", self.post, POST_STRATEGIES)
+        check_choice("solver", self.solver, SOLVERS)
+        if not isinstance(self.balance, bool | np.bool_):
+            raise InputError(f"balance must be True or False, not {self.balance!r}.")
+
+    def _solve(self) -> Recovery:
+        self._check_options()
+        places, columns = self._in_force()
+        if not len(columns):
+            raise InputError("Every vote is missing, so there is nothing to fuse.")
+        n_models, n_classes = self.layout_.n_models, self.layout_.n_classes
+        rank = n_classes if self.rank is None else int(self.rank)
+        rows = min(self.n_items_, len(columns))
+        if rows * len(columns) * min(rank, rows) > MAX_WORK:
+            raise InputError(
+                f"HCMF would take hours on {n_models} models of {n_classes:,} classes. Its limit is about "
+                "10 models of 1,000 classes. Use auto or vote, or fewer models."
+            )
+        counts = self.counts_ if self.layout_.kind != "binary" else self.counts_[np.ix_(places, places)]
+        (left, right), n_iter, converged = recovery_matrix(
+            counts,
+            rank=rank,
+            loss=self.loss,
+            schedule=Schedule(float(self.mu), float(self.rho), float(self.tol), int(self.max_iter)),
+            balance=self.balance,
+            indicator=self._indicator(columns) if self._keeps_votes() else None,
+        )
+        if not converged:
+            message = f"HCMF did not converge in {n_iter} iterations. Raise max_iter, rho or tol."
+            warnings.warn(message, ConvergenceWarning, stacklevel=4)
+        whole_left = np.zeros((n_models * n_classes, len(right)))
+        whole_right, column_votes = np.zeros(whole_left.shape[::-1]), np.zeros(len(whole_left), np.int64)
+        whole_left[columns], whole_right[:, columns], column_votes[columns] = left, right, counts.diagonal()
+        trusted = self._trusted(column_votes.reshape(n_models, n_classes))
+        return Recovery(left=whole_left, right=whole_right, trusted=trusted, n_iter=n_iter)
+
+    def _indicator(self, columns: Ints) -> Any:
+        if self.votes_ is None:
+            raise InputError("The solver has changed since the fit, which kept no votes. Call fit again.")
+        if len(self.votes_) * len(columns) > MAX_RIEMANNIAN_CELLS:
+            raise InputError(
+                f"The Riemannian solver cannot hold {len(self.votes_):,} items by {len(columns):,} columns. "
+                'Use solver="gram", which gives the same answer.'
+            )
+        return indicator(self.votes_[:, self._readings()], self.layout_.n_classes, columns)
+
+    def _trusted(self, column_votes: Ints) -> Bools:
+        """(m, C): the columns with enough votes to learn from. Warns of any that are used but doubted."""
+        voted = self.class_votes_ > 0
+        if self.n_items_ < AMPLE_ITEMS * voted.sum():
+            thin = voted
+            fact = f"{self.n_items_:,} items of {voted.sum():,} classes, fewer than {AMPLE_ITEMS} a class"
+        else:
+            thin = voted & (self.class_votes_ * float(self.n_items_) < RARE_ITEMS * self.class_votes_.sum())
+            fact = f"fewer than {RARE_ITEMS} items of {labels.preview(self.classes_[thin])}"
+        if thin.any():
+            warnings.warn(
+                f"HCMF was fitted on {fact}. A plain vote stands in where it saw too little. "
+                "Fit on more items; they need no true labels.",
+                FusionWarning,
+                stacklevel=5,
+            )
+        return column_votes >= np.where(thin, AMPLE_ITEMS, 1)

@@ -1,0 +1,65 @@
+"""HCMF's problem, by either solver: from the counts G = L'L to the matrix A with X = L A."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from latefusion.arrays import Floats, Ints
+from latefusion.solvers import gram
+from latefusion.solvers.alm import LOSSES, Factors, Schedule, Solution
+from latefusion.solvers.cooccurrence import canonical_order
+from latefusion.solvers.fixed_rank import Point
+from latefusion.solvers.lrgeomcg import RiemannianStep
+
+# Up to this rank of G, and below this tolerance, every rank step is an exact SVD in double precision.
+EXACT_SIZE = 64
+EXACT_TOL = 1e-5
+# Multiples of the outer tolerance that end an inner iteration. Looser ones change labels on real data.
+SWEEP_TOL = 10
+GRADIENT_TOL = 0.01
+
+
+def recovery_matrix(
+    counts: Ints, *, rank: int, loss: str, schedule: Schedule, balance: bool, indicator: Any = None
+) -> Solution:
+    """The least-norm A, as two thin factors. `counts` must have no zero on its diagonal.
+
+    Given the sparse `indicator` L, the paper's Riemannian solver runs on it. Otherwise the Gram form runs.
+    """
+    order = canonical_order(counts)
+    squared_lengths = counts.diagonal()[order]
+    scales = np.sqrt(squared_lengths.mean() / squared_lengths) if balance else np.ones(len(order))
+    root = gram.GramRoot(counts.take(order, axis=0).take(order, axis=1) * scales * scales[:, None])
+    if indicator is None:
+        solution = _on_root(root, rank, loss, schedule)
+    else:
+        solution = _on_items(indicator[:, order].toarray() * scales, root, rank, loss, schedule)
+    left, right = solution.factors
+    back = np.argsort(order)
+    return solution._replace(factors=Factors((left * scales[:, None])[back], (right / scales)[:, back]))
+
+
+def _on_root(root: gram.GramRoot, rank: int, loss: str, schedule: Schedule) -> Solution:
+    exact = len(root.matrix) <= EXACT_SIZE or schedule.tol < EXACT_TOL
+    basis = None if exact else gram.clear_leading_vectors(root.outer, rank)
+    if basis is not None:
+        data, step = root.matrix.astype(np.float32), gram.SubspaceStep(basis, SWEEP_TOL * schedule.tol)
+        solution = LOSSES[loss](data, step, schedule)
+    elif exact:
+        solution = LOSSES[loss](root.matrix, partial(gram.exact_step, rank=rank), schedule)
+    else:
+        step = gram.SubspaceStep(gram.leading_vectors(root.outer, rank), SWEEP_TOL * schedule.tol)
+        solution = LOSSES[loss](root.matrix, step, schedule)
+    left, right = solution.factors
+    return solution._replace(factors=Factors(root.solve(left), right))
+
+
+def _on_items(data: Floats, root: gram.GramRoot, rank: int, loss: str, schedule: Schedule) -> Solution:
+    # The start is the truncated SVD of L, which G gives at a fraction of the cost.
+    scaled_right = root.matrix.T @ gram.leading_vectors(root.outer, rank)
+    values = np.linalg.norm(scaled_right, axis=0)
+    start = Point(data @ (scaled_right / values**2), values, scaled_right / values)
+    solution = LOSSES[loss](data, RiemannianStep(start, GRADIENT_TOL * schedule.tol), schedule)
+    left, right = solution.factors
+    return solution._replace(factors=Factors(root.solve_gram(data.T @ left), right))
