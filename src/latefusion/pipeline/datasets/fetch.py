@@ -1,0 +1,132 @@
+"""The job that finds or downloads a dataset's files, and records where they are."""
+
+from dataclasses import dataclass, field, replace
+from importlib import import_module
+from pathlib import Path
+
+from latefusion.errors import InputError, unknown_name
+from latefusion.pipeline import archives, download, store
+from latefusion.pipeline.datasets import local
+from latefusion.pipeline.datasets.source import File, Settings
+
+
+@dataclass
+class _Findings:
+    places: dict[str, str] = field(default_factory=dict)
+    checksums: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+
+def fetch_dataset(
+    name: str, module: str, settings: Settings, data_dir: Path | None, workspace: Path, output: store.Location
+) -> None:
+    """Write the record of a source. Downloads and unpacked archives go to `workspace`."""
+    workspace = workspace.absolute()
+    files = _with_overrides(name, import_module(module).FILES, settings.get("archives", {}))
+    found = _Findings() if files else _own_files(name, settings, data_dir)
+    copies = local.find_copies(name, files, settings, data_dir) if files else {}
+    failures: dict[File, str] = {}
+    for file in files:
+        try:
+            if file.name in copies:
+                _take_copy(file, copies[file.name], workspace, found)
+            else:
+                _take_download(file, workspace, found)
+        except download.Unavailable as error:
+            print(error)
+            if file.optional:
+                found.notes.append(
+                    f"{file.name} could not be fetched, so there are {file.optional} (put it in data_dir)."
+                )
+            else:
+                failures[file] = error.reason
+    if failures:
+        raise download.Unavailable(_by_hand(name, failures, settings, data_dir))
+    found.notes = list(dict.fromkeys(found.notes))
+    store.write_record(output, "source", workspace=str(workspace), **vars(found))
+
+
+def _with_overrides(name: str, files: tuple[File, ...], overrides: Settings) -> list[File]:
+    by_name = {file.name: file for file in files}
+    for key, override in overrides.items():
+        if key not in by_name:
+            raise InputError(f"sources.{name}.archives: {unknown_name('file', key, by_name)}")
+        file = by_name[key]
+        urls, checksum = override.get("urls", file.urls), override.get("checksum", file.checksum)
+        by_name[key] = replace(file, urls=tuple(urls), checksum=checksum)
+    return list(by_name.values())
+
+
+def _own_files(name: str, settings: Settings, data_dir: Path | None) -> _Findings:
+    paths = local.own_paths(settings, data_dir)
+    for path in paths.values():
+        if not path.exists():
+            also = f", nor is it in {data_dir}" if data_dir else ""
+            raise InputError(f"sources.{name} names {path}, which does not exist{also}. Correct the path.")
+    return _Findings({key: str(path) for key, path in paths.items()})
+
+
+def _take_copy(file: File, copy: Path, workspace: Path, found: _Findings) -> None:
+    if copy.is_dir():
+        found.places[file.name] = str(copy)
+        found.notes.append("The data came from an unpacked copy, which could not be verified.")
+        return
+    _take_file(file, copy, workspace, found)
+    if file.checksum and not download.matches(copy, file.checksum):
+        found.notes.append(f"The copy of {file.name} differs from the official one: its checksum is wrong.")
+
+
+def _take_download(file: File, workspace: Path, found: _Findings) -> None:
+    target = workspace / file.name
+    for retry in (True, False):
+        try:
+            download.download(file.urls, target, checksum=file.checksum)
+            return _take_file(file, target, workspace, found)
+        except archives.BadArchive as fault:  # without a checksum, only unpacking shows the damage
+            target.unlink()
+            if not retry:
+                error = download.Unavailable(fault)
+                error.reason = "the download is not a sound archive of this dataset"
+                raise error from None
+
+
+def _take_file(file: File, path: Path, workspace: Path, found: _Findings) -> None:
+    digest = download.digest(path)
+    found.places[file.name] = str(_unpacked(file, path, digest, workspace) if file.marker else path)
+    found.checksums[file.name] = digest
+    if not file.checksum:
+        found.notes.append(f"{file.name} has no published checksum, so it could not be verified.")
+
+
+def _unpacked(file: File, archive: Path, digest: str, workspace: Path) -> Path:
+    """The archive's folder, unpacked again unless it is as this same archive left it."""
+    folder = workspace / "unpacked" / file.name.partition(".")[0]
+    receipt = folder.with_suffix(".receipt")
+
+    def state() -> bytes:
+        return f"{digest} {local.stamp([folder], times=False)}".encode()
+
+    if not (receipt.is_file() and receipt.read_bytes() == state()):
+        receipt.unlink(missing_ok=True)
+        if file.follow:
+            file.follow(archive, folder, file.urls)
+        else:
+            archives.unpack(archive, folder)
+        receipt.write_bytes(state())
+    for place in (folder, *local.subfolders(folder)):
+        if content := local.unpacked_folder(file, place):
+            return content
+    raise archives.BadArchive(f"{archive} does not hold {file.marker}, as the official one does. Replace it.")
+
+
+def _by_hand(name: str, failures: dict[File, str], settings: Settings, data_dir: Path | None) -> str:
+    if "path" in settings:
+        place = str(local.resolve(settings["path"], data_dir))
+    else:
+        place = str(data_dir / name) if data_dir else f"DIR/{name}, and run with --config data_dir=DIR"
+    reasons = "; ".join(dict.fromkeys(reason for text in failures.values() for reason in text.split("; ")))
+    wanted = " and ".join(f"{file.name} ({file.urls[0]})" if file.urls else file.name for file in failures)
+    advice = "".join(f" {file.advice}" for file in failures if file.advice)
+    return (
+        f"{name} could not be downloaded ({reasons}). Put {wanted}, packed or unpacked, in {place}.{advice}"
+    )

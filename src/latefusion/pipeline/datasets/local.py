@@ -1,0 +1,114 @@
+"""Finding copies of a dataset on this machine, and noticing when they change. Nothing here writes."""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from latefusion.pipeline.datasets.source import File, Settings
+
+LITTER = {"__macosx", "thumbs.db", "ehthumbs.db", "desktop.ini", "icon\r", "$recycle.bin", "@eadir"}
+# A stamp looks at the size and time of this many files, and of one a folder after that.
+MOST_FILES_EXAMINED = 100_000
+
+
+def entries(folder: str | Path) -> list[os.DirEntry[str]]:
+    """A folder's content in name order, without hidden files and what Macs and Windows leave behind."""
+    with os.scandir(folder) as scan:
+        kept = [entry for entry in scan if entry.name[0] != "." and entry.name.lower() not in LITTER]
+    return sorted(kept, key=lambda entry: entry.name)
+
+
+def subfolders(folder: Path) -> list[Path]:
+    if not (folder.is_dir() and os.access(folder, os.R_OK | os.X_OK)):
+        return []
+    return [Path(entry) for entry in entries(folder) if entry.is_dir() and os.access(entry, os.X_OK)]
+
+
+def walk(folder: str | Path, above: tuple[str, ...] = ()) -> Iterator[os.DirEntry[str]]:
+    """Every file under a folder, in name order. Links are followed, but not in circles."""
+    real = os.path.realpath(folder)
+    if real not in above:
+        for entry in entries(folder):
+            if entry.is_dir():
+                yield from walk(entry.path, (*above, real))
+            else:
+                yield entry
+
+
+def resolve(path: str | Path, data_dir: Path | None) -> Path:
+    """A path from the config: relative to the working folder, or failing that to `data_dir`."""
+    given = Path(path).expanduser()
+    if data_dir and not given.exists() and (data_dir / given).exists():
+        given = data_dir / given
+    return given.absolute()
+
+
+def split_member(reference: str) -> tuple[str, str | None]:
+    """ "FILE.npz:NAME" or "FILE.mat:NAME" as the file and the array in it."""
+    named = re.fullmatch(r"(.+\.(?:npz|mat)):(.+)", reference, re.I)
+    return (named[1], named[2]) if named else (reference, None)
+
+
+def own_paths(settings: Settings, data_dir: Path | None) -> dict[str, Path]:
+    """The files that the settings of a user's own dataset name, or else its folder."""
+    references = [settings[key] for key in ("labels", "parts", "splits") if key in settings]
+    references += [*settings.get("features", {}).values(), *settings.get("distances", {}).values()]
+    if not references:
+        return {"path": resolve(settings["path"], data_dir)} if "path" in settings else {}
+    names = (split_member(reference)[0] for reference in references)
+    return {
+        name: resolve(Path(settings.get("path", "")) / Path(name).expanduser(), data_dir) for name in names
+    }
+
+
+def find_copies(
+    name: str, files: Iterable[File], settings: Settings, data_dir: Path | None
+) -> dict[str, Path]:
+    """For each published file that is at hand: its unpacked folder, or else the file itself."""
+    if "path" in settings:
+        top = resolve(settings["path"], data_dir)
+        places = _with_descendants([top.parent if top.is_file() else top])
+    elif data_dir:
+        near = [data_dir.absolute(), *subfolders(data_dir.absolute())]
+        homes = [folder / home for home in (name, settings.get("kind", name)) for folder in near]
+        places = _with_descendants([home for home in dict.fromkeys(homes) if home.is_dir()]) + near
+    else:
+        return {}
+    copies = {}
+    for file in files:
+        for place in places:
+            if copy := unpacked_folder(file, place) or ((place / file.name).is_file() and place / file.name):
+                copies[file.name] = copy
+                break
+    return copies
+
+
+def unpacked_folder(file: File, place: Path) -> Path | None:
+    if file.marker:
+        for name in file.folders:
+            if any((place / name).glob(file.marker)):
+                return place / name
+    return None
+
+
+def stamp(paths: Iterable[Path], *, times: bool = True) -> str:
+    """A digest of names, sizes and times, which changes when a copy is replaced. No file is opened."""
+    digest = hashlib.sha256()
+    examined, folder = 0, ""
+    for path in dict.fromkeys(paths):
+        for file in walk(path) if path.is_dir() else [path]:
+            name, previous = os.fspath(file), folder
+            folder = name.rpartition(os.sep)[0]
+            digest.update(os.fsencode(name))
+            if (examined < MOST_FILES_EXAMINED or folder != previous) and file.is_file():
+                status = file.stat()
+                digest.update(f" {status.st_size} {times and status.st_mtime_ns}\n".encode())
+                examined += 1
+    return digest.hexdigest()[:16]
+
+
+def _with_descendants(folders: list[Path]) -> list[Path]:
+    children = [child for folder in folders for child in subfolders(folder)]
+    return folders + children + [below for child in children for below in subfolders(child)]

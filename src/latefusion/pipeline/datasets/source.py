@@ -1,0 +1,97 @@
+"""What a dataset's module declares (`FILES`) and what its `load` is given (a `Source`)."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from latefusion.errors import InputError
+from latefusion.pipeline.manifest import Manifest, Part
+
+Settings = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class File:
+    """One published file of a dataset."""
+
+    name: str
+    urls: tuple[str, ...] = ()
+    checksum: str | None = None
+    # An archive has a `marker`: a pattern that matches in its unpacked folder, and in no other dataset's.
+    marker: str | None = None
+    folders: tuple[str, ...] = (".",)  # the names that the unpacked folder goes by
+    # For a file that is no archive but leads to others: (the file, the folder to fill, its addresses).
+    follow: Callable[[Path, Path, Sequence[str]], None] | None = None
+    optional: str | None = None  # what is lost without it, if the dataset can do without
+    advice: str = ""  # added to the message that says where to put it by hand
+
+
+class Item(NamedTuple):
+    id: str
+    path: str | Path
+    labels: list[int]
+    part: Part = "pool"
+
+
+@dataclass(frozen=True)
+class Source:
+    """A dataset whose files are at hand."""
+
+    name: str
+    settings: Settings
+    workspace: Path  # the dataset's own folder in the cache
+    # File name -> the file, or an archive's unpacked folder. A missing optional file has no entry.
+    places: Mapping[str, Path] = field(default_factory=dict)
+
+    def manifest(
+        self,
+        media: Literal["image", "video", "none"],
+        classes: Sequence[str],
+        items: Iterable[Item],
+        **details: Any,
+    ) -> Manifest:
+        """With absolute paths. The listing job drops the items whose files are absent, and sets the root."""
+        rows = list(items)
+        return Manifest(
+            name=self.name,
+            media=media,
+            root="",
+            classes=list(classes),
+            ids=[item.id for item in rows],
+            paths=[str(item.path) for item in rows],
+            labels=[item.labels for item in rows],
+            parts=[item.part for item in rows],
+            **details,
+        )
+
+
+def read_list(path: Path, *columns: Callable[[str], Any]) -> list[tuple[Any, ...]]:
+    """The first fields of each line of a published list, each converted by its entry in `columns`."""
+    rows = []
+    for number, line in enumerate(read_lines(path), 1):
+        fields = line.split()
+        if fields and not line.startswith("#"):
+            try:
+                rows.append(tuple(convert(fields[at]) for at, convert in enumerate(columns)))
+            except (IndexError, ValueError, KeyError):
+                raise InputError(
+                    f"{path}, line {number}, is not as in the official release: {line[:60]!r}. "
+                    "Replace the file."
+                ) from None
+    return rows
+
+
+def read_lines(path: Path) -> list[str]:
+    return require(path).read_text(encoding="utf-8-sig", errors="replace").splitlines()
+
+
+def require(path: Path) -> Path:
+    if not path.is_file():
+        raise InputError(f"{path} is missing. Add it from the official release, or remove the partial copy.")
+    return path
+
+
+def numbered_from_one(count: int) -> Callable[[str], int]:
+    """For `read_list`: a class number from 1 to `count`, as a position."""
+    return lambda text: range(1, count + 1).index(int(text))

@@ -1,0 +1,80 @@
+"""The one table of datasets. The Snakefile reads it; no job does, so a new line reruns nothing."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from importlib import import_module
+from pathlib import Path
+
+from latefusion.errors import InputError, unknown_name
+from latefusion.pipeline.datasets import local
+from latefusion.pipeline.datasets.source import Settings
+
+FLOWER_DISTANCES = ("colour_gc", "shape_gc", "texture_gc", "hsv", "hog_published", "sift_int", "sift_bdy")
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """What is known of a dataset before any of it is read."""
+
+    module: str  # in this package; it has `FILES` and `load(source)`
+    title: str = ""
+    items: int = 10_000  # roughly, for sizing jobs
+    official_split: bool = False
+    matrices: tuple[str, ...] = ()
+    # Where the user's settings or folders decide whether there is an official split.
+    finds_split: Callable[[Settings, Path | None], bool] | None = None
+
+    @property
+    def import_name(self) -> str:
+        return f"{__package__}.{self.module}"
+
+
+def _has_split_folders(settings: Settings, data_dir: Path | None) -> bool:
+    folders = local.subfolders(local.resolve(settings.get("path", ""), data_dir))
+    return {"train", "test"} <= {folder.name.lower() for folder in folders}
+
+
+DATASETS = {
+    "digits": Dataset("digits", "Digits", 1_797),
+    "flowers17": Dataset("flowers17", "Oxford Flowers 17", 1_360, matrices=FLOWER_DISTANCES),
+    "pascal_sentence": Dataset("pascal_sentence", "Pascal Sentence", 1_000),
+    "wikipedia": Dataset("wikipedia", "Wikipedia", 2_866, matrices=("sift", "lda")),
+    "cifar10": Dataset("cifar10", "CIFAR-10", 60_000, official_split=True),
+    "cifar100": Dataset("cifar100", "CIFAR-100", 60_000, official_split=True),
+    "pets": Dataset("pets", "Oxford-IIIT Pet", 7_349),
+    "voc2007": Dataset("voc2007", "PASCAL VOC 2007", 6_295),
+    "ucf101": Dataset("ucf101", "UCF-101", 13_320, official_split=True),
+    "ccv": Dataset("ccv", "CCV", 9_317, official_split=True, matrices=("sift", "stip", "mfcc")),
+    "folders": Dataset("own_folders", finds_split=_has_split_folders),
+    "matrices": Dataset("own_matrices", finds_split=lambda settings, _: "parts" in settings),
+}
+# The kinds that need no entry under `sources`.
+BUILT_IN = tuple(name for name, dataset in DATASETS.items() if dataset.title)
+
+
+def describe(name: str, settings: Settings, data_dir: Path | None = None) -> Dataset:
+    """The table's line for a source, completed from its entry under `sources` in the config."""
+    kind = settings.get("kind", name)
+    if "kind" not in settings and name not in BUILT_IN:
+        raise InputError(f"{unknown_name('dataset', name, BUILT_IN)} For your own, set sources.{name}.kind.")
+    if kind not in DATASETS:
+        raise InputError(f"sources.{name}: {unknown_name('kind', kind, DATASETS)}")
+    dataset = DATASETS[kind]
+    return replace(
+        dataset,
+        title=settings.get("title", dataset.title if kind == name else name),
+        items=int(settings.get("items", dataset.items)),
+        official_split=dataset.finds_split(settings, data_dir)
+        if dataset.finds_split
+        else dataset.official_split,
+        matrices=(*dataset.matrices, *settings.get("features", ()), *settings.get("distances", ())),
+    )
+
+
+def stamp(name: str, settings: Settings, data_dir: Path | None) -> str:
+    """Changes when a local copy of the source appears, moves or is edited."""
+    files = import_module(describe(name, settings, data_dir).import_name).FILES
+    copies = (
+        local.find_copies(name, files, settings, data_dir) if files else local.own_paths(settings, data_dir)
+    )
+    return local.stamp(copies.values())
