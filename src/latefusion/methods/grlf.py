@@ -1,0 +1,128 @@
+"""Robust late fusion with a neighbour graph for each view."""
+
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from scipy.sparse.linalg import eigsh
+
+from latefusion.arrays import Array
+from latefusion.errors import InputError
+from latefusion.methods.rlf import RLF
+from latefusion.options import check_number
+from latefusion.solvers.neighbours import laplacian_from_distances, laplacian_from_features
+from latefusion.solvers.rank_fusion import Weight
+from latefusion.solvers.rank_minimisation import Smoothing
+
+DEFAULT_GAMMA = Weight(1.0, relative=True)
+
+
+class GRLF(RLF):
+    """Graph-regularised RLF, reconstructed from the poster of Ye, Liu, Jhuo and Chang (CVPR 2012).
+
+    Adds gamma sum_i tr(T' L_i T) to RLF's objective, where L_i is the Laplacian of view i's graph of six
+    nearest neighbours over the fused items. Items that look alike are drawn to like scores.
+
+    `gamma` is that weight, or a grid of them for `tune`. It follows `scale` as `lam` does, and None is
+    1 on the relative scale. The other options are RLF's.
+
+    >>> scores = [[0.9, 0.7], [0.2, 0.1], [0.8, 0.6]]
+    >>> GRLF().fit_predict(scores, features=[[[5, 1], [1, 5], [4, 2]]]).tolist()
+    [1, 0, 1]
+    """
+
+    _tunable: ClassVar[tuple[str, ...]] = ("lam", "gamma")
+
+    def __init__(
+        self,
+        *,
+        lam: Any = None,
+        gamma: Any = None,
+        scale: str = "absolute",
+        anchors: int | None = None,
+        mu: float | None = None,
+        rho: float = 1.3,
+        tol: float = 1e-3,
+        max_iter: int = 500,
+        classes: Any = None,
+        missing: Any = None,
+    ) -> None:
+        super().__init__(
+            lam=lam,
+            scale=scale,
+            anchors=anchors,
+            mu=mu,
+            rho=rho,
+            tol=tol,
+            max_iter=max_iter,
+            classes=classes,
+            missing=missing,
+        )
+        self.gamma = gamma
+
+    def fit(self, predictions: Any, y: Any = None, *, features: Any = None, distances: Any = None) -> Self:
+        """Fuse scores (n, m, C), given a list of `features` (n, d) or of `distances` (n, n), one a view."""
+        return self._fit_with(predictions, {"features": features, "distances": distances})
+
+    def tune(
+        self, predictions: Any, y: Any, *, features: Any = None, distances: Any = None
+    ) -> dict[str, float]:
+        """As `RLF.tune`, over the grids of `lam` and `gamma`, with the validation items' own views."""
+        return self._tune_with(predictions, y, {"features": features, "distances": distances})
+
+    def _gamma(self) -> Weight:
+        if self.gamma is None:
+            return DEFAULT_GAMMA
+        check_number("gamma", self.gamma, at_least=0)
+        return Weight(float(self.gamma), self.scale == "relative")
+
+    def _graph(self, n_items: int, views: dict[str, Any], items: Any = None) -> Smoothing | None:
+        features, distances = (_checked(name, views[name], n_items) for name in ("features", "distances"))
+        if not features and not distances:
+            raise InputError(
+                "grlf needs each view's neighbours: pass features=[...] or distances=[...], with one array "
+                "for each view. Without them, use rlf."
+            )
+        if items is not None:
+            features = [view[items] for view in features]
+            distances = [view[np.ix_(items, items)] for view in distances]
+        laplacians = [*map(laplacian_from_features, features), *map(laplacian_from_distances, distances)]
+        total = sum(laplacians[1:], laplacians[0])
+        if not total.count_nonzero():
+            return None
+        start = np.random.default_rng(0).standard_normal(total.shape[0])
+        return Smoothing(total, float(eigsh(total, 1, v0=start, tol=1e-10, return_eigenvectors=False)[0]))
+
+
+def _checked(name: str, views: Any, n_items: int) -> list[Array]:
+    if views is None:
+        return []
+    if not isinstance(views, list | tuple) and np.ndim(views) != 3:
+        raise InputError(f"{name} must be a list with one array for each view. For one view, pass [{name}].")
+    arrays = []
+    for position, view in enumerate(views):
+        place, square = f"{name}[{position}]", name == "distances"
+        try:
+            array = np.asarray(view)
+            array = array if array.dtype.kind == "f" else array.astype(np.float64)
+        except (TypeError, ValueError):
+            raise InputError(f"{place} must be a dense array of numbers.") from None
+        if (
+            array.ndim != 2
+            or len(array) != n_items
+            or not array.size
+            or (square and array.shape[1] != n_items)
+        ):
+            raise InputError(
+                f"{place} has shape {array.shape}, but the {n_items} fused items need "
+                f"({n_items}, {n_items if square else 'width'}), in the order of the scores."
+            )
+        lowest, highest = array.min(), array.max()
+        if not np.isfinite([lowest, highest]).all():
+            raise InputError(f"{place} holds NaN or infinity. Fill those entries, or leave the view out.")
+        if square and (lowest < -1e-6 * highest or array.trace() > 1.000001 * array.mean() * n_items):
+            raise InputError(
+                f"{place} is not a matrix of distances: it has negative entries, or items far from "
+                "themselves. For a kernel K, pass K[j, j] + K[k, k] - 2 K[j, k]."
+            )
+        arrays.append(array)
+    return arrays

@@ -1,0 +1,206 @@
+"""Robust late fusion by rank minimisation."""
+
+import warnings
+from itertools import product
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning
+
+from latefusion.arrays import Floats
+from latefusion.errors import InputError
+from latefusion.methods.table import method_of
+from latefusion.methods.transductive import TransductiveMethod
+from latefusion.options import check_choice, check_count, check_number
+from latefusion.predictions import Predictions
+from latefusion.ranking import label_scores, mean_average_precision, tuning_items
+from latefusion.solvers.rank_fusion import FusedOrder, Settings, Weight, fuse_order
+from latefusion.solvers.rank_minimisation import Smoothing
+
+DEFAULT_LAM = Weight(6.0, relative=True)
+MOST_EXACT_ITEMS = 400
+DEFAULT_ANCHORS = 128
+MOST_PAIRS = 200_000 * DEFAULT_ANCHORS  # of one class, which bounds the memory
+MOST_TOTAL_PAIRS = 25 * MOST_PAIRS  # of all classes, which bounds the time
+
+
+class ZeroAnswerError(InputError):
+    """The options leave nothing of the shared order matrix."""
+
+
+class RLF(TransductiveMethod):
+    """Robust late fusion (Ye, Liu, Jhuo and Chang, CVPR 2012): one consensus ranking for each class.
+
+    Model i's scores become the matrix T_i[j, k] = sign(s_j - s_k). RLF finds the skew-symmetric T that
+    minimises |T|_* + lam sum_i |T_i - T|_1, and scores each item by the mean of its row of T.
+
+    `transform` gives those scores (n, C), between about -1 and 1. They rank the items within a class,
+    so the data may be multi-label. `predict` and `predict_proba` first read each rank off the class's
+    pooled probabilities, since ranks alone forget how common a class is.
+
+    Parameters
+    ----------
+    lam : the weight of the errors, or a grid of them for `tune`. None is 6 on the relative scale.
+    scale : "absolute" takes `lam` as the paper does. "relative" takes it in multiples of the value
+        below which T is zero, so that it carries over to other numbers of items and models.
+    anchors : the number of columns of T, each standing for a run of items with like mean ranks. None is
+        one for each item, which is exact, up to 400 items, and 128 beyond.
+    mu, rho : the solver's first penalty (None: set from the data), and its growth at each step.
+    tol, max_iter : the relative residual to stop at, and the most steps for one class.
+
+    >>> RLF().fit_transform([[0.9, 0.7], [0.2, 0.1], [0.6, 0.4]])[:, 1].argsort().tolist()
+    [1, 2, 0]
+    """
+
+    _tunable: ClassVar[tuple[str, ...]] = ("lam",)
+
+    ranking_: Floats
+    n_iter_: int
+
+    def __init__(
+        self,
+        *,
+        lam: Any = None,
+        scale: str = "absolute",
+        anchors: int | None = None,
+        mu: float | None = None,
+        rho: float = 1.3,
+        tol: float = 1e-3,
+        max_iter: int = 500,
+        classes: Any = None,
+        missing: Any = None,
+    ) -> None:
+        super().__init__(classes=classes, missing=missing)
+        self.lam = lam
+        self.scale = scale
+        self.anchors = anchors
+        self.mu = mu
+        self.rho = rho
+        self.tol = tol
+        self.max_iter = max_iter
+
+    def fit(self, predictions: Any, y: Any = None) -> Self:
+        """Fuse scores (n, m, C). `y` is not read."""
+        return self._fit_with(predictions, {})
+
+    def tune(self, predictions: Any, y: Any) -> dict[str, float]:
+        """The grid's options with the best mean average precision on validation items, for `set_params`.
+
+        `y` is labels (n,), where None leaves an item out, or a 0/1 matrix (n, C).
+        """
+        return self._tune_with(predictions, y, {})
+
+    def transform(self, predictions: Any) -> Floats:
+        """Fused ranking scores (n, C)."""
+        self._check_same_items(self._read(predictions)[0])
+        return self.ranking_.copy()
+
+    def _gamma(self) -> Weight:
+        return Weight(0.0, relative=True)
+
+    def _graph(self, n_items: int, views: dict[str, Any], items: Any = None) -> Smoothing | None:
+        return None
+
+    def _fit_with(self, predictions: Any, views: dict[str, Any]) -> Self:
+        batch = self._scores(predictions)
+        settings = self._settings(batch)
+        ranking, n_iter = self._rank(batch, settings, self._graph(len(batch), views))
+        self._begin_fit(batch, None)
+        self.ranking_, self.n_iter_ = ranking, n_iter
+        self._keep(batch, label_scores(ranking, batch))
+        return self
+
+    def _tune_with(self, predictions: Any, y: Any, views: dict[str, Any]) -> dict[str, float]:
+        grids = {name: list(getattr(self, name)) for name in self._tunable if _is_grid(getattr(self, name))}
+        if not all(grids.values()):
+            raise InputError(f"A grid for {' or '.join(grids)} is empty. Give it at least one value.")
+        if not grids:
+            return {}
+        whole = self._scores(predictions)
+        items, relevant = tuning_items(whole, y, missing=self.missing)
+        batch = whole[items]
+        candidates = [dict(zip(grids, values, strict=True)) for values in product(*grids.values())]
+        settings = [clone(self).set_params(**options)._settings(batch) for options in candidates]
+        graph = self._graph(len(whole), views, items)
+        precisions, refusal = np.full(len(candidates), -1.0), None
+        for position, candidate in enumerate(settings):
+            try:
+                precisions[position] = mean_average_precision(
+                    relevant, self._rank(batch, candidate, graph)[0]
+                )
+            except ZeroAnswerError as error:
+                refusal = error
+        if refusal and precisions.max() < 0:
+            raise refusal
+        return {name: float(value) for name, value in candidates[precisions.argmax()].items()}
+
+    def _scores(self, predictions: Any) -> Predictions:
+        # A copy's checks: a fit that fails must leave this model as it was.
+        return clone(self)._begin_fit(predictions, None)[0]
+
+    def _settings(self, batch: Predictions) -> Settings:
+        for name in self._tunable:
+            if _is_grid(getattr(self, name)):
+                raise InputError(
+                    f"{name} is a grid. Choose from it on validation items first: "
+                    "model.set_params(**model.tune(scores, y))."
+                )
+        check_choice("scale", self.scale, ("absolute", "relative"))
+        for name in ("lam", "mu"):
+            if getattr(self, name) is not None:
+                check_number(name, getattr(self, name), above=0)
+        check_number("rho", self.rho, at_least=1)
+        check_number("tol", self.tol, above=0)
+        check_count("max_iter", self.max_iter)
+        lam = DEFAULT_LAM if self.lam is None else Weight(float(self.lam), self.scale == "relative")
+        anchors = self._anchors(len(batch), batch.n_classes)
+        return Settings(lam, self._gamma(), anchors, self.mu, self.rho, self.tol, self.max_iter)
+
+    def _anchors(self, n_items: int, n_classes: int) -> int:
+        if self.anchors is not None:
+            check_count("anchors", self.anchors, at_least=2)
+        anchors = min(n_items, self.anchors or (n_items if n_items <= MOST_EXACT_ITEMS else DEFAULT_ANCHORS))
+        room = min(MOST_PAIRS, MOST_TOTAL_PAIRS // n_classes) // n_items
+        if anchors > room:
+            fewer = f", or set anchors={room} or fewer" if room >= 32 else ""
+            raise InputError(
+                f"{method_of(self).name} would compare {n_items:,} items with {anchors:,} anchors for each of "
+                f"{n_classes:,} classes. Its limit is {MOST_PAIRS:,} pairs a class and {MOST_TOTAL_PAIRS:,} in "
+                f"all. Use auto or asf, which have no limit{fewer}."
+            )
+        return anchors
+
+    def _rank(self, batch: Predictions, settings: Settings, graph: Smoothing | None) -> tuple[Floats, int]:
+        """The fused scores (n, C), and the most iterations that a class took."""
+        assert batch.raw_scores is not None
+        ranking = np.empty((len(batch), batch.n_classes))
+        binary = batch.layout.kind == "binary"
+        n_iter, converged = 0, True
+        for column in [1] if binary else range(batch.n_classes):
+            fused = fuse_order(batch.raw_scores[:, :, column].astype(np.float64), settings, graph)
+            if fused.vanished and self.lam is not None and np.isfinite(fused.unit):
+                raise ZeroAnswerError(self._zero_answer(settings, fused, batch.layout.classes[column]))
+            ranking[:, column] = fused.scores
+            n_iter, converged = max(n_iter, fused.n_iter), converged and fused.converged
+        if binary:
+            ranking[:, 0] = -ranking[:, 1]
+        if not converged:
+            message = (
+                f"{method_of(self).name} did not converge in {self.max_iter} steps. Raise max_iter or rho."
+            )
+            warnings.warn(message, ConvergenceWarning, stacklevel=4)
+        return ranking, n_iter
+
+    def _zero_answer(self, settings: Settings, fused: FusedOrder, label: Any) -> str:
+        unit = 1.0 if settings.lam.relative else fused.unit
+        advised = max(DEFAULT_LAM.value * unit, 2 * settings.lam.value)
+        smoothing = ", or lower gamma" if settings.gamma.value and fused.n_iter else ""
+        return (
+            f"lam={settings.lam.value:g} gives an all-zero answer for class {label}. Raise lam to about "
+            f"{advised:.2g}, or leave it at None, which scales with the data{smoothing}."
+        )
+
+
+def _is_grid(value: Any) -> bool:
+    return isinstance(value, list | tuple | range) or (isinstance(value, np.ndarray) and value.ndim == 1)
