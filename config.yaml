@@ -1,0 +1,171 @@
+# Checked against workflow/schemas/config.schema.yaml. Networks and views are in workflow/networks.yaml;
+# your own can go here, under the same keys. Override a key with `--config KEY=VALUE`, or many with
+# `--configfile FILE`. Mappings merge with these and lists replace them.
+
+data_dir: null # searched for archives and unpacked folders before any download; never written to
+results_dir: results
+datasets: null # narrows a suite: a list, or names joined by commas
+publish: compact # the suite that the `publish` target copies
+
+seed: 0 # behind every split, fold and trained network
+skip_unreadable: false # true drops unreadable images from every view, and the report says so
+device: auto # auto, cpu or cuda
+mixed_precision: false # on CUDA
+gpu: false # true makes the rules that run networks ask the cluster for a GPU
+
+svm:
+  cost: 1.0 # LIBLINEAR's -c, with -s 2 and no bias
+  folds: 5 # for the out-of-fold scores that supervised methods learn from
+
+# Datasets. `train_share` applies where there is no official split. Each of the `shards` is one
+# extraction job. docs/your-data.md shows how to add your own.
+sources:
+  digits: { train_share: 0.07, pretrain_share: 0.15 }
+  flowers17: { shards: 2 }
+  pascal_sentence: { shards: 2 }
+  wikipedia: { shards: 2 }
+  cifar10: { shards: 4 }
+  cifar100: { shards: 4 }
+  pets: { shards: 4 }
+  voc2007: { shards: 4 }
+  ucf101: { shards: 32 }
+  ccv: {}
+
+# Variants of methods, each a row of the tables. Every method of the library, and mkl, can be listed in a
+# suite without an entry here. A list among the options is a grid, searched on training folds.
+methods:
+  hcmf_riemannian: { method: hcmf, title: HCMF (paper's solver), options: { solver: riemannian } }
+  hcmf_l2: { method: hcmf, title: HCMF (l2 loss), options: { loss: l2 } }
+  rcec: { options: { beta: [0.01, 1, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20] } }
+  # Table V fuses what the networks themselves output, with no SVM between.
+  joint_bayesian: { reads: pooled }
+  pooling_layer: { method: concatenation, title: Pooling layer, reads: pooled }
+  probability_layer: { method: concatenation, title: Probability layer, reads: probabilities }
+  rcec_networks: { method: rcec, title: RCEC, reads: logits }
+  hcmf_networks: { method: hcmf, title: HCMF, reads: logits }
+  asf_networks: { method: asf, title: ASF, reads: logits }
+  auto_networks: { method: auto, title: Auto, reads: logits }
+
+# Each suite is a target. docs/configuration.md lists the keys.
+suites:
+  demo:
+    title: Demonstration on scikit-learn's digits
+    datasets: [digits]
+    views: { digits: [digits_small] }
+    methods:
+      &all_methods [
+        vote, asf, mkl, rcec, fwot, lpboost, weighting, rlf, grlf,
+        hcmf, hcmf_riemannian, hcmf_l2, dawid_skene, stacking, auto,
+      ]
+    repeats: 2
+    options: &small_grids
+      rcec: { beta: [0.01, 1, 4, 20] }
+    synthetic: { draws: 10 }
+    scaling: small
+    sensitivity: [digits]
+    feature_fusion:
+      methods:
+        &table5_methods [
+          joint_bayesian, pooling_layer, probability_layer,
+          asf_networks, rcec_networks, hcmf_networks, auto_networks,
+        ]
+      views: { digits: [digits_small] }
+    ensembles:
+      - { name: digits, title: Digits, dataset: digits, views: [digits_small], bad: { noisy_copy: 0.2 } }
+    ranking:
+      - { name: digits, dataset: digits, views: [digits_small] }
+
+  compact:
+    title: Real datasets, with networks small enough for two CPU cores
+    datasets: [flowers17, pascal_sentence, cifar10, wikipedia]
+    views:
+      flowers17: [imagenet_small]
+      pascal_sentence: [imagenet_small]
+      cifar10: [cifar10_small]
+      wikipedia: [sift, lda]
+    methods: *all_methods
+    repeats: 3
+    options: *small_grids
+    synthetic: { draws: 20 }
+    scaling: full
+    sensitivity: [flowers17, pascal_sentence, cifar10, wikipedia]
+    feature_fusion:
+      methods: *table5_methods
+      views: { cifar10: [cifar10_small] }
+    ensembles:
+      - name: cifar10_resnets
+        title: CIFAR-10, four ResNets
+        dataset: cifar10
+        views: [cifar10_small]
+        strongest: [cifar10_resnet56]
+        bad: { noisy_copy: 0.2 }
+      # Stored predictions, used when data_dir has them.
+      - name: cifar10_cnn8
+        title: CIFAR-10, eight stored CNNs
+        dataset: cifar10
+        predictions: predictions/cifar10_cnn8.npz
+        optional: true
+        credit: Stored outputs by Gupta and Ramdas (AIgen/df-posthoc-calibration, MIT).
+        strongest: [cifar10_wide_resnet, focal_cifar10_wide_resnet]
+        bad: { noisy_copy: 0.2 }
+      - name: cifar10_recht30
+        title: CIFAR-10, 30 stored models
+        dataset: cifar10
+        predictions: predictions/cifar10_recht30.npz
+        optional: true
+        credit: Stored labels by Recht et al. (modestyachts/CIFAR-10.1, MIT).
+        strongest: [resnext_29_4x64d, resnext_29_8x64d]
+        bad: { model: alexnet_tf_ben }
+      - name: cifar100_cnn4
+        title: CIFAR-100, four stored CNNs
+        dataset: cifar100
+        predictions: predictions/cifar100_cnn4.npz
+        optional: true
+        credit: Stored outputs by Gupta and Ramdas (AIgen/df-posthoc-calibration, MIT).
+        strongest: [cifar100_wide_resnet]
+        bad: { noisy_copy: 0.5 }
+    ranking:
+      - { name: flowers17_all, dataset: flowers17, views: [imagenet_small] }
+      - { name: flowers17_handcrafted, dataset: flowers17, views: [hog, colour, lbp] }
+
+  paper:
+    title: The papers' datasets and networks
+    datasets: [ucf101, cifar10, cifar100, pets, voc2007, flowers17, pascal_sentence, wikipedia]
+    views:
+      ucf101: [ucf101_paper]
+      cifar10: [cifar10_paper]
+      cifar100: [cifar100_paper]
+      pets: [imagenet_paper]
+      voc2007: [imagenet_paper]
+      flowers17: [imagenet_paper]
+      pascal_sentence: [imagenet_paper]
+      wikipedia: [imagenet_paper]
+    methods: *all_methods
+    repeats: 5
+    synthetic: { draws: 20 }
+    scaling: full
+    sensitivity: [cifar10, cifar100, pets, flowers17]
+    feature_fusion:
+      methods: *table5_methods
+      views: { cifar10: [cifar10_paper] }
+    ensembles:
+      - name: cifar10
+        title: CIFAR-10
+        dataset: cifar10
+        views: [cifar10_table6, cifar10_resnext29.logits]
+        strongest: [cifar10_resnext29]
+        bad: { model: cifar10_sresnet5 }
+      - name: cifar100
+        title: CIFAR-100
+        dataset: cifar100
+        views: [cifar100_table6, cifar100_resnext29.logits]
+        strongest: [cifar100_resnext29]
+        bad: { model: cifar100_sresnet5 }
+    ranking:
+      - { name: flowers17, dataset: flowers17, views: [colour_gc, shape_gc, texture_gc, hsv, hog_published, sift_int, sift_bdy] }
+
+  # Needs a copy of CCV's feature files in data_dir, so it runs only when asked for.
+  ccv:
+    title: Columbia Consumer Video
+    ranking:
+      - { name: ccv, dataset: ccv, views: [sift, stip, mfcc] }

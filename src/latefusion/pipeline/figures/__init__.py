@@ -1,0 +1,1 @@
+"""Each figure as a function of `Results`. `style` holds what they share."""

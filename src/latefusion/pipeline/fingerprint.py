@@ -1,0 +1,90 @@
+"""A digest of the code behind a job. Rules pass it through `params`, so that an edit reruns the right jobs."""
+
+import ast
+import hashlib
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+import latefusion
+
+PACKAGE = Path(latefusion.__file__).parent
+
+# These cannot change a result, or only list other modules: a new line in a table must not rerun the rest.
+NEUTRAL = frozenset(
+    {
+        "atomic",
+        "errors",
+        "methods.table",
+        "pipeline.datasets.table",
+        "pipeline.exhibits",
+        "pipeline.job",
+        "pipeline.method_settings",
+        "pipeline.plan",
+        "pipeline.store",
+        "storage",
+    }
+)
+
+
+@cache
+def fingerprint(*modules: str) -> str:
+    """A digest of the modules, and of all that they import from the package, less comments and docstrings."""
+    found: set[str] = set()
+    pending = [module.removeprefix("latefusion.") for module in modules]
+    while pending:
+        module = pending.pop()
+        if module not in found:
+            found.add(module)
+            pending.extend(_imports(module) - NEUTRAL)
+    return hashlib.sha256("".join(_digest(module) for module in sorted(found)).encode()).hexdigest()[:16]
+
+
+def keyword_options(module: str, name: str) -> list[str]:
+    """The keyword-only arguments of a function or class, read without the second that an import takes."""
+    node: ast.AST = _tree(module.removeprefix("latefusion."))
+    for wanted in (name, "__init__"):
+        named = (child for child in ast.iter_child_nodes(node) if getattr(child, "name", None) == wanted)
+        node = next(named, node)
+        if isinstance(node, ast.FunctionDef):
+            return [argument.arg for argument in node.args.kwonlyargs]
+    return []
+
+
+def _source(module: str) -> Path:
+    return PACKAGE.joinpath(*module.split(".")).with_suffix(".py")
+
+
+@cache
+def _tree(module: str) -> ast.Module:
+    path = _source(module)
+    return ast.parse(path.read_bytes(), path)
+
+
+@cache
+def _digest(module: str) -> str:
+    tree = _tree(module)
+    for node in _statements(tree):
+        if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(node):
+            node.body = node.body[1:]
+    # Source text, because the dump of a tree differs from one Python version to the next.
+    return hashlib.sha256(ast.unparse(tree).encode()).hexdigest()
+
+
+@cache
+def _imports(module: str) -> frozenset[str]:
+    names: list[str] = []
+    for node in _statements(_tree(module)):
+        if isinstance(node, ast.Import):
+            names += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom) and node.module:
+            names += [node.module, *(f"{node.module}.{alias.name}" for alias in node.names)]
+    inside = (name.removeprefix("latefusion.") for name in names if name.startswith("latefusion."))
+    return frozenset(home for name in inside if _source(home := latefusion._HOMES.get(name, name)).is_file())
+
+
+def _statements(node: ast.AST) -> Iterator[ast.AST]:
+    yield node
+    for child in ast.iter_child_nodes(node):
+        if not isinstance(child, ast.expr):
+            yield from _statements(child)

@@ -1,0 +1,25 @@
+"""A measurement: the long tables that one job of one experiment produced, with the caveats that go with them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from latefusion.pipeline.store import Location, read_record, write_record
+
+
+@dataclass(frozen=True)
+class Measurement:
+    frames: dict[str, pd.DataFrame]
+    notes: Sequence[str] = ()  # one sentence each, printed under every table made from these frames
+
+    def write(self, path: Location) -> None:
+        frames = {name: frame.to_dict("list") for name, frame in self.frames.items()}
+        write_record(path, "measurement", frames=frames, notes=list(self.notes))
+
+    @classmethod
+    def read(cls, path: Location) -> "Measurement":
+        record = read_record(path, "measurement")
+        return cls(
+            {name: pd.DataFrame(columns) for name, columns in record["frames"].items()}, record["notes"]
+        )

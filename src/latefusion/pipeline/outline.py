@@ -1,0 +1,49 @@
+"""From the plan to the plain data that the renderer needs of it."""
+
+from typing import TYPE_CHECKING, TypedDict
+
+if TYPE_CHECKING:
+    from latefusion.pipeline.plan import Plan, Suite
+
+
+class Outline(TypedDict):
+    """What a suite was meant to produce, as plain data."""
+
+    suite: str
+    title: str
+    narrowed: list[str]  # the datasets that the run was narrowed to, if it was
+    dataset_titles: dict[str, str]
+    method_titles: dict[str, str]
+    not_from_papers: list[str]
+    # experiment -> key (a dataset, or the name of a run) -> the methods that it should have rows for
+    expected: dict[str, dict[str, list[str]]]
+
+
+def outline(plan: "Plan", suite: "Suite") -> Outline:
+    rows = suite.methods | suite.network_methods
+    expected = {
+        experiment: {key: list[str]() for key in keys} for experiment, keys in suite.experiments.items()
+    }
+    for dataset, views in suite.views.items():
+        expected["accuracy"][dataset] = [*(f"view:{view}" for view in views), *suite.methods]
+    for dataset in suite.networks:
+        expected["feature_fusion"][dataset] = list(suite.network_methods)
+    return Outline(
+        suite=suite.name,
+        title=suite.settings.get("title", suite.name),
+        narrowed=suite.narrowed,
+        dataset_titles={dataset: plan.datasets[dataset].title for dataset in suite.datasets},
+        method_titles={name: row.title for name, row in rows.items()},
+        not_from_papers=[name for name, row in rows.items() if not row.from_papers],
+        expected=expected,
+    )
+
+
+def substitutions(plan: "Plan", suite: "Suite") -> list[str]:
+    """The sentence of each network in the suite that stands for another."""
+    runs = [*suite.views.items(), *((run["dataset"], run["views"]) for run in suite.ranking.values())]
+    networks = [plan.view(dataset, view).get("network") for dataset, views in runs for view in views]
+    networks += [network for found in suite.networks.values() for network in found]
+    networks += [network for run in suite.ensembles.values() for network in run.get("networks", [])]
+    settings = [plan.config["networks"][network] for network in networks if network]
+    return list(dict.fromkeys(entry["stands_for"] for entry in settings if "stands_for" in entry))

@@ -1,0 +1,72 @@
+"""The figures that the HCMF paper published, each with its source.
+
+Dong, Yan, Tan, Yang and Tsang, "Late Fusion via Subspace Search With Consistency Preservation",
+IEEE Transactions on Image Processing 28(1), 2019.
+"""
+
+from typing import NamedTuple
+
+
+class Published(NamedTuple):
+    value: float
+    source: str
+
+
+def _table(
+    source: str, columns: tuple[str, ...], **rows: tuple[float | None, ...]
+) -> dict[tuple[str, str], Published]:
+    return {
+        (column, row): Published(value, f"Dong et al. (2019), {source}")
+        for row, values in rows.items()
+        for column, value in zip(columns, values, strict=True)
+        if value is not None
+    }
+
+
+_LARGE = ("ucf101", "cifar10", "cifar100", "pets", "voc2007")
+_SMALL = ("wikipedia", "flowers17", "pascal_sentence")
+
+# All are keyed by (dataset, row).
+POST_STRATEGY = _table(
+    "Table VIII",
+    _SMALL,
+    ave=(47.78, 96.77, 66.40),
+    vote=(47.85, 96.61, 66.20),
+    gate=(49.03, 96.77, 67.20),
+)
+ACCURACY = _table(
+    "Table III",
+    _LARGE,
+    asf=(86.78, 94.21, 76.91, 92.46, 90.51),
+    mkl=(85.38, 94.15, 72.71, 87.13, 85.82),
+    rcec=(86.60, 94.99, 77.13, 92.11, 90.92),
+    fwot=(None, None, None, 92.90, 91.20),
+    lpboost=(86.24, 94.88, 76.59, 92.73, 91.42),
+    hcmf=(89.03, 95.11, 77.72, 92.90, 90.98),
+) | {(dataset, "hcmf"): POST_STRATEGY[dataset, "gate"] for dataset in _SMALL}
+# The paper stopped FWOT after 24 hours on the three datasets where it is infinite here.
+SECONDS = _table(
+    "Table IV",
+    _LARGE,
+    asf=(0.01, 0.01, 0.01, 0.01, 0.01),
+    rcec=(86.60, 81.41, 255.51, 18.82, 16.45),
+    fwot=(float("inf"), float("inf"), float("inf"), 61697.45, 19674.01),
+    lpboost=(110.81, 72.45, 4750.90, 43.67, 7.46),
+    hcmf_riemannian=(421.23, 5.384, 417.26, 76.16, 15.21),
+)
+FEATURE_FUSION = _table(
+    "Table V",
+    ("cifar10",),
+    joint_bayesian=(94.10,),
+    pooling_layer=(95.21,),
+    probability_layer=(95.32,),
+    rcec_networks=(95.56,),
+    hcmf_networks=(95.93,),
+)
+ENSEMBLE_ERROR = _table(
+    "Table VII",
+    ("cifar10", "cifar100"),
+    strongest=(3.58, 17.31),
+    without_strongest=(3.47, 17.24),
+    all=(3.19, 16.91),
+) | _table("section V-E", ("cifar10", "cifar100"), bad=(21.18, 51.67), with_bad=(3.21, 16.93))

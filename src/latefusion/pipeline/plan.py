@@ -1,0 +1,238 @@
+"""The checked config, with names resolved: what each suite runs. Light enough for the Snakefile to import."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from latefusion.errors import InputError, unknown_name
+from latefusion.pipeline.datasets.table import describe
+from latefusion.pipeline.method_settings import Row, resolve_method
+from latefusion.pipeline.schema import checked
+
+RESERVED_SUITE_NAMES = ("all", "cache", "publish", "published")
+VIEW_NAME = re.compile(r"[\w][\w.-]*")
+
+Settings = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Suite:
+    """A suite after narrowing, with every view set expanded."""
+
+    name: str
+    settings: Settings
+    narrowed: list[str]  # the names given under `datasets`, if they left any dataset of the suite out
+    views: dict[str, list[str]]  # dataset -> the views that get an SVM
+    methods: dict[str, Row]
+    networks: dict[str, list[str]]  # dataset -> the networks of Table V
+    network_methods: dict[str, Row]
+    ensembles: dict[str, Settings]  # name -> its settings, with `networks` in place of `views`
+    ranking: dict[str, Settings]  # name -> its settings
+    sensitivity: list[str]
+
+    @property
+    def experiments(self) -> dict[str, list[str]]:
+        """Each experiment that the suite runs, and the keys of its measurements."""
+        keys = {
+            "accuracy": list(self.views),
+            "feature_fusion": list(self.networks),
+            "ensemble": list(self.ensembles),
+            "sensitivity": self.sensitivity,
+            "synthetic": ["all"] if self.settings.get("synthetic") else [],
+            "scaling": ["all"] if self.settings.get("scaling") else [],
+            "ranking": list(self.ranking),
+        }
+        return {experiment: found for experiment, found in keys.items() if found}
+
+    @property
+    def datasets(self) -> list[str]:
+        runs = [*self.ensembles.values(), *self.ranking.values()]
+        return list(dict.fromkeys([*self.views, *self.networks, *(run["dataset"] for run in runs)]))
+
+
+class Plan:
+    def __init__(self, config: Settings, schemas: Path) -> None:
+        self.config = checked(config, schemas)
+        self.sources: dict[str, Settings] = self.config["sources"]
+        self.results_dir = Path(self.config["results_dir"]).expanduser()
+        data_dir = self.config.get("data_dir")
+        self.data_dir = Path(data_dir).expanduser() if data_dir else None
+        if self.data_dir and not self.data_dir.is_dir():
+            raise InputError(f"data_dir {self.data_dir} is not a folder. Correct the path, or leave it out.")
+        with _under("sources"):
+            self.datasets = {
+                name: describe(name, entry, self.data_dir) for name, entry in self.sources.items()
+            }
+        with _under("datasets"):
+            chosen = self.config.get("datasets") or []
+            chosen = chosen.split(",") if isinstance(chosen, str) else chosen
+            self.chosen = self._known_datasets(name.strip() for name in chosen if name.strip())
+        self.suites: dict[str, Suite] = {}
+        for name, settings in self.config["suites"].items():
+            with _under(f"suites.{name}"):
+                self.suites[name] = self._suite(name, settings)
+        if self.config["publish"] not in self.suites:
+            with _under("publish"):
+                raise InputError(unknown_name("suite", self.config["publish"], self.suites))
+
+    def view(self, dataset: str, name: str) -> Settings:
+        """What a view's name means: {matrix}, {network, layer}, or {descriptor, ...}."""
+        matrices = self.datasets[dataset].matrices
+        if name in matrices:
+            return {"matrix": name}
+        network, dot, layer = name.partition(".")
+        named, networks = self.config["views"], self.config["networks"]
+        if name not in named and not (dot and VIEW_NAME.fullmatch(name)):
+            pooled = [f"{network}.pool" for network in networks]
+            raise InputError(
+                unknown_name("view", name, [*matrices, *named, *self.config["view_sets"], *pooled])
+            )
+        view: Settings = named.get(name, {"network": network, "layer": layer})
+        if "network" in view:
+            self._known_network(view["network"])
+        return view
+
+    def expand_views(self, dataset: str, names: Iterable[str]) -> list[str]:
+        """The names, with each view set replaced by its views."""
+        views = list(
+            dict.fromkeys(view for name in names for view in self.config["view_sets"].get(name, [name]))
+        )
+        for view in views:
+            self.view(dataset, view)
+        return views
+
+    def repeats(self, suite: str, dataset: str) -> range:
+        """An official split is run once, and a random one as often as the suite says."""
+        official = self.datasets[dataset].official_split
+        return range(1 if official else self.suites[suite].settings.get("repeats", 1))
+
+    def settings_of(self, suite: str) -> Settings:
+        """The part of the config that decides a suite's results."""
+        chosen = self.suites[suite]
+        shared = {
+            key: value for key, value in self.config.items() if not isinstance(value, dict) or key == "svm"
+        }
+        return {
+            **shared,
+            "sources": {dataset: self.sources[dataset] for dataset in chosen.datasets},
+            "views": chosen.views,
+            "options": {name: row.settings["options"] for name, row in chosen.methods.items()},
+            "suites": {suite: chosen.settings},
+        }
+
+    def runnable(self, names: Iterable[str]) -> list[Suite]:
+        """The named suites that narrowing leaves something of. It is an error if a chosen dataset is in none."""
+        suites = [self.suites[name] for name in names if name in self.suites]
+        for dataset in self.chosen:
+            if not any(dataset in suite.datasets for suite in suites):
+                homes = [suite.name for suite in self.suites.values() if dataset in suite.datasets]
+                cure = f"Run the target {' or '.join(homes)}" if homes else "Add it to a suite in the config"
+                raise InputError(
+                    f"{dataset} is not in {' or '.join(suite.name for suite in suites)}. {cure}."
+                )
+        return [suite for suite in suites if suite.datasets or not self.chosen]
+
+    def _suite(self, name: str, settings: Settings) -> Suite:
+        if name in RESERVED_SUITE_NAMES:
+            raise InputError(f"{name!r} cannot be a suite's name. Choose another.")
+        listed = self._known_datasets(settings.get("datasets", []))
+        self._known_datasets(settings.get("views", {}))
+        for dataset in listed:
+            if not settings.get("views", {}).get(dataset):
+                raise InputError(f"{dataset} has no views. List them under views.{dataset}.")
+        views = {dataset: self.expand_views(dataset, settings["views"][dataset]) for dataset in listed}
+        fusion = settings.get("feature_fusion") or {"methods": [], "views": {}}
+        networks = {
+            dataset: self._networks(dataset, fusion["views"][dataset])
+            for dataset in self._known_datasets(fusion["views"])
+        }
+        ensembles = {name: self._ensemble(run) for name, run in self._runs(settings, "ensembles").items()}
+        ranking = {
+            name: {**run, "views": self.expand_views(run["dataset"], run["views"])}
+            for name, run in self._runs(settings, "ranking").items()
+        }
+        for method, options in settings.get("options", {}).items():
+            resolve_method(method, self.config["methods"], options)
+        used = {*views, *networks, *(run["dataset"] for run in [*ensembles.values(), *ranking.values()])}
+        kept = set(self.chosen) or used
+        return Suite(
+            name=name,
+            settings=settings,
+            narrowed=self.chosen if used - kept else [],
+            views={dataset: found for dataset, found in views.items() if dataset in kept},
+            methods=self._rows(settings.get("methods", []), settings, ("scores", "features")),
+            networks={dataset: found for dataset, found in networks.items() if dataset in kept and found},
+            network_methods=self._rows(fusion["methods"], settings, ("pooled", "logits", "probabilities")),
+            ensembles={
+                name: run
+                for name, run in ensembles.items()
+                if run["dataset"] in kept and (not run.get("optional") or Path(run["predictions"]).is_file())
+            },
+            ranking={name: run for name, run in ranking.items() if run["dataset"] in kept},
+            sensitivity=[
+                dataset
+                for dataset in self._known_datasets(settings.get("sensitivity", []))
+                if dataset in views and dataset in kept
+            ],
+        )
+
+    def _rows(self, names: list[str], suite: Settings, reads: tuple[str, ...]) -> dict[str, Row]:
+        options = suite.get("options", {})
+        rows = {name: resolve_method(name, self.config["methods"], options.get(name, {})) for name in names}
+        for name, row in rows.items():
+            if row.settings["reads"] not in reads:
+                raise InputError(
+                    f"{name} reads {row.settings['reads']}, but must read {' or '.join(reads)} here."
+                )
+        return rows
+
+    def _runs(self, suite: Settings, key: str) -> dict[str, Settings]:
+        runs = {run["name"]: run for run in suite.get(key, [])}
+        if len(runs) < len(suite.get(key, [])):
+            raise InputError(f"Two entries of {key} have the same name. Rename one.")
+        self._known_datasets(run["dataset"] for run in runs.values())
+        return runs
+
+    def _ensemble(self, run: Settings) -> Settings:
+        if ("views" in run) == ("predictions" in run) or (run.get("optional") and "views" in run):
+            raise InputError(
+                f"Ensemble {run['name']} needs either views, or predictions (which may be optional)."
+            )
+        if "predictions" in run:
+            return {
+                **run,
+                "predictions": str((self.data_dir or Path()) / Path(run["predictions"]).expanduser()),
+            }
+        networks = self._networks(run["dataset"], run["views"])
+        if "model" in run.get("bad", {}):
+            networks = list(dict.fromkeys([*networks, self._known_network(run["bad"]["model"])]))
+        for name in set(run.get("strongest", [])) - set(networks):
+            raise InputError(unknown_name(f"network of ensemble {run['name']}", name, networks))
+        return {key: value for key, value in run.items() if key != "views"} | {"networks": networks}
+
+    def _networks(self, dataset: str, names: list[str]) -> list[str]:
+        views = [self.view(dataset, name) for name in self.expand_views(dataset, names)]
+        return list(dict.fromkeys(view["network"] for view in views if "network" in view))
+
+    def _known_network(self, name: str) -> str:
+        if name not in self.config["networks"]:
+            raise InputError(unknown_name("network", name, self.config["networks"]))
+        return name
+
+    def _known_datasets(self, names: Iterable[str]) -> list[str]:
+        found = list(dict.fromkeys(names))
+        for name in found:
+            if name not in self.sources:
+                raise InputError(unknown_name("dataset", name, self.sources))
+        return found
+
+
+@contextmanager
+def _under(place: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"In the config, under {place}: {error}") from None

@@ -1,0 +1,34 @@
+"""Cluster requests that follow a job's input, and grow when it is retried."""
+
+import math
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from latefusion.pipeline.plan import Plan
+
+TYPICAL_ITEMS = 10_000  # for a job that has no dataset
+
+
+def request(
+    plan: Plan, base: float, *, per_1000_items: float = 0, per_input_gb: float = 0, sharded: bool = False
+) -> Callable[..., int]:
+    """A resource, in the unit of its terms, that doubles with each attempt.
+
+    Items are those of the job's `dataset` wildcard, or of one shard of it. Inputs that do not exist
+    yet count as empty, so a request never waits for a file.
+    """
+
+    def amount(wildcards: Any, input: Any, attempt: int) -> int:
+        dataset = wildcards.get("dataset")
+        items = plan.datasets[dataset].items if dataset else TYPICAL_ITEMS
+        if sharded:
+            items //= plan.sources[dataset].get("shards", 1)
+        total = base + per_1000_items * items / 1000
+        if per_input_gb:
+            total += (
+                per_input_gb * sum(Path(name).stat().st_size for name in input if Path(name).is_file()) / 1e9
+            )
+        return math.ceil(total * 2 ** (attempt - 1))
+
+    return amount

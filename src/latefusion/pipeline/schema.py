@@ -1,0 +1,85 @@
+"""Checking the config against its schema, with a message that names the key and the nearest valid one."""
+
+from collections.abc import Iterator
+from copy import deepcopy
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import yaml
+from jsonschema import Draft202012Validator, ValidationError
+from jsonschema.exceptions import best_match
+from referencing import Registry, Resource
+from referencing.jsonschema import DRAFT202012
+
+from latefusion.errors import InputError, unknown_name
+
+WORDS = {"true": True, "false": False, "null": None, "none": None}
+
+
+def checked(config: dict[str, Any], schemas: Path) -> dict[str, Any]:
+    """A valid copy of `config`. Text stands for a number or a boolean where the schema wants one."""
+
+    @cache
+    def retrieve(name: str) -> Resource[Any]:
+        return DRAFT202012.create_resource(yaml.safe_load((schemas / name).read_text(encoding="utf-8")))
+
+    registry: Any = Registry(retrieve=retrieve)  # type: ignore[call-arg]
+    validator = Draft202012Validator(retrieve("config.schema.yaml").contents, registry=registry)
+    config = deepcopy(config)
+    errors = list(validator.iter_errors(config))
+    if errors:
+        for error in _flattened(errors):
+            _retype(config, error)
+        errors = list(validator.iter_errors(config))
+    if errors:
+        raise InputError(_explain(best_match(errors)))
+    return config
+
+
+def typed(value: Any) -> Any:
+    """The number or boolean that text spells. Nested --config values, and 1e-4 in YAML, arrive as text."""
+    if isinstance(value, list):
+        return [typed(entry) for entry in value]
+    if not isinstance(value, str):
+        return value
+    for number in (int, float):
+        try:
+            return number(value)
+        except ValueError:
+            continue
+    return WORDS.get(value.lower(), value)
+
+
+def _flattened(errors: list[ValidationError]) -> Iterator[ValidationError]:
+    for error in errors:
+        yield error
+        yield from _flattened(error.context)
+
+
+def _retype(config: dict[str, Any], error: ValidationError) -> None:
+    if error.validator not in ("type", "enum") or "propertyNames" in error.absolute_schema_path:
+        return
+    *parents, key = error.absolute_path
+    holder: Any = config
+    for parent in parents:
+        holder = holder[parent]
+    if isinstance(error.instance, str):
+        holder[key] = typed(error.instance)
+    elif type(error.instance) is int and "string" in str(error.validator_value):
+        holder[key] = str(error.instance)  # a folder named 2024
+
+
+def _explain(error: Any) -> str:
+    place = ".".join(map(str, error.absolute_path))
+    where = f"In the config, under {place}:" if place else "In the config:"
+    if error.validator == "additionalProperties":
+        valid = error.schema.get("properties", {})
+        return (
+            f"{where} {unknown_name('key', next(key for key in error.instance if key not in valid), valid)}"
+        )
+    if error.validator == "enum":
+        return f"{where} {unknown_name('value', error.instance, error.validator_value)}"
+    if error.validator == "pattern" and "propertyNames" in error.absolute_schema_path:
+        return f"{where} {error.instance!r} cannot be a name. Use letters, digits and underscores."
+    return f"{where} {error.message}."

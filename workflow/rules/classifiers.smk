@@ -1,0 +1,46 @@
+"""Splits, and one SVM per view."""
+
+
+rule split:
+    """One seeded split of a dataset, with the training labels and folds. It holds no test label."""
+    input:
+        manifest=MANIFEST,
+    output:
+        split=SPLIT,
+    log:
+        LOGS / "split/{dataset}/{repeat}.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=request(500, per_1000_items=2),
+        runtime=request(5),
+    params:
+        train_share=lambda wildcards: PLAN.sources[wildcards.dataset].get("train_share", 0.5),
+        folds=config["svm"]["folds"],
+        seed=config["seed"],
+        code=fingerprint("pipeline.splits"),
+    script:
+        "../scripts/split.py"
+
+
+rule train_svm:
+    """One LIBLINEAR model for one view: test scores and out-of-fold training scores."""
+    input:
+        features=FEATURES,
+        split=SPLIT,
+    output:
+        scores=SCORES,
+    log:
+        LOGS / "train_svm/{dataset}/{view}/{repeat}.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=request(600, per_1000_items=10, per_input_gb=12_000),
+        runtime=request(10, per_1000_items=0.5, per_input_gb=300),
+    params:
+        cost=config["svm"]["cost"],
+        code=fingerprint("pipeline.view_scores"),
+    script:
+        "../scripts/train_svm.py"

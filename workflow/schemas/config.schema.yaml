@@ -1,0 +1,93 @@
+$schema: https://json-schema.org/draft/2020-12/schema
+description: config.yaml merged over workflow/networks.yaml
+type: object
+additionalProperties: false
+required: [results_dir, seed, svm, sources, suites]
+properties:
+  data_dir: { type: [string, "null"] }
+  results_dir: { type: string, minLength: 1 }
+  datasets: { type: [string, array, "null"], items: { type: string } }
+  publish: { type: string }
+  seed: { type: integer, minimum: 0 }
+  skip_unreadable: { type: boolean }
+  device: { enum: [auto, cpu, cuda] }
+  mixed_precision: { type: boolean }
+  gpu: { type: boolean }
+  svm:
+    type: object
+    additionalProperties: false
+    properties:
+      cost: { type: number, exclusiveMinimum: 0 }
+      folds: { type: integer, minimum: 2 }
+  sources: { $ref: sources.schema.yaml }
+  networks: { $ref: "networks.schema.yaml#/properties/networks" }
+  views: { $ref: "networks.schema.yaml#/properties/views" }
+  view_sets: { $ref: "networks.schema.yaml#/properties/view_sets" }
+  methods:
+    type: object
+    propertyNames: { $ref: "#/$defs/name" }
+    additionalProperties:
+      type: object
+      additionalProperties: false
+      properties:
+        method: { type: string }
+        title: { type: string }
+        reads: { enum: [scores, features, pooled, logits, probabilities] }
+        options: { type: object }
+  suites:
+    type: object
+    propertyNames: { $ref: "#/$defs/name" }
+    additionalProperties: { $ref: "#/$defs/suite" }
+
+$defs:
+  name: { type: string, pattern: "^[A-Za-z0-9][A-Za-z0-9_-]*$" }
+  names: { type: array, uniqueItems: true, items: { type: string } }
+  views_by_dataset: { type: object, additionalProperties: { $ref: "#/$defs/names" } }
+  suite:
+    type: object
+    additionalProperties: false
+    properties:
+      title: { type: string }
+      datasets: { $ref: "#/$defs/names" }
+      views: { $ref: "#/$defs/views_by_dataset" }
+      methods: { $ref: "#/$defs/names" }
+      repeats: { type: integer, minimum: 1 }
+      options: { type: object, additionalProperties: { type: object } }
+      synthetic:
+        type: [object, "null"]
+        additionalProperties: false
+        required: [draws]
+        properties:
+          draws: { type: integer, minimum: 2 }
+      scaling: { enum: [small, full, null] }
+      sensitivity: { $ref: "#/$defs/names" }
+      feature_fusion:
+        type: [object, "null"]
+        additionalProperties: false
+        required: [methods, views]
+        properties:
+          methods: { $ref: "#/$defs/names" }
+          views: { $ref: "#/$defs/views_by_dataset" }
+      ensembles: { type: array, items: { $ref: "#/$defs/ensemble" } }
+      ranking: { $ref: ranking.schema.yaml }
+  ensemble:
+    type: object
+    additionalProperties: false
+    required: [name, dataset]
+    properties:
+      name: { $ref: "#/$defs/name" }
+      title: { type: string }
+      dataset: { type: string }
+      views: { $ref: "#/$defs/names" }
+      predictions: { type: string }
+      optional: { type: boolean }
+      credit: { type: string }
+      strongest: { $ref: "#/$defs/names" }
+      bad:
+        type: object
+        additionalProperties: false
+        minProperties: 1
+        maxProperties: 1
+        properties:
+          model: { type: string }
+          noisy_copy: { type: number, exclusiveMinimum: 0, exclusiveMaximum: 1 }

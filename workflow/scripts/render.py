@@ -1,0 +1,5 @@
+from latefusion.pipeline.job import job
+from latefusion.pipeline.rendering import render
+
+with job(snakemake):
+    render(snakemake.input, snakemake.params, snakemake.output)
