@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from sklearn.base import clone
 
 from latefusion.arrays import Floats, Ints
 from latefusion.decision import best_classes
 from latefusion.errors import InputError
 from latefusion.options import check_number
+from latefusion.parsing import parse_truth
 from latefusion.predictions import NO_VOTE, Predictions
 
 N_FOLDS = 5
@@ -25,6 +27,16 @@ def as_grid(name: str, value: Any, **bounds: float) -> list[float]:
     for number in values:
         check_number(name, number, **bounds)
     return sorted(set(map(float, values)))
+
+
+def labelled_items(model: Any, predictions: Any, y: Any) -> tuple[Predictions, Ints]:
+    """The items that have a true label, and those labels, read as `model.fit` would. `model` is unchanged."""
+    if y is None:
+        raise InputError("Tuning needs true labels: call tune(predictions, y).")
+    batch, truth = clone(model)._begin_fit(predictions, y)
+    if truth is None:
+        return parse_truth(y, batch, missing=model.missing, fixed_classes=model.classes is not None)
+    return batch, truth
 
 
 def stratified_folds(batch: Predictions, truth: Ints) -> list[tuple[Ints, Ints]]:

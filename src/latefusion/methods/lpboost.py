@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 
 from latefusion import tuning
 from latefusion.arrays import Array, Floats, Ints, shares, softmax
@@ -45,7 +44,7 @@ class LPBoost(FusionMethod):
 
     def tune(self, predictions: Any, y: Any) -> dict[str, float]:
         """The `nu` that `fit` would choose."""
-        return {"nu": self._choose_nu(*clone(self)._begin_fit(predictions, y))}
+        return {"nu": self._choose_nu(*tuning.labelled_items(self, predictions, y))}
 
     def _fit(self, batch: Predictions, truth: Ints | None) -> None:
         assert truth is not None

@@ -13,13 +13,12 @@ from latefusion.arrays import Floats, Ints
 from latefusion.errors import FusionWarning, InputError
 from latefusion.methods.transductive import TransductiveMethod, _digest
 from latefusion.options import check_choice, check_count, check_number
-from latefusion.parsing import parse, parse_truth
 from latefusion.post import POST_STRATEGIES, post_process
 from latefusion.predictions import Predictions
 from latefusion.solvers.soft_rank import recover_path
 
 PAPER_BETAS = (0.01, 1.0, 2.0, 4.0, 6.0, 8.0, 10.0, 12.0, 14.0, 16.0, 18.0, 20.0)
-MAX_CELLS = 100_000_000  # distinct vote patterns x models x classes; the solver holds three such arrays
+MAX_CELLS = 100_000_000  # distinct vote patterns x models x classes; the solver holds a few such arrays
 
 
 class RCEC(TransductiveMethod):
@@ -64,8 +63,7 @@ class RCEC(TransductiveMethod):
     def tune(self, predictions: Any, y: Any) -> dict[str, float]:
         """The `beta` of the grid that labels most items correctly when each of five folds is fused alone."""
         betas = self._checked_betas()
-        batch = parse(predictions, classes=self.classes, missing=self.missing)
-        batch, truth = parse_truth(y, batch, missing=self.missing, fixed_classes=self.classes is not None)
+        batch, truth = tuning.labelled_items(self, predictions, y)
         n_right = np.zeros(len(betas), np.int64)
         for _, held_out in tuning.stratified_folds(batch, truth) if len(betas) > 1 else []:
             fold, fold_truth = batch[held_out], truth[held_out]

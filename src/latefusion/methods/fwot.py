@@ -1,0 +1,156 @@
+"""Feature weighting via optimal thresholding: a reconstruction."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+
+from latefusion import tuning
+from latefusion.arrays import Floats, Ints, shares, softmax
+from latefusion.errors import InputError
+from latefusion.methods.base import FusionMethod
+from latefusion.predictions import NO_VOTE, Predictions
+from latefusion.solvers.thresholding import solve
+
+SLOPES = np.array([0.5, 0.6, 0.7, 0.8, 0.9])
+N_THRESHOLDS = 10
+# Relative duality gaps. Cross-validation only compares accuracies, and needs less.
+FIT_TOLERANCE = 1e-7
+TUNING_TOLERANCE = 1e-3
+MAX_CELLS = 200_000_000  # soft labels held for one class
+
+
+class FWOT(FusionMethod):
+    """For each class against the rest, a weighted sum of soft labels tanh(a (f - b)) of the scores f.
+
+    Each model's slopes a (0.5 to 0.9) and thresholds b (ten, evenly spaced over its training scores) are
+    learned with the weights, under a squared hinge loss of cost `C`. Given several values, `fit` chooses
+    one by five-fold cross-validation and stores it as `C_`. Every class's margin is scaled to one, so fused
+    scores (n, C) all estimate 2 P(class) - 1 and can be compared. A missing score counts as its training
+    mean. Fit on predictions for items that the models were not trained on.
+
+    >>> model = FWOT(C=100).fit([[0.9, 0.4], [0.2, 0.7], [0.8, 0.6], [0.1, 0.3]], [1, 0, 1, 0])
+    >>> model.predict([[0.85, 0.2]]).tolist()
+    [1]
+
+    Reconstructed without the authors' solver, after Xu et al., "Feature weighting via optimal thresholding
+    for video analysis", ICCV 2013.
+    """
+
+    # One entry for each soft label in use, sorted by class. Most candidates get no weight.
+    term_classes_: Ints
+    term_models_: Ints
+    slopes_: Floats
+    thresholds_: Floats
+    weights_: Floats
+    mean_scores_: Floats  # (m, C)
+    C_: float
+    n_iter_: int  # the most that any class took
+
+    def __init__(
+        self,
+        *,
+        C: float | Sequence[float] = (1e-4, 1e-2, 1.0, 1e2, 1e4),
+        classes: Any = None,
+        missing: Any = None,
+    ) -> None:
+        super().__init__(classes=classes, missing=missing)
+        self.C = C
+
+    def tune(self, predictions: Any, y: Any) -> dict[str, float]:
+        """The `C` that `fit` would choose."""
+        return {"C": self._choose_cost(*tuning.labelled_items(self, predictions, y))}
+
+    def _fit(self, batch: Predictions, truth: Ints | None) -> None:
+        assert truth is not None
+        self.C_ = self._choose_cost(batch, truth)
+        everyone = np.ones(len(batch), bool)
+        terms, means, self.n_iter_, all_converged = [], [], 0, True
+        for label, (signed, thresholds, mean) in enumerate(_soft_labels(batch, truth)):
+            weights = np.zeros(signed.shape[:2])
+            # Solving for lower costs first is quicker than starting cold at a high one.
+            for cost in self.C_ / 100.0 ** np.arange(np.log10(self.C_) // 2 + 1, 0, -1):
+                weights, _, _ = solve(signed, everyone, cost, weights, TUNING_TOLERANCE)
+            weights, n_iter, converged = solve(signed, everyone, self.C_, weights, FIT_TOLERANCE)
+            self.n_iter_, all_converged = max(self.n_iter_, n_iter), all_converged and converged
+            models, candidates = np.nonzero(weights)
+            threshold, slope = np.divmod(candidates, len(SLOPES))
+            classes = np.full(len(models), label)
+            terms.append(
+                (classes, models, SLOPES[slope], thresholds[models, threshold], weights[models, candidates])
+            )
+            means.append(mean)
+        self.term_classes_, self.term_models_, self.slopes_, self.thresholds_, self.weights_ = (
+            np.concatenate(column) for column in zip(*terms, strict=True)
+        )
+        self.mean_scores_ = np.column_stack(means)
+        if not all_converged:
+            warnings.warn(
+                f"fwot did not converge in {self.n_iter_} rounds with C={self.C_:g}. Use a lower C.",
+                ConvergenceWarning,
+                stacklevel=3,
+            )
+
+    def _fuse(self, chunk: Predictions) -> Floats:
+        scores = np.where(chunk.present[..., None], chunk.scores(), self.mean_scores_)
+        labels = np.tanh(self.slopes_ * (scores[:, self.term_models_, self.term_classes_] - self.thresholds_))
+        fused = np.zeros((len(chunk), chunk.n_classes))
+        classes, starts = np.unique(self.term_classes_, return_index=True)
+        fused[:, classes] = np.add.reduceat(labels * self.weights_, starts, axis=1)
+        return fused
+
+    def _to_probabilities(self, fused: Floats) -> Floats:
+        # The small second term keeps the order of classes that all score below -1.
+        return shares(np.maximum(fused + 1, 0) + 1e-6 * softmax(fused))
+
+    def _choose_cost(self, batch: Predictions, truth: Ints) -> float:
+        grid = tuning.as_grid("C", self.C, above=0)
+        folds = tuning.stratified_folds(batch, truth) if len(grid) > 1 else []
+        if not folds:
+            return grid[0]
+        best_scores = np.full((len(grid), len(batch)), -np.inf)
+        best_classes = np.zeros(best_scores.shape, np.intp)
+        for label, (signed, _, _) in enumerate(_soft_labels(batch, truth)):
+            scores = _held_out_margins(signed, folds, grid) * np.where(truth == label, 1, -1)
+            best_classes[scores > best_scores] = label
+            np.maximum(best_scores, scores, out=best_scores)
+        contested = batch.unanimous() == NO_VOTE  # the others' labels do not depend on C
+        return tuning.best_of(grid, ((best_classes == truth) & contested).sum(axis=1))
+
+
+def _held_out_margins(signed: Floats, folds: list[tuple[Ints, Ints]], grid: list[float]) -> Floats:
+    """(costs, n): each item's margin under the weights learned without its fold."""
+    margins = np.empty((len(grid), signed.shape[2]))
+    for train, held_out in folds:
+        used = np.bincount(train, minlength=signed.shape[2]) > 0
+        weights = np.zeros(signed.shape[:2])  # another fold's weights would have seen these labels
+        for index, cost in enumerate(grid):
+            weights, _, _ = solve(signed, used, cost, weights, TUNING_TOLERANCE)
+            margins[index, held_out] = (weights[weights != 0] @ signed[weights != 0])[held_out]
+    return margins
+
+
+def _soft_labels(batch: Predictions, truth: Ints) -> Iterator[tuple[Floats, Floats, Floats]]:
+    """For each class in turn: y tanh(a (f - b)) as (m, thresholds x slopes, n), the thresholds, mean scores.
+
+    The first array is overwritten for the next class.
+    """
+    assert batch.raw_scores is not None
+    shape = (batch.n_models, N_THRESHOLDS, len(SLOPES), len(batch))
+    if np.prod(shape) > MAX_CELLS:
+        most = MAX_CELLS // np.prod(shape[:3])
+        raise InputError(
+            f"fwot takes at most {most:,} training items with {batch.n_models:,} models, not {len(batch):,}. "
+            "Fit it on a sample, or use weighting or lpboost."
+        )
+    signed, present = np.empty(shape), batch.present.T
+    for label in range(batch.n_classes):
+        scores = np.where(present, batch.raw_scores[:, :, label].T.astype(np.float64), 0)
+        mean = scores.sum(axis=1) / np.maximum(present.sum(axis=1), 1)
+        scores = np.ascontiguousarray(np.where(present, scores, mean[:, None]))
+        thresholds = np.linspace(scores.min(axis=1), scores.max(axis=1), N_THRESHOLDS, axis=1)
+        offsets = (scores[:, None] - thresholds[..., None]) * np.where(truth == label, 1.0, -1.0)
+        np.tanh(np.multiply(offsets[:, :, None], SLOPES[:, None], out=signed), out=signed)  # tanh is odd
+        yield signed.reshape(batch.n_models, -1, len(batch)), thresholds, mean
