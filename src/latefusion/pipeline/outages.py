@@ -1,4 +1,4 @@
-"""Which hosts answer, learnt quickly and shared by the jobs of one run, so that a dead network costs seconds."""
+"""Which hosts are down, learnt quickly and shared within a run, so that a dead network costs seconds."""
 
 import atexit
 import os

@@ -8,6 +8,7 @@ from latefusion.errors import InputError, unknown_name
 from latefusion.pipeline import archives, download, store
 from latefusion.pipeline.datasets import local
 from latefusion.pipeline.datasets.source import File, Settings
+from latefusion.pipeline.job import log
 
 
 @dataclass
@@ -18,7 +19,7 @@ class _Findings:
 
 
 def fetch_dataset(
-    name: str, module: str, settings: Settings, data_dir: Path | None, workspace: Path, output: store.Location
+    name: str, module: str, settings: Settings, data_dir: Path | None, workspace: Path, record: store.Location
 ) -> None:
     """Write the record of a source. Downloads and unpacked archives go to `workspace`."""
     workspace = workspace.absolute()
@@ -33,17 +34,15 @@ def fetch_dataset(
             else:
                 _take_download(file, workspace, found)
         except download.Unavailable as error:
-            print(error)
-            if file.optional:
-                found.notes.append(
-                    f"{file.name} could not be fetched, so there are {file.optional} (put it in data_dir)."
-                )
-            else:
-                failures[file] = error.reason
-    if failures:
+            log.info("%s", error)
+            failures[file] = error.reason
+    if not all(file.optional for file in failures):
         raise download.Unavailable(_by_hand(name, failures, settings, data_dir))
+    if failures:
+        lost = " and ".join(dict.fromkeys(str(file.optional) for file in failures))
+        found.notes.append(f"The {lost} could not be fetched ({', '.join(file.name for file in failures)}).")
     found.notes = list(dict.fromkeys(found.notes))
-    store.write_record(output, "source", workspace=str(workspace), **vars(found))
+    store.write_record(record, "source", workspace=str(workspace), **vars(found))
 
 
 def _with_overrides(name: str, files: tuple[File, ...], overrides: Settings) -> list[File]:

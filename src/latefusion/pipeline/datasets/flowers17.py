@@ -45,12 +45,12 @@ SPLITS = File(
     "datasplits.mat",
     _urls("datasplits.mat"),
     "md5:4828cddfd0d803c5abbdebcb1e148a1e",
-    optional="no official splits",
+    optional="official ranking splits",
 )
 FILES = (
     IMAGES,
     SPLITS,
-    *(File(name, _urls(name), optional=f"no views {', '.join(views)}") for name, views in DISTANCES.items()),
+    *(File(name, _urls(name), optional="published distance matrices") for name in DISTANCES),
 )
 
 

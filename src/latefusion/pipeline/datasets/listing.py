@@ -15,6 +15,7 @@ from latefusion.errors import InputError
 from latefusion.pipeline import store
 from latefusion.pipeline.datasets import media
 from latefusion.pipeline.datasets.source import Settings, Source
+from latefusion.pipeline.job import log
 from latefusion.pipeline.manifest import Manifest
 
 MOST_NAMES_IN_A_NOTE = 20
@@ -65,7 +66,7 @@ def _without_unreadable(manifest: Manifest) -> Manifest:
     if not unreadable:
         return manifest
     names = [manifest.ids[row] for row in unreadable]
-    print("Unreadable:", *names, sep="\n  ")
+    log.info("Unreadable: %s", ", ".join(names))
     more = len(names) - MOST_NAMES_IN_A_NOTE
     listed = ", ".join(names[:MOST_NAMES_IN_A_NOTE]) + (f" and {more:,} more" if more > 0 else "")
     kept = sorted(set(range(len(manifest))) - set(unreadable))

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from latefusion.pipeline.datasets.source import File, Settings
+from latefusion.pipeline.manifest import Part
 
 LITTER = {"__macosx", "thumbs.db", "ehthumbs.db", "desktop.ini", "icon\r", "$recycle.bin", "@eadir"}
 # A stamp looks at the size and time of this many files, and of one a folder after that.
@@ -24,6 +25,12 @@ def subfolders(folder: Path) -> list[Path]:
     if not (folder.is_dir() and os.access(folder, os.R_OK | os.X_OK)):
         return []
     return [Path(entry) for entry in entries(folder) if entry.is_dir() and os.access(entry, os.X_OK)]
+
+
+def split_folders(top: Path) -> dict[Part, Path]:
+    """The folders train and test, if `top` has both."""
+    folders = {folder.name.lower(): folder for folder in subfolders(top)}
+    return {"train": folders["train"], "test": folders["test"]} if {"train", "test"} <= set(folders) else {}
 
 
 def walk(folder: str | Path, above: tuple[str, ...] = ()) -> Iterator[os.DirEntry[str]]:
@@ -46,7 +53,7 @@ def resolve(path: str | Path, data_dir: Path | None) -> Path:
 
 
 def split_member(reference: str) -> tuple[str, str | None]:
-    """ "FILE.npz:NAME" or "FILE.mat:NAME" as the file and the array in it."""
+    """The file and the array in it, from FILE.npz:NAME or FILE.mat:NAME."""
     named = re.fullmatch(r"(.+\.(?:npz|mat)):(.+)", reference, re.I)
     return (named[1], named[2]) if named else (reference, None)
 

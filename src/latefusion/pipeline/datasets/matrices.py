@@ -7,8 +7,9 @@ from typing import Any, Literal
 import numpy as np
 
 from latefusion.arrays import Floats
-from latefusion.errors import InputError, unknown_name
+from latefusion.errors import InputError
 from latefusion.pipeline.datasets.array_files import Numbers, read_numbers, rows_by_id
+from latefusion.pipeline.datasets.source import fetch_again
 from latefusion.pipeline.manifest import Manifest
 
 Kind = Literal["precomputed", "distances"]
@@ -27,9 +28,12 @@ def stored_matrix(kind: Kind, count: int, *files: tuple[Path, str | None]) -> di
 def read_matrix(manifest: Manifest, name: str) -> tuple[Floats, Kind]:
     """Features (n, d) or distances (n, n) in single precision and manifest order, and which they are."""
     if name not in manifest.matrices:
-        hint = unknown_name("matrix", name, manifest.matrices) if manifest.matrices else ""
-        lacking = [note for note in manifest.notes if "could not be fetched" in note]
-        raise InputError(" ".join([f"{manifest.name} has no matrix {name!r}.", *(lacking or [hint])]).strip())
+        parts = [f"{manifest.name} has no matrix {name!r}.", *manifest.notes]
+        if manifest.matrices:
+            parts.append(f"It has {', '.join(manifest.matrices)}.")
+        raise InputError(
+            f"{' '.join(parts)} Put what is missing in data_dir, or {fetch_again(manifest.name)}"
+        )
     stored: dict[str, Any] = manifest.matrices[name]
     where = " and ".join(f"{file}:{member}" if member else file for file, member in stored["files"])
     table = _stacked([read_numbers(Path(file), member) for file, member in stored["files"]], where)

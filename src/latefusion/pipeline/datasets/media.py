@@ -10,6 +10,8 @@ from PIL import Image, ImageOps
 from latefusion.arrays import Array
 from latefusion.atomic import atomic_path
 from latefusion.errors import InputError
+from latefusion.pipeline.datasets.source import fetch_again
+from latefusion.pipeline.job import progress
 from latefusion.pipeline.manifest import Manifest
 
 RECORD = re.compile(r"(.+\.npy)#(\d+)")
@@ -39,7 +41,7 @@ def read_images(manifest: Manifest, rows: Iterable[int]) -> Iterator[Image.Image
         except Exception as error:  # decoders raise nearly anything on a damaged file
             if record or not file.exists():
                 raise InputError(
-                    f"{file} is missing or damaged. Restore it, or rerun with --forcerun fetch_dataset."
+                    f"{file} is missing or damaged. Restore it, or {fetch_again(manifest.name)}."
                 ) from None
             cause = "not an image" if isinstance(error, Image.UnidentifiedImageError) else error
             raise InputError(
@@ -52,7 +54,7 @@ def unreadable_rows(manifest: Manifest) -> list[int]:
     """The items whose image or video cannot be decoded."""
     decode = _decode_video if manifest.media == "video" else _decode
     unreadable = []
-    for row, path in enumerate(manifest.paths):
+    for row, path in enumerate(progress(manifest.paths, f"Checking {manifest.name}")):
         if path and not RECORD.fullmatch(path):
             try:
                 decode(Path(manifest.root) / path)
@@ -69,7 +71,7 @@ def file_of(path: str) -> Path:
 
 
 def store_images(file: Path, images: Array) -> list[str]:
-    """Keep small images, (n, height, width) or (n, height, width, 3) in bytes, in one file. Gives their paths."""
+    """Keep small images, (n, height, width[, 3]) in bytes, in one file. Gives their paths."""
     file.parent.mkdir(parents=True, exist_ok=True)
     with atomic_path(file) as temporary, temporary.open("wb") as output:
         np.save(output, np.ascontiguousarray(images, np.uint8))

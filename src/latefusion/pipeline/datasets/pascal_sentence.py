@@ -9,6 +9,7 @@ from latefusion.pipeline.archives import BadArchive
 from latefusion.pipeline.datasets import local
 from latefusion.pipeline.datasets.source import File, Item, Source
 from latefusion.pipeline.download import download
+from latefusion.pipeline.job import progress
 from latefusion.pipeline.manifest import Manifest
 
 OFFICIAL_ITEMS = 1_000
@@ -21,10 +22,8 @@ def _fetch_images(page: Path, folder: Path, urls: Sequence[str]) -> None:
     images = list(dict.fromkeys(IMAGE.findall(page.read_text(encoding="latin-1"))))
     if not images:
         raise BadArchive(f"{page} shows none of the dataset's images. Replace it.")
-    for done, image in enumerate(images, 1):
+    for image in progress(images, "Pascal Sentence's images"):
         download([urljoin(url, image) for url in urls], folder / image)
-        if done % 100 == 0:
-            print(f"{done} of {len(images)} images", flush=True)
 
 
 PAGE = File(

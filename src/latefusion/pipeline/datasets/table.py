@@ -30,8 +30,7 @@ class Dataset:
 
 
 def _has_split_folders(settings: Settings, data_dir: Path | None) -> bool:
-    folders = local.subfolders(local.resolve(settings.get("path", ""), data_dir))
-    return {"train", "test"} <= {folder.name.lower() for folder in folders}
+    return bool(local.split_folders(local.resolve(settings["path"], data_dir)))
 
 
 DATASETS = {

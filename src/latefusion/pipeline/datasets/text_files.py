@@ -67,9 +67,8 @@ def read_rows(path: Path) -> Iterator[Row]:
         while _is_title(first[titles], first[titles + 1 :]):
             titles += 1
     body = first[titles:]
-    if len(body) > 1 and len(body[0].cells) == stop - 1 and len(body[1].cells) == stop and body[1].cells[-1]:
-        if not any(map(is_number, body[0].cells)):  # R gives the column of row names no heading
-            body[0].cells.insert(0, "")
+    if [len(row.cells) for row in body[:2]] == [stop - 1, stop] and not any(map(is_number, body[0].cells)):
+        body[0].cells.insert(0, "")  # R gives the column of row names no heading
     for line, cells in chain(body, rows):
         if any(cells[:start]) or any(cells[stop:]) or len(cells) < stop:
             raise InputError(

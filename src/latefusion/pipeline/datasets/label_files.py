@@ -1,0 +1,172 @@
+"""A user's file of labels, parts or splits, as columns of text with one row an item."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from latefusion.errors import InputError
+from latefusion.pipeline.datasets.array_files import (
+    BINARY_SUFFIXES,
+    LABEL_HEADINGS,
+    PART_HEADINGS,
+    id_column,
+    read_array,
+    refuse_repeats,
+    rows_by_id,
+)
+from latefusion.pipeline.datasets.text_files import ID_HEADINGS, heading, is_number, read_rows
+
+FLAGS = {"0": False, "1": True, "-1": False, "false": False, "true": True}
+PART_NAMES = {
+    "train": "train",
+    "training": "train",
+    "val": "validation",
+    "valid": "validation",
+    "validation": "validation",
+    "test": "test",
+    "testing": "test",
+}
+
+
+@dataclass(frozen=True)
+class Columns:
+    path: Path
+    ids: list[str] | None
+    values: dict[str, list[str]]  # heading, or else number from 1 -> cells
+    lines: list[str]  # where each row is, for messages
+
+    def named(self, headings: tuple[str, ...]) -> list[str] | None:
+        by_heading = {heading(name): cells for name, cells in self.values.items()}
+        return next((by_heading[name] for name in headings if name in by_heading), None)
+
+
+@dataclass(frozen=True)
+class Labels:
+    ids: list[str]
+    classes: list[str]
+    labels: list[list[int]]
+
+
+def read_columns(path: Path, member: str | None) -> Columns:
+    return _array_columns(path, member) if path.suffix.lower() in BINARY_SUFFIXES else _text_columns(path)
+
+
+def labels_of(table: Columns) -> Labels:
+    """From one column of classes, or from one column of 0 and 1 for each class."""
+    ids = table.ids or [str(row) for row in range(len(table.lines))]
+    refuse_repeats(ids, table.path)
+    others = {name: cells for name, cells in table.values.items() if cells[0].lower() not in PART_NAMES}
+    if single := table.named(LABEL_HEADINGS) or (
+        len(table.values) == 1 and next(iter(table.values.values()))
+    ):
+        return _single_labels(table, ids, single)
+    if len(others) == 1:
+        return _single_labels(table, ids, *others.values())
+    flags = np.zeros((len(ids), len(others)), bool)
+    for label, (name, cells) in enumerate(others.items()):
+        for row, cell in enumerate(map(_whole, cells)):
+            if cell.lower() not in FLAGS:
+                raise InputError(
+                    f"{table.path}, {table.lines[row]}, has {cell!r} in column {name}. Head the file with "
+                    "id,label, or give each class a column of 0 and 1."
+                )
+            flags[row, label] = FLAGS[cell.lower()]
+    return Labels(ids, list(others), [np.flatnonzero(row).tolist() for row in flags])
+
+
+def parts_of(table: Columns, ids: list[str], allowed: tuple[str, ...]) -> list[list[str]]:
+    """Each column that assigns items to parts, in the order of `ids`."""
+    if table.ids is None and len(table.lines) != len(ids):
+        raise InputError(
+            f"{table.path} has {len(table.lines):,} rows, but there are {len(ids):,} labelled items. "
+            "Give each item one row, or give both files a column named id."
+        )
+    rows = range(len(ids)) if table.ids is None else rows_by_id(table.ids, ids, table.path)
+    columns = [cells for cells in table.values.values() if set(allowed) <= set(map(_part, cells))]
+    if not columns:
+        raise InputError(f"{table.path} has no column that holds each of {', '.join(allowed)}. Add one.")
+    for cells in columns:
+        for row in rows:
+            if _part(cells[row]) not in allowed:
+                raise InputError(
+                    f"{table.path}, {table.lines[row]}, has {cells[row]!r}. Write {' or '.join(allowed)}."
+                )
+    return [[_part(cells[row]) for row in rows] for cells in columns]
+
+
+def _part(cell: str) -> str:
+    return PART_NAMES.get(cell.lower(), "")
+
+
+def _single_labels(table: Columns, ids: list[str], cells: list[str]) -> Labels:
+    names = [_whole(cell) for cell in cells]
+    spellings = defaultdict(set)
+    for row, name in enumerate(names):
+        if name.lower() in ("", "nan", "#n/a"):
+            raise InputError(
+                f"{table.path}, {table.lines[row]}, has no label. Give it one, or remove the row."
+            )
+        spellings[" ".join(name.lower().split())].add(name)
+        # Single letters are exempt: a and A are different classes of handwriting.
+        if len(name) > 1 and len(alike := spellings[" ".join(name.lower().split())]) > 1:
+            raise InputError(
+                f"{table.path}, {table.lines[row]}: are {' and '.join(map(repr, sorted(alike)))} one class? "
+                "Spell them alike, or more differently."
+            )
+    numeric = all(re.fullmatch(r"-?\d+", name) for name in set(names))
+    classes = sorted(set(names), key=lambda name: (int(name) if numeric else 0, name))
+    position = {name: label for label, name in enumerate(classes)}
+    return Labels(ids, classes, [[position[name]] for name in names])
+
+
+def _whole(cell: str) -> str:
+    """3.0 and 3.000e+00 are how programs write the class 3."""
+    if re.fullmatch(r"-?\d+(\.0+|\.\d+[eE]\+\d+)", cell) and float(cell).is_integer():
+        return str(int(float(cell)))
+    return cell
+
+
+def _array_columns(path: Path, member: str | None) -> Columns:
+    array = np.atleast_1d(read_array(path, member).squeeze())  # MATLAB keeps a list as a row or a column
+    if array.ndim > 2 or not array.size or array.dtype.kind not in "fiubUS":
+        raise InputError(f"{path} holds {array.dtype} of shape {array.shape}. Save one row for each item.")
+    text = np.strings.decode(array, errors="replace") if array.dtype.kind == "S" else array.astype(str)
+    columns = np.strings.strip(text).reshape(len(array), -1).T.tolist()
+    values = {str(number): cells for number, cells in enumerate(columns, 1)}
+    return Columns(path, None, values, [f"row {row + 1}" for row in range(len(array))])
+
+
+def _text_columns(path: Path) -> Columns:
+    rows = list(read_rows(path))
+    first, below = rows[0].cells, [row.cells for row in rows[1:]]
+    headed = bool(below) and _is_header(first, below)
+    header = first if headed else [str(number) for number in range(1, len(first) + 1)]
+    rows = rows[headed:]
+    columns = [list(cells) for cells in zip(*(row.cells for row in rows), strict=True)]
+    ids_at = id_column(header) if len(header) > 1 else None
+    if ids_at is None and len(header) > 1 and len(set(columns[0])) == len(rows) > 2:
+        ids_at = 0
+    kept = [at for at, name in enumerate(header) if at != ids_at and heading(name) not in ID_HEADINGS]
+    values = {header[at]: columns[at] for at in kept}
+    if not values or len(values) < len(kept):
+        raise InputError(f"{path} has the columns {', '.join(header)}. Name each once, as in id,label.")
+    return Columns(
+        path, None if ids_at is None else columns[ids_at], values, [f"line {row.line}" for row in rows]
+    )
+
+
+def _is_header(first: list[str], below: list[list[str]]) -> bool:
+    if any(heading(cell) in (*LABEL_HEADINGS, *PART_HEADINGS, "id") for cell in first):
+        return True
+    if len(first) > 1 and heading(first[0]) in ID_HEADINGS:
+        return True
+    # A word above a column of numbers, flags or parts.
+    last = [row[-1].lower() for row in below]
+    return not _is_plain(first[-1].lower()) and all(map(_is_plain, last))
+
+
+def _is_plain(cell: str) -> bool:
+    return is_number(cell) or cell in FLAGS or cell in PART_NAMES

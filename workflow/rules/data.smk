@@ -1,0 +1,71 @@
+"""From a download or a local copy to each dataset's manifest."""
+
+from functools import cache
+
+from latefusion.pipeline import outages
+from latefusion.pipeline.datasets.table import stamp
+
+SOURCE_RECORD = CACHE / "sources/{dataset}.json"
+# What the other keys of a source change comes later: titles, splits and the size of jobs.
+FILE_KEYS = ("kind", "path", "archives", "labels", "parts", "splits", "features", "distances")
+
+outages.share_within_run()
+
+
+def source_settings(*keys):
+    return lambda wildcards: {key: value for key, value in PLAN.sources[wildcards.dataset].items() if key in keys}
+
+
+def dataset_module(wildcards):
+    return PLAN.datasets[wildcards.dataset].import_name
+
+
+local_copy_stamp = cache(lambda dataset: stamp(dataset, PLAN.sources[dataset], PLAN.data_dir))
+
+
+rule fetch_dataset:
+    """Find a dataset in data_dir or download it, verify it and unpack it. Compute nodes need no internet."""
+    output:
+        record=SOURCE_RECORD,
+    log:
+        LOGS / "fetch_dataset/{dataset}.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=request(500),
+        runtime=request(30, per_1000_items=10),
+    params:
+        module=dataset_module,
+        settings=source_settings(*FILE_KEYS),
+        workspace=lambda wildcards: str(CACHE / "downloads" / wildcards.dataset),
+        local_copy=lambda wildcards: local_copy_stamp(wildcards.dataset),
+        code=lambda wildcards: fingerprint("pipeline.datasets.fetch", dataset_module(wildcards)),
+    script:
+        "../scripts/fetch_dataset.py"
+
+
+rule list_dataset:
+    """A dataset's items, labels and official split, in the one form that later stages read."""
+    input:
+        record=SOURCE_RECORD,
+    output:
+        manifest=MANIFEST,
+    log:
+        LOGS / "list_dataset/{dataset}.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=request(1000, per_1000_items=10),
+        runtime=request(10, per_1000_items=5 if config["skip_unreadable"] else 0.5),
+    params:
+        module=dataset_module,
+        settings=source_settings(*FILE_KEYS, "pretrain_share"),
+        skip_unreadable=config["skip_unreadable"],
+        # Without a share to draw, a new seed must not extract the features again.
+        seed=lambda wildcards: config["seed"] if PLAN.sources[wildcards.dataset].get("pretrain_share") else 0,
+        code=lambda wildcards: fingerprint("pipeline.datasets.listing", dataset_module(wildcards)),
+    script:
+        "../scripts/list_dataset.py"
