@@ -252,7 +252,7 @@ def _blank_rows(chunk: Array, first_item: int, names: tuple[str, ...] | None) ->
         "are partly NaN. Fill the gaps, or make the whole row NaN for a missing vote": (
             blank.any(axis=2) & ~blank.all(axis=2)
         ),
-        f"are infinite, or beyond {LARGEST_SCORE:g}. Clip them, or pass probabilities, not their logarithms": (
+        f"are infinite, or beyond {LARGEST_SCORE:g}. Clip them, or pass probabilities, not their logs": (
             (np.abs(chunk) > LARGEST_SCORE).any(axis=2)
         ),
     }

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 from scipy import sparse
 
-from latefusion.arrays import Array, Bools, Floats, Ints, softmax
+from latefusion.arrays import Array, Bools, Floats, Ints
 
 NO_VOTE = -1
 CHUNK_CELLS = 1 << 18  # a chunk's (n, m, C) floats stay in the processor's cache
@@ -81,12 +81,12 @@ class Predictions:
 
     def probabilities(self, dtype: DTypeLike = np.float64) -> Floats:
         """As `scores`, with a softmax over the models that do not give probabilities."""
-        scores = self.scores(dtype)
         logits = ~self.layout.is_probability
+        scores = self.scores(dtype)
         if logits.all():
-            scores = softmax(scores)
+            scores = _softmax_around(scores, self.votes)
         elif logits.any():
-            scores[:, logits] = softmax(scores[:, logits])
+            scores[:, logits] = _softmax_around(scores[:, logits], self.votes[:, logits])
         scores[~self.present] = 0
         return scores
 
@@ -117,6 +117,15 @@ class Predictions:
         highest = by_model.max(axis=0)
         agreed = ((by_model == highest) | (by_model == NO_VOTE)).all(axis=0)
         return np.where(agreed, highest, NO_VOTE)
+
+
+def _softmax_around(scores: Floats, votes: Ints) -> Floats:
+    """Softmax in place. A vote marks its row's largest score, and reducing a short axis would be slow."""
+    rows = scores.reshape(-1, scores.shape[-1])
+    rows -= rows[np.arange(len(rows)), votes.ravel()][:, None]
+    np.exp(rows, out=rows)
+    rows /= np.einsum("ic->i", rows)[:, None]
+    return rows.reshape(scores.shape)
 
 
 def row_chunks(n_rows: int, row_cells: int, cells: int = CHUNK_CELLS) -> Iterator[slice]:

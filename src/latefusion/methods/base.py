@@ -15,7 +15,7 @@ from latefusion.decision import best_classes, uphold_unanimity
 from latefusion.errors import FusionWarning, InputError
 from latefusion.methods.table import method_of
 from latefusion.parsing import parse, parse_like, parse_truth, with_classes
-from latefusion.predictions import NO_VOTE, Layout, Predictions
+from latefusion.predictions import NO_VOTE, Layout, Predictions, row_chunks
 
 
 class FusionMethod(BaseEstimator):
@@ -139,24 +139,41 @@ class FusionMethod(BaseEstimator):
             result[rows] = self._to_probabilities(fused) if as_probabilities else fused
         return result
 
+    def _choices(self, batch: Predictions, *, confident: bool) -> Iterator[tuple[slice, Ints, Floats | None]]:
+        """Runs of items with their classes' positions, and if `confident` their probabilities."""
+        if confident or not method_of(self).labels_new_items:
+            for rows, chunk, fused in self._fused_chunks(batch):
+                unanimous = chunk.unanimous()
+                best = np.where(unanimous == NO_VOTE, best_classes(fused, self.class_votes_), unanimous)
+                upheld = self._to_probabilities(uphold_unanimity(fused, unanimous)) if confident else None
+                yield rows, best, upheld
+            return
+        # Good models agree on most items, and those need no fusing.
+        for rows in row_chunks(len(batch), batch.n_models):
+            run = batch[rows]
+            best = run.unanimous().astype(np.intp)
+            contested = np.flatnonzero(best == NO_VOTE)
+            for part in row_chunks(len(contested), batch.n_models * batch.n_classes):
+                items = contested[part]
+                best[items] = best_classes(self._fuse(run[items]), self.class_votes_)
+            yield rows, best, None
+
     def _decide(self, predictions: Any, *, confident: bool = True) -> tuple[Array, Floats]:
         """Labels, and if `confident` each one's probability, without ever holding an (n, C) array."""
         batch, whole = self._read(predictions)
         chosen = np.empty(len(batch), whole.layout.classes.dtype)
         confidence = np.empty(len(batch) if confident else 0)
         unvoted = 0
-        for rows, chunk, fused in self._fused_chunks(batch):
-            unanimous = chunk.unanimous()
-            best = np.where(unanimous == NO_VOTE, best_classes(fused, self.class_votes_), unanimous)
-            if confident:
-                probabilities = self._to_probabilities(uphold_unanimity(fused, unanimous))
+        for rows, best, probabilities in self._choices(batch, confident=confident):
+            if probabilities is not None:
                 confidence[rows] = probabilities[np.arange(len(best)), best]
             if whole is not batch:
-                tally = whole[rows].tally()
-                newcomer = tally.argmax(axis=1) >= batch.n_classes
-                best[newcomer] = tally[newcomer].argmax(axis=1)
-                if confident:
-                    confidence[rows][newcomer] = shares(tally[newcomer].astype(float)).max(axis=1)
+                for part, chunk in whole[rows].chunks():
+                    tally = chunk.tally()
+                    newcomer = tally.argmax(axis=1) >= batch.n_classes
+                    best[part][newcomer] = tally[newcomer].argmax(axis=1)
+                    if confident:
+                        confidence[rows][part][newcomer] = shares(tally[newcomer].astype(float)).max(axis=1)
             chosen[rows] = whole.layout.classes[best]
             silent = whole.votes[rows][whole.votes[rows, 0] == NO_VOTE]
             unvoted += int((silent == NO_VOTE).all(axis=1).sum())

@@ -17,52 +17,64 @@ NEGLIGIBLE = 1e-11
 CLEAR_GAP = 1e-5
 CLEAR_SIZE = 1e-4
 MAX_SWEEPS = 20
+LEAST_CONTRACTION = 0.01
 
 
 class GramRoot:
-    """R with R'R = G and rank(G) rows, by pivoted Cholesky."""
+    """`matrix` is R, with R'R = G and rank(G) rows, by pivoted Cholesky."""
 
     def __init__(self, gram: Floats) -> None:
-        triangle, pivots, rank, _ = linalg.lapack.dpstrf(gram, tol=NEGLIGIBLE * gram.diagonal().max())
-        self.matrix: Floats = np.triu(triangle[:rank]).take(np.argsort(pivots), axis=1)
-        self.outer = self.matrix @ self.matrix.T
-        self._outer_factor = linalg.cho_factor(self.outer, check_finite=False)
+        factor, pivots, rank, _ = linalg.lapack.dpstrf(gram.T, lower=True, tol=NEGLIGIBLE * gram.max())
+        # In pivot order R is [T B] with T triangular, and the columns of [-inv(T) B; I] span its null space.
+        pivoted = np.triu(factor.T[:rank])
+        self._triangle, self._independent = np.ascontiguousarray(pivoted[:, :rank]), pivots[:rank] - 1
+        self._null = np.zeros((len(gram), len(gram) - rank))
+        self._null[self._independent] = -self._back_substitute(pivoted[:, rank:])
+        self._null[pivots[rank:] - 1, np.arange(len(gram) - rank)] = 1
+        self.matrix: Floats = pivoted.take(np.argsort(pivots), axis=1)
 
     def solve(self, image: Floats) -> Floats:
-        """The F of least norm with R F = `image`. No other F is independent of the columns' order."""
-        return self.matrix.T @ self._solve_outer(image)
+        """The F of least norm with R F = `image`. Any other would depend on the order of the columns."""
+        solution = np.zeros((len(self._null), image.shape[1]))
+        solution[self._independent] = self._back_substitute(image)
+        return solution - self._null @ np.linalg.solve(self._null.T @ self._null, self._null.T @ solution)
 
     def solve_gram(self, image: Floats) -> Floats:
         """The F of least norm with G F = `image`."""
-        return self.solve(self._solve_outer(self.matrix @ image))
+        return self.solve(self._back_substitute(image[self._independent], trans="T"))
 
-    def _solve_outer(self, image: Floats) -> Floats:
-        return linalg.cho_solve(self._outer_factor, image, check_finite=False)
+    def _back_substitute(self, image: Floats, trans: str = "N") -> Floats:
+        if not image.size:
+            return image
+        return linalg.solve_triangular(self._triangle, image, trans=trans, check_finite=False)
 
 
-def leading_vectors(outer: Floats, rank: int) -> Floats:
-    """The top `rank` eigenvectors, largest first, and any whose eigenvalue equals the last one's.
+def leading_vectors(matrix: Floats, rank: int) -> Floats:
+    """The top `rank` left singular vectors, largest first, and any whose value equals the last one's.
 
-    Equal eigenvalues have no order, so cutting between them would favour some class or model by chance.
+    Equal values have no order, so cutting between them would favour some class or model by chance.
     """
-    values, vectors = np.linalg.eigh(outer)
+    values, vectors = np.linalg.eigh(matrix @ matrix.T)
     kept = values >= values[-min(rank, len(values))] - NEGLIGIBLE * values[-1]
     return np.ascontiguousarray(vectors[:, kept][:, ::-1])
 
 
 def exact_step(target: Floats, rank: int) -> Factors:
     """The truncated SVD of a matrix with no more rows than columns."""
-    basis = leading_vectors(target @ target.T, rank)
+    basis = leading_vectors(target, rank)
     return Factors(basis, basis.T @ target)
 
 
-def clear_leading_vectors(outer: Floats, rank: int) -> Floats | None:
-    """The top `rank` eigenvectors in single precision, largest first, or None if that is too coarse."""
-    size = len(outer)
+def clear_leading_vectors(matrix: Floats, rank: int) -> Floats | None:
+    """As `leading_vectors` for a matrix in single precision, or None where that is too coarse."""
+    size = len(matrix)
     if rank >= size:
         return None
     values, vectors = linalg.eigh(
-        outer.astype(np.float32), subset_by_index=(size - rank - 1, size - 1), check_finite=False
+        (matrix @ matrix.T).T,
+        subset_by_index=(size - rank - 1, size - 1),
+        overwrite_a=True,
+        check_finite=False,
     )
     if values[1] - values[0] <= CLEAR_GAP * values[-1] or values[1] <= CLEAR_SIZE * values[-1]:
         return None
@@ -70,30 +82,44 @@ def clear_leading_vectors(outer: Floats, rank: int) -> Floats | None:
 
 
 class SubspaceStep:
-    """ALM's rank step by subspace iteration from the previous answer, until the basis turns by under `tol`.
+    """ALM's rank step by subspace iteration, until the basis is estimated to be within an angle `tol`.
 
-    `basis` starts as the leading left singular vectors of the first target.
+    `basis` starts as the leading left singular vectors of the first target. Targets change smoothly, so
+    each later step starts on the line through the last two answers, and one sweep is usually enough.
     """
 
     def __init__(self, basis: Floats, tol: float) -> None:
         self.basis, self.tol = basis, tol
-        self.weights: Floats | None = None
+        self.history: list[Floats] = []  # the right factors of the last two answers
+        self.contraction = 1.0  # the latest ratio of a sweep's turn to the turn before it
 
     def __call__(self, target: Floats) -> Factors:
-        if self.weights is None:
-            self.weights = self.basis.T @ target
-            return Factors(self.basis, self.weights)
+        if self.history:
+            weights = self._iterate(target, 2 * self.history[-1] - self.history[0])
+        else:
+            weights = self.basis.T @ target
+        self.history = [*self.history[-1:], weights]
+        return Factors(self.basis, weights)
+
+    def _iterate(self, target: Floats, weights: Floats) -> Floats:
+        last_turn = 0.0
         for _ in range(MAX_SWEEPS):
-            previous, self.basis = self.basis, _orthonormal(target @ self.weights.T)
-            self.weights = self.basis.T @ target
-            turn = self.basis - previous @ (previous.T @ self.basis)
-            if np.vdot(turn, turn) <= self.tol**2 * turn.shape[1]:
+            previous, self.basis = self.basis, _orthonormal(target @ weights.T)
+            weights = self.basis.T @ target
+            probe = self.basis.sum(axis=1) / len(weights) ** 0.5
+            turn = float(np.linalg.norm(probe - previous @ (probe @ previous)))
+            if last_turn:
+                self.contraction = min(max(turn / last_turn, LEAST_CONTRACTION), 1)
+            if turn * self.contraction <= self.tol:
                 break
-        return Factors(self.basis, self.weights)
+            last_turn = turn
+        return weights
 
 
 def _orthonormal(columns: Floats) -> Floats:
     """Cholesky QR, which is accurate here because the columns are nearly orthogonal already."""
-    factor, invert = linalg.get_lapack_funcs(("potrf", "trtri"), (columns,))
-    triangle, failed = factor(columns.T @ columns)
-    return np.linalg.qr(columns).Q if failed else columns @ invert(triangle)[0]
+    # NumPy's routines, not SciPy's: each has its own BLAS threads, which would fight inside a loop.
+    try:
+        return columns @ np.linalg.inv(np.linalg.cholesky(columns.T @ columns)).T
+    except np.linalg.LinAlgError:
+        return np.linalg.qr(columns).Q

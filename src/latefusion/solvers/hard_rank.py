@@ -7,7 +7,7 @@ import numpy as np
 
 from latefusion.arrays import Floats, Ints
 from latefusion.solvers import gram
-from latefusion.solvers.alm import LOSSES, Factors, Schedule, Solution
+from latefusion.solvers.alm import LOSSES, Factors, RankStep, Schedule, Solution
 from latefusion.solvers.cooccurrence import canonical_order
 from latefusion.solvers.fixed_rank import Point
 from latefusion.solvers.lrgeomcg import RiemannianStep
@@ -16,7 +16,7 @@ from latefusion.solvers.lrgeomcg import RiemannianStep
 EXACT_SIZE = 64
 EXACT_TOL = 1e-5
 # Multiples of the outer tolerance that end an inner iteration. Looser ones change labels on real data.
-SWEEP_TOL = 10
+SWEEP_TOL = 0.5
 GRADIENT_TOL = 0.01
 
 
@@ -30,7 +30,8 @@ def recovery_matrix(
     order = canonical_order(counts)
     squared_lengths = counts.diagonal()[order]
     scales = np.sqrt(squared_lengths.mean() / squared_lengths) if balance else np.ones(len(order))
-    root = gram.GramRoot(counts.take(order, axis=0).take(order, axis=1) * scales * scales[:, None])
+    products = counts.take(order, axis=0).take(order, axis=1).astype(np.float64)
+    root = gram.GramRoot(products * scales * scales[:, None] if balance else products)
     if indicator is None:
         solution = _on_root(root, rank, loss, schedule)
     else:
@@ -41,23 +42,25 @@ def recovery_matrix(
 
 
 def _on_root(root: gram.GramRoot, rank: int, loss: str, schedule: Schedule) -> Solution:
-    exact = len(root.matrix) <= EXACT_SIZE or schedule.tol < EXACT_TOL
-    basis = None if exact else gram.clear_leading_vectors(root.outer, rank)
-    if basis is not None:
-        data, step = root.matrix.astype(np.float32), gram.SubspaceStep(basis, SWEEP_TOL * schedule.tol)
-        solution = LOSSES[loss](data, step, schedule)
-    elif exact:
-        solution = LOSSES[loss](root.matrix, partial(gram.exact_step, rank=rank), schedule)
-    else:
-        step = gram.SubspaceStep(gram.leading_vectors(root.outer, rank), SWEEP_TOL * schedule.tol)
-        solution = LOSSES[loss](root.matrix, step, schedule)
+    solution = LOSSES[loss](*_data_and_step(root.matrix, rank, schedule.tol), schedule)
     left, right = solution.factors
     return solution._replace(factors=Factors(root.solve(left), right))
 
 
+def _data_and_step(matrix: Floats, rank: int, tol: float) -> tuple[Floats, RankStep]:
+    """The cheapest precision and rank step that are accurate enough."""
+    if len(matrix) <= EXACT_SIZE or tol < EXACT_TOL:
+        return matrix, partial(gram.exact_step, rank=rank)
+    single = matrix.astype(np.float32)
+    basis = gram.clear_leading_vectors(single, rank)
+    if basis is None:
+        return matrix, gram.SubspaceStep(gram.leading_vectors(matrix, rank), SWEEP_TOL * tol)
+    return single, gram.SubspaceStep(basis, SWEEP_TOL * tol)
+
+
 def _on_items(data: Floats, root: gram.GramRoot, rank: int, loss: str, schedule: Schedule) -> Solution:
     # The start is the truncated SVD of L, which G gives at a fraction of the cost.
-    scaled_right = root.matrix.T @ gram.leading_vectors(root.outer, rank)
+    scaled_right = root.matrix.T @ gram.leading_vectors(root.matrix, rank)
     values = np.linalg.norm(scaled_right, axis=0)
     start = Point(data @ (scaled_right / values**2), values, scaled_right / values)
     solution = LOSSES[loss](data, RiemannianStep(start, GRADIENT_TOL * schedule.tol), schedule)
