@@ -18,7 +18,7 @@ networks:
     weights: "https://download.pytorch.org/models/vgg16-397923af.pth"}
   vgg19: {model: torchvision/vgg19, layers: [classifier.1],
     weights: "https://download.pytorch.org/models/vgg19-dcbb9e9d.pth"}
-  googlenet: {model: torchvision/googlenet, options: {transform_input: true, init_weights: false},
+  googlenet: {model: torchvision/googlenet,
     weights: "https://download.pytorch.org/models/googlenet-1378be20.pth"}
   resnet50_v1: {model: torchvision/resnet50, weights: "https://download.pytorch.org/models/resnet50-0676ba61.pth"}
   resnet101: {model: torchvision/resnet101, weights: "https://download.pytorch.org/models/resnet101-63fe2227.pth"}
@@ -117,7 +117,7 @@ networks:
   # The paper's networks that have no published weights. Only the *_exact sets train them: GPU-hours each.
   cifar10_preresnet32: {model: cifar/preresnet32, size: 32, train: {}}
   cifar10_preresnet44: {model: cifar/preresnet44, size: 32, train: {}}
-  cifar10_full: {model: cifar/full, size: 32, train: {}}
+  cifar10_full: {model: cifar/full, size: 32, train: {rate: 0.01}} # it has no batch norm
   cifar10_vgg16: {model: cifar/vgg16, size: 32, train: {}}
   cifar10_googlenet: {model: cifar/googlenet, size: 32, train: {}}
   cifar10_resnet134: {model: cifar/resnet134, size: 32, train: {}}

@@ -10,11 +10,13 @@ properties:
       additionalProperties: false
       required: [model]
       properties:
-        model: {type: string, description: "LIBRARY/NAME, from timm, torchvision, pytorchcv or cifar"}
+        model: {type: string, pattern: "^(timm|torchvision|pytorchcv|cifar)/."}
         options: {type: object, description: Arguments of the model's constructor}
-        weights: {type: string, description: "An address, a file or a folder; the library's own by default"}
-        checksum: {type: string, pattern: "^(md5|sha1|sha256):[0-9a-f]{8,}$"}
-        layers: {type: array, minItems: 1, uniqueItems: true, items: {type: string}}
+        weights: {type: [string, "null"], description: "An address, a file or a folder; the library's own by default"}
+        checksum: {type: [string, "null"], pattern: "^(md5|sha1|sha256):[0-9a-f]{8,}$"}
+        layers: {type: array, minItems: 1, uniqueItems: true, items: &layer {type: string, pattern: "^[\\w.-]+$"}}
+        mean: {type: array, minItems: 3, maxItems: 3, items: {type: number}}
+        std: {type: array, minItems: 3, maxItems: 3, items: {type: number, exclusiveMinimum: 0}}
         size: {type: integer, minimum: 1, description: Side of the centre crop}
         resize: {type: integer, minimum: 1, description: Shorter side before the crop}
         clip: {type: integer, minimum: 2, description: Frames that a video network takes at once}
@@ -29,7 +31,6 @@ properties:
             rate: {type: number, exclusiveMinimum: 0}
             shift: {type: integer, minimum: 0}
             mirror: {type: boolean}
-            seed: {type: integer, minimum: 0}
   views:
     type: object
     propertyNames: {pattern: "^[\\w-]+$"}
@@ -38,7 +39,7 @@ properties:
       additionalProperties: false
       properties:
         network: {type: string}
-        layer: {type: string}
+        layer: *layer
         descriptor: {type: string}
         size: {type: integer, minimum: 16, description: Side of the square that a descriptor reads}
         matrix: {type: string}

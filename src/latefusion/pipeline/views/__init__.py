@@ -1,0 +1,1 @@
+"""Views: the features of a dataset's items, from networks, descriptors or precomputed matrices."""

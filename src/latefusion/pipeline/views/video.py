@@ -1,0 +1,63 @@
+"""Decoding videos, and sampling frames and clips from them."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import av
+import numpy as np
+
+from latefusion.arrays import Array, Ints
+from latefusion.errors import InputError
+from latefusion.pipeline.job import progress
+from latefusion.pipeline.manifest import Manifest
+from latefusion.pipeline.store import Location, write_arrays
+from latefusion.pipeline.views.network import Network
+from latefusion.pipeline.views.pixels import centre_crop
+
+FRAMES = 25  # a video, for an image network, as in the two-stream paper (Simonyan and Zisserman, 2014)
+CLIPS = 5
+
+
+def decode_frames(path: Location) -> Array:
+    """Every frame of a video, as RGB bytes (frames, height, width, 3)."""
+    return np.stack([frame.to_ndarray(format="rgb24") for frame in _frames(path)])
+
+
+def sample_positions(n_frames: int, samples: int, length: int) -> Ints:
+    """(samples, length): evenly spaced runs of consecutive frames. A short video repeats its last frame."""
+    starts = np.linspace(0, max(n_frames - length, 0), 2 * samples + 1)[1::2].round().astype(np.intp)
+    return np.minimum(starts[:, None] + np.arange(length), n_frames - 1)
+
+
+def write_lengths(path: Location, manifest: Manifest, rows: range) -> None:
+    """What stands in the pixel cache for videos, whose frames would fill a disk: their true lengths."""
+    videos = progress([Path(manifest.root, manifest.paths[row]) for row in rows], f"Decoding {manifest.name}")
+    lengths = [sum(1 for _ in _frames(video)) for video in videos]  # headers can be wrong
+    write_arrays(path, "lengths", frames=np.array(lengths, int))
+
+
+def sample_video(path: Location, n_frames: int, network: Network) -> Array:
+    """Cropped frames (samples, size, size, 3), or clips (samples, clip, size, size, 3) for a video network."""
+    samples = network.samples or (CLIPS if network.clip else FRAMES)
+    positions = sample_positions(n_frames, samples, network.clip or 1)
+    wanted, places = np.unique(positions, return_inverse=True)
+    crops = [
+        centre_crop(frame.to_image(), network.resize, network.size)
+        for position, frame in enumerate(_frames(path))
+        if position in wanted
+    ]
+    return np.stack(crops)[places.reshape(positions.shape if network.clip else -1)]
+
+
+def _frames(path: Location) -> Iterator[av.VideoFrame]:
+    cause = "it has no frames"
+    try:
+        with Path(path).open("rb") as file, av.open(file, "r", metadata_errors="ignore") as container:
+            frames = container.decode(video=0) if container.streams.video else iter(())
+            if (first := next(frames, None)) is not None:
+                yield first
+                yield from frames
+                return
+    except (av.FFmpegError, OSError) as error:
+        cause = error.strerror or str(error)
+    raise InputError(f"Cannot read the video {path}: {cause}. Replace it, or set `skip_unreadable: true`.")
