@@ -67,8 +67,9 @@ class FWOT(FusionMethod):
         assert truth is not None
         self.C_ = self._choose_cost(batch, truth)
         everyone = np.ones(len(batch), bool)
-        terms, means, self.n_iter_, all_converged = [], [], 0, True
-        for label, (signed, thresholds, mean) in enumerate(_soft_labels(batch, truth)):
+        self.mean_scores_ = np.zeros((batch.n_models, batch.n_classes))
+        terms, self.n_iter_, all_converged = [], 0, True
+        for label, signed, thresholds, mean in _soft_labels(batch, truth):
             weights = np.zeros(signed.shape[:2])
             # Solving for lower costs first is quicker than starting cold at a high one.
             for cost in self.C_ / 100.0 ** np.arange(np.log10(self.C_) // 2 + 1, 0, -1):
@@ -81,11 +82,10 @@ class FWOT(FusionMethod):
             terms.append(
                 (classes, models, SLOPES[slope], thresholds[models, threshold], weights[models, candidates])
             )
-            means.append(mean)
+            self.mean_scores_[:, label] = mean
         self.term_classes_, self.term_models_, self.slopes_, self.thresholds_, self.weights_ = (
             np.concatenate(column) for column in zip(*terms, strict=True)
         )
-        self.mean_scores_ = np.column_stack(means)
         if not all_converged:
             warnings.warn(
                 f"fwot did not converge in {self.n_iter_} rounds with C={self.C_:g}. Use a lower C.",
@@ -96,9 +96,11 @@ class FWOT(FusionMethod):
     def _fuse(self, chunk: Predictions) -> Floats:
         scores = np.where(chunk.present[..., None], chunk.scores(), self.mean_scores_)
         labels = np.tanh(self.slopes_ * (scores[:, self.term_models_, self.term_classes_] - self.thresholds_))
-        fused = np.zeros((len(chunk), chunk.n_classes))
         classes, starts = np.unique(self.term_classes_, return_index=True)
-        fused[:, classes] = np.add.reduceat(labels * self.weights_, starts, axis=1)
+        learned = np.add.reduceat(labels * self.weights_, starts, axis=1)
+        # A class without a training item has no terms, and comes last.
+        fused = np.repeat(learned.min(axis=1, keepdims=True, initial=-1) - 1, chunk.n_classes, axis=1)
+        fused[:, classes] = learned
         return fused
 
     def _to_probabilities(self, fused: Floats) -> Floats:
@@ -112,7 +114,7 @@ class FWOT(FusionMethod):
             return grid[0]
         best_scores = np.full((len(grid), len(batch)), -np.inf)
         best_classes = np.zeros(best_scores.shape, np.intp)
-        for label, (signed, _, _) in enumerate(_soft_labels(batch, truth)):
+        for label, signed, _, _ in _soft_labels(batch, truth):
             scores = _held_out_margins(signed, folds, grid) * np.where(truth == label, 1, -1)
             best_classes[scores > best_scores] = label
             np.maximum(best_scores, scores, out=best_scores)
@@ -132,10 +134,10 @@ def _held_out_margins(signed: Floats, folds: list[tuple[Ints, Ints]], grid: list
     return margins
 
 
-def _soft_labels(batch: Predictions, truth: Ints) -> Iterator[tuple[Floats, Floats, Floats]]:
-    """For each class in turn: y tanh(a (f - b)) as (m, thresholds x slopes, n), the thresholds, mean scores.
+def _soft_labels(batch: Predictions, truth: Ints) -> Iterator[tuple[int, Floats, Floats, Floats]]:
+    """Each class in `truth`, its y tanh(a (f - b)) as (m, thresholds x slopes, n), thresholds and mean scores.
 
-    The first array is overwritten for the next class.
+    The soft labels are overwritten for the next class.
     """
     assert batch.raw_scores is not None
     shape = (batch.n_models, N_THRESHOLDS, len(SLOPES), len(batch))
@@ -146,11 +148,11 @@ def _soft_labels(batch: Predictions, truth: Ints) -> Iterator[tuple[Floats, Floa
             "Fit it on a sample, or use weighting or lpboost."
         )
     signed, present = np.empty(shape), batch.present.T
-    for label in range(batch.n_classes):
+    for label in np.unique(truth):
         scores = np.where(present, batch.raw_scores[:, :, label].T.astype(np.float64), 0)
         mean = scores.sum(axis=1) / np.maximum(present.sum(axis=1), 1)
         scores = np.ascontiguousarray(np.where(present, scores, mean[:, None]))
         thresholds = np.linspace(scores.min(axis=1), scores.max(axis=1), N_THRESHOLDS, axis=1)
         offsets = (scores[:, None] - thresholds[..., None]) * np.where(truth == label, 1.0, -1.0)
         np.tanh(np.multiply(offsets[:, :, None], SLOPES[:, None], out=signed), out=signed)  # tanh is odd
-        yield signed.reshape(batch.n_models, -1, len(batch)), thresholds, mean
+        yield label, signed.reshape(batch.n_models, -1, len(batch)), thresholds, mean
