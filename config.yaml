@@ -73,7 +73,14 @@ suites:
     ensembles:
       - { name: digits, title: Digits, dataset: digits, views: [digits_small], bad: { noisy_copy: 0.2 } }
     ranking:
-      - { name: digits, dataset: digits, views: [digits_small] }
+      - name: digits
+        dataset: digits
+        views: [digits_small]
+        repeats: 2
+        train_share: 0.1
+        cost: [1, 10]
+        lam: [4, 8]
+        gamma: [1, 4]
 
   compact:
     title: Real datasets, with networks small enough for two CPU cores
@@ -125,8 +132,18 @@ suites:
         strongest: [cifar100_wide_resnet]
         bad: { noisy_copy: 0.5 }
     ranking:
-      - { name: flowers17_all, dataset: flowers17, views: [imagenet_small] }
-      - { name: flowers17_handcrafted, dataset: flowers17, views: [hog, colour, lbp] }
+      - &flowers17_ranking
+        name: flowers17_all
+        title: Flowers 17, all our views
+        dataset: flowers17
+        views: [imagenet_small, lbp]
+        cost: [1, 10, 100]
+        lam: [2, 4, 8, 16]
+        gamma: [0.3, 1, 3, 10]
+      - <<: *flowers17_ranking
+        name: flowers17_handcrafted
+        title: Flowers 17, our hand-crafted views
+        views: [hog, colour, lbp]
 
   paper:
     title: The papers' datasets and networks

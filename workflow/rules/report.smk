@@ -1,6 +1,6 @@
 """Tables, figures, the report and publishing; and a target for each suite."""
 
-from latefusion.pipeline.outline import outline, substitutions
+from latefusion.pipeline.outline import data_credits, outline, substitutions
 
 TABLE = RESULTS / "{suite}/tables/{name}"
 FIGURE = RESULTS / "{suite}/figures/{name}"
@@ -137,6 +137,7 @@ rule write_report:
     params:
         outline=outline_of,
         substitutions=lambda wildcards: substitutions(PLAN, suite_of(wildcards)),
+        credits=lambda wildcards: data_credits(PLAN, suite_of(wildcards)),
         settings=lambda wildcards: PLAN.settings_of(wildcards.suite),
         code=fingerprint("pipeline.report"),
     script:
@@ -162,6 +163,7 @@ rule publish:
     params:
         outline=lambda wildcards: outline(PLAN, published_suite()),
         substitutions=lambda wildcards: substitutions(PLAN, published_suite()),
+        credits=lambda wildcards: data_credits(PLAN, published_suite()),
         folder=lambda wildcards: str(RESULTS / "published" / config["publish"]),
     script:
         "../scripts/publish.py"

@@ -47,3 +47,12 @@ def substitutions(plan: "Plan", suite: "Suite") -> list[str]:
     networks += [network for run in suite.ensembles.values() for network in run.get("networks", [])]
     settings = [plan.config["networks"][network] for network in networks if network]
     return list(dict.fromkeys(entry["stands_for"] for entry in settings if "stands_for" in entry))
+
+
+def data_credits(plan: "Plan", suite: "Suite") -> list[str]:
+    datasets = [plan.datasets[name] for name in suite.datasets]
+    stored = [run for run in suite.ensembles.values() if "credit" in run]
+    return [
+        *(f"{dataset.title}: {dataset.credit}" for dataset in datasets if getattr(dataset, "credit", "")),
+        *(f"{run.get('title', run['name'])}: {run['credit']}" for run in stored),
+    ]
