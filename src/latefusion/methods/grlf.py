@@ -10,7 +10,7 @@ from latefusion.errors import InputError
 from latefusion.methods.rlf import RLF
 from latefusion.options import check_number
 from latefusion.solvers.neighbours import laplacian_from_distances, laplacian_from_features
-from latefusion.solvers.rank_fusion import Weight
+from latefusion.solvers.rank_fusion import Settings, Weight
 from latefusion.solvers.rank_minimisation import Smoothing
 
 DEFAULT_GAMMA = Weight(1.0, relative=True)
@@ -40,9 +40,9 @@ class GRLF(RLF):
         scale: str = "absolute",
         anchors: int | None = None,
         mu: float | None = None,
-        rho: float = 1.3,
-        tol: float = 1e-3,
-        max_iter: int = 500,
+        rho: float = Settings.rho,
+        tol: float = Settings.tol,
+        max_iter: int = Settings.max_iter,
         classes: Any = None,
         missing: Any = None,
     ) -> None:

@@ -15,7 +15,7 @@ from latefusion.methods.transductive import TransductiveMethod
 from latefusion.options import check_choice, check_count, check_number
 from latefusion.predictions import Predictions
 from latefusion.ranking import label_scores, mean_average_precision, tuning_items
-from latefusion.solvers.rank_fusion import FusedOrder, Settings, Weight, fuse_order
+from latefusion.solvers.rank_fusion import NO_GRAPH, FusedOrder, Settings, Weight, fuse_order
 from latefusion.solvers.rank_minimisation import Smoothing
 
 DEFAULT_LAM = Weight(6.0, relative=True)
@@ -65,9 +65,9 @@ class RLF(TransductiveMethod):
         scale: str = "absolute",
         anchors: int | None = None,
         mu: float | None = None,
-        rho: float = 1.3,
-        tol: float = 1e-3,
-        max_iter: int = 500,
+        rho: float = Settings.rho,
+        tol: float = Settings.tol,
+        max_iter: int = Settings.max_iter,
         classes: Any = None,
         missing: Any = None,
     ) -> None:
@@ -97,7 +97,7 @@ class RLF(TransductiveMethod):
         return self.ranking_.copy()
 
     def _gamma(self) -> Weight:
-        return Weight(0.0, relative=True)
+        return NO_GRAPH
 
     def _graph(self, n_items: int, views: dict[str, Any], items: Any = None) -> Smoothing | None:
         return None
@@ -155,7 +155,7 @@ class RLF(TransductiveMethod):
         check_count("max_iter", self.max_iter)
         lam = DEFAULT_LAM if self.lam is None else Weight(float(self.lam), self.scale == "relative")
         anchors = self._anchors(len(batch), batch.n_classes)
-        return Settings(lam, self._gamma(), anchors, self.mu, self.rho, self.tol, self.max_iter)
+        return Settings(lam, anchors, self._gamma(), self.mu, self.rho, self.tol, self.max_iter)
 
     def _anchors(self, n_items: int, n_classes: int) -> int:
         if self.anchors is not None:
@@ -165,9 +165,9 @@ class RLF(TransductiveMethod):
         if anchors > room:
             fewer = f", or set anchors={room} or fewer" if room >= 32 else ""
             raise InputError(
-                f"{method_of(self).name} would compare {n_items:,} items with {anchors:,} anchors for each of "
-                f"{n_classes:,} classes. Its limit is {MOST_PAIRS:,} pairs a class and {MOST_TOTAL_PAIRS:,} in "
-                f"all. Use auto or asf, which have no limit{fewer}."
+                f"{method_of(self).name} would compare {n_items:,} items with {anchors:,} anchors for "
+                f"each of {n_classes:,} classes. Its limit is {MOST_PAIRS:,} pairs a class and "
+                f"{MOST_TOTAL_PAIRS:,} in all. Use auto or asf, which have no limit{fewer}."
             )
         return anchors
 

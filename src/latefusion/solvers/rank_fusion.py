@@ -1,11 +1,10 @@
 """One class of RLF or GRLF, from the models' scores to the fused scores."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
-from latefusion.arrays import Floats
+from latefusion.arrays import Floats, Ints
 from latefusion.solvers.pairwise import canonical_order, centred_ranks, compare
 from latefusion.solvers.partial_svd import SubspaceShrinker
 from latefusion.solvers.rank_minimisation import Schedule, Smoothing, recover_order
@@ -29,22 +28,25 @@ class Weight:
         return self.value * unit if self.relative else self.value
 
 
+NO_GRAPH = Weight(0.0, relative=True)
+
+
 @dataclass(frozen=True)
 class Settings:
     lam: Weight
-    gamma: Weight
     n_anchors: int
-    mu: float | None
-    rho: float
-    tol: float
-    max_iter: int
+    gamma: Weight = NO_GRAPH
+    mu: float | None = None
+    rho: float = 1.3
+    tol: float = 1e-3
+    max_iter: int = 500
 
 
 @dataclass(frozen=True)
 class FusedOrder:
     scores: Floats  # (n,) between about -1 and 1
     low_rank: Floats  # (n, a), with the items in `order`
-    order: Any  # (n,) the items by rising mean rank
+    order: Ints  # (n,) the items by rising mean rank
     unit: float  # T is zero for every lambda up to this; infinite if the models' median order is zero
     vanished: bool = False  # T is zero, so `scores` is the mean order
     n_iter: int = 0

@@ -1,0 +1,121 @@
+"""The experiment of the RLF poster."""
+
+DISTANCES = CACHE / "distances/{dataset}/{view}.npz"
+RANKING_SPLIT = RESULTS / "{suite}/ranking/{run}/split_{repeat}.npz"
+RANKINGS = RESULTS / "{suite}/ranking/{run}/scores_{repeat}.npz"
+
+
+def ranking_run(wildcards):
+    runs = suite_of(wildcards).ranking
+    if wildcards.run not in runs:
+        refuse(unknown_name(f"ranking run of suite {wildcards.suite}", wildcards.run, runs))
+    run = runs[wildcards.run]
+    dataset = PLAN.datasets[run["dataset"]]
+    title = dataset.title if run["name"] == run["dataset"] else run["name"]
+    return {"title": title, "repeats": 1 if dataset.official_split else 3, **run}
+
+
+def ranking_settings(*keys):
+    """A params function: those of the keys that the run has, so that other edits rerun nothing."""
+    return lambda wildcards: {key: value for key, value in ranking_run(wildcards).items() if key in keys}
+
+
+def ranking_manifest(wildcards):
+    return path(MANIFEST, dataset=ranking_run(wildcards)["dataset"])
+
+
+def ranking_distances(wildcards):
+    run = ranking_run(wildcards)
+    return expand(str(DISTANCES), dataset=run["dataset"], view=run["views"])
+
+
+def per_ranking_repeat(pattern):
+    return lambda wildcards: expand(str(pattern), repeat=range(ranking_run(wildcards)["repeats"]), **wildcards)
+
+
+rule measure_distances:
+    """One view's distances between all items: chi-square for histograms, or the dataset's own."""
+    input:
+        features=FEATURES,
+    output:
+        distances=DISTANCES,
+    log:
+        LOGS / "measure_distances/{dataset}/{view}.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=request(600, per_1000_items=200, per_input_gb=4000),
+        runtime=request(5, per_1000_items=2),
+    params:
+        code=fingerprint("pipeline.ranking.distances"),
+    script:
+        "../scripts/measure_distances.py"
+
+
+rule split_for_ranking:
+    """Training, validation and test items. It holds no test label."""
+    input:
+        manifest=ranking_manifest,
+    output:
+        split=RANKING_SPLIT,
+    log:
+        LOGS / "split_for_ranking/{suite}/{run}/{repeat}.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=request(500),
+        runtime=request(5),
+    params:
+        options=ranking_settings("train_share"),
+        seed=config["seed"],
+        code=fingerprint("pipeline.ranking.splits"),
+    script:
+        "../scripts/split_for_ranking.py"
+
+
+rule rank:
+    """Kernel SVMs, the four baselines, RLF and GRLF on one split."""
+    input:
+        split=RANKING_SPLIT,
+        distances=ranking_distances,
+    output:
+        rankings=RANKINGS,
+    log:
+        LOGS / "rank/{suite}/{run}/{repeat}.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=request(800, per_input_gb=4000),
+        runtime=request(20, per_input_gb=200),
+    params:
+        views=lambda wildcards: ranking_run(wildcards)["views"],
+        grids=ranking_settings("cost", "lam", "gamma"),
+        code=fingerprint("pipeline.ranking.methods"),
+    script:
+        "../scripts/rank.py"
+
+
+rule evaluate_ranking:
+    """Each method's average precision, by split, class and depth."""
+    input:
+        manifest=ranking_manifest,
+        splits=per_ranking_repeat(RANKING_SPLIT),
+        rankings=per_ranking_repeat(RANKINGS),
+    output:
+        measurement=measurement("ranking", "{run}"),
+    log:
+        LOGS / "evaluate_ranking/{suite}/{run}.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=request(600, per_input_gb=3000),
+        runtime=request(5),
+    params:
+        run=ranking_settings("name", "title", "views"),
+        code=fingerprint("pipeline.ranking.evaluation"),
+    script:
+        "../scripts/evaluate_ranking.py"

@@ -1,0 +1,11 @@
+from latefusion.pipeline.job import job
+from latefusion.pipeline.manifest import Manifest
+from latefusion.pipeline.ranking.evaluation import evaluate_run
+
+with job(snakemake):
+    evaluate_run(
+        snakemake.params.run,
+        Manifest.read(snakemake.input.manifest),
+        snakemake.input.splits,
+        snakemake.input.rankings,
+    ).write(snakemake.output.measurement)

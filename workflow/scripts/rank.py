@@ -1,0 +1,11 @@
+from latefusion.pipeline.job import job
+from latefusion.pipeline.ranking.methods import Grids, write_rankings
+
+with job(snakemake):
+    write_rankings(
+        snakemake.input.split,
+        dict(zip(snakemake.params.views, snakemake.input.distances, strict=True)),
+        snakemake.output.rankings,
+        Grids(**snakemake.params.grids),
+        threads=snakemake.threads,
+    )

@@ -1,0 +1,11 @@
+from latefusion.pipeline.job import job
+from latefusion.pipeline.manifest import Manifest
+from latefusion.pipeline.ranking.splits import make_ranking_split
+
+with job(snakemake):
+    make_ranking_split(
+        Manifest.read(snakemake.input.manifest),
+        repeat=int(snakemake.wildcards.repeat),
+        seed=snakemake.params.seed,
+        **snakemake.params.options,
+    ).write(snakemake.output.split)
