@@ -1,0 +1,1 @@
+"""Experiments that each end in one measurement."""

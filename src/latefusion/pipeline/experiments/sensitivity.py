@@ -1,0 +1,93 @@
+"""How HCMF's accuracy on real scores depends on the number of items, and on its settings."""
+
+import itertools
+import warnings
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from latefusion.arrays import Ints
+from latefusion.decision import best_classes
+from latefusion.errors import FusionWarning
+from latefusion.methods.hcmf import HCMF
+from latefusion.methods.vote import MajorityVote
+from latefusion.parsing import parse
+from latefusion.pipeline.job import progress
+from latefusion.pipeline.manifest import Manifest
+from latefusion.pipeline.measurements import Measurement
+from latefusion.pipeline.scoring import Marks
+from latefusion.pipeline.splits import Split
+from latefusion.pipeline.store import Location
+from latefusion.pipeline.view_scores import stack_scores
+from latefusion.post import post_process
+from latefusion.predictions import Predictions
+
+# Dong et al. (2019), section V-C.
+GRID = {"mu": (0.1, 1.0, 5.0), "rho": (1.01, 1.05, 1.1), "tol": (1e-2, 1e-3, 1e-4)}
+MAX_ITER = 2000  # so that the slowest schedule of the grid ends by its tolerance
+MAX_GROUPS = 128
+LEAST_ITEMS_A_CLASS = 2
+
+
+def measure_sensitivity(
+    manifest_path: Location, split: Location, scores: Sequence[Location], *, seed: int
+) -> Measurement:
+    manifest = Manifest.read(manifest_path)
+    truth = manifest.single_labels()[Split.read(split).test]
+    batch = parse(stack_scores(scores, "test"))
+    frames = {"items": by_items(batch, truth, seed), "settings": by_settings(batch, truth)}
+    return Measurement(
+        {
+            name: pd.DataFrame({"dataset": manifest.name, **row} for row in rows)
+            for name, rows in frames.items()
+        },
+        manifest.notes,
+    )
+
+
+def by_items(batch: Predictions, truth: Ints, seed: int) -> Iterator[dict[str, Any]]:
+    """The items are dealt into 1, 2, 4, ... groups, each fused alone, so every size scores the same items.
+
+    A row's difference is from the same method fitted on all the items at once.
+    """
+    order = np.random.default_rng(seed).permutation(len(batch))
+    most = np.clip(len(batch) // (LEAST_ITEMS_A_CLASS * batch.n_classes), 1, MAX_GROUPS)
+    whole: dict[str, Marks] = {}
+    for n_groups in progress([2**power for power in range(int(most).bit_length())], "Group sizes"):
+        groups = [_fuse_group(batch[group]) for group in np.array_split(order, n_groups)]
+        for method in groups[0]:
+            marks = _marks(np.concatenate([labels[method] for labels in groups]), truth[order])
+            size = {"items": len(batch) // n_groups, "items_a_class": len(batch) / n_groups / batch.n_classes}
+            yield {"method": method, **size, **_summary(marks, whole.setdefault(method, marks))}
+
+
+def by_settings(batch: Predictions, truth: Ints) -> Iterator[dict[str, Any]]:
+    """A row's difference is from the default settings. Nothing is chosen from these rows."""
+    default = _marks(HCMF().fit_predict(batch), truth)
+    for values in progress(list(itertools.product(*GRID.values())), "Settings"):
+        settings: dict[str, Any] = dict(zip(GRID, values, strict=True))
+        model = HCMF(max_iter=MAX_ITER, **settings)
+        marks = _marks(model.fit_predict(batch), truth)
+        yield {**settings, "iterations": model.n_iter_, **_summary(marks, default)}
+
+
+def _fuse_group(group: Predictions) -> dict[str, Ints]:
+    with warnings.catch_warnings(action="ignore", category=FusionWarning):  # small fits are the point
+        model = HCMF().fit(group)
+    published = [post_process(model.recover(chunk), chunk, model.post) for _, chunk in group.chunks()]
+    return {
+        "hcmf_published": best_classes(np.concatenate(published), model.class_votes_),
+        "hcmf": model.predict(group),
+        "vote": MajorityVote().fit_predict(group),
+    }
+
+
+def _marks(labels: Ints, truth: Ints) -> Marks:
+    return Marks([np.arange(len(truth))], [labels == truth])
+
+
+def _summary(marks: Marks, reference: Marks) -> dict[str, float]:
+    summary = marks.summary()
+    return {**{name: summary[name] for name in ("accuracy", "low", "high")}, **marks.against(reference)}

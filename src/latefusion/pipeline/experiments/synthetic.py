@@ -1,0 +1,131 @@
+"""The synthetic experiments of Dong et al. (2019), section V-A."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from latefusion.arrays import Floats, Ints
+from latefusion.errors import FusionWarning
+from latefusion.methods.hcmf import HCMF
+from latefusion.methods.rcec import RCEC
+from latefusion.methods.vote import MajorityVote
+from latefusion.methods.weighting import Weighting
+from latefusion.pipeline.measurements import Measurement
+
+N_CLASSES = 20
+CLASSES = np.arange(N_CLASSES)
+TEST_ITEMS = 500  # as many again are drawn for Weighting to learn from
+RCEC_BETA = 1.0  # the authors' value for their synthetic figures
+# Figures 2 and 3.
+FIGURE_ITEMS, FIGURE_MODELS = 250, 15
+EIGENVALUE_NOISE, N_EIGENVALUES = 0.3, 50
+RECOVERY_NOISES = (0.1, 0.3, 0.5, 0.7, 0.9)
+
+
+@dataclass(frozen=True)
+class Case:
+    noises: tuple[float, ...]  # one a model
+    minor_classes: int | None = None  # if set, half the items are of one class and the rest of this many
+
+
+CASES = {
+    "good_and_bad": Case((0.2,) * 3 + (0.4,) * 3),
+    "balanced": Case((0.3,) * 6),
+    "unbalanced_paper": Case((0.3,) * 6, minor_classes=5),
+    "unbalanced_hard": Case((0.3,) * 6, minor_classes=N_CLASSES - 1),
+    "mostly_poor": Case((0.2,) + (0.8,) * 5),
+}
+
+
+def measure_synthetic(*, draws: int, seed: int) -> Measurement:
+    """The frames are `accuracy`, with a row per case, draw and method, `eigenvalues` and `recovery`."""
+    rng = np.random.default_rng(seed)
+    with warnings.catch_warnings():
+        # The figures' fits are small, but they show the recovered matrix itself, where no vote stands in.
+        warnings.filterwarnings("ignore", "HCMF was fitted on", FusionWarning)
+        frames = {"eigenvalues": _eigenvalues(rng), "recovery": _recovery(rng)}
+    rows = [
+        {"case": name, "draw": draw, **row}
+        for index, (name, case) in enumerate(CASES.items())
+        for draw in range(draws)
+        for row in _accuracies(case, np.random.default_rng([seed, index, draw, 1]))
+    ]
+    return Measurement({"accuracy": pd.DataFrame(rows), **frames})
+
+
+def contaminate(truth: Ints, noises: Sequence[float], rng: np.random.Generator) -> Ints:
+    """(n, m) labels. Each model's share `noise` is redrawn from all the classes, the true one included."""
+    votes = np.repeat(truth[:, None], len(noises), axis=1)
+    for model, noise in enumerate(noises):
+        rows = rng.choice(len(truth), int(np.ceil(round(noise * len(truth), 6))), replace=False)
+        votes[rows, model] = rng.integers(N_CLASSES, size=len(rows))
+    return votes
+
+
+def draw_case(case: Case, rng: np.random.Generator) -> tuple[Ints, Ints]:
+    """The models' labels (n, m), and the truth."""
+    if case.minor_classes is None:
+        truth = rng.integers(N_CLASSES, size=TEST_ITEMS)
+    else:
+        truth = 1 + rng.integers(case.minor_classes, size=TEST_ITEMS)
+        truth[rng.choice(TEST_ITEMS, TEST_ITEMS // 2, replace=False)] = 0
+    return contaminate(truth, case.noises, rng), truth
+
+
+def eigenvalue_shares(matrix: Floats) -> Floats:
+    """The leading eigenvalues of the rows' covariance, each as a share of the sum of all."""
+    rows = matrix.reshape(len(matrix), -1)
+    eigenvalues = np.linalg.svd(rows - rows.mean(axis=0), compute_uv=False) ** 2
+    return eigenvalues[:N_EIGENVALUES] / eigenvalues.sum()
+
+
+def _accuracies(case: Case, rng: np.random.Generator) -> Iterator[dict[str, Any]]:
+    training, (votes, truth) = draw_case(case, rng), draw_case(case, rng)
+
+    def row(method: str, model: Any) -> dict[str, Any]:
+        accuracy = 100 * float((model.predict(votes) == truth).mean())
+        return {"method": method, "accuracy": accuracy, "iterations": getattr(model, "n_iter_", np.nan)}
+
+    best = 100 * float((votes == truth[:, None]).mean(axis=0).max())
+    yield {"method": "best_single", "accuracy": best, "iterations": np.nan}
+    yield row("vote", MajorityVote(classes=CLASSES).fit(votes))
+    yield row("weighting", Weighting(classes=CLASSES).fit(*training))
+    yield row("rcec", RCEC(beta=RCEC_BETA, classes=CLASSES).fit(votes))
+    yield row("hcmf_l2", HCMF(loss="l2", classes=CLASSES).fit(votes))
+    hcmf = HCMF(classes=CLASSES).fit(votes)
+    for method, post in {"hcmf_ave": "ave", "hcmf_vote": "vote", "hcmf": "gate"}.items():
+        yield row(method, hcmf.set_params(post=post))
+    yield row("hcmf_balanced", HCMF(balance=True, classes=CLASSES).fit(votes))
+
+
+def _eigenvalues(rng: np.random.Generator) -> pd.DataFrame:
+    truth = rng.integers(N_CLASSES, size=FIGURE_ITEMS)
+    clean, votes = (contaminate(truth, [noise] * FIGURE_MODELS, rng) for noise in (0, EIGENVALUE_NOISE))
+    matrices = {
+        "truth": np.eye(N_CLASSES)[clean],
+        "noisy": np.eye(N_CLASSES)[votes],
+        "rcec": RCEC(beta=RCEC_BETA, classes=CLASSES).fit(votes).recover(votes),
+        "hcmf": HCMF(classes=CLASSES).fit(votes).recover(votes),
+    }
+    return pd.DataFrame(
+        {"matrix": name, "index": index, "ratio": share}
+        for name, matrix in matrices.items()
+        for index, share in enumerate(eigenvalue_shares(matrix), 1)
+    )
+
+
+def _recovery(rng: np.random.Generator) -> pd.DataFrame:
+    """A row per noise level and item. `noisy` and `recovered` hold the models' labels, joined by spaces."""
+    truth = np.sort(rng.integers(N_CLASSES, size=FIGURE_ITEMS))
+    frames = []
+    for noise in RECOVERY_NOISES:
+        votes = contaminate(truth, [noise] * FIGURE_MODELS, rng)
+        recovered = HCMF(classes=CLASSES).fit(votes).recover(votes).argmax(axis=2)
+        pictures = {"noisy": votes, "recovered": recovered}
+        joined = {name: [" ".join(map(str, row)) for row in picture] for name, picture in pictures.items()}
+        frames.append(pd.DataFrame({"noise": noise, "truth": truth, **joined}))
+    return pd.concat(frames, ignore_index=True)

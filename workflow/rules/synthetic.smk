@@ -1,0 +1,64 @@
+"""Experiments about HCMF itself: synthetic labels, sensitivity and cost."""
+
+
+rule simulate:
+    """Figures 2 and 3, Table II, and the cases of unbalanced classes and poor classifiers."""
+    output:
+        measurement=measurement("synthetic", "all"),
+    log:
+        LOGS / "simulate/{suite}.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=request(600),
+        runtime=request(10),
+    params:
+        draws=lambda wildcards: suite_of(wildcards).settings["synthetic"]["draws"],
+        seed=config["seed"],
+        code=fingerprint("pipeline.experiments.synthetic"),
+    script:
+        "../scripts/simulate.py"
+
+
+rule measure_sensitivity:
+    """HCMF on the first split's SVM scores: with fewer items, and over the paper's grid of settings."""
+    input:
+        manifest=MANIFEST,
+        split=path(SPLIT, repeat=0),
+        scores=per_view(SCORES, repeat=0),
+    output:
+        measurement=measurement("sensitivity", "{dataset}"),
+    log:
+        LOGS / "measure_sensitivity/{suite}/{dataset}.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=request(800, per_input_gb=2000),
+        runtime=request(10, per_input_gb=100),
+    params:
+        seed=config["seed"],
+        code=fingerprint("pipeline.experiments.sensitivity"),
+    script:
+        "../scripts/measure_sensitivity.py"
+
+
+rule measure_scaling:
+    """Both solvers' time against the numbers of items, models and classes."""
+    output:
+        measurement=measurement("scaling", "all"),
+    log:
+        LOGS / "measure_scaling/{suite}.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=request(1500),
+        runtime=request(15),
+    params:
+        size=lambda wildcards: suite_of(wildcards).settings["scaling"],
+        seed=config["seed"],
+        code=fingerprint("pipeline.experiments.scaling"),
+    script:
+        "../scripts/measure_scaling.py"
