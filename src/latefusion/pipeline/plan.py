@@ -70,6 +70,9 @@ class Plan:
             chosen = self.config.get("datasets") or []
             chosen = chosen.split(",") if isinstance(chosen, str) else chosen
             self.chosen = self._known_datasets(name.strip() for name in chosen if name.strip())
+        for name in self.config["methods"]:
+            with _under(f"methods.{name}"):
+                resolve_method(name, self.config["methods"], {})
         self.suites: dict[str, Suite] = {}
         for name, settings in self.config["suites"].items():
             with _under(f"suites.{name}"):
@@ -124,7 +127,7 @@ class Plan:
         }
 
     def runnable(self, names: Iterable[str]) -> list[Suite]:
-        """The named suites that narrowing leaves something of. It is an error if a chosen dataset is in none."""
+        """The named suites that narrowing leaves something of. Each chosen dataset must be in one."""
         suites = [self.suites[name] for name in names if name in self.suites]
         for dataset in self.chosen:
             if not any(dataset in suite.datasets for suite in suites):

@@ -7,11 +7,16 @@ from latefusion.pipeline.results import Results
 from latefusion.pipeline.tables.grid import summary
 
 
-def hcmf_over(results: Results, method: str, *, post: str = "", experiment: str = "accuracy") -> list[Difference]:
+def hcmf_over(
+    results: Results, method: str, *, post: str = "", experiment: str = "accuracy"
+) -> list[Difference]:
     """HCMF's accuracy minus a method's, on each dataset."""
     rows = summary(results, experiment)
     rows = rows[(rows["method"] == method) & (rows["post"] == post)]
-    return [Difference(results.dataset_title(row.dataset), -row.difference, row.p_value) for row in rows.itertuples()]
+    return [
+        Difference(results.dataset_title(row.dataset), -row.difference, row.p_value)
+        for row in rows.itertuples()
+    ]
 
 
 def in_ensembles(results: Results, members: str) -> list[Difference]:
@@ -23,16 +28,18 @@ def in_ensembles(results: Results, members: str) -> list[Difference]:
     return [Difference(row.title, row.difference, row.p_value) for row in rows.itertuples()]
 
 
-def draws(results: Results, setting: str) -> pd.DataFrame:
-    """Accuracy in one synthetic setting, as draws by methods."""
-    rows = results.frame("synthetic", "draws")
+def draws(results: Results, case: str) -> pd.DataFrame:
+    """Accuracy in one synthetic case, as draws by methods."""
+    rows = results.frame("synthetic", "accuracy")
     if rows.empty:
         return rows
-    return rows[rows["setting"] == setting].pivot_table(index="draw", columns="method", values="accuracy")
+    return rows[rows["case"] == case].pivot_table(index="draw", columns="method", values="accuracy")
 
 
-def simulated(results: Results, setting: str, first: str, second: str, where: str = "simulated") -> list[Difference]:
-    found = draws(results, setting)
+def simulated(
+    results: Results, case: str, first: str, second: str, where: str = "simulated"
+) -> list[Difference]:
+    found = draws(results, case)
     return [] if found.empty else [paired(where, found[first], found[second])]
 
 

@@ -52,7 +52,13 @@ def better(differences: Iterable[Difference], lead: str = "") -> Finding:
     if not found:
         return UNTESTED
     significant = [difference.points for difference in found if difference.p_value < SIGNIFICANCE]
-    verdict = FAILS if min(significant, default=0) < 0 else HOLDS if max(significant, default=0) > 0 else WITHIN_NOISE
+    verdict = (
+        FAILS
+        if min(significant, default=0) < 0
+        else HOLDS
+        if max(significant, default=0) > 0
+        else WITHIN_NOISE
+    )
     return Finding(verdict, _listed(found, lead))
 
 
@@ -83,5 +89,7 @@ def _corrected(differences: Iterable[Difference]) -> list[Difference]:
 
 
 def _listed(found: list[Difference], lead: str) -> str:
-    entries = (f"{entry.where} {round(entry.points, 2) + 0:+.2f} ({p_text(entry.p_value)})" for entry in found)
+    entries = (
+        f"{entry.where} {round(entry.points, 2) + 0:+.2f} ({p_text(entry.p_value)})" for entry in found
+    )
     return (f"{lead}: " if lead else "") + "; ".join(entries) + "."

@@ -7,7 +7,12 @@ from latefusion.pipeline.claims.verdicts import RULES
 from latefusion.pipeline.results import Results
 from latefusion.pipeline.tables.table import Table
 
-HEADINGS = {"claim": "Claim", "verdict": "Verdict", "our_evidence": "Our evidence", "paper_evidence": "The paper's evidence"}
+HEADINGS = {
+    "claim": "Claim",
+    "verdict": "Verdict",
+    "our_evidence": "Our evidence",
+    "paper_evidence": "The paper's evidence",
+}
 
 
 def claims(results: Results) -> Table:
@@ -16,7 +21,11 @@ def claims(results: Results) -> Table:
         for claim in (*accuracy.CLAIMS, *robustness.CLAIMS, *cost.CLAIMS, *ranking.CLAIMS)
     ]
     data = pd.DataFrame(rows, columns=["name", *HEADINGS])
-    notes = [*RULES, *cost.RULES, "Verdicts are about this suite's data and networks, which may not be the papers'."]
+    notes = [
+        *RULES,
+        *cost.RULES,
+        "Verdicts are about this suite's data and networks, which may not be the papers'.",
+    ]
     if missing := dict.fromkeys(name for experiment in results.not_run for name in results.gaps(experiment)):
         notes.append(f"Not run, and so not counted: {', '.join(missing)}.")
     return Table(data, data[list(HEADINGS)].rename(columns=HEADINGS), notes, text_columns=len(HEADINGS))
