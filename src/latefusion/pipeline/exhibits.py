@@ -64,7 +64,7 @@ EXHIBITS = (
     Exhibit("figures", "timing", "timing", "accuracy",
             "Seconds taken by each method, without and with its tuning."),
     Exhibit("tables", "feature_fusion", "accuracy", "feature_fusion",
-            "Feature fusion against late fusion of the networks' outputs: accuracy in per cent (Table V).", True),
+            "Accuracy in per cent of feature fusion and of late fusion, with no SVM (Table V).", True),
     Exhibit("tables", "ensemble", "ensemble", "ensemble",
             "Test error in per cent of fused networks (Table VII)."),
     Exhibit("tables", "sensitivity_items", "sensitivity", "sensitivity",

@@ -1,4 +1,4 @@
-"""A digest of the code behind a job. Rules pass it through `params`, so that an edit reruns the right jobs."""
+"""A digest of the code behind a job. Passed through `params`, it makes an edit rerun the right jobs."""
 
 import ast
 import hashlib

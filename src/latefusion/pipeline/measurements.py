@@ -1,4 +1,4 @@
-"""A measurement: the long tables that one job of one experiment produced, with the caveats that go with them."""
+"""A measurement: the long tables from one job of one experiment, and the caveats that go with them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -19,8 +19,8 @@ from latefusion.pipeline.results import Results
 
 SCREEN_SCALE = 0.6  # of a figure's pixels, so that its lettering matches the page's
 RECONSTRUCTIONS = (
-    "FWOT, GRLF and the Joint Bayesian classifier are reconstructions: no working code or full text was at hand.",
-    "Every hyper-parameter is fixed, or chosen on training folds. The HCMF authors' code chose some on test data.",
+    "FWOT, GRLF and the Joint Bayesian classifier are reconstructions, made without their authors' code.",
+    "Every hyper-parameter is fixed, or chosen on training data. HCMF's authors chose some on test data.",
     "No method of the library overturns a unanimous vote, which the papers do not require.",
 )
 

@@ -33,7 +33,7 @@ class Marks:
         }
 
     def against(self, other: "Marks") -> dict[str, float]:
-        """The difference in points, and an exact sign test that counts each item once however often it recurs.
+        """The difference in points, and an exact sign test that counts an item once however often it recurs.
 
         With one repeat this is McNemar's exact test.
         """

@@ -23,7 +23,7 @@ def _table_three(method: str) -> str:
         if name == method
     ]
     ahead = sum(lead > 0 for lead in leads)
-    return f"Table III: ahead on {ahead} of {len(leads)} datasets; differences {min(leads):+.2f} to {max(leads):+.2f}."
+    return f"Table III: ahead on {ahead} of {len(leads)} datasets, by {min(leads):+.2f} to {max(leads):+.2f}."
 
 
 def _beats_feature_fusion(results: Results) -> Finding:

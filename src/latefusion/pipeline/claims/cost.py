@@ -18,9 +18,10 @@ TIMING_NOISE = 1.5
 SIMILAR_FACTOR = 15.2  # the widest ratio between HCMF and RCEC in Table IV
 
 RULES = (
-    f"Cost is judged on the paper's solver. It is linear if time grows with a power of at most {LINEAR_EXPONENT}, "
-    f"and is not if the power's whole 95% interval is above that. Times within a factor of {TIMING_NOISE} "
-    "are level. Our baselines use faster algorithms than the paper's did, which counts against HCMF.",
+    f"Cost is judged on the paper's solver. It is linear if time grows with a power of at most "
+    f"{LINEAR_EXPONENT}, and is not if the power's whole 95% interval is above that. Times within a factor "
+    f"of {TIMING_NOISE} are level. Our baselines use faster algorithms than the paper's did, which counts "
+    "against HCMF.",
 )
 
 
@@ -63,10 +64,10 @@ def _time_ratios(results: Results, rivals: tuple[str, ...]) -> pd.DataFrame:
 
 
 def _ranges(results: Results, ratios: pd.DataFrame) -> str:
-    spans = (
-        f"{results.method_title(str(name))} {' to '.join(dict.fromkeys(f'{x:,.2f}' for x in (column.min(), column.max())))}"
-        for name, column in ratios.items()
-    )
+    spans = []
+    for name, column in ratios.items():
+        ends = dict.fromkeys(f"{end:,.2f}" for end in (column.min(), column.max()))
+        spans.append(f"{results.method_title(str(name))} {' to '.join(ends)}")
     return f"Time as a multiple of HCMF's, without tuning: {'; '.join(spans)}."
 
 

@@ -37,7 +37,7 @@ CLAIMS = (
     Claim(
         "grlf_beats_baselines",
         "GRLF ranks better than the best baseline.",
-        "Flowers 17: MAP 0.917 against 0.869. Relative gains of 5.5% there, 6.6% on CCV and 10.4% on TRECVID.",
+        "Flowers 17: MAP 0.917 against 0.869. Gains of 5.5% there, 6.6% on CCV and 10.4% on TRECVID.",
         partial(_beats, "grlf", list(BASELINES)),
     ),
     Claim(

@@ -17,7 +17,9 @@ def _imbalance(case: str, results: Results) -> Finding:
         return UNTESTED
     finding = harmless([paired("Unbalanced minus balanced", unbalanced["hcmf"], balanced["hcmf"])])
     means = unbalanced.mean()
-    levels = f"HCMF scores {means['hcmf']:.1f}, with balance=True {means['hcmf_balanced']:.1f}, and a vote {means['vote']:.1f}."
+    levels = "HCMF scores {hcmf:.1f}, with balance=True {hcmf_balanced:.1f}, and a vote {vote:.1f}.".format(
+        **means
+    )
     return finding._replace(evidence=f"{finding.evidence} {levels}")
 
 

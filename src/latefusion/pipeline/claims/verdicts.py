@@ -15,13 +15,14 @@ SIGNIFICANCE = 0.05
 NEGLIGIBLE_POINTS = 0.5
 
 RULES = (
-    f"A claim to be better holds if it is significantly better somewhere and significantly worse nowhere, and "
-    f"does not hold if it is significantly worse anywhere. Significance is p < {SIGNIFICANCE} after Holm's "
-    "correction within the claim; the p shown is the corrected one.",
-    f"A claim that something does not matter holds if it costs at most {NEGLIGIBLE_POINTS} points everywhere, "
-    "and does not hold if it costs significantly, and more than that, anywhere. All else is within noise.",
-    "Differences are in points. Tests pair the same items on real data, the same draws on simulated data, and "
-    "the same classes for average precision.",
+    "A claim to be better holds if it is significantly better somewhere and significantly worse nowhere, "
+    f"and does not hold if it is significantly worse anywhere. Significance is p < {SIGNIFICANCE} after "
+    "Holm's correction within the claim; the p shown is the corrected one.",
+    f"A claim that something does not matter holds if it costs at most {NEGLIGIBLE_POINTS} points "
+    "everywhere, and does not hold if it costs significantly, and more than that, anywhere. All else is "
+    "within noise.",
+    "Differences are in points. Tests pair the same items on real data, the same draws on simulated data, "
+    "and the same classes for average precision.",
 )
 
 

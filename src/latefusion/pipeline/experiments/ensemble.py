@@ -71,7 +71,7 @@ def measure_ensemble(files: Any, settings: dict[str, Any], *, seed: int) -> Meas
         role = "bad" if name == bad_name else "strongest" if name in strongest else "member"
         row = {"members": group, "method": name, "role": role if group == "alone" else "fused"}
         if group != "alone":
-            # Chosen by test accuracy, which favours the single model: this only ever makes a claim harder.
+            # The rival is picked by test accuracy, which can only make the claim harder to meet.
             rivals = [("alone", model) for model in best_of.get(group, [])] or [("all", name)]
             rival = max(rivals, key=lambda key: marks[key].accuracies)
             row |= {"against": " ".join(rival).removeprefix("alone "), **marked.against(marks[rival])}

@@ -28,11 +28,13 @@ def ensemble(results: Results) -> Table:
         lines += [_line(row, first=index == 0) for index, row in enumerate(group.drop(hidden).itertuples())]
     display = pd.DataFrame(lines, columns=["Ensemble", "Model", "Error [95% interval]", "Gain", "Paper"])
     notes = [
-        "Gain is in points of accuracy, with McNemar's exact test: without the strongest, against the strongest; "
-        "all, against the best single model; with the bad one, against the same method without it.",
+        "Gain is in points of accuracy, with McNemar's exact test: without the strongest, against the "
+        "strongest; all, against the best single model; with the bad one, against the same method "
+        "without it.",
         f"Of more than {LISTED_MEMBERS} other members, only the best is shown; the CSV has them all. "
         f"{NOT_FROM_PAPERS} Not from the papers.",
-        "The paper fused the networks of its Table VI, with ResNeXt as the strongest and S-ResNet-5 as the bad one.",
+        "The paper fused the networks of its Table VI, with ResNeXt as the strongest and S-ResNet-5 as "
+        "the bad one.",
     ]
     return Table(data.drop(columns=["low", "high"]), display, notes, text_columns=2)
 

@@ -12,7 +12,8 @@ from latefusion.pipeline.tables.table import ABSENT, NOT_RUN, Table
 
 COLUMNS = (
     "dataset", "method", "accuracy", "status", "post", "spread", "low", "high", "repeats", "test_items",
-    "difference", "p_value", "seconds", "tuning_seconds", "threads", "processor", "iterations", "chosen", "cause",
+    "difference", "p_value", "seconds", "tuning_seconds", "threads", "processor", "iterations", "chosen",
+    "cause",
 )  # fmt: skip
 NOT_FROM_PAPERS = "†"
 

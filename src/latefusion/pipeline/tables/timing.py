@@ -37,7 +37,8 @@ def timing(results: Results) -> Table:
         "Wall-clock time to fit and to label the test items, as a mean over splits, without reading files. "
         "The search for a hyper-parameter, where there is one, follows in brackets. Other jobs may have "
         "been running alongside.",
-        "HCMF is the Gram form; the paper's solver is LRGeomCG. MKL fuses features, so its time includes its SVMs.",
+        "HCMF is the Gram form; the paper's solver is LRGeomCG. MKL fuses features, so its time includes "
+        "its SVMs.",
     ]
     if threads:
         notes.append(f"Threads for each method: {threads}. Processor: {processors}.")
