@@ -1,0 +1,129 @@
+"""The commands, their flags and their help."""
+
+from typing import Any
+
+import click
+
+from latefusion import __version__
+from latefusion.cli.flags import Command, reads_files
+from latefusion.cli.terminal import Terminal
+from latefusion.methods.table import METHODS, Method
+
+
+def _method_line(method: Method) -> str:
+    needs = {
+        "needs scores": method.needs_scores,
+        "needs --truth": method.needs_truth,
+        "cannot be saved": not method.labels_new_items,
+    }
+    return f"  {method.name:<13} {', '.join(need for need, holds in needs.items() if holds)}".rstrip()
+
+
+METHOD_LIST = "\b\nMethods:\n" + "\n".join(_method_line(m) for m in METHODS.values() if not m.needs_graphs)
+truth_column = click.option(
+    "--truth-column", metavar="NAME", help="The column of true labels, in the --truth file or in a FILE."
+)
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(__version__, prog_name="latefusion")
+def main() -> None:
+    """Combine several classifiers' predictions on the same items into one better answer.
+
+    \b
+    A FILE is CSV, TSV (gzipped too), Parquet, .npy, .npz or LIBLINEAR's output:
+      a label column per model        id,resnet,vit,svm
+      one model's labels              id,label
+      one model's class scores        id,cat,dog,fox
+      a row per item and model        item,model,label
+
+    Rows are matched by id, and score columns by class. An empty cell is a missing vote. A model goes by
+    its column or its file; NAME=FILE renames it. Bad input exits with status 2.
+    """
+
+
+@main.command(cls=Command, epilog=METHOD_LIST)
+@click.option("-o", "--output", metavar="FILE", help="A .csv, .tsv, .csv.gz or .parquet.  [default: stdout]")
+@click.option("-m", "--method", metavar="NAME", help="One of the methods below.  [default: auto]")
+@click.option(
+    "--option", "options", multiple=True, metavar="NAME=VALUE", help="An option of the method. Repeatable."
+)
+@click.option("--truth", metavar="FILE", help="True labels of some items, for a method that needs them.")
+@truth_column
+@click.option("--save", metavar="MODEL", help="Also save the fitted model.")
+@click.option("--load", metavar="MODEL", help="Apply a saved model, and fit nothing.")
+@reads_files
+def fuse(**flags: Any) -> None:
+    """Write each item's fused label: id,label,confidence.
+
+    \b
+    Examples:
+      latefusion fuse votes.csv
+      latefusion fuse scores/*.csv -o fused.csv --save model.npz
+      latefusion fuse new/*.csv --load model.npz
+      latefusion fuse votes.csv --method hcmf --option post=ave
+    """
+    with Terminal() as terminal:
+        from latefusion.cli import fusing
+
+        fusing.run(terminal, **flags)
+
+
+@main.command(cls=Command, epilog=METHOD_LIST)
+@click.option("--truth", metavar="FILE", help="True labels.  [default: those among the FILEs]")
+@truth_column
+@click.option(
+    "-m", "--method", "methods", multiple=True, metavar="NAME", help="Only this method. Repeatable."
+)
+@click.option(
+    "--time-limit",
+    type=click.FloatRange(0, 1e7, min_open=True),
+    default=60,
+    show_default=True,
+    metavar="SECONDS",
+    help="Skip a method that would take longer.",
+)
+@click.option("-o", "--output", metavar="FILE", help="Also write the table, as .csv, .tsv or .parquet.")
+@reads_files
+def compare(**flags: Any) -> None:
+    """Rank the methods by their accuracy on true labels.
+
+    Each gets a 95% interval, a paired test against the best, and its time. Methods that learn from true
+    labels are cross-validated.
+
+    \b
+    Example:
+      latefusion compare scores/*.csv --truth truth.csv
+    """
+    with Terminal() as terminal:
+        from latefusion.cli import comparing
+
+        comparing.run(terminal, **flags)
+
+
+@main.command(cls=Command)
+@click.option(
+    "--top",
+    type=click.IntRange(0),
+    default=10,
+    show_default=True,
+    metavar="N",
+    help="Disputed items to list.",
+)
+@click.option(
+    "-o", "--output", metavar="FILE", help="Also write the models' table, as .csv, .tsv or .parquet."
+)
+@reads_files
+def inspect(**flags: Any) -> None:
+    """Rate the models without true labels.
+
+    Lists each model's estimated accuracy and weight, near-duplicate models, and the most disputed items.
+
+    \b
+    Example:
+      latefusion inspect votes.csv
+    """
+    with Terminal() as terminal:
+        from latefusion.cli import inspecting
+
+        inspecting.run(terminal, **flags)

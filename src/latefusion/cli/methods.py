@@ -1,0 +1,50 @@
+"""Choosing a method for files, and fitting it."""
+
+import json
+from collections.abc import Iterable
+from typing import Any
+
+from latefusion.arrays import Ints
+from latefusion.errors import InputError
+from latefusion.methods.table import Method
+from latefusion.predictions import NO_VOTE, Predictions
+
+SET_BY_FLAGS = ("classes", "missing")
+
+
+def obstacle(method: Method, batch: Predictions | None = None) -> str | None:
+    """Why the method cannot run on these files, if the table of methods tells."""
+    if method.needs_graphs:
+        return "needs each view's features, which only the Python interface takes"
+    if batch is not None and method.needs_scores and not batch.has_scores:
+        return "needs scores, but the files hold only labels"
+    return None
+
+
+def parse_options(pairs: Iterable[str]) -> dict[str, Any]:
+    """NAME=VALUE pairs. A value is a number, true, false, none or a JSON list if it can be, and else text."""
+    options = {}
+    for pair in pairs:
+        name, equals, text = (part.strip() for part in pair.partition("="))
+        if not equals or not name:
+            raise InputError(f"--option takes NAME=VALUE, such as max_iter=500, not {pair!r}.")
+        if name in SET_BY_FLAGS:
+            raise InputError(f"Pass --{name}, not --option {name}.")
+        options[name.replace("-", "_")] = _value(text)
+    return options
+
+
+def fit_supervised(model: Any, batch: Predictions, truth: Ints, items: Ints) -> Any:
+    """Fit on those of `items` whose true class is known, and is one that the models have."""
+    items = items[(truth[items] != NO_VOTE) & (truth[items] < batch.n_classes)]
+    return model.fit(batch if len(items) == len(batch) else batch[items], batch.layout.classes[truth[items]])
+
+
+def _value(text: str) -> Any:
+    words = {"true": True, "false": False, "none": None}
+    for read in (lambda text: words[text.lower()], int, float, json.loads):
+        try:
+            return read(text)
+        except (KeyError, ValueError):
+            continue
+    return text

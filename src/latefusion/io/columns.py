@@ -1,0 +1,134 @@
+"""What a table's first rows show about each of its columns, and which one holds the ids."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+
+from latefusion.errors import InputError, unknown_name
+from latefusion.io import words
+from latefusion.io.cells import as_text
+from latefusion.io.messages import listed, quoted
+from latefusion.io.options import ReadOptions
+from latefusion.io.table import Block, Table
+
+SAMPLE_CELLS = 100_000
+SAMPLE_ROWS = 2_000
+
+
+@dataclass(eq=False)
+class Profile:
+    position: int
+    heading: str  # empty where the column has none
+    cells: list[str]  # the first rows, with missing values empty
+
+    @property
+    def name(self) -> str:
+        """What messages and flags call the column: its heading, or its number from 1."""
+        return self.heading or str(self.position + 1)
+
+    @cached_property
+    def filled(self) -> list[str]:
+        return [cell for cell in self.cells if cell and cell.lower() not in words.NO_VALUE]
+
+    @cached_property
+    def distinct(self) -> set[str]:
+        return set(self.filled)
+
+    @cached_property
+    def is_numeric(self) -> bool:
+        """True of an empty column too. A few words among numbers are faults, to be reported later."""
+        return 2 * sum(map(words.is_number, self.filled)) >= len(self.filled)
+
+    @cached_property
+    def has_fractions(self) -> bool:
+        return self.is_numeric and any(map(words.is_fraction, self.distinct))
+
+    @property
+    def is_unique(self) -> bool:
+        """Nearly so, in order that a repeated id is reported as one."""
+        return len(self.distinct) > 0.7 * len(self.filled) and not self.has_fractions
+
+
+def profile_columns(table: Table, block: Block, options: ReadOptions) -> list[Profile]:
+    """The columns, without those that --ignore names and the empty, unnamed ones that spreadsheets add."""
+    n_rows = min(SAMPLE_ROWS, max(20, SAMPLE_CELLS // table.width))
+    columns = []
+    for position, heading in enumerate(table.names or [""] * table.width):
+        cells = [as_text(value) for value in block[position][:n_rows].to_pylist()]
+        column = Profile(position, heading, ["" if cell in options.missing else cell for cell in cells])
+        spare = not heading and not any(cells) and (table.names is not None or position == table.width - 1)
+        if not spare and column.name not in options.ignore:
+            columns.append(column)
+    for name, count in Counter(column.name for column in columns if column.heading).items():
+        if count > 1:
+            raise InputError(f"{table.path}: {count} columns are called {quoted(name)}. Rename all but one.")
+    return columns
+
+
+def find_column(table: Table, columns: list[Profile], name: str) -> Profile:
+    for same in (str, words.plain):
+        for column in columns:
+            if same(column.name) == same(name):
+                return column
+    raise InputError(f"{table.path}: {unknown_name('column', name, [column.name for column in columns])}")
+
+
+def split_id(
+    table: Table, columns: list[Profile], options: ReadOptions
+) -> tuple[Profile | None, list[Profile]]:
+    """The id column, if there is one, and the columns that are neither ids nor a saved index."""
+    if table.names is None:
+        indexes, named = [], []
+    else:
+        indexes = [column for column in columns if words.names_index(column.heading)]
+        indexes = [column for column in indexes if column.heading or column is columns[0]]
+        named = [column for column in columns if _is_named_id(column)]
+    rest = [column for column in columns if column not in indexes and column not in named]
+    if options.no_id:
+        return None, rest
+    if options.id_column is not None:
+        try:
+            chosen = find_column(table, columns, options.id_column)
+            return chosen, [column for column in rest if column is not chosen]
+        except InputError:
+            if not named:  # files may call their ids by different names
+                raise
+    if named:
+        plainly = [column for column in named if words.plain(column.heading) == "id"]
+        likely = plainly or [column for column in named if column.is_unique] or named
+        if len(likely) > 1:
+            raise InputError(
+                f"{table.path}: {listed(column.name for column in likely)} could each be the id. "
+                "Name one with --id-column."
+            )
+        return likely[0], rest
+    if len(rest) > 1 and _holds_ids(table, rest, options):
+        return rest[0], rest[1:]
+    return (indexes[0] if indexes else None), rest
+
+
+def _is_named_id(column: Profile) -> bool:
+    """Not a score for a class such as `key`, nor a model such as `lang_id`, whose values repeat."""
+    if words.plain(column.heading) == "id":
+        return True
+    vague = "_" in words.plain(column.heading) and len(column.distinct) < len(column.filled) / 200
+    return words.names_id(column.heading) and not column.has_fractions and not vague
+
+
+def _holds_ids(table: Table, columns: list[Profile], options: ReadOptions) -> bool:
+    """Whether the first column's values are its own, where labels recur and are shared between models."""
+    first, others = columns[0], columns[1:]
+    if options.layout == "long":
+        return True
+    if not first.is_unique or words.names_answer(first.heading) or words.names_truth(first.heading):
+        return False
+    if words.class_in(first.heading):
+        return False
+    elsewhere = set().union(*(column.distinct for column in others))
+    if len(first.distinct & elsewhere) < len(first.distinct) / 2:
+        return True
+    if table.names is None and len(first.distinct) == len(first.filled) > 2 and first.is_numeric:
+        raise InputError(
+            f"{table.path}: the first column could hold ids or labels. Pass --id-column 1 or --no-id."
+        )
+    return len(others) == 1 and words.names_answer(others[0].heading)

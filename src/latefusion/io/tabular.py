@@ -1,0 +1,194 @@
+"""Reading a text or Parquet table into a `Source`, a block at a time."""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import chain
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import compute as pc
+
+from latefusion.arrays import Bools, Floats, Ints
+from latefusion.errors import InputError
+from latefusion.io import words
+from latefusion.io.cells import LabelCoder, as_ids, as_scores, check_scores
+from latefusion.io.classes import spelling_key
+from latefusion.io.columns import Profile, profile_columns
+from latefusion.io.context import Context
+from latefusion.io.limits import check_size
+from latefusion.io.long import pivot, truth_per_item
+from latefusion.io.messages import counted, quoted, warn
+from latefusion.io.roles import prediction_roles, truth_roles
+from latefusion.io.source import Labels, Model, Scores, Source
+from latefusion.io.table import Block, Column, Table
+from latefusion.predictions import NO_VOTE
+
+SUMMARY_IDS = ("total", "totals", "sum", "mean", "average", "grand_total")
+
+
+class TableReader:
+    def __init__(self, table: Table, context: Context) -> None:
+        self.table, self.context, self.missing = table, context, context.options.missing
+        self.ids: list[Column] = []
+        self.n_items = 0
+        self.blank_rows: list[int] = []  # for each row left out, the number of items above it
+        blocks = (pair for pair in table.blocks() if len(pair[0][0]))
+        first = next(blocks, None)
+        if first is None:
+            raise self._no_items()
+        self.blocks = chain([first], blocks)
+        columns = profile_columns(table, first[0], context.options)
+        self.roles = (truth_roles if context.as_truth else prediction_roles)(table, columns, context)
+
+    def read(self) -> Source:
+        roles, table = self.roles, self.table
+        models = self._scores() if roles.layout in ("scores", "binary") else self._labels()
+        ids = pa.chunked_array(self.ids, pa.string()) if roles.id else None
+        self.ids = []  # `place` keeps this reader alive
+        truth_name = roles.truth.name if roles.truth else None
+        columns = tuple(name or str(at + 1) for at, name in enumerate(table.names or [""] * table.width))
+        source = Source(table.path, self.n_items, ids, self.place, models, truth_name, columns)
+        if ids is not None and words.plain(last := ids[-1].as_py()) in SUMMARY_IDS:
+            warn(
+                f"{self.place(self.n_items - 1)}: {quoted(last)} is read as an item. If it sums up, delete "
+                "it."
+            )
+        if roles.model is None or ids is None:
+            return source
+        return truth_per_item(source) if self.context.as_truth else pivot(source)
+
+    def place(self, item: int, column: Profile | None = None) -> str:
+        row = item + int(np.searchsorted(self.blank_rows, item, side="right"))
+        return self.table.place(row) + (f", column {quoted(column.name)}" if column else "")
+
+    def _labels(self) -> list[Model]:
+        roles, path = self.roles, self.table.path
+        coders = {c: LabelCoder(f"{path}, column {quoted(c.name)}", self.missing) for c in roles.values}
+        if roles.layout == "long" and roles.model:
+            coders[roles.model] = LabelCoder(f"{path}, column {quoted(roles.model.name)}", (), "models")
+        for _, block in self._items():
+            for column, coder in coders.items():
+                coder.add(block[column.position])
+            check_size(path, "votes (items x models)", self.n_items * len(coders), "Split the file.")
+        models = [
+            Labels(self._model_name(column), *coder.finish(), partial(self.place, column=column))
+            for column, coder in coders.items()
+        ]
+        if roles.layout == "labels" and self.context.options.layout is None and not self.context.as_truth:
+            for model in models:
+                _check_no_fractions(model)
+        return list(models)
+
+    def _scores(self) -> list[Model]:
+        roles, path = self.roles, self.table.path
+        headings = [column.heading for column in roles.values]
+        classes = [words.class_in(heading) or "" for heading in headings]
+        if not all(classes):
+            classes = headings if len(headings) > 1 and self.table.names is not None else []
+        stored = self.context.scratch.gather(self._score_blocks(classes))
+        if roles.layout == "scores" or len(headings) == 1:
+            return [Scores(None, classes, stored, path)]
+        return [
+            Scores(self._model_name(column), [], stored, path, (slice(at, at + 1),))
+            for at, column in enumerate(roles.values)
+        ]
+
+    def _score_blocks(self, classes: list[str]) -> Iterator[Floats]:
+        values, beside, overruled = self.roles.values, self.roles.beside, 0
+        for start, block in self._items():
+
+            def place(row: int, at: int, start: int = start) -> str:
+                return self.place(start + row, values[at])
+
+            scores = as_scores([block[column.position] for column in values], self.missing, place)
+            check_scores(scores, place, whole_rows=self.roles.layout == "scores")
+            if beside and len(values) > 1:
+                overruled += _count_overruled(block[beside.position], scores, classes)
+            yield scores
+        if beside and overruled:
+            warn(
+                f"{self.table.path}: column {quoted(beside.name)} is not the best-scoring class of "
+                f"{counted(overruled, 'item')}, so it may be the truth. Only the scores were fused; "
+                "--layout labels with --ignore would fuse it instead."
+            )
+
+    def _items(self) -> Iterator[tuple[int, Block]]:
+        """Each block without its blank rows, after the number of items above it. Collects the ids."""
+        waiting = 0
+        for block, share in self.blocks:
+            self.context.progress(f"Reading {self.table.path}", share)
+            if self.roles.id:
+                block = self._identified(block, self.roles.id)
+            else:  # without ids a blank row is an item with no vote, unless no item follows it
+                filled = np.flatnonzero(~_blank(block))
+                if not len(filled):
+                    waiting += len(block[0])
+                    continue
+                end, length = int(filled[-1]) + 1, len(block[0])
+                block = [pa.concat_arrays([pa.nulls(waiting, c.type), c[:end]]) for c in block]
+                waiting = length - end
+            start, self.n_items = self.n_items, self.n_items + len(block[0])
+            check_size(self.table.path, "items", self.n_items, "Split the file, and use --save and --load.")
+            if self.n_items > start:
+                yield start, block
+        if not self.n_items:
+            raise self._no_items()
+
+    def _identified(self, block: Block, column: Profile) -> Block:
+        ids = as_ids(block[column.position])
+        nameless = _mask(pc.equal(ids, ""))
+        if nameless.any():
+            blank = _blank(block)
+            self.blank_rows += (self.n_items + np.cumsum(~blank)[blank]).tolist()
+            block, ids = [cells.filter(~blank) for cells in block], ids.filter(~blank)
+            if (at := pc.index(ids, "").as_py()) >= 0:
+                raise InputError(
+                    f"{self.place(self.n_items + at, column)}: the id is empty. Fill it in, delete the row, "
+                    "or match rows by their order with --no-id."
+                )
+        at = pc.index(ids, column.heading).as_py() if column.heading else -1
+        if at >= 0 and [as_ids(cells[at : at + 1])[0].as_py() for cells in block] == self.table.names:
+            raise InputError(f"{self.place(self.n_items + at)} repeats the header. Delete that line.")
+        self.ids.append(ids)
+        return block
+
+    def _model_name(self, column: Profile) -> str | None:
+        return None if len(self.roles.values) == 1 else column.name
+
+    def _no_items(self) -> InputError:
+        return InputError(
+            f"{self.table.path} has no items. Add rows; if its one row is an item, pass --no-header."
+        )
+
+
+def _mask(flags: Column) -> Bools:
+    return flags.to_numpy(zero_copy_only=False)
+
+
+def _blank(block: Block) -> Bools:
+    """The rows of text in which every cell is empty."""
+    blank = np.ones(len(block[0]), bool)
+    for column in block:
+        blank &= _mask(pc.equal(as_ids(column), "")) if pa.types.is_string(column.type) else False
+        if not blank.any():
+            break
+    return blank
+
+
+def _count_overruled(labels: Column, scores: Floats, classes: list[str]) -> int:
+    coder = LabelCoder("The labels beside the scores", ())
+    coder.add(labels)
+    spellings, codes = coder.finish()
+    position = {spelling_key(name): at for at, name in enumerate(classes)}
+    named: Ints = np.array([position.get(spelling_key(text), NO_VOTE) for text in [*spellings, ""]])[codes]
+    return int(((named != NO_VOTE) & (scores[np.arange(len(named)), named] < scores.max(axis=1))).sum())
+
+
+def _check_no_fractions(model: Labels) -> None:
+    """Scores can begin with thousands of whole numbers."""
+    fraction = next(filter(words.is_fraction, model.spellings), None)
+    if fraction is not None and all(map(words.is_number, model.spellings)):
+        raise InputError(
+            f"{model.place_of(fraction)}: {quoted(fraction)} is a fraction among labels. Pass --layout "
+            "scores or --layout binary if these are scores, and --layout labels if not."
+        )
