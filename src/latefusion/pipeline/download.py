@@ -28,7 +28,9 @@ WEB_PAGE = re.compile(rb"(\xef\xbb\xbf)?\s*<(!doctype|!--|\?xml|html|head|body|m
 class Unavailable(InputError):
     """No mirror gave the file. `reason` is the part of the message that says why."""
 
-    reason = ""
+    def __init__(self, message: str, reason: str = "") -> None:
+        super().__init__(message)
+        self.reason = reason
 
 
 class _Refused(Exception):
@@ -64,11 +66,10 @@ def download(urls: Sequence[str], target: Path, *, checksum: str | None = None) 
                 return
     reason = "; ".join(dict.fromkeys(reasons)) or "no address is known"
     origin = f" from {urls[0]}" if urls else ""
-    error = Unavailable(
-        f"{target.name} could not be downloaded ({reason}). Get it by hand{origin} and put it at {target}."
+    raise Unavailable(
+        f"{target.name} could not be downloaded ({reason}). Get it by hand{origin} and put it at {target}.",
+        reason,
     )
-    error.reason = reason
-    raise error
 
 
 def digest(path: Path, algorithm: str = "sha256") -> str:

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -108,12 +108,11 @@ def _matlab_array(file: Any, path: Path, member: str | None) -> Array:
 
 def _text_numbers(path: Path) -> Numbers:
     rows = read_rows(path)
-    first = next(rows)
-    header = first.cells if _is_header(first.cells) else None
-    if header:
-        if (second := next(rows, None)) is None:
-            raise InputError(f"{path} has a header but no rows. Give it one row for each item.")
-        first = second
+    start = list(islice(rows, 2))
+    header = start.pop(0).cells if _is_header(start[0].cells, start[-1].cells) else None
+    if not start:
+        raise InputError(f"{path} has a header but no rows. Give it one row for each item.")
+    first = start[0]
     ids_at = id_column(header) if header else None
     if ids_at is None and not _is_value(first.cells[0]) and not _describes_item(header, 0):
         ids_at = 0
@@ -121,20 +120,15 @@ def _text_numbers(path: Path) -> Numbers:
     if not kept:
         raise InputError(f"{path} has no column of numbers. Separate its cells with commas or tabs.")
     ids, values = [], []
-    for row in chain([first], rows):
+    for row in chain(start, rows):
         ids.append(row.cells[ids_at or 0])
         values.append(_numbers(row, kept, path))
-    matrix = np.stack(values)
-    if not header and ids_at is None and len(matrix) > 2 and _counts_up(matrix[0]):
-        raise InputError(f"{path} starts with column numbers. Remove that line, or add a column named id.")
-    return Numbers(matrix, None if ids_at is None else ids, header and [header[at] for at in kept])
+    return Numbers(np.stack(values), None if ids_at is None else ids, header and [header[at] for at in kept])
 
 
-def _counts_up(row: Floats) -> bool:
-    return len(row) > 3 and np.array_equal(row, np.arange(len(row)))
-
-
-def _is_header(cells: list[str]) -> bool:
+def _is_header(cells: list[str], below: list[str]) -> bool:
+    if len(cells) > 1 and cells == [str(at) for at in range(len(cells))]:  # pandas' own column names
+        return any("." in cell or "," in cell for cell in below)
     if len(cells) == 1:
         return not _is_value(cells[0])
     # pandas heads the ids with nothing, and the columns with numbers.
@@ -171,4 +165,6 @@ def _number(row: Row, at: int, path: Path) -> float:
     try:
         return float(cell.replace(",", "."))
     except ValueError:
-        raise InputError(f"{where}: {cell!r} is not a number. Put a plain number there.") from None
+        raise InputError(
+            f"{where}: {cell!r} is not a plain number. Correct it, or remove the column."
+        ) from None

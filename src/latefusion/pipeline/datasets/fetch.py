@@ -24,8 +24,10 @@ def fetch_dataset(
     """Write the record of a source. Downloads and unpacked archives go to `workspace`."""
     workspace = workspace.absolute()
     files = _with_overrides(name, import_module(module).FILES, settings.get("archives", {}))
-    found = _Findings() if files else _own_files(name, settings, data_dir)
-    copies = local.find_copies(name, files, settings, data_dir) if files else {}
+    # A published dataset with a `path` must not fall back on a download because of a slip in it.
+    named = _named_paths(name, settings, data_dir)
+    found = _Findings(places={} if files else named)
+    copies = local.find_copies(name, files, settings, data_dir)
     failures: dict[File, str] = {}
     for file in files:
         try:
@@ -56,13 +58,13 @@ def _with_overrides(name: str, files: tuple[File, ...], overrides: Settings) -> 
     return list(by_name.values())
 
 
-def _own_files(name: str, settings: Settings, data_dir: Path | None) -> _Findings:
+def _named_paths(name: str, settings: Settings, data_dir: Path | None) -> dict[str, str]:
     paths = local.own_paths(settings, data_dir)
     for path in paths.values():
         if not path.exists():
             also = f", nor is it in {data_dir}" if data_dir else ""
             raise InputError(f"sources.{name} names {path}, which does not exist{also}. Correct the path.")
-    return _Findings({key: str(path) for key, path in paths.items()})
+    return {key: str(path) for key, path in paths.items()}
 
 
 def _take_copy(file: File, copy: Path, workspace: Path, found: _Findings) -> None:
@@ -77,16 +79,16 @@ def _take_copy(file: File, copy: Path, workspace: Path, found: _Findings) -> Non
 
 def _take_download(file: File, workspace: Path, found: _Findings) -> None:
     target = workspace / file.name
-    for retry in (True, False):
+    # Without a checksum only unpacking shows damage: to the cached copy first, and then to each mirror's.
+    for first in (0, *range(len(file.urls))):
+        download.download(file.urls[first:], target, checksum=file.checksum)
         try:
-            download.download(file.urls, target, checksum=file.checksum)
-            return _take_file(file, target, workspace, found)
-        except archives.BadArchive as fault:  # without a checksum, only unpacking shows the damage
+            return _take_file(replace(file, urls=file.urls[first:]), target, workspace, found)
+        except archives.BadArchive as fault:
+            log.info("%s", fault)
             target.unlink()
-            if not retry:
-                error = download.Unavailable(fault)
-                error.reason = "the download is not a sound archive of this dataset"
-                raise error from None
+    reason = "what was sent is damaged, or is not this dataset"
+    raise download.Unavailable(f"{file.name}: {reason}.", reason)
 
 
 def _take_file(file: File, path: Path, workspace: Path, found: _Findings) -> None:

@@ -58,13 +58,15 @@ def labels_of(table: Columns) -> Labels:
     """From one column of classes, or from one column of 0 and 1 for each class."""
     ids = table.ids or [str(row) for row in range(len(table.lines))]
     refuse_repeats(ids, table.path)
-    others = {name: cells for name, cells in table.values.items() if cells[0].lower() not in PART_NAMES}
-    if single := table.named(LABEL_HEADINGS) or (
-        len(table.values) == 1 and next(iter(table.values.values()))
-    ):
+    others = {name: cells for name, cells in table.values.items() if not all(map(_part, cells))}
+    if single := table.named(LABEL_HEADINGS):
         return _single_labels(table, ids, single)
     if len(others) == 1:
         return _single_labels(table, ids, *others.values())
+    # Beside the classes' columns there may be one of remarks, which holds no number.
+    others = {name: cells for name, cells in others.items() if not any(cells) or any(map(_is_plain, cells))}
+    if len(others) < 2:
+        raise InputError(f"{table.path} has no column that is clearly the labels. Head that column label.")
     flags = np.zeros((len(ids), len(others)), bool)
     for label, (name, cells) in enumerate(others.items()):
         for row, cell in enumerate(map(_whole, cells)):
@@ -124,8 +126,9 @@ def _single_labels(table: Columns, ids: list[str], cells: list[str]) -> Labels:
 
 def _whole(cell: str) -> str:
     """3.0 and 3.000e+00 are how programs write the class 3."""
-    if re.fullmatch(r"-?\d+(\.0+|\.\d+[eE]\+\d+)", cell) and float(cell).is_integer():
-        return str(int(float(cell)))
+    if re.fullmatch(r"-?\d+(\.0+|,00?|(\.\d+)?[eE]\+\d+)", cell):
+        number = float(cell.replace(",", "."))
+        return str(int(number)) if number.is_integer() else cell
     return cell
 
 
@@ -142,14 +145,21 @@ def _array_columns(path: Path, member: str | None) -> Columns:
 def _text_columns(path: Path) -> Columns:
     rows = list(read_rows(path))
     first, below = rows[0].cells, [row.cells for row in rows[1:]]
-    headed = bool(below) and _is_header(first, below)
+    if not below:
+        raise InputError(f"{path} has only one line. Give it one row for each item.")
+    headed = _is_header(first, below)
     header = first if headed else [str(number) for number in range(1, len(first) + 1)]
     rows = rows[headed:]
     columns = [list(cells) for cells in zip(*(row.cells for row in rows), strict=True)]
     ids_at = id_column(header) if len(header) > 1 else None
     if ids_at is None and len(header) > 1 and len(set(columns[0])) == len(rows) > 2:
         ids_at = 0
-    kept = [at for at, name in enumerate(header) if at != ids_at and heading(name) not in ID_HEADINGS]
+    spare = {
+        at
+        for at, name in enumerate(header)
+        if heading(name) in ID_HEADINGS and any(_whole(cell).lower() not in FLAGS for cell in columns[at])
+    }
+    kept = [at for at in range(len(header)) if at != ids_at and at not in spare]
     values = {header[at]: columns[at] for at in kept}
     if not values or len(values) < len(kept):
         raise InputError(f"{path} has the columns {', '.join(header)}. Name each once, as in id,label.")
@@ -164,9 +174,9 @@ def _is_header(first: list[str], below: list[list[str]]) -> bool:
     if len(first) > 1 and heading(first[0]) in ID_HEADINGS:
         return True
     # A word above a column of numbers, flags or parts.
-    last = [row[-1].lower() for row in below]
-    return not _is_plain(first[-1].lower()) and all(map(_is_plain, last))
+    last = [row[-1] for row in below]
+    return not _is_plain(first[-1]) and all(map(_is_plain, last))
 
 
 def _is_plain(cell: str) -> bool:
-    return is_number(cell) or cell in FLAGS or cell in PART_NAMES
+    return is_number(cell) or cell.lower() in FLAGS or cell.lower() in PART_NAMES

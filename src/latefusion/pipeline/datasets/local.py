@@ -4,6 +4,8 @@ import hashlib
 import os
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 from latefusion.pipeline.datasets.source import File, Settings
@@ -76,18 +78,22 @@ def find_copies(
     """For each published file that is at hand: its unpacked folder, or else the file itself."""
     if "path" in settings:
         top = resolve(settings["path"], data_dir)
-        places = _with_descendants([top.parent if top.is_file() else top])
+        own, others = _with_descendants([top.parent if top.is_file() else top]), []
     elif data_dir:
-        near = [data_dir.absolute(), *subfolders(data_dir.absolute())]
-        homes = [folder / home for home in (name, settings.get("kind", name)) for folder in near]
-        places = _with_descendants([home for home in dict.fromkeys(homes) if home.is_dir()]) + near
+        top = data_dir.absolute()
+        others = subfolders(top)
+        homes = [folder / home for home in (name, settings.get("kind", name)) for folder in (top, *others)]
+        own = [*_with_descendants([home for home in dict.fromkeys(homes) if home.is_dir()]), top]
     else:
         return {}
     copies = {}
     for file in files:
-        for place in places:
-            if copy := unpacked_folder(file, place) or ((place / file.name).is_file() and place / file.name):
-                copies[file.name] = copy
+        for place in own + others:
+            if folder := unpacked_folder(file, place):
+                copies[file.name] = folder
+                break
+            if (place / file.name).is_file() and not (file.common_name and place not in own):
+                copies[file.name] = place / file.name
                 break
     return copies
 
@@ -104,8 +110,10 @@ def stamp(paths: Iterable[Path], *, times: bool = True) -> str:
     """A digest of names, sizes and times, which changes when a copy is replaced. No file is opened."""
     digest = hashlib.sha256()
     examined, folder = 0, ""
-    for path in dict.fromkeys(paths):
-        for file in walk(path) if path.is_dir() else [path]:
+    with suppress(PermissionError):  # the dataset's own job reports it, and other datasets go on
+        for file in chain.from_iterable(
+            walk(path) if path.is_dir() else [path] for path in dict.fromkeys(paths)
+        ):
             name, previous = os.fspath(file), folder
             folder = name.rpartition(os.sep)[0]
             digest.update(os.fsencode(name))

@@ -11,6 +11,7 @@ IMAGES = File(
     "sha256:67195c5e1c01f1ab5f9b6a5d22b8c27a580d896ece458917e61d459337fa318d",
     marker="Abyssinian_*.jpg",
     folders=("images",),
+    common_name=True,
 )
 LISTS = File(
     "annotations.tar.gz",
@@ -18,6 +19,7 @@ LISTS = File(
     "sha256:52425fb6de5c424942b7626b428656fcbd798db970a937df61750c0f1d358e91",
     marker="trainval.txt",
     folders=("annotations",),
+    common_name=True,
 )
 FILES = (IMAGES, LISTS)
 

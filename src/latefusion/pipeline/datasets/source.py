@@ -21,6 +21,7 @@ class File:
     # An archive has a `marker`: a pattern that matches in its unpacked folder, and in no other dataset's.
     marker: str | None = None
     folders: tuple[str, ...] = (".",)  # the names that the unpacked folder goes by
+    common_name: bool = False  # other datasets have a file of this name, so look only in this one's folder
     # For a file that is no archive but leads to others: (the file, the folder to fill, its addresses).
     follow: Callable[[Path, Path, Sequence[str]], None] | None = None
     optional: str | None = None  # what is lost without it, if the dataset can do without

@@ -99,18 +99,27 @@ def _text(path: Path) -> Iterator[str]:
     try:
         if content.startswith(b"\x1f\x8b"):
             content = gzip.decompress(content)
-        encoding = next((name for mark, name in MARKS.items() if content.startswith(mark)), None)
-        if encoding is None and b"\0" in content[:4096]:
-            raise ValueError
-        try:
-            text = content.decode(encoding or "utf-8-sig")
-        except UnicodeDecodeError:
-            text = content.decode(encoding or "cp1252")
+        for line in io.TextIOWrapper(io.BytesIO(content), _encoding(content)):
+            line = unicodedata.normalize("NFC", line).replace("\ufeff", "")
+            # numpy writes both comments and a header after "# ".
+            if line.startswith("# "):
+                line = line[2:] if re.match(r"# id[\t;,| ]", line) else ""
+            yield line
     except (ValueError, OSError, EOFError, zlib.error):
         raise InputError(f"{path} is not text, .npy, .npz or .mat. Save it as CSV in UTF-8.") from None
-    text = unicodedata.normalize("NFC", text).replace("\ufeff", "")
-    # numpy and R write comments, and headers, after "# ".
-    return ("" if line.startswith("# ") else line for line in io.StringIO(text, newline=None))
+
+
+def _encoding(content: bytes) -> str:
+    for mark, name in MARKS.items():
+        if content.startswith(mark):
+            return name
+    if b"\0" in content:
+        raise ValueError
+    try:
+        content.decode()
+    except UnicodeDecodeError:
+        return "cp1252"
+    return "utf-8"
 
 
 def _separator(lines: list[str]) -> str | None:
@@ -125,7 +134,8 @@ def _separator(lines: list[str]) -> str | None:
     widths = Counter(len(line.split()) for line in bare)
     # Where the count of words varies, the spaces are inside the values of a single column.
     numeric = all(is_number(word) for word in bare[-1].split()[1:]) and len(bare[-1].split()) > 2
-    return None if len(widths) == 1 or numeric else "\t"
+    quoted = re.match(r'"[^"]*" +\S', lines[-1])
+    return None if len(widths) == 1 or numeric or quoted else "\t"
 
 
 def _split(line: str, separator: str | None, path: Path, number: int) -> list[str]:
