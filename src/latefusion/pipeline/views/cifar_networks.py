@@ -1,4 +1,4 @@
-"""Networks for small images, at any depth: the paper's CIFAR models, for training or for published weights."""
+"""Networks for small images, at any depth: the paper's CIFAR models."""
 
 import re
 from collections.abc import Callable

@@ -19,7 +19,7 @@ from latefusion.pipeline.views.pixels import Pixels
 def extract(
     reader: LayerReader, manifest: Manifest, rows: range, decoded: Location, threads: int = 1
 ) -> dict[str, Array]:
-    """Each layer's matrix (len(rows), d). `decoded` is the cached stage of those rows; `threads` decode videos."""
+    """A matrix (len(rows), d) a layer. `decoded` is those rows' cached stage; `threads` decode videos."""
     name = reader.network.name
     if manifest.media == "video":
         parts = list(_video_features(reader, manifest, rows, decoded, threads))

@@ -78,7 +78,7 @@ class LayerReader:
         log.warning("Out of memory: the batch is now %d", self.batch)
 
     def _rehearse(self, item: Array) -> None:
-        """One whole pass, which shows the memory layout that the model takes and how often each layer runs."""
+        """One whole pass, to learn which memory layout the model takes and how often each layer runs."""
         try:
             if self._channels_last:
                 try:

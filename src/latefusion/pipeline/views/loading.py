@@ -16,7 +16,10 @@ from latefusion.pipeline.views.network import Network
 
 def load_published(network: Network, path: Location) -> tuple[nn.Module, Normalise]:
     model, normalise = build(network)
-    _fill(model, _read_tensors(network, path), network)
+    tensors = _read_tensors(network, path)
+    if network.library == "pytorchcv":  # its own loader allows spare tensors, so its files may have some
+        tensors = {name: tensors[name] for name in model.state_dict() if name in tensors}
+    _fill(model, tensors, network)
     return model, normalise
 
 

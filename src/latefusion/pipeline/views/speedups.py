@@ -12,7 +12,7 @@ FOLDABLE = {(nn.Conv2d, nn.BatchNorm2d), (nn.Conv3d, nn.BatchNorm3d)}
 
 
 def fold_batch_norms(model: nn.Module, keep: Collection[str]) -> None:
-    """Merge each batch norm into the convolution that feeds it alone, unless a module in `keep` would change."""
+    """Merge each batch norm into the convolution before it, unless that changes a module in `keep`."""
     try:
         graph = fx.Tracer().trace(model)
     except Exception:  # a model whose path depends on its input runs as it is

@@ -43,7 +43,7 @@ class Recipe:
 
 
 def training_set(manifest: Manifest, pixels: Sequence[Location]) -> tuple[Array, Ints]:
-    """The "pretrain" images and their labels, or else the official training part. Never a possible test item."""
+    """Images and labels of the "pretrain" items, or else the official training part. None is ever tested."""
     rows = manifest.rows("pretrain") if "pretrain" in manifest.parts else manifest.rows("train")
     if manifest.multi_label or manifest.media != "image":
         raise InputError(
@@ -73,7 +73,7 @@ def train(
     device: torch.device,
     code: str = "",
 ) -> None:
-    """Write the trained weights. A killed run resumes, to the same weights, if all but `device` is unchanged."""
+    """Write the weights. A killed run resumes, to the same weights, if its settings are unchanged."""
     seed = zlib.crc32(f"{seed} {network.name}".encode())
     torch.manual_seed(seed)
     model, normalise = build(network, num_classes=n_classes)

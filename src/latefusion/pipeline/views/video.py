@@ -37,7 +37,7 @@ def write_lengths(path: Location, manifest: Manifest, rows: range) -> None:
 
 
 def sample_video(path: Location, n_frames: int, network: Network) -> Array:
-    """Cropped frames (samples, size, size, 3), or clips (samples, clip, size, size, 3) for a video network."""
+    """Frames (samples, size, size, 3), or clips (samples, clip, size, size, 3) for a video network."""
     samples = network.samples or (CLIPS if network.clip else FRAMES)
     positions = sample_positions(n_frames, samples, network.clip or 1)
     wanted, places = np.unique(positions, return_inverse=True)

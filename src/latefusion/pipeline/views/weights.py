@@ -1,4 +1,4 @@
-"""Finding or downloading published weights. This imports no torch unless only torchvision knows the address."""
+"""Finding or downloading published weights. Torch is imported only to ask torchvision for an address."""
 
 import csv
 import os
@@ -140,7 +140,8 @@ def _copy(source: Path, target: Path, checksum: str | None) -> None:
             shutil.copyfile(source, temporary)
         if checksum and not matches(temporary, checksum):
             raise InputError(
-                f"{source} does not have the checksum {checksum}. Get it again, or change the network's `checksum`."
+                f"{source} does not have the checksum {checksum}. "
+                f"Get it again, or change the network's `checksum`."
             )
 
 

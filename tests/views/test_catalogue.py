@@ -1,0 +1,93 @@
+"""The shipped networks and view sets, and the checks on a user's own."""
+
+import re
+
+import pytest
+from view_examples import CONFIG
+from workflow_runs import ROOT
+
+from latefusion.errors import InputError
+from latefusion.pipeline.views import catalogue
+from latefusion.pipeline.views.weights import published
+
+NETWORKS = CONFIG["networks"]
+
+
+def network_views(names):
+    for name in names:
+        network, _, layer = name.partition(".")
+        view = CONFIG["views"].get(name, {"network": network, "layer": layer})
+        if "network" in view:
+            yield view["network"], view["layer"]
+
+
+def weights_of(name):
+    entry = NETWORKS[name]
+    return (
+        name if "train" in entry else published(entry["model"], entry.get("weights"), entry.get("checksum"))
+    )
+
+
+def test_the_sets_have_the_papers_sizes():
+    sizes = {"cifar10_paper": 14, "cifar100_paper": 12, "cifar10_table6": 11, "cifar100_table6": 10}
+    sizes |= {name.replace("_paper", "") + "_exact": size for name, size in sizes.items()}
+    sizes |= {"imagenet_paper": 8, "ucf101_paper": 5}
+    assert {name: len(CONFIG["view_sets"][name]) for name in sizes} == sizes
+
+
+def test_no_two_views_share_weights_and_layer():
+    views = {view for names in CONFIG["view_sets"].values() for view in network_views(names)}
+    assert len({(weights_of(network), layer) for network, layer in views}) == len(views) > 70
+    assert len({weights_of(name) for name in NETWORKS}) == len(NETWORKS)
+
+
+def test_every_shipped_view_comes_from_its_networks_one_pass():
+    for names in CONFIG["view_sets"].values():
+        for network, layer in network_views(names):
+            assert layer in NETWORKS[network].get("layers", catalogue.DEFAULT_LAYERS)
+
+
+def test_every_download_has_a_checksum():
+    assert all(weights_of(name).checksum for name, entry in NETWORKS.items() if "train" not in entry)
+
+
+def test_only_the_exact_sets_train_for_hours_and_they_substitute_nothing():
+    for name, views in CONFIG["view_sets"].items():
+        entries = [NETWORKS[network] for network, _ in network_views(views)]
+        assert any("train" in entry and "steps" not in entry["train"] for entry in entries) == (
+            "exact" in name
+        )
+        if "exact" in name:
+            assert {entry["model"] for entry in entries if "stands_for" in entry} <= {"pytorchcv/nin_cifar10"}
+
+
+def test_the_manual_names_every_substitute():
+    words = set(re.findall(r"\w+", (ROOT / "docs/networks.md").read_text(encoding="utf-8")))
+    assert {name for name, entry in NETWORKS.items() if "stands_for" in entry} <= words
+
+
+def test_an_unlisted_layer_leaves_the_listed_pass_alone():
+    entry = {"model": "timm/resnet18.a1_in1k", "layers": ["layer3", "layer4"]}
+    assert catalogue.layers_in_pass(entry, "layer4") == ["layer3", "layer4"]
+    assert catalogue.layers_in_pass(entry, "layer2") == ["layer2"]
+
+
+def test_words_for_the_report_are_no_setting():
+    entry = {"model": "cifar/resnet8", "size": 32}
+    settings = catalogue.network_settings("net", entry | {"stands_for": "Text.", "layers": ["pool"]})
+    assert settings == {"name": "net", "resize": 32, **entry}
+
+
+@pytest.mark.parametrize(
+    ("key", "entry", "message"),
+    [
+        ("views", {"descriptor": "color"}, "views.own: .* Did you mean 'colour'"),
+        ("views", {"network": "resnet18"}, "views.own: give `network` and `layer`"),
+        ("networks", {"model": "cifar/resnet8", "resize": 100}, "networks.own: the crop"),
+        ("networks", {"model": "cifar/resnet8", "train": {}, "weights": "x.pt"}, "random weights"),
+    ],
+)
+def test_senseless_entries_are_refused(key, entry, message):
+    catalogue.check(CONFIG)
+    with pytest.raises(InputError, match=message):
+        catalogue.check(CONFIG | {key: {"own": entry}})
