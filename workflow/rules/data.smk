@@ -1,4 +1,4 @@
-"""From a download or a local copy to each dataset's manifest."""
+# From a download or a local copy to each dataset's manifest.
 
 from functools import cache
 
@@ -13,7 +13,9 @@ outages.share_within_run()
 
 
 def source_settings(*keys):
-    return lambda wildcards: {key: value for key, value in PLAN.sources[wildcards.dataset].items() if key in keys}
+    return lambda wildcards: {
+        key: value for key, value in PLAN.sources[wildcards.dataset].items() if key in keys
+    }
 
 
 def dataset_module(wildcards):

@@ -105,7 +105,7 @@ def _unpacked(file: File, archive: Path, digest: str, workspace: Path) -> Path:
     receipt = folder.with_suffix(".receipt")
 
     def state() -> bytes:
-        return f"{digest} {local.stamp([folder], times=False)}".encode()
+        return f"{digest} {local.stamp([folder])}".encode()
 
     if not (receipt.is_file() and receipt.read_bytes() == state()):
         receipt.unlink(missing_ok=True)

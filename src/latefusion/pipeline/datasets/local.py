@@ -5,7 +5,6 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import chain
 from pathlib import Path
 
 from latefusion.pipeline.datasets.source import File, Settings
@@ -106,22 +105,25 @@ def unpacked_folder(file: File, place: Path) -> Path | None:
     return None
 
 
-def stamp(paths: Iterable[Path], *, times: bool = True) -> str:
+def stamp(paths: Iterable[Path]) -> str:
     """A digest of names, sizes and times, which changes when a copy is replaced. No file is opened."""
     digest = hashlib.sha256()
     examined, folder = 0, ""
     with suppress(PermissionError):  # the dataset's own job reports it, and other datasets go on
-        for file in chain.from_iterable(
-            walk(path) if path.is_dir() else [path] for path in dict.fromkeys(paths)
-        ):
+        for file in _files(dict.fromkeys(paths)):
             name, previous = os.fspath(file), folder
             folder = name.rpartition(os.sep)[0]
             digest.update(os.fsencode(name))
             if (examined < MOST_FILES_EXAMINED or folder != previous) and file.is_file():
                 status = file.stat()
-                digest.update(f" {status.st_size} {times and status.st_mtime_ns}\n".encode())
+                digest.update(f" {status.st_size} {status.st_mtime_ns}\n".encode())
                 examined += 1
     return digest.hexdigest()[:16]
+
+
+def _files(paths: Iterable[Path]) -> Iterator[Path | os.DirEntry[str]]:
+    for path in paths:
+        yield from walk(path) if path.is_dir() else [path]
 
 
 def _with_descendants(folders: list[Path]) -> list[Path]:
