@@ -18,8 +18,10 @@ import latefusion
 from latefusion import FusionWarning, InputError
 from latefusion.methods.table import METHODS, Method
 
-pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+# A method may warn that an edge case gives it too little to learn from, but never divide by zero.
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "ignore::latefusion.FusionWarning")
 
+N_ITEMS = 60
 NAMES = {
     "text": np.array(["zebra", "007", "NA"]),
     "negative": np.array([-1, 1, -7]),
@@ -96,7 +98,7 @@ class Case:
         return self.having(predictions)
 
 
-def simulated(method, form, n=45, strengths=(2.6, 2.3, 2.0, 1.8, 1.5), n_classes=3, seed=0):
+def simulated(method, form, n=N_ITEMS, strengths=(2.6, 2.3, 2.0, 1.8, 1.5), n_classes=3, seed=0):
     # Unequal classes, so that the tie rule never comes down to the order of the classes.
     prior = np.linspace(2, 1, n_classes) / np.linspace(2, 1, n_classes).sum()
     scores, truth = noisy_scores(n, strengths, n_classes, seed, prior)
@@ -222,8 +224,8 @@ def test_a_label_free_method_ignores_y(method, form):
 @on(where=lambda method: method.needs_truth)
 def test_items_without_a_true_label_are_left_out_of_the_fit(method, form):
     case = simulated(method, form)
-    partly = replace(case, truth=np.where(np.arange(45) < 30, case.truth, np.nan))
-    assert_same(case.answers(partly.fit()), case.answers(case.items(slice(30)).fit()))
+    partly = replace(case, truth=np.where(np.arange(N_ITEMS) < 40, case.truth, np.nan))
+    assert_same(case.answers(partly.fit()), case.answers(case.items(slice(40)).fit()))
 
 
 @on(where=lambda method: method.labels_new_items)
@@ -249,7 +251,7 @@ def test_new_items_are_refused_where_they_cannot_be_labelled(method, form):
 @on()
 @pytest.mark.parametrize("names", NAMES.values(), ids=NAMES)
 def test_renaming_the_classes_renames_the_answer(method, form, names):
-    case = simulated(method, form, n=30, n_classes=len(names))
+    case = simulated(method, form, n_classes=len(names))
     expected, expected_probabilities = case.answers()
     model = case.named(names).fit()
     labels, probabilities = case.named(names).answers(model)
@@ -292,7 +294,7 @@ def test_tied_items_get_one_label_wherever_they_stand(method, form):
 @on(["labels"])
 def test_every_spelling_of_a_missing_vote_means_the_same(method, form):
     case = simulated(method, form)
-    absent = np.arange(45)[:, None] % 7 == np.arange(5)
+    absent = np.arange(N_ITEMS)[:, None] % 7 == np.arange(5)
     expected = case.without(absent).answers()
     for blank, missing in [(None, None), (pd.NA, None), (-1, -1), ("?", "?")]:
         predictions = case.predictions.astype(object)
@@ -303,7 +305,7 @@ def test_every_spelling_of_a_missing_vote_means_the_same(method, form):
 @on()
 def test_missing_votes_and_a_silent_model_leave_a_good_answer(method, form):
     case = simulated(method, form, strengths=(3,) * 6)
-    absent = np.arange(45)[:, None] % 5 == np.arange(6)
+    absent = np.arange(N_ITEMS)[:, None] % 5 == np.arange(6)
     absent[:, 5] = True
     assert case.without(absent).accuracy() >= 0.9
 
@@ -311,7 +313,7 @@ def test_missing_votes_and_a_silent_model_leave_a_good_answer(method, form):
 @on()
 def test_items_nobody_voted_on_are_kept_and_counted(method, form):
     case = simulated(method, form, strengths=(3,) * 5).without(np.s_[:3])
-    with pytest.warns(FusionWarning, match="3 of 45 items have no vote"):
+    with pytest.warns(FusionWarning, match=f"3 of {N_ITEMS} items have no vote"):
         labels, _ = case.answers()
     assert (labels == case.truth)[3:].mean() >= 0.9
 
@@ -347,14 +349,14 @@ def test_a_class_nobody_predicts_keeps_its_column_and_is_never_chosen(method, fo
     padded = np.insert(case.predictions, 1, -9, axis=2) if case.has_scores else None
     case = case.having(padded, classes=[0, 7, 1, 2])
     labels, probabilities = case.answers()
-    assert probabilities.shape == (45, 4)
+    assert probabilities.shape == (N_ITEMS, 4)
     assert 7 not in labels
     assert (labels == case.truth).mean() >= 0.85
 
 
 @on()
 def test_hundreds_of_voters(method, form):
-    assert simulated(method, form, n=30, strengths=(1.5,) * 300).accuracy() >= 0.9
+    assert simulated(method, form, strengths=(1.5,) * 200).accuracy() >= 0.9
 
 
 @on()
@@ -404,7 +406,7 @@ def test_half_precision_probabilities_with_exact_zeros_and_ones(method, form):
 @on(["scores"])
 @pytest.mark.parametrize("scale", [1e-6, 1e6])
 def test_scores_on_a_tiny_or_huge_scale(method, form, scale):
-    case = simulated(method, form, n=30, strengths=(3,) * 5)
+    case = simulated(method, form, strengths=(1.5,) * 8)  # seldom unanimous, so the method must decide
     assert case.having(case.predictions * scale).accuracy() >= 0.9
 
 
