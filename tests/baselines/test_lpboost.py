@@ -42,6 +42,14 @@ def test_optimal_at_odd_shapes_with_missing_votes(n, n_models, n_classes):
     assert_optimal(scores, truth, 0.5)
 
 
+def test_a_masked_logit_does_not_drown_the_other_scores():
+    scores, truth = noisy_scores(200, (0.5, 2, 2))
+    scores[0, 0, truth[0]] = -1e12
+    weights = LPBoost(nu=0.3).fit(scores, truth).weights_
+    optimum = lpboost_whole(scores[:, 1:], truth, 0.3)[1]
+    assert soft_margin(scores, truth, weights, 0.3) == pytest.approx(optimum, abs=1e-7)
+
+
 def test_optimal_even_when_the_search_is_useless(monkeypatch):
     monkeypatch.setattr(margin_lp, "_search", lambda leads, nu, start: np.eye(len(start))[0])
     assert_optimal(*noisy_scores(500, (0, 1, 2, 2), 6), 0.3)

@@ -70,7 +70,7 @@ class FWOT(FusionMethod):
         self.mean_scores_ = np.zeros((batch.n_models, batch.n_classes))
         terms, self.n_iter_, all_converged = [], 0, True
         for label, signed, thresholds, mean in _soft_labels(batch, truth):
-            weights = np.zeros(signed.shape[:2])
+            weights: Floats = np.zeros(signed.shape[:2])
             # Solving for lower costs first is quicker than starting cold at a high one.
             for cost in self.C_ / 100.0 ** np.arange(np.log10(self.C_) // 2 + 1, 0, -1):
                 weights, _, _ = solve(signed, everyone, cost, weights, TUNING_TOLERANCE)
@@ -127,7 +127,7 @@ def _held_out_margins(signed: Floats, folds: list[tuple[Ints, Ints]], grid: list
     margins = np.empty((len(grid), signed.shape[2]))
     for train, held_out in folds:
         used = np.bincount(train, minlength=signed.shape[2]) > 0
-        weights = np.zeros(signed.shape[:2])  # another fold's weights would have seen these labels
+        weights: Floats = np.zeros(signed.shape[:2])  # another fold's weights would have seen these labels
         for index, cost in enumerate(grid):
             weights, _, _ = solve(signed, used, cost, weights, TUNING_TOLERANCE)
             margins[index, held_out] = (weights[weights != 0] @ signed[weights != 0])[held_out]
@@ -135,7 +135,7 @@ def _held_out_margins(signed: Floats, folds: list[tuple[Ints, Ints]], grid: list
 
 
 def _soft_labels(batch: Predictions, truth: Ints) -> Iterator[tuple[int, Floats, Floats, Floats]]:
-    """Each class in `truth`, its y tanh(a (f - b)) as (m, thresholds x slopes, n), thresholds and mean scores.
+    """Each class in `truth`, its y tanh(a (f - b)) as (m, thresholds x slopes, n), thresholds and means.
 
     The soft labels are overwritten for the next class.
     """

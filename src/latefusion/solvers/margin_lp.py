@@ -20,7 +20,7 @@ from latefusion.errors import InputError
 from latefusion.predictions import row_chunks
 
 SHORTLIST = 4  # wrong classes an item keeps during the search
-FIRST_ROWS = 100
+FIRST_ROWS, ROWS_PER_MODEL = 100, 4  # constraints in the first linear programme
 TOLERANCE = 1e-10
 
 
@@ -61,9 +61,16 @@ def solve(margins: Margins, nu: float, start: Floats | None = None) -> tuple[Flo
     for _ in range(2 if start is None else 1):
         rivals, _ = margins.closest(weights, min(SHORTLIST, n_classes - 1))
         shortlist = margins.leads(everyone, rivals.T)
-        unit = float(np.abs(shortlist[0]).mean()) or 1.0
-        weights = _search(shortlist / unit, nu, weights)
+        unit = _typical_size(shortlist[0])
+        if len(everyone) > ROWS_PER_MODEL * n_models:  # otherwise every item gets a constraint anyway
+            weights = _search(shortlist / unit, nu, weights)
     return _generate_constraints(margins, nu, weights, unit)
+
+
+def _typical_size(leads: Floats) -> float:
+    """The unit for the solvers' absolute tolerances. A median, so that a masked logit does not set it."""
+    sizes = np.abs(leads[leads != 0])
+    return float(np.median(sizes)) if len(sizes) else 1.0
 
 
 def _search(leads: Floats, nu: float, start: Floats) -> Floats:
@@ -107,10 +114,11 @@ def _generate_constraints(margins: Margins, nu: float, guess: Floats, unit: floa
     # Some optimal rho is one of the leads. Without this bound a relaxation may be unbounded.
     rho_limit = (float(margins.scores.max()) - float(margins.scores.min())) / unit
 
-    excess = pieces(everyone, ranked[:, 1]) - base
-    budget = FIRST_ROWS + 4 * len(guess)
-    rows = np.argsort(-(excess @ centre))[:budget]
-    keys, constraints = rows * n_classes + ranked[rows, 1], excess[rows]
+    budget = FIRST_ROWS + ROWS_PER_MODEL * len(guess)
+    gaps = np.sort(values.max(axis=1, keepdims=True) - values, axis=1)[:, 1:]
+    rows, places = np.unravel_index(np.argsort(gaps, axis=None)[:budget], gaps.shape)
+    runners_up = ranked[rows, places + 1]
+    keys, constraints = rows * n_classes + runners_up, pieces(rows, runners_up) - base[rows]
     n_solves = 0
     while True:
         point, slack = _relaxed_optimum(cost, constraints, keys // n_classes, n_items, rho_limit)
@@ -144,6 +152,7 @@ def _relaxed_optimum(
         b_eq=[1],
         bounds=[(0, 1)] * n_models + [(-rho_limit, rho_limit)] + [(0, None)] * len(items),
         method="highs",
+        options={"presolve": False},
     )
     if not result.success:
         raise InputError(f"lpboost's linear programme failed: {result.message} Clip any extreme scores.")

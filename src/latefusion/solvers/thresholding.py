@@ -48,7 +48,8 @@ def solve(signed: Floats, used: Bools, cost: float, start: Floats, tol: float) -
         signs = np.where(np.where(sizes > 0, weights[working], pull[working]) < 0, -1.0, 1.0)
         direction = _newton_point(labels.take(inside, axis=1), signs, models, sizes, cost) - sizes
         change = (signs * direction) @ labels
-        step = _best_step(lengths, np.bincount(models, direction, n_models), shortfall, change, cost)
+        growth = np.bincount(models, direction, n_models).astype(float)
+        step = _best_step(lengths, growth, shortfall, change, cost)
         weights[working] = signs * (sizes + step * direction)
         shortfall -= step * change
     return weights, MAX_ITER, False
