@@ -1,28 +1,66 @@
-"""The default method."""
+"""The default method: learn whom to trust, and how far, without true labels."""
 
-import numpy as np
+import warnings
+from typing import Any
 
-from latefusion.arrays import Floats, Ints, softmax, unit_rows
+from sklearn.exceptions import ConvergenceWarning
+
+from latefusion.arrays import Floats, Ints
 from latefusion.methods.base import FusionMethod
+from latefusion.options import check_count, check_number
 from latefusion.predictions import Predictions
+from latefusion.solvers.confusion import normalise
+from latefusion.solvers.consensus import MAX_ITER, TOL, fit_consensus, pool_state, restore_pool
 
 
 class Auto(FusionMethod):
-    """Standardised scores, each model weighted by the log-odds of its agreeing with their mean."""
+    """Add up the models' evidence, each calibrated against the consensus and counted only where it is new.
+
+        log P(class | item) = sum_j share_j evidence_j(class) / temperature + constant
+
+    With scores (n, m, C), a model's evidence is its standardised scores times a slope, and its share falls as
+    its errors correlate with better models'. With labels (n, m), the evidence comes from a shrunk confusion
+    matrix, and copies share one vote. EM fits both. The temperature is the one at which the other models
+    best predict a held-out model. The fused scores are these probabilities.
+
+    A large fit reads a sample that does not depend on the items' order. There is no `partial_fit`.
+
+    Parameters
+    ----------
+    tol : stop when a round moves less than this much of an average item's probability.
+    max_iter : the most rounds.
+
+    Attributes
+    ----------
+    accuracies_ : (m,) each model's estimated accuracy, from 0 to 1. Errors that all models share are unseen.
+    weights_ : (m,) each model's share of the say, summing to one.
+    n_iter_ : the rounds run.
+
+    >>> Auto().fit_predict([["cat", "cat", "dog"], ["dog", None, "dog"]]).tolist()
+    ['cat', 'dog']
+    """
+
+    def __init__(
+        self, *, tol: float = TOL, max_iter: int = MAX_ITER, classes: Any = None, missing: Any = None
+    ) -> None:
+        super().__init__(classes=classes, missing=missing)
+        self.tol = tol
+        self.max_iter = max_iter
 
     def _fit(self, batch: Predictions, truth: Ints | None) -> None:
-        hits = np.zeros(batch.n_models)
-        for _, chunk in batch.chunks():
-            hits += (chunk.votes == _standardised(chunk).sum(axis=1).argmax(axis=1)[:, None]).sum(axis=0)
-        self.accuracies_ = (hits + 1) / (batch.present.sum(axis=0) + 2)
-        odds = self.accuracies_ / (1 - self.accuracies_) * max(batch.n_classes - 1, 1)
-        say = np.maximum(np.log(odds), 1e-6)
-        self.weights_ = say / say.sum()
+        check_number("tol", self.tol, above=0)
+        check_count("max_iter", self.max_iter)
+        fit = fit_consensus(batch, tol=self.tol, max_iter=self.max_iter)
+        self.pool_ = pool_state(fit.pool)
+        self.accuracies_, self.weights_, self.n_iter_ = fit.accuracies, fit.weights, fit.n_iter
+        if not fit.converged:
+            warnings.warn(
+                f"auto did not converge in {self.max_iter} rounds. Raise max_iter or tol.",
+                ConvergenceWarning,
+                stacklevel=3,
+            )
 
     def _fuse(self, chunk: Predictions) -> Floats:
-        return softmax(2 * np.sqrt(chunk.n_classes) * (self.weights_ @ _standardised(chunk)))
-
-
-def _standardised(chunk: Predictions) -> Floats:
-    scores = chunk.scores()
-    return unit_rows(scores - scores.mean(axis=2, keepdims=True))
+        fused = restore_pool(self.pool_).logits(chunk)
+        normalise(fused)
+        return fused

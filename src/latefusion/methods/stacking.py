@@ -1,32 +1,69 @@
-"""Stacking: learn the fusion from some true labels."""
+"""Stacking: `auto`, corrected by whatever true labels there are."""
 
-import numpy as np
-from scipy.optimize import minimize
+import warnings
+from typing import Any, Self
 
-from latefusion.arrays import Floats, Ints, softmax
+from sklearn.exceptions import ConvergenceWarning
+
+from latefusion.arrays import Floats, Ints
 from latefusion.methods.base import FusionMethod
+from latefusion.parsing import parse, with_classes
 from latefusion.predictions import Predictions
+from latefusion.solvers.confusion import normalise
+from latefusion.solvers.consensus import fit_consensus, pool_state, restore_pool
+from latefusion.solvers.corrections import corrected, fit_corrections
+from latefusion.solvers.sampling import even_items
+
+MOST_CELLS = 1 << 23  # of labelled items x models x classes; more are sampled
 
 
 class Stacking(FusionMethod):
-    """Logistic regression on the models' probabilities, one weight a model, shrunk towards equal weights."""
+    """A multinomial logistic regression on the models' standardised scores or labels, shrunk towards `Auto`.
+
+    `fit(predictions, y)` takes labels (n, m) or scores (n, m, C), and None in `y` for unlabelled items. `Auto`
+    is fitted on all the items. The labelled ones then choose the most probable corrections to its logits under
+    normal priors: always its sharpness and a weight for each model; and only where the errors call for them, a
+    bias for each class, a weight for each model and class, and a full class-to-class map for each model. So a
+    few labels change little. The fused scores are probabilities.
+
+    Attributes
+    ----------
+    corrections_ : the coefficients of each term that was used, by name.
+    n_iter_ : the L-BFGS steps taken.
+
+    >>> votes = [["cat", "cat", "dog"], ["dog", "cat", "dog"], ["cat", "cat", "cat"]]
+    >>> Stacking().fit_predict(votes, ["cat", "dog", None]).tolist()
+    ['cat', 'dog', 'cat']
+
+    Wolpert, "Stacked generalization", Neural Networks 5(2), 1992.
+    """
+
+    def fit(self, predictions: Any, y: Any = None) -> Self:
+        """Learn from all the items, and from the true labels of those whose `y` is not None or NaN."""
+        whole = parse(predictions, classes=self.classes, missing=self.missing)
+        labelled, truth = self._begin_fit(whole, y)
+        if labelled.n_classes != whole.n_classes:
+            whole = with_classes(whole, self.classes_)
+        self.pool_ = pool_state(fit_consensus(whole).pool)
+        self._fit(labelled, truth)
+        return self
 
     def _fit(self, batch: Predictions, truth: Ints | None) -> None:
-        start = np.full(batch.n_models, 4 / batch.n_models)
-
-        def loss(weights: Floats) -> tuple[float, Floats]:
-            value, gradient = ((weights - start) ** 2).sum() / 2, weights - start
-            for rows, chunk in batch.chunks():
-                features = chunk.probabilities()
-                fitted = softmax(weights @ features)
-                right = np.arange(len(chunk)), truth[rows]
-                value -= np.log(fitted[right]).sum()
-                fitted[right] -= 1
-                gradient += np.einsum("imc,ic->m", features, fitted)
-            return value, gradient
-
-        result = minimize(loss, start, jac=True, method="L-BFGS-B")
-        self.coef_, self.n_iter_ = result.x, int(result.nit)
+        assert truth is not None
+        size = max(MOST_CELLS // (batch.n_models * batch.n_classes), 16)
+        if len(batch) > size:
+            items = even_items(batch, size, truth)
+            batch, truth = batch[items], truth[items]
+        self.corrections_, self.n_iter_, converged = fit_corrections(*self._evidence(batch), truth)
+        if not converged:
+            warnings.warn("Stacking stopped before it converged.", ConvergenceWarning, stacklevel=3)
 
     def _fuse(self, chunk: Predictions) -> Floats:
-        return softmax(self.coef_ @ chunk.probabilities())
+        fused = corrected(*self._evidence(chunk), self.corrections_)
+        normalise(fused)
+        return fused
+
+    def _evidence(self, chunk: Predictions) -> tuple[Floats, Floats]:
+        pool = restore_pool(self.pool_)
+        logits = pool.logits(chunk)
+        return logits - logits.mean(axis=1, keepdims=True), pool.features(chunk)

@@ -1,0 +1,69 @@
+"""How models' standard scores move together, and the weights that follow from it."""
+
+import numpy as np
+from scipy.linalg import eigh
+
+from latefusion.arrays import Bools, Floats
+
+
+class ScoreCorrelations:
+    """Second moments of `by_model` (m, n, C), each pair's over the items on which both voted."""
+
+    def __init__(self, by_model: Floats, present: Bools) -> None:
+        n_models, _, n_classes = by_model.shape
+        voted = present.T.astype(np.float64)
+        together = voted @ voted.T
+        self._n_votes = np.maximum(together.diagonal(), 1)
+        centred = by_model - by_model.sum(axis=1, keepdims=True) / self._n_votes[:, None, None]
+        centred *= voted[..., None]
+        self._centred = centred.reshape(n_models, -1)
+        self._covariance = self._centred @ self._centred.T / np.maximum(together, 1)
+        self._noise = 1 / np.sqrt(np.maximum(together * (n_classes - 1), 1))
+
+    def first_weights(self) -> Floats:
+        """(m,): weights for a first consensus. Copies share, loners get little, and inverted models turn."""
+        correlations = self._beyond_noise(self._covariance)
+        shares = nonnegative_solve(correlations**2, np.ones(len(correlations)))
+        signed = np.copysign(correlations, self._covariance) * np.sqrt(shares)
+        leading = eigh(signed * np.sqrt(shares)[:, None], subset_by_index=[len(shares) - 1] * 2)[1][:, 0]
+        loadings = signed @ leading
+        sides = np.tanh(4 * loadings / np.abs(loadings).max())
+        weights = shares * ((correlations * (1 - correlations**2)) @ shares + 1e-3)
+        weights /= weights.sum()
+        # Most models are the right way up. Between equal camps, good scores have one class standing out above.
+        consensus = (weights * sides) @ self._centred
+        if shares @ sides + 0.1 * np.tanh(10 * np.mean(consensus * consensus * consensus)) < 0:
+            sides = -sides
+        return weights * np.where(sides < -0.5, -1, 1)
+
+    def of_errors(self, posterior: Floats) -> Floats:
+        """(m, m): the size of each pair's correlation once the class, as `posterior` has it, is taken out."""
+        sizes = posterior.mean(axis=0)
+        signal = self._centred @ posterior.ravel() / self._n_votes
+        return self._beyond_noise(self._covariance - np.outer(signal, signal) / max(1 - sizes @ sizes, 1e-12))
+
+    def _beyond_noise(self, covariance: Floats) -> Floats:
+        """Absolute correlations less one standard error, stretched so that duplicates stay at 1."""
+        deviations = np.sqrt(np.maximum(covariance.diagonal(), 1e-12))
+        correlations = np.minimum(np.abs(covariance) / np.outer(deviations, deviations), 1)
+        correlations = np.maximum(correlations - self._noise, 0) / np.maximum(1 - self._noise, 1e-12)
+        np.fill_diagonal(correlations, 1)
+        return correlations
+
+
+def likeness(correlations: Floats) -> Floats:
+    """1 for near copies, falling to 0 for models that are merely similar."""
+    return np.clip((correlations - 0.8) / 0.1, 0, 1)
+
+
+def nonnegative_solve(matrix: Floats, target: Floats) -> Floats:
+    """Towards the w >= 0 that minimises w'Aw - 2 w'b, for A and b that are not negative.
+
+    Copies start by sharing one weight, and multiplicative steps keep it so. Stopping early keeps noise in b
+    from picking one of several near-equal models.
+    """
+    weights = target / likeness(matrix).sum(axis=1)
+    for _ in range(30):
+        weights *= target / (matrix @ weights)
+        weights += 1e-12
+    return weights
