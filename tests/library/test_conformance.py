@@ -222,10 +222,15 @@ def test_a_label_free_method_ignores_y(method, form):
 
 
 @on(where=lambda method: method.needs_truth)
-def test_items_without_a_true_label_are_left_out_of_the_fit(method, form):
-    case = simulated(method, form)
-    partly = replace(case, truth=np.where(np.arange(N_ITEMS) < 40, case.truth, np.nan))
-    assert_same(case.answers(partly.fit()), case.answers(case.items(slice(40)).fit()))
+def test_an_unknown_true_label_is_not_taken_for_a_class(method, form):
+    case = simulated(method, form, strengths=(2.0,) * 8).having(missing=-1)
+    known = np.arange(N_ITEMS) < 20
+    models = [replace(case, truth=np.where(known, case.truth, blank)).fit() for blank in (None, np.nan, -1)]
+    labels, probabilities = case.answers(models[0])
+    assert (labels == case.truth)[~known].mean() >= 0.85
+    for model in models:
+        assert model.classes_.tolist() == [0, 1, 2]
+        assert_same(case.answers(model), (labels, probabilities), tolerance=0)
 
 
 @on(where=lambda method: method.labels_new_items)
