@@ -78,7 +78,7 @@ def fuse(**flags: Any) -> None:
 @click.option(
     "--time-limit",
     type=click.FloatRange(0, 1e7, min_open=True),
-    default=60,
+    default=30,
     show_default=True,
     metavar="SECONDS",
     help="Skip a method that would take longer.",

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
 from latefusion.cli.deadline import TooSlow
 from latefusion.cli.methods import obstacle
 from latefusion.cli.scoring import FOLDS, Outcome, best_single_model, score_method
@@ -87,7 +85,7 @@ def _warn_of_coverage(batch: Predictions, truth: Truth, single: Outcome) -> None
             f"{truth.path} labels {counted(truth.n_unpredicted, 'item')} that no prediction file lists. "
             "Every method is counted wrong on them; delete them there if that is unfair."
         )
-    if unvoted := np.count_nonzero(labelled & (batch.votes.max(axis=1) == NO_VOTE)):
+    if unvoted := int((labelled & (batch.votes.max(axis=1) == NO_VOTE)).sum()):
         warn(f"Nobody voted on {counted(unvoted, 'labelled item')}. Each method's guess is scored.")
     if single.right.all() and len(single.right) >= SUSPICIOUSLY_MANY:
         warn(f"{single.name} is never wrong. If it is the truth, leave it out with --ignore.")

@@ -88,7 +88,7 @@ def _disputed(loaded: Loaded, model: Auto, top: int) -> list[tuple[str, ...]]:
     batch = loaded.predictions
     labels, confidence = model._decide(batch)
     contested = np.flatnonzero((batch.unanimous() == NO_VOTE) & (batch.votes.max(axis=1) != NO_VOTE))
-    rows = []
+    rows: list[tuple[str, ...]] = []
     for item in contested[np.argsort(confidence[contested], kind="stable")[:top]].tolist():
         votes = batch.votes[item]
         tally = Counter(batch.layout.classes[np.sort(votes[votes != NO_VOTE])]).most_common()

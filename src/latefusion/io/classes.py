@@ -27,7 +27,9 @@ BINARY_PAIRS = (
     ("neg", "pos"),
 )
 _WHOLE = re.compile(r"\+?(-?(?:0|[1-9][0-9]*))(?:[.,]0+)?")
-_EXPONENT = re.compile(r"-?[0-9]\.[0-9]+[eE]\+(?:0[0-9]|1[0-4])")  # as numpy.savetxt writes whole numbers
+_EXPONENT = re.compile(
+    r"-?[0-9](?:\.[0-9]+)?[eE]\+(?:0[0-9]|1[0-4])"
+)  # as numpy.savetxt writes whole numbers
 
 
 @lru_cache(maxsize=1 << 17)
@@ -153,7 +155,12 @@ class Vocabulary:
                     "If each column is a binary model, pass --layout binary."
                 )
             # One of a crowd may well have cast a single, odd vote.
-            if model.name in self.options.keep or (len(pairs) > 2 and (model.codes != NO_VOTE).mean() < 0.5):
+            n_votes = np.count_nonzero(model.codes != NO_VOTE)
+            if (
+                model.name in self.options.keep
+                or n_votes == 1
+                or (len(pairs) > 2 and n_votes < source.n_items / 2)
+            ):
                 warn(f"{fault}Check its spelling.")
                 continue
             raise InputError(

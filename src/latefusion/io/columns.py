@@ -66,10 +66,9 @@ def profile_columns(table: Table, block: Block, options: ReadOptions) -> list[Pr
 
 
 def find_column(table: Table, columns: list[Profile], name: str) -> Profile:
-    for same in (str, words.plain):
-        for column in columns:
-            if same(column.name) == same(name):
-                return column
+    for column in columns:
+        if column.name == name:
+            return column
     raise InputError(f"{table.path}: {unknown_name('column', name, [column.name for column in columns])}")
 
 
@@ -82,7 +81,7 @@ def split_id(
     else:
         indexes = [column for column in columns if words.names_index(column.heading)]
         indexes = [column for column in indexes if column.heading or column is columns[0]]
-        named = [column for column in columns if _is_named_id(column)]
+        named = _named_ids(columns, options)
     rest = [column for column in columns if column not in indexes and column not in named]
     if options.no_id:
         return None, rest
@@ -94,7 +93,7 @@ def split_id(
             if not named:  # files may call their ids by different names
                 raise
     if named:
-        plainly = [column for column in named if words.plain(column.heading) == "id"]
+        plainly = list(filter(_is_plain_id, named))
         likely = plainly or [column for column in named if column.is_unique] or named
         if len(likely) > 1:
             raise InputError(
@@ -107,12 +106,31 @@ def split_id(
     return (indexes[0] if indexes else None), rest
 
 
-def _is_named_id(column: Profile) -> bool:
-    """Not a score for a class such as `key`, nor a model such as `lang_id`, whose values repeat."""
-    if words.plain(column.heading) == "id":
-        return True
-    vague = "_" in words.plain(column.heading) and len(column.distinct) < len(column.filled) / 200
-    return words.names_id(column.heading) and not column.has_fractions and not vague
+def shares_labels(column: Profile, columns: list[Profile]) -> bool:
+    """Whether most of a column's values occur in other columns, as a model's labels do."""
+    elsewhere = set().union(*(other.distinct for other in columns if other is not column))
+    return 2 * sum(cell in elsewhere for cell in column.filled) >= max(len(column.filled), 1)
+
+
+def _is_plain_id(column: Profile) -> bool:
+    return words.plain(column.heading) == "id"
+
+
+def _named_ids(columns: list[Profile], options: ReadOptions) -> list[Profile]:
+    """Not a score for a class such as `key`, nor the labels of a model such as `image`."""
+    named = [c for c in columns if words.names_id(c.heading) and c.name not in options.keep]
+    named = [column for column in named if _is_plain_id(column) or not column.has_fractions]
+    repeats = not any(len(column.distinct) == len(column.filled) for column in named)
+    if options.layout == "long" or (repeats and any(words.names_model(column.heading) for column in columns)):
+        return named
+    others = [column for column in columns if column not in named and not words.names_index(column.heading)]
+    return [
+        column
+        for at, column in enumerate(named)
+        if _is_plain_id(column)
+        or (at == 0 and column.is_unique and not any(map(_is_plain_id, named)))
+        or not shares_labels(column, others)
+    ]
 
 
 def _holds_ids(table: Table, columns: list[Profile], options: ReadOptions) -> bool:
@@ -124,8 +142,7 @@ def _holds_ids(table: Table, columns: list[Profile], options: ReadOptions) -> bo
         return False
     if words.class_in(first.heading):
         return False
-    elsewhere = set().union(*(column.distinct for column in others))
-    if len(first.distinct & elsewhere) < len(first.distinct) / 2:
+    if not shares_labels(first, others):
         return True
     if table.names is None and len(first.distinct) == len(first.filled) > 2 and first.is_numeric:
         raise InputError(

@@ -27,7 +27,7 @@ class Context:
         """Whether columns of fractions are one model's class scores, or one binary model each."""
         if len(names) == 1 or self.several_files:
             return "scores"
-        if self.fitted is not None:
+        if self.fitted is not None and not self._are_classes(names):
             return "binary" if self.fitted.n_models > 1 else "scores"
         if sum_to_one() or all(name.isdigit() for name in names) or self._are_classes(names):
             return "scores"
@@ -45,4 +45,5 @@ class Context:
             )
 
     def _are_classes(self, names: list[str]) -> bool:
-        return {words.class_in(name) or name for name in names} == set(self.options.classes or ())
+        classes = self.options.classes or (() if self.fitted is None else map(str, self.fitted.classes))
+        return {words.class_in(name) or name for name in names} == set(classes)

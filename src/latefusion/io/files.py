@@ -5,6 +5,7 @@ import lzma
 import shutil
 import sys
 import tempfile
+import tokenize
 import zipfile
 import zlib
 from contextlib import ExitStack
@@ -33,6 +34,9 @@ REFUSED_STARTS = {
 REFUSED_MEMBERS = {"workbook.xml": SPREADSHEET, "content.xml": SPREADSHEET, "data.pkl": PICKLE}
 DAMAGE = (
     EOFError,
+    NotImplementedError,  # a zip archive's method of compression
+    SyntaxError,
+    tokenize.TokenError,  # the header of a .npy
     ValueError,
     zlib.error,
     lzma.LZMAError,

@@ -44,20 +44,26 @@ def ragged(path: str, line: int, found: int, expected: int) -> InputError:
 
 
 def _named_header(rows: list[Row], width: int, options: ReadOptions) -> Row | None:
-    """The first row with a familiar column name, unless an item comes before it."""
+    """The first row with two familiar column names, or else with one and no item above it."""
     stated = {options.id_column, options.truth_column}
-    for at, row in enumerate(rows[:MOST_TITLES]):
-        if len(row.cells) != width or (_is_title(row, rows, width) and not words.names_id(row.cells[0])):
+    full = [row for row in rows if len(row.cells) == width]
+    fallback, below_an_item = None, False
+    for at, row in enumerate(full[:MOST_TITLES]):
+        if _is_title(row, rows, width):
             continue
-        body = [later.cells for later in rows[at + 1 :] if len(later.cells) == width]
-        for column, cell in enumerate(row.cells):
-            familiar = cell in stated or words.names_id(cell) or words.names_answer(cell)
-            recurs = any(cell in cells and cells != row.cells for cells in body)  # as a label "id" would
-            if familiar and not recurs and not (body and _alike(cell, body[0][column])):
-                return row
-        if _is_item(row.cells, body):
-            break
-    return None
+        body = [later.cells for later in full[at + 1 :] if later.cells != row.cells]
+        familiar = [
+            cell
+            for cell in row.cells
+            if (words.names_id(cell) or words.names_answer(cell) or (cell in stated and not cell.isdigit()))
+            and not any(cell in cells or _alike(cell, cells[0]) for cells in body)  # as a label "id" would be
+        ]
+        if len(familiar) > 1 and any(map(words.names_id, familiar)):
+            return row
+        if familiar and not below_an_item:
+            fallback = fallback or row
+        below_an_item = below_an_item or _is_item(row.cells, body)
+    return fallback
 
 
 def _is_title(row: Row, rows: list[Row], width: int) -> bool:
@@ -68,7 +74,13 @@ def _is_title(row: Row, rows: list[Row], width: int) -> bool:
 
 def _is_header(path: str, row: Row, body: list[list[str]]) -> bool:
     cells = row.cells
-    numeric = [_holds_numbers(column) for column in zip(*body, strict=True)]
+    columns = list(zip(*body, strict=True))
+    if any(
+        cell in column and cell and not words.is_number(cell)
+        for cell, column in zip(cells, columns, strict=False)
+    ):
+        return False
+    numeric = list(map(_holds_numbers, columns))
     if any(
         numbers and cell and not words.is_number(cell) and cell.lower() not in words.NO_VALUE
         for cell, numbers in zip(cells, numeric, strict=False)

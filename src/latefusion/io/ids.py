@@ -16,7 +16,7 @@ ABSENT = -1
 
 @dataclass
 class Alignment:
-    ids: Ids | None  # of every item: the first file's, then those that only later files have
+    ids: Ids  # of every item: the first file's, then those that only later files have
     n_items: int
     rows: list[Ints | None]  # for each file, each item's row or ABSENT; None where they are in order
 

@@ -21,6 +21,7 @@ from latefusion.io.scratch import mapped
 from latefusion.io.source import Labels, Model, Scores, Source
 from latefusion.predictions import row_chunks
 
+PREDICTIONS: tuple[str, ...] = ("scores", "labels")  # the scores are read if a file has both
 NAMES = ("models", "classes", "ids")
 
 
@@ -43,14 +44,17 @@ def read_npz(path: str, location: Path, context: Context) -> Source:
         if context.as_truth:
             data = [truth] if truth else data
         else:
-            data = [name for name in ("scores", "labels") if name in data][:1] or data
+            data = [name for name in PREDICTIONS if name in data][:1] or data
         if len(data) != 1:
             wanted = "'truth'" if context.as_truth else "'scores' (items, models, classes) or 'labels'"
             raise InputError(f"{path} holds the arrays {listed(held)}. Call the one to read {wanted}.")
         array = _member(path, archive, data[0])
         extras = {name: _member(path, archive, name) for name in NAMES if name in held}
+    for name, values in extras.items():
+        if values.ndim != 1:
+            raise InputError(f"{path}: {name!r} has shape {values.shape}. Save it as a list of names.")
     missing = context.options.missing
-    layout = data[0] if data[0] in ("scores", "labels") else None
+    layout = data[0] if data[0] in PREDICTIONS else None
     if "-1" not in (*(context.options.classes or ()), *map(as_text, extras.get("classes", ()))):
         missing += ("-1",) if layout == "labels" or context.as_truth else ()
     source = _source(path, array, extras, context, missing, layout)
@@ -106,7 +110,7 @@ def _source(
     layout = _layout(path, array, context, hint, "models" in extras)
     width = 1 if array.ndim == 1 or (array.ndim == 2 and layout == "scores") else array.shape[1]
     given = [] if context.as_truth else names("models", width)
-    model_names = given or ([None] if width == 1 else [str(at) for at in range(width)])
+    model_names: list[str | None] = [*given] or [str(at) if width > 1 else None for at in range(width)]
     models: list[Model] = []
     if layout == "labels":
         classes = names("classes", extras["classes"].size) if "classes" in extras else []

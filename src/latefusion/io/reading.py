@@ -68,7 +68,7 @@ def read_files(
             _drop_truth(argument, source, truth, replace(context, truth_expected=find_truth and not truth))
         if truth is None and find_truth:
             truth = _holder_of_truth(arguments, sources)
-        answers = None if truth is None else opener.read(truth, replace(context, as_truth=True))
+        answers = None if truth is None else _read_truth(opener, truth, context)
         _check_flags(options, sources + ([answers] if answers else []))
         sources = [source for source in sources if source.models]
         if not sources:
@@ -79,7 +79,7 @@ def read_files(
         alignment = align(sources)
         vocabulary = Vocabulary(sources, options, () if fitted is None else list(map(str, fitted.classes)))
         predictions = _predictions(sources, alignment, vocabulary, context)
-        matched = answers and _match_truth(answers, alignment, vocabulary, sources[0].path)
+        matched = _match_truth(answers, alignment, vocabulary, sources[0].path) if answers else None
     return Loaded(predictions, alignment.ids, matched)
 
 
@@ -135,11 +135,27 @@ def _holder_of_truth(arguments: list[Argument], sources: list[Source]) -> str:
     return max(holders, key=lambda holder: holder[1].n_items)[0]
 
 
+def _read_truth(opener: Opener, path: str, context: Context) -> Source:
+    """--ignore keeps a column of true labels from being fused, but not from being the truth."""
+    options = context.options
+    ignore = tuple(
+        name for name in options.ignore if not (words.names_label(name) or words.names_truth(name))
+    )
+    return opener.read(path, replace(context, options=replace(options, ignore=ignore), as_truth=True))
+
+
 def _check_flags(options: ReadOptions, sources: list[Source]) -> None:
     columns = {name for source in sources for name in source.columns}
-    for flag, names in (("--ignore", options.ignore), ("--keep", options.keep)):
-        for name in set(names) - columns:
-            raise InputError(f"{flag}: {unknown_name('column', name, columns)}")
+    flags = {
+        "--ignore": options.ignore,
+        "--keep": options.keep,
+        "--id-column": (options.id_column,),
+        "--truth-column": (options.truth_column,),
+    }
+    for flag, names in flags.items():
+        for name in names:
+            if name is not None and name not in columns:
+                raise InputError(f"{flag}: {unknown_name('column', name, columns)}")
 
 
 def _predictions(

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from latefusion.errors import InputError
 from latefusion.io import words
-from latefusion.io.columns import Profile, find_column, split_id
+from latefusion.io.classes import spelling_key
+from latefusion.io.columns import Profile, find_column, shares_labels, split_id
 from latefusion.io.context import Context
 from latefusion.io.messages import listed, quoted, warn
 from latefusion.io.table import Table
@@ -22,59 +23,52 @@ class Roles:
 
 
 def truth_roles(table: Table, columns: list[Profile], context: Context) -> Roles:
-    stated = context.options.truth_column
-    chosen = [] if stated is None else [find_column(table, columns, stated)]
-    id_column, rest = split_id(table, [column for column in columns if column not in chosen], context.options)
-    if stated is not None and id_column is None and len(rest) == 1 and not context.options.no_id:
-        id_column = split_id(table, columns, context.options)[0]
-    rest = [column for column in rest if not words.names_note(column.heading)]
+    options = context.options
+    chosen = [] if options.truth_column is None else [find_column(table, columns, options.truth_column)]
+    id_column, rest = split_id(table, columns, options)
+    if id_column in chosen:
+        id_column, rest = split_id(table, _without(columns, chosen), options)
+    rest = _without(rest, _named(rest, words.names_note) + _named(rest, words.names_content))
     whole = [column for column in rest if not column.has_fractions]
     chosen = chosen or _named(whole, words.names_truth) or _named(whole, words.names_label) or rest
     if len(chosen) != 1:
         among = f" among {listed(column.name for column in chosen)}" if chosen else ""
         raise InputError(f"{table.path}: cannot tell the column of true labels{among}. Pass --truth-column.")
-    voters = _named(rest, words.names_model)
-    return Roles("labels", id_column, chosen, model=voters[0] if voters else None)
+    voters = _named(rest, words.names_model) + rest * (options.layout == "long" and len(rest) > 1)
+    return Roles("labels", id_column, chosen, model=next(iter(voters), None))
 
 
 def prediction_roles(table: Table, columns: list[Profile], context: Context) -> Roles:
     options = context.options
     stated = [column for column in columns if column.name == options.truth_column]
-    id_column, rest = split_id(table, [column for column in columns if column not in stated], options)
+    id_column, rest = split_id(table, _without(columns, stated), options)
     doubtful = [column for column in rest if not column.has_fractions and column.name not in options.keep]
-    notes, voters = _named(doubtful, words.names_note), _named(doubtful, words.names_model)
+    notes = _named(doubtful, words.names_note)
+    notes += [column for column in _named(doubtful, words.names_content) if not shares_labels(column, rest)]
+    # With one row an item, a column called "model" or "annotator" may hold labels like any other.
+    once_each = id_column is None or len(id_column.distinct) == len(id_column.filled)
+    voters = [c for c in _named(doubtful, words.names_model) if not (once_each and shares_labels(c, rest))]
     rest = _without(rest, notes + voters)
-    truths = _named(doubtful, words.names_truth)
-    if len(truths) == 1 and _is_one_hot(rest) and words.plain(truths[0].heading) == "true":
-        truths = []
-    # Beside other models' labels, a column called "label" is the right answer.
-    answers = _named(doubtful, words.names_label)
-    rivals = _without(rest, truths + answers)
-    if _named(rivals, words.names_prediction) or (rivals and not _hold_scores(rivals, context)):
-        truths += answers
-    rest = _without(rest, truths)
-    truth = next(iter(stated + truths), None)
-    if not rest and truth is None:
+    notes += _bystanders(rest, context)
+    truths = _truths(_without(rest, notes), context)
+    rest = _without(rest, notes + truths)
+    if not rest and not stated + truths:
         raise InputError(f"{table.path} has no column of predictions. Add labels or scores beside the ids.")
 
-    if options.layout == "long" or (
-        voters and id_column and options.layout is None and _is_long(rest, voters)
-    ):
+    if options.layout == "long" or (voters and id_column and not options.layout and _is_long(rest, voters)):
         roles = _long_roles(table, id_column, voters, rest)
-    else:  # a column called "model" that is not constant is a model's labels
-        varied = [column for column in voters if len(column.distinct) > 1 or not rest]
-        if varied and id_column and not id_column.is_unique:
-            raise InputError(
-                f"{table.path}: a table with a row per item and model needs one column of labels. "
-                "Leave the others out with --ignore, or save each model's scores in a file of its own."
-            )
-        rest = sorted(rest + varied, key=lambda column: column.position)
+    elif voters and not once_each:
+        raise InputError(
+            f"{table.path}: a table with a row per item and model needs one column of labels. "
+            "Leave the others out with --ignore, or save each model's scores in a file of its own."
+        )
+    else:
+        notes += [column for column in voters if len(column.distinct) > 1]
         roles = _wide_roles(table, id_column, rest, context)
-    roles.truth = truth
+    roles.truth = next(iter(stated + truths), None)
     for column in truths:
         context.left_out_truth(table.path, f"column {quoted(column.name)}", column.name)
-    unused = _without(rest + notes, [*roles.values, roles.beside, roles.model])
-    if unused:
+    if unused := _without(rest + notes, [*roles.values, roles.beside, roles.model]):
         warn(
             f"{table.path}: left out {listed(column.name for column in unused)}, taken for neither labels "
             "nor class scores. --ignore confirms that; --keep or --layout overrules it."
@@ -82,12 +76,38 @@ def prediction_roles(table: Table, columns: list[Profile], context: Context) -> 
     return roles
 
 
+def _truths(columns: list[Profile], context: Context) -> list[Profile]:
+    if _is_one_hot(columns) and context.several_files:  # scores for classes such as "true" and "false"
+        return []
+    doubtful = [c for c in columns if not c.has_fractions and c.name not in context.options.keep]
+    truths, answers = _named(doubtful, words.names_truth), _named(doubtful, words.names_label)
+    rivals = _without(columns, truths + answers)
+    # Beside other models' labels, a column called "label" is the right answer.
+    if _named(rivals, words.names_prediction) or (rivals and not _hold_scores(rivals, context)):
+        return truths + answers
+    return truths
+
+
+def _bystanders(columns: list[Profile], context: Context) -> list[Profile]:
+    """In one model's file of labels, the columns that hold something else."""
+    answers = _named(columns, words.names_answer)
+    others = [c for c in _without(columns, answers) if not words.names_truth(c.heading)]
+    if (
+        not context.several_files
+        or len(answers) != 1
+        or context.options.layout
+        or _hold_scores(others, context)
+    ):
+        return []
+    if any(column.name in context.options.keep or shares_labels(column, columns) for column in others):
+        return []
+    return others
+
+
 def _is_long(rest: list[Profile], voters: list[Profile]) -> bool:
-    """Not where a column called "model" or "annotator" holds labels, as its neighbour does."""
+    """One column of labels, with at most a confidence beside it, where one model's scores would not be."""
     labels = [column for column in rest if not column.has_fractions]
-    if len(labels) != 1 or len(rest) > 2 or (len(rest) == 2 and len(voters[0].distinct) == 1):
-        return False
-    return words.names_answer(labels[0].heading) or not voters[0].distinct & labels[0].distinct
+    return len(labels) == 1 and (len(rest) == 1 or (len(rest) == 2 and len(voters[0].distinct) > 1))
 
 
 def _long_roles(table: Table, id_column: Profile | None, voters: list[Profile], rest: list[Profile]) -> Roles:
@@ -115,6 +135,8 @@ def _wide_roles(table: Table, id_column: Profile | None, rest: list[Profile], co
     marked = [column for column in numbers if words.class_in(column.heading)]
     if layout is None and (labels := _labels_with_confidence(table, texts, numbers)):
         return Roles("labels", id_column, labels)
+    if layout is None and not any(column.has_fractions for column in numbers):
+        _check_whole_scores(table, numbers)
     if len(marked) > 1 and layout != "binary":
         numbers = [column for column in numbers if column in marked or column.name in context.options.keep]
     elif len(numbers) > 2:  # a summary such as "confidence" beside the classes
@@ -131,7 +153,7 @@ def _labels_with_confidence(table: Table, texts: list[Profile], numbers: list[Pr
     fractions = [column for column in numbers if column.has_fractions or words.names_score(column.heading)]
     labels = sorted(texts + _without(numbers, fractions), key=lambda column: column.position)
     owners = {column.heading for column in labels}
-    if labels and all(words.class_in(column.heading) in owners for column in fractions):
+    if labels and fractions and all(words.class_in(column.heading) in owners for column in fractions):
         return labels
     if len(fractions) != 1 or not (texts or (labels and words.names_score(fractions[0].heading))):
         return []
@@ -144,12 +166,22 @@ def _labels_with_confidence(table: Table, texts: list[Profile], numbers: list[Pr
     return labels
 
 
+def _check_whole_scores(table: Table, numbers: list[Profile]) -> None:
+    """Whole numbers in a column called "score" may be ratings."""
+    if not {spelling_key(cell) for column in numbers for cell in column.distinct} <= {"0", "1"}:
+        raise InputError(
+            f"{table.path}: the whole numbers in {listed(column.name for column in numbers)} could be labels "
+            "or scores. Pass --layout labels, --layout scores or --layout binary."
+        )
+
+
 def _hold_scores(columns: list[Profile], context: Context) -> bool:
+    if context.options.layout is not None:
+        return context.options.layout in ("scores", "binary")
     numbers = [column for column in columns if column.is_numeric]
-    return context.options.layout != "labels" and (
-        context.options.layout in ("scores", "binary")
-        or any(column.has_fractions for column in numbers)
-        or (bool(numbers) and all(words.names_score(c.heading) or words.class_in(c.heading) for c in numbers))
+    return (
+        any(column.has_fractions for column in numbers)
+        or (bool(numbers) and all(words.names_score(column.heading) for column in numbers))
         or (context.several_files and _is_one_hot(columns))
     )
 

@@ -23,16 +23,18 @@ class DiskArray(np.ndarray):
 
     def __getitem__(self, key: Any) -> Any:
         whole = np.asarray(self)
-        items = key[0] if isinstance(key, tuple) else key
+        items, *rest = key if isinstance(key, tuple) and key else (key,)
         if isinstance(items, slice):
             self._touch(whole[items].nbytes)
+        elif any(isinstance(index, np.ndarray | list) for index in rest):
+            return whole[key]
         elif isinstance(items, np.ndarray) and items.ndim == 1 and items.size:
-            return self._scattered(np.flatnonzero(items) if items.dtype == bool else items, key)
+            return self._scattered(np.flatnonzero(items) if items.dtype == bool else items, rest)
         return whole[key]
 
-    def _scattered(self, items: Array, key: Any) -> Array:
+    def _scattered(self, items: Array, rest: list[Any]) -> Array:
         """Rows from anywhere, fetched in file order: each one maps the pages around it too."""
-        whole, rest = np.asarray(self), key[1:] if isinstance(key, tuple) else ()
+        whole = np.asarray(self)
         order = np.argsort(items)
         stretches = items[order].astype(np.int64) * abs(whole.strides[0]) // RESIDENT_BYTES
         rows = np.empty((len(items), *whole[(slice(0), *rest)].shape[1:]), whole.dtype)

@@ -53,7 +53,7 @@ Model = Labels | Scores
 class Source:
     path: str
     n_items: int
-    ids: Ids | None  # None where the rows have only their order
+    ids: Ids  # None where the rows have only their order
     place: Callable[[int], str]  # an item's file and line
     models: list[Model] = field(default_factory=list)
     truth_name: str | None = None  # a column or array that looks like the truth, and was not read

@@ -82,7 +82,7 @@ class TableReader:
     def _scores(self) -> list[Model]:
         roles, path = self.roles, self.table.path
         headings = [column.heading for column in roles.values]
-        classes = [words.class_in(heading) or "" for heading in headings]
+        classes = [words.class_in(heading, alone=len(headings) == 1) or "" for heading in headings]
         if not all(classes):
             classes = headings if len(headings) > 1 and self.table.names is not None else []
         stored = self.context.scratch.gather(self._score_blocks(classes))
@@ -102,14 +102,14 @@ class TableReader:
 
             scores = as_scores([block[column.position] for column in values], self.missing, place)
             check_scores(scores, place, whole_rows=self.roles.layout == "scores")
-            if beside and len(values) > 1:
+            if beside and not words.names_prediction(beside.heading):
                 overruled += _count_overruled(block[beside.position], scores, classes)
             yield scores
         if beside and overruled:
             warn(
                 f"{self.table.path}: column {quoted(beside.name)} is not the best-scoring class of "
                 f"{counted(overruled, 'item')}, so it may be the truth. Only the scores were fused; "
-                "--layout labels with --ignore would fuse it instead."
+                "--ignore confirms that."
             )
 
     def _items(self) -> Iterator[tuple[int, Block]]:
@@ -181,7 +181,8 @@ def _count_overruled(labels: Column, scores: Floats, classes: list[str]) -> int:
     spellings, codes = coder.finish()
     position = {spelling_key(name): at for at, name in enumerate(classes)}
     named: Ints = np.array([position.get(spelling_key(text), NO_VOTE) for text in [*spellings, ""]])[codes]
-    return int(((named != NO_VOTE) & (scores[np.arange(len(named)), named] < scores.max(axis=1))).sum())
+    beaten = (named == NO_VOTE) | (scores[np.arange(len(named)), named] < scores.max(axis=1))
+    return int((beaten & (codes != NO_VOTE)).sum())
 
 
 def _check_no_fractions(model: Labels) -> None:

@@ -24,7 +24,7 @@ from latefusion.io.table import Block
 
 BLOCK_CHARACTERS = 1 << 22
 SAMPLE_CHARACTERS = 1 << 18
-DECOMPRESSORS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh9": bz2.open, b"\xfd7zXZ": lzma.open}
+DECOMPRESSORS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh[1-9]1AY": bz2.open, b"\xfd7zXZ": lzma.open}
 
 
 class TextTable:
@@ -111,7 +111,7 @@ class TextTable:
         """The file, and its bytes after any decompression."""
         with self.location.open("rb") as file:
             start = file.peek(8)
-            opener = next((opener for mark, opener in DECOMPRESSORS.items() if start.startswith(mark)), None)
+            opener = next((opener for mark, opener in DECOMPRESSORS.items() if re.match(mark, start)), None)
             yield file, (opener(file) if opener else file)
 
     @contextmanager

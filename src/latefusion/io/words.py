@@ -31,9 +31,10 @@ _TRUTH = re.compile(
     r"|(y|labels|targets)_(test|val|valid|train)|(test|val|valid|train)_(y|labels|targets)|targets|real_label"
 )
 _NOTE = re.compile(
-    r"notes?|comments?|remarks?|description|text|sentence|prompt|url|fold|split|date|time|timestamp"
-    r"|(created|updated)_at|is_correct"
+    r"notes?|comments?|remarks?|fold|split|date|time|timestamp|(created|updated)_at|is_correct"
 )
+# The item itself, or a model that reads it.
+_CONTENT = re.compile(r"text|description|title|sentence|prompt|url|caption")
 _SCORE = r"probabilit(?:y|ies)|probas?|probs?|scores?|logits?|logprobs?|margin|confidence|conf"
 _SCORE_NAME = re.compile(rf"(.+_)?({_SCORE})(_.+)?|p|entropy")
 _CLASS_IN_NAME = (
@@ -91,13 +92,21 @@ def names_note(name: str) -> bool:
     return _says(_NOTE, name)
 
 
+def names_content(name: str) -> bool:
+    return _says(_CONTENT, name)
+
+
 def names_score(name: str) -> bool:
     return _says(_SCORE_NAME, name)
 
 
-def class_in(name: str) -> str | None:
-    """The class that a column such as `prob_cat`, `P(cat)` or `cat_score` is for."""
-    return next((match[1] for form in _CLASS_IN_NAME if (match := form.fullmatch(name))), None)
+def class_in(name: str, *, alone: bool = False) -> str | None:
+    """The class that a column such as `prob_cat`, `P(cat)` or `cat_score` is for.
+
+    A column that is `alone` is more likely named for its model, as `svm_score` is.
+    """
+    forms = _CLASS_IN_NAME[:-1] if alone else _CLASS_IN_NAME
+    return next((match[1] for form in forms if (match := form.fullmatch(name))), None)
 
 
 def _says(pattern: re.Pattern[str], name: str) -> bool:
