@@ -1,4 +1,4 @@
-"""Reproduces HCMF (Dong et al., 2019) and Robust Late Fusion (Ye et al., 2012). See docs/reproducing.md."""
+# Reproduces HCMF (Dong et al., 2019) and Robust Late Fusion (Ye et al., 2012). See docs/reproducing.md.
 
 from pathlib import Path
 

@@ -7,8 +7,10 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import yaml
+from PIL import Image
 
 ROOT = Path(__file__).parents[1]
 
@@ -55,3 +57,17 @@ class Project:
 
     def table(self, suite, name):
         return pd.read_csv(self.folder / "results" / suite / "tables" / f"{name}.csv")
+
+
+def photo_project(folder, **config):
+    """A user's own folders of noisy pictures, and a suite `mine` that fuses two descriptors of them."""
+    rng = np.random.default_rng(0)
+    for label, name in enumerate(["café crème", "<b>thé & co", "=eau"]):
+        (folder / "mes données" / name).mkdir(parents=True)
+        for index in range(14):
+            tint = rng.normal(0, 25, 3) + 30 * np.eye(3)[label]
+            pixels = np.clip(rng.normal(110, 30, (20, 24, 3)) + tint, 0, 255).astype(np.uint8)
+            Image.fromarray(pixels).save(folder / "mes données" / name / f"été {index}.png")
+    suite = {"datasets": ["photos"], "views": {"photos": ["colour", "lbp"]}, "methods": ["asf", "hcmf"]}
+    source = {"kind": "folders", "path": "mes données", "title": "R&D <i>photos</i>"}
+    return Project(folder, {"sources": {"photos": source}, "suites": {"mine": suite}, **config})

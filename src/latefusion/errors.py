@@ -1,7 +1,16 @@
 """The error and the warning that users meet."""
 
+import tokenize
+import zipfile
+import zlib
 from collections.abc import Iterable
 from difflib import get_close_matches
+
+# What reading a damaged .npz, or one of another kind, can raise.
+DAMAGE = (
+    ValueError, KeyError, TypeError, AttributeError, EOFError, OSError, RuntimeError, SyntaxError,
+    tokenize.TokenError, zipfile.BadZipFile, zlib.error,
+)  # fmt: skip
 
 
 class InputError(ValueError):

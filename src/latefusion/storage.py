@@ -2,17 +2,16 @@
 
 import json
 import os
-import zipfile
-import zlib
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from latefusion.arrays import Array
 from latefusion.atomic import atomic_path
-from latefusion.errors import InputError
+from latefusion.errors import DAMAGE, InputError
 from latefusion.predictions import Layout
 
 FORMAT = "latefusion-model"
@@ -44,11 +43,11 @@ def read_model(path: str | os.PathLike[str]) -> tuple[str, dict[str, Any], dict[
             if header["format"] != FORMAT:
                 raise ValueError
             if header["version"] <= FORMAT_VERSION:
-                state = _decode(header["state"], arrays)
+                options, state = (_decode(header[part], arrays) for part in ("options", "state"))
                 if not isinstance(state["layout_"], Layout) or not all(map(_is_state, state)):
                     raise ValueError
-                return header["method"], _decode(header["options"], arrays), state
-        except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, zlib.error):
+                return header["method"], {**options}, state
+        except DAMAGE:
             raise InputError(
                 f"{path} is not a latefusion model, or is damaged. Fit the model and save it again."
             ) from None
@@ -66,6 +65,10 @@ def _encode(value: Any, arrays: dict[str, Array]) -> Any:
     """JSON for a value. Containers become {tag: content}, and plain arrays go into `arrays`."""
     if value is None or type(value) in (bool, int, float, str):
         return value
+    if value is pd.NA:
+        return {"na": None}
+    if type(value) is bytes:
+        return {"bytes": value.hex()}
     if isinstance(value, np.generic):
         return {"scalar": _encode(np.asarray(value), arrays)}
     if isinstance(value, Layout):
@@ -92,6 +95,10 @@ def _decode(value: Any, arrays: Any) -> Any:
     ((tag, content),) = value.items()
     if tag == "array":
         return arrays[content]
+    if tag == "na":
+        return pd.NA
+    if tag == "bytes":
+        return bytes.fromhex(content)
     if tag == "scalar":
         return _decode(content, arrays)[()]
     if tag in ("dict", "layout"):

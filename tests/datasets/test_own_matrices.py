@@ -1,4 +1,5 @@
 import gzip
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -7,8 +8,7 @@ from scipy import sparse
 from tiny_datasets import mat, write_files
 
 from latefusion.errors import InputError
-from latefusion.pipeline.datasets import table
-from latefusion.pipeline.datasets.matrices import read_matrix
+from latefusion.pipeline.datasets import matrices, table
 
 IDS = ["007", "010", "b", "a"]
 NAMES = ["chat", "bébé phoque", "chat", "NA"]
@@ -28,11 +28,17 @@ def own(load, data_dir):
         write_files(
             data_dir, {name: data.encode() if isinstance(data, str) else data for name, data in files.items()}
         )
-        return load(
-            "mine", {"kind": "matrices", "labels": "labels.csv", "features": {"x": "x.csv"}, **settings}
+        settings = {"kind": "matrices", "labels": "labels.csv", "features": {"x": "x.csv"}, **settings}
+        # Kept beside the manifest, as the workflow's plan does, for `read_matrix` below.
+        return replace(
+            load("mine", settings), matrices=table.describe("mine", settings, data_dir).own_matrices
         )
 
     return run
+
+
+def read_matrix(manifest, view):
+    return matrices.read_matrix(replace(manifest, matrices={}), view, manifest.matrices[view])
 
 
 def names(manifest):

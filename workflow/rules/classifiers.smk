@@ -1,4 +1,4 @@
-"""Splits, and one SVM per view."""
+# Splits, and one SVM per view.
 
 
 rule split:

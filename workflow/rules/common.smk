@@ -1,4 +1,4 @@
-"""The checked config, and the paths and functions that several stages share."""
+# The checked config, and the paths and functions that several stages share.
 
 import os
 import re

@@ -7,7 +7,7 @@ from latefusion.pipeline.datasets.table import stamp
 
 SOURCE_RECORD = CACHE / "sources/{dataset}.json"
 # What the other keys of a source change comes later: titles, splits and the size of jobs.
-FILE_KEYS = ("kind", "path", "archives", "labels", "parts", "splits", "features", "distances")
+FILE_KEYS = ("kind", "path", "archives", "labels", "parts", "splits")
 
 outages.share_within_run()
 

@@ -1,5 +1,6 @@
 """Features: weights, decoded images, one pass of a network over each shard, and one file for each view."""
 
+from latefusion.pipeline.datasets import local
 from latefusion.pipeline.views import catalogue
 
 try:
@@ -49,6 +50,12 @@ def view_parts(wildcards):
         layers = "+".join(catalogue.layers_in_pass(NETWORKS[view["network"]], view["layer"]))
         return every_shard(EXTRACTED, wildcards.dataset, network=view["network"], layers=layers)
     return every_shard(DECODED, wildcards.dataset, **catalogue.geometry(view)) if "descriptor" in view else []
+
+
+def own_matrix_stamp(wildcards):
+    """Not an input: a missing file must fail its own job alone, and a replacement may be an older file."""
+    own = view_of(wildcards).get("own")
+    return own and local.stamp([Path(own["file"])])
 
 
 def view_code(wildcards):
@@ -166,6 +173,7 @@ rule collect_view:
         runtime=request(5, per_1000_items=0.3),
     params:
         view=view_of,
+        stamp=own_matrix_stamp,
         code=view_code,
     script:
         "../scripts/collect_view.py"

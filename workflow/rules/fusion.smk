@@ -1,4 +1,4 @@
-"""Each method on each split, and the evaluator."""
+# Each method on each split, and the evaluator.
 
 NETWORK_LAYERS = {"pooled": "pool", "logits": "logits", "probabilities": "logits"}
 
@@ -14,7 +14,9 @@ def method_settings(wildcards):
 def method_inputs(wildcards):
     reads = method_settings(wildcards)["reads"]
     if reads in NETWORK_LAYERS:
-        return network_outputs(wildcards.dataset, suite_of(wildcards).networks[wildcards.dataset], NETWORK_LAYERS[reads])
+        return network_outputs(
+            wildcards.dataset, suite_of(wildcards).networks[wildcards.dataset], NETWORK_LAYERS[reads]
+        )
     return per_view(SCORES if reads == "scores" else FEATURES)(wildcards)
 
 
@@ -28,7 +30,9 @@ def per_repeat(pattern, **names):
     def paths(wildcards):
         listed = {key: list(find(wildcards)) for key, find in names.items()}
         repeats = PLAN.repeats(wildcards.suite, wildcards.dataset)
-        return expand(str(pattern), **listed, repeat=repeats, suite=wildcards.suite, dataset=wildcards.dataset)
+        return expand(
+            str(pattern), **listed, repeat=repeats, suite=wildcards.suite, dataset=wildcards.dataset
+        )
 
     return paths
 
@@ -52,10 +56,15 @@ def ensemble_of(wildcards):
     return suite_of(wildcards).ensembles[wildcards.run]
 
 
+def stored_predictions_stamp(wildcards):
+    stored = ensemble_of(wildcards).get("predictions")
+    return stored and local.stamp([Path(stored)])
+
+
 def ensemble_inputs(wildcards):
     run = ensemble_of(wildcards)
     if "predictions" in run:
-        return {"stored": run["predictions"]}
+        return {}
     return {
         "manifest": path(MANIFEST, dataset=run["dataset"]),
         "split": path(SPLIT, dataset=run["dataset"], repeat=0),
@@ -68,7 +77,9 @@ rule fuse:
     input:
         split=SPLIT,
         views=method_inputs,
-        graphs=lambda wildcards: per_view(FEATURES)(wildcards) if method_settings(wildcards)["needs_graphs"] else [],
+        graphs=lambda wildcards: (
+            per_view(FEATURES)(wildcards) if method_settings(wildcards)["needs_graphs"] else []
+        ),
     output:
         fused=FUSED,
     log:
@@ -130,6 +141,7 @@ rule fuse_ensemble:
         runtime=request(10, per_input_gb=20),
     params:
         settings=ensemble_of,
+        stamp=stored_predictions_stamp,
         seed=config["seed"],
         code=fingerprint("pipeline.experiments.ensemble"),
     script:

@@ -1,6 +1,6 @@
-"""Tables, figures, the report and publishing; and a target for each suite."""
+# Tables, figures, the report and publishing; and a target for each suite.
 
-from latefusion.pipeline.outline import data_credits, outline, substitutions
+from latefusion.pipeline.outline import background, outline
 
 TABLE = RESULTS / "{suite}/tables/{name}"
 FIGURE = RESULTS / "{suite}/figures/{name}"
@@ -9,13 +9,17 @@ REPORT = RESULTS / "{suite}/report.html"
 
 def measurements_of(suite, only=None):
     experiments = suite.experiments.items()
-    listed = [(experiment, key) for experiment, keys in experiments for key in keys if only in (None, experiment)]
+    listed = [
+        (experiment, key) for experiment, keys in experiments for key in keys if only in (None, experiment)
+    ]
     return [path(measurement(experiment, key), suite=suite.name) for experiment, key in listed]
 
 
 def exhibit_files(suite):
     exhibits = exhibits_of(suite.experiments)
-    return [str(RESULTS / suite.name / e.kind / f"{e.name}.{suffix}") for e in exhibits for suffix in e.suffixes]
+    return [
+        str(RESULTS / suite.name / e.kind / f"{e.name}.{suffix}") for e in exhibits for suffix in e.suffixes
+    ]
 
 
 def manifests_of(suite):
@@ -42,7 +46,9 @@ def suite_targets(*names):
 
 
 def exhibit_inputs(kind):
-    return lambda wildcards: measurements_of(suite_of(wildcards), find_exhibit(kind, wildcards.name).experiment)
+    return lambda wildcards: measurements_of(
+        suite_of(wildcards), find_exhibit(kind, wildcards.name).experiment
+    )
 
 
 def exhibit_params(kind):
@@ -136,8 +142,7 @@ rule write_report:
         runtime=request(3, per_input_gb=20),
     params:
         outline=outline_of,
-        substitutions=lambda wildcards: substitutions(PLAN, suite_of(wildcards)),
-        credits=lambda wildcards: data_credits(PLAN, suite_of(wildcards)),
+        background=lambda wildcards: background(PLAN, suite_of(wildcards)),
         settings=lambda wildcards: PLAN.settings_of(wildcards.suite),
         code=fingerprint("pipeline.report"),
     script:
@@ -162,8 +167,7 @@ rule publish:
         runtime=request(3),
     params:
         outline=lambda wildcards: outline(PLAN, published_suite()),
-        substitutions=lambda wildcards: substitutions(PLAN, published_suite()),
-        credits=lambda wildcards: data_credits(PLAN, published_suite()),
+        background=lambda wildcards: background(PLAN, published_suite()),
         folder=lambda wildcards: str(RESULTS / "published" / config["publish"]),
     script:
         "../scripts/publish.py"

@@ -12,5 +12,5 @@ with job(snakemake):
     elif "descriptor" in view:
         values, kind = described(Manifest.read(snakemake.input.manifest), parts, view["descriptor"])
     else:
-        values, kind = read_matrix(Manifest.read(snakemake.input.manifest), view["matrix"])
+        values, kind = read_matrix(Manifest.read(snakemake.input.manifest), view["matrix"], view.get("own"))
     write_features(snakemake.output.features, values, kind)

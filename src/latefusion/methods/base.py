@@ -53,7 +53,7 @@ class FusionMethod(BaseEstimator):
         return self.layout_.classes
 
     def fit(self, predictions: Any, y: Any = None) -> Self:
-        """Learn how to fuse. Only supervised methods read `y`, where None or NaN leaves an item out."""
+        """Learn how to fuse. Only supervised methods read `y`, where None or NaN is an unlabelled item."""
         batch, truth = self._begin_fit(predictions, y)
         self._fit(batch, truth)
         return self

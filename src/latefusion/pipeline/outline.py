@@ -19,6 +19,14 @@ class Outline(TypedDict):
     expected: dict[str, dict[str, list[str]]]
 
 
+class Background(TypedDict):
+    """What a reader must know of a suite's sources."""
+
+    substitutions: list[str]  # a sentence for each network that stands for another
+    credits: list[str]
+    loose_files: list[str]  # data that no manifest has a checksum of
+
+
 def outline(plan: "Plan", suite: "Suite") -> Outline:
     rows = suite.methods | suite.network_methods
     expected = {
@@ -39,20 +47,21 @@ def outline(plan: "Plan", suite: "Suite") -> Outline:
     )
 
 
-def substitutions(plan: "Plan", suite: "Suite") -> list[str]:
-    """The sentence of each network in the suite that stands for another."""
+def background(plan: "Plan", suite: "Suite") -> Background:
     runs = [*suite.views.items(), *((run["dataset"], run["views"]) for run in suite.ranking.values())]
-    networks = [plan.view(dataset, view).get("network") for dataset, views in runs for view in views]
-    networks += [network for found in suite.networks.values() for network in found]
-    networks += [network for run in suite.ensembles.values() for network in run.get("networks", [])]
-    settings = [plan.config["networks"][network] for network in networks if network]
-    return list(dict.fromkeys(entry["stands_for"] for entry in settings if "stands_for" in entry))
-
-
-def data_credits(plan: "Plan", suite: "Suite") -> list[str]:
+    views = [plan.view(dataset, view) for dataset, names in runs for view in names]
+    names = [view["network"] for view in views if "network" in view]
+    names += [network for found in suite.networks.values() for network in found]
+    names += [network for run in suite.ensembles.values() for network in run.get("networks", [])]
+    networks = [plan.config["networks"][name] for name in dict.fromkeys(names)]
     datasets = [plan.datasets[name] for name in suite.datasets]
-    stored = [run for run in suite.ensembles.values() if "credit" in run]
-    return [
-        *(f"{dataset.title}: {dataset.credit}" for dataset in datasets if getattr(dataset, "credit", "")),
-        *(f"{run.get('title', run['name'])}: {run['credit']}" for run in stored),
-    ]
+    stored = [run for run in suite.ensembles.values() if "predictions" in run]
+    own_files = [view["own"]["file"] for view in views if view.get("own")]
+    return Background(
+        substitutions=list(dict.fromkeys(entry["stands_for"] for entry in networks if "stands_for" in entry)),
+        credits=[
+            *(f"{dataset.title}: {dataset.credit}" for dataset in datasets if dataset.credit),
+            *(f"{run.get('title', run['name'])}: {run['credit']}" for run in stored if "credit" in run),
+        ],
+        loose_files=list(dict.fromkeys([*own_files, *(run["predictions"] for run in stored)])),
+    )

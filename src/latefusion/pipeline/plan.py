@@ -82,10 +82,11 @@ class Plan:
                 raise InputError(unknown_name("suite", self.config["publish"], self.suites))
 
     def view(self, dataset: str, name: str) -> Settings:
-        """What a view's name means: {matrix}, {network, layer}, or {descriptor, ...}."""
-        matrices = self.datasets[dataset].matrices
+        """What a view's name means: {matrix, own}, {network, layer}, or {descriptor, ...}."""
+        own = self.datasets[dataset].own_matrices
+        matrices = [*own, *self.datasets[dataset].matrices]
         if name in matrices:
-            return {"matrix": name}
+            return {"matrix": name, "own": own.get(name)}
         network, dot, layer = name.partition(".")
         named, networks = self.config["views"], self.config["networks"]
         if name not in named and not (dot and VIEW_NAME.fullmatch(name)):

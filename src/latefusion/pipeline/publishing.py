@@ -8,7 +8,7 @@ from latefusion.atomic import atomic_path, write_text
 from latefusion.pipeline.exhibits import exhibits_of
 from latefusion.pipeline.manifest import Manifest
 from latefusion.pipeline.provenance import describe_run
-from latefusion.pipeline.report import caveats
+from latefusion.pipeline.report import caveats, checksums
 from latefusion.pipeline.tables.formats import markdown_text
 
 
@@ -32,11 +32,11 @@ def _index(params: Any, manifests: list[Manifest]) -> str:
         f"({file}) | {exhibit.caption} |"
         for exhibit in exhibits_of(outline["expected"])
     ]
-    checksums = [f"{m.name}, {name}: {digest}" for m in manifests for name, digest in m.checksums.items()]
     lists = {
-        "Data": params.credits,
-        "Caveats": caveats(params.substitutions, manifests),
-        "Provenance": [f"{name}: {value}" for name, value in describe_run().items()] + checksums,
+        "Data": params.background["credits"],
+        "Caveats": caveats(params.background, manifests),
+        "Provenance": [f"{name}: {value}" for name, value in describe_run().items()],
+        "Data checksums (SHA-256)": checksums(params.background, manifests),
     }
     lines = [f"# {markdown_text(outline['title'])}", ""]
     lines += [f"The suite `{outline['suite']}`, as `snakemake publish` copied it.", ""]

@@ -20,7 +20,7 @@ from latefusion.pipeline.tables.table import NOT_RUN, Table
 def load_results(
     outline: Outline, paths: Iterable[str], instead: Mapping[str, Measurement | str] | None = None
 ) -> Results:
-    """Read measurements/EXPERIMENT/KEY.json. `instead` maps a path to a partial one, or to why there is none."""
+    """Read measurements/EXPERIMENT/KEY.json. `instead` maps a path to a partial one, or to a cause."""
     results = Results(outline, {}, {})
     for path in paths:
         experiment, key = Path(path).parent.name, Path(path).stem

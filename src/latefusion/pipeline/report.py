@@ -10,9 +10,11 @@ import yaml
 from PIL import Image
 
 from latefusion.atomic import write_text
+from latefusion.pipeline import download
 from latefusion.pipeline.exhibits import EXPERIMENTS, exhibits_of
 from latefusion.pipeline.manifest import Manifest
 from latefusion.pipeline.measurements import Measurement
+from latefusion.pipeline.outline import Background
 from latefusion.pipeline.provenance import describe_run
 from latefusion.pipeline.rendering import build_table, load_results
 from latefusion.pipeline.results import Results
@@ -48,17 +50,27 @@ def write_report(
         claims=sections.pop(None)[0],
         sections=[(name, EXPERIMENTS[name], sections[name]) for name in EXPERIMENTS if name in sections],
         not_run=_not_run(results),
-        caveats=caveats(params.substitutions, manifests),
+        caveats=caveats(params.background, manifests),
         provenance=describe_run(),
-        credits=params.credits,
-        checksums=[(m.name, *entry) for m in manifests for entry in m.checksums.items()],
+        credits=params.background["credits"],
+        checksums=checksums(params.background, manifests),
         config=yaml.safe_dump(params.settings, sort_keys=False, default_flow_style=None, allow_unicode=True),
     )
     write_text(output, page)
 
 
-def caveats(substitutions: Iterable[str], manifests: Iterable[Manifest]) -> list[str]:
-    return [*(note for manifest in manifests for note in manifest.notes), *substitutions, *RECONSTRUCTIONS]
+def caveats(background: Background, manifests: Iterable[Manifest]) -> list[str]:
+    return [
+        *(note for manifest in manifests for note in manifest.notes),
+        *background["substitutions"],
+        *RECONSTRUCTIONS,
+    ]
+
+
+def checksums(background: Background, manifests: Iterable[Manifest]) -> list[str]:
+    found = [f"{name}: {digest}" for manifest in manifests for name, digest in manifest.checksums.items()]
+    files = [path for path in map(Path, background["loose_files"]) if path.is_file()]
+    return found + [f"{path.name}: {download.digest(path)}" for path in files]
 
 
 def _not_run(results: Results) -> list[str]:

@@ -3,7 +3,6 @@
 import json
 import os
 import zipfile
-import zlib
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,7 @@ import numpy as np
 
 from latefusion.arrays import Array
 from latefusion.atomic import atomic_path, write_text
-from latefusion.errors import InputError
+from latefusion.errors import DAMAGE, InputError
 
 FORMAT_VERSION = 1
 
@@ -36,7 +35,7 @@ def read_arrays(path: Location, kind: str, only: Collection[str] | None = None) 
             stamp = str(archive["format"]), int(archive["version"])
             names = set(archive.files) - {"format", "version"} if only is None else only
             arrays = {name: archive[name] for name in names}
-        except (ValueError, KeyError, EOFError, NotImplementedError, zipfile.BadZipFile, zlib.error):
+        except DAMAGE:
             raise damaged(path) from None
     _check_stamp(path, kind, *stamp)
     return arrays

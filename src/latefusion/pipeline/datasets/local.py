@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from latefusion.errors import InputError
 from latefusion.pipeline.datasets.source import File, Settings
 from latefusion.pipeline.manifest import Part
 
@@ -60,15 +61,28 @@ def split_member(reference: str) -> tuple[str, str | None]:
 
 
 def own_paths(settings: Settings, data_dir: Path | None) -> dict[str, Path]:
-    """The files that the settings of a user's own dataset name, or else its folder."""
+    """The files that list the items of a user's own dataset, or else its folder."""
     references = [settings[key] for key in ("labels", "parts", "splits") if key in settings]
-    references += [*settings.get("features", {}).values(), *settings.get("distances", {}).values()]
     if not references:
         return {"path": resolve(settings["path"], data_dir)} if "path" in settings else {}
     names = (split_member(reference)[0] for reference in references)
-    return {
-        name: resolve(Path(settings.get("path", "")) / Path(name).expanduser(), data_dir) for name in names
-    }
+    return {name: _own_file(name, settings, data_dir) for name in names}
+
+
+def own_matrices(settings: Settings, data_dir: Path | None) -> dict[str, Settings]:
+    """Where a user's matrices are. They stay out of the manifest, so that each reruns its view alone."""
+    found = {}
+    for key, kind in {"features": "precomputed", "distances": "distances"}.items():
+        for view, reference in settings.get(key, {}).items():
+            if view in found:
+                raise InputError(f"{view!r} is under both features and distances. Rename one.")
+            name, member = split_member(reference)
+            found[view] = {"kind": kind, "file": str(_own_file(name, settings, data_dir)), "member": member}
+    return found
+
+
+def _own_file(name: str, settings: Settings, data_dir: Path | None) -> Path:
+    return resolve(Path(settings.get("path", "")) / Path(name).expanduser(), data_dir)
 
 
 def find_copies(

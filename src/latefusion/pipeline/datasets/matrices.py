@@ -9,7 +9,7 @@ import numpy as np
 from latefusion.arrays import Floats
 from latefusion.errors import InputError
 from latefusion.pipeline.datasets.array_files import Numbers, read_numbers, rows_by_id
-from latefusion.pipeline.datasets.source import fetch_again
+from latefusion.pipeline.datasets.source import Settings, fetch_again
 from latefusion.pipeline.manifest import Manifest
 
 Kind = Literal["precomputed", "distances"]
@@ -25,16 +25,27 @@ def stored_matrix(kind: Kind, count: int, *files: tuple[Path, str | None]) -> di
     return {"kind": kind, "count": count, "files": [[str(file), member] for file, member in files]}
 
 
-def read_matrix(manifest: Manifest, name: str) -> tuple[Floats, Kind]:
-    """Features (n, d) or distances (n, n) in single precision and manifest order, and which they are."""
-    if name not in manifest.matrices:
+def read_matrix(manifest: Manifest, name: str, own: Settings | None = None) -> tuple[Floats, Kind]:
+    """Features (n, d) or distances (n, n) in single precision and manifest order, and which they are.
+
+    `own` is the matrix's entry in `local.own_matrices`, if it is a user's and not the dataset's.
+    """
+    stored: dict[str, Any]
+    if own:
+        if not Path(own["file"]).is_file():
+            raise InputError(
+                f"sources.{manifest.name} names {own['file']}, a file that does not exist. Correct the path."
+            )
+        stored = stored_matrix(own["kind"], len(manifest), (own["file"], own["member"]))
+    elif name in manifest.matrices:
+        stored = manifest.matrices[name]
+    else:
         parts = [f"{manifest.name} has no matrix {name!r}.", *manifest.notes]
         if manifest.matrices:
             parts.append(f"It has {', '.join(manifest.matrices)}.")
         raise InputError(
             f"{' '.join(parts)} Put what is missing in data_dir, or {fetch_again(manifest.name)}"
         )
-    stored: dict[str, Any] = manifest.matrices[name]
     where = " and ".join(f"{file}:{member}" if member else file for file, member in stored["files"])
     table = _stacked([read_numbers(Path(file), member) for file, member in stored["files"]], where)
     if table.ids is None:

@@ -1,4 +1,4 @@
-"""A user's own precomputed features or distances, with a file of labels."""
+"""The items of a user's own precomputed features or distances, from a file of labels."""
 
 from pathlib import Path
 from typing import cast
@@ -7,12 +7,10 @@ from latefusion.errors import InputError
 from latefusion.pipeline.datasets.array_files import PART_HEADINGS
 from latefusion.pipeline.datasets.label_files import labels_of, parts_of, read_columns
 from latefusion.pipeline.datasets.local import split_member
-from latefusion.pipeline.datasets.matrices import Kind, stored_matrix
 from latefusion.pipeline.datasets.source import Item, Source
 from latefusion.pipeline.manifest import Manifest, Part
 
 FILES = ()
-MATRIX_KEYS: dict[str, Kind] = {"features": "precomputed", "distances": "distances"}
 SPLIT_PARTS = ("train", "validation", "test")
 
 
@@ -22,16 +20,6 @@ def load(source: Source) -> Manifest:
     truth = labels_of(table)
     if len(truth.classes) < 2:
         raise InputError(f"{table.path} names fewer than two classes. Give each item its class.")
-    matrices = {}
-    for key, kind in MATRIX_KEYS.items():
-        for view, reference in settings.get(key, {}).items():
-            if view in matrices:
-                raise InputError(
-                    f"sources.{source.name} has {view!r} under features and distances. Rename one."
-                )
-            matrices[view] = stored_matrix(kind, len(truth.ids), _located(source, reference))
-    if not matrices:
-        raise InputError(f"sources.{source.name} has no matrices. List them under features or distances.")
     parts = _parts(source, truth.ids)
     unused = "parts" not in settings and "splits" not in settings and table.named(PART_HEADINGS)
     return source.manifest(
@@ -39,7 +27,6 @@ def load(source: Source) -> Manifest:
         truth.classes,
         map(Item, truth.ids, [""] * len(parts), truth.labels, parts),
         multi_label=any(len(labels) != 1 for labels in truth.labels),
-        matrices=matrices,
         ranking_splits=_splits(source, truth.ids),
         notes=[f"The split in {table.path.name} is not used, since `parts` does not name it."]
         if unused

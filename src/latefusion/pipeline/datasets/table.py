@@ -1,7 +1,7 @@
 """The one table of datasets. The Snakefile reads it; no job does, so a new line reruns nothing."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from importlib import import_module
 from pathlib import Path
 
@@ -21,6 +21,8 @@ class Dataset:
     items: int = 10_000  # roughly, for sizing jobs
     official_split: bool = False
     matrices: tuple[str, ...] = ()
+    own_matrices: dict[str, Settings] = field(default_factory=dict)
+    credit: str = ""
     # Where the user's settings or folders decide whether there is an official split.
     finds_split: Callable[[Settings, Path | None], bool] | None = None
 
@@ -47,6 +49,18 @@ DATASETS = {
     "folders": Dataset("own_folders", finds_split=_has_split_folders),
     "matrices": Dataset("own_matrices", finds_split=lambda settings, _: "parts" in settings),
 }
+CREDITS = {
+    "digits": "Alpaydin and Kaynak, as bundled with scikit-learn.",
+    "flowers17": "Nilsback and Zisserman.",
+    "pascal_sentence": "Rashtchian, Young, Hodosh and Hockenmaier.",
+    "wikipedia": "Rasiwasia et al.",
+    "cifar10": "Krizhevsky, Nair and Hinton.",
+    "cifar100": "Krizhevsky, Nair and Hinton.",
+    "pets": "Parkhi, Vedaldi, Zisserman and Jawahar.",
+    "voc2007": "Everingham et al.",
+    "ucf101": "Soomro, Zamir and Shah.",
+    "ccv": "Jiang, Ye, Chang, Ellis and Loui.",
+}
 # The kinds that need no entry under `sources`.
 BUILT_IN = tuple(name for name, dataset in DATASETS.items() if dataset.title)
 
@@ -66,7 +80,8 @@ def describe(name: str, settings: Settings, data_dir: Path | None = None) -> Dat
         official_split=dataset.finds_split(settings, data_dir)
         if dataset.finds_split
         else dataset.official_split,
-        matrices=(*dataset.matrices, *settings.get("features", ()), *settings.get("distances", ())),
+        own_matrices=local.own_matrices(settings, data_dir),
+        credit=CREDITS.get(kind, ""),
     )
 
 

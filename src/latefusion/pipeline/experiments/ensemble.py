@@ -1,14 +1,14 @@
 """Table VII: strong networks fused with and without the strongest, and with a bad one added."""
 
-import zipfile
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from latefusion.arrays import Array, Ints
-from latefusion.errors import InputError, unknown_name
+from latefusion.errors import DAMAGE, InputError, unknown_name
 from latefusion.methods.asf import ASF
 from latefusion.methods.auto import Auto
 from latefusion.methods.hcmf import HCMF
@@ -37,7 +37,9 @@ class Members:
 
 def measure_ensemble(files: Any, settings: dict[str, Any], *, seed: int) -> Measurement:
     """The frame `errors`: a row for each member alone, and for each method on each set of members."""
-    members, truth, notes = _stored(files.stored) if "predictions" in settings else _computed(files, settings)
+    members, truth, notes = (
+        _stored(settings["predictions"]) if "predictions" in settings else _computed(files, settings)
+    )
     outputs = members.outputs
     n_classes = outputs.shape[2] if outputs.ndim == 3 else int(max(outputs.max(), truth.max())) + 1
     title = settings.get("title", settings["name"])
@@ -71,7 +73,7 @@ def measure_ensemble(files: Any, settings: dict[str, Any], *, seed: int) -> Meas
         role = "bad" if name == bad_name else "strongest" if name in strongest else "member"
         row = {"members": group, "method": name, "role": role if group == "alone" else "fused"}
         if group != "alone":
-            # The rival is picked by test accuracy, which can only make the claim harder to meet.
+            # The rival is picked by test accuracy, which only makes the claim harder to meet.
             rivals = [("alone", model) for model in best_of.get(group, [])] or [("all", name)]
             rival = max(rivals, key=lambda key: marks[key].accuracies)
             row |= {"against": " ".join(rival).removeprefix("alone "), **marked.against(marks[rival])}
@@ -110,14 +112,16 @@ def _computed(files: Any, settings: dict[str, Any]) -> tuple[Members, Ints, list
     for network, values in zip(settings["networks"], logits, strict=True):
         if values.shape[1] != len(manifest.classes):
             raise InputError(
-                f"{network} scores {values.shape[1]} classes, but {manifest.name} has {len(manifest.classes)}. "
-                f"List in ensemble {settings['name']} only networks that were trained on that dataset."
+                f"{network} scores {values.shape[1]} classes, not {len(manifest.classes)}. "
+                f"List in ensemble {settings['name']} only networks that were trained on {manifest.name}."
             )
     members = Members(settings["networks"], np.stack(logits, axis=1))
     return members, manifest.single_labels()[test], list(manifest.notes)
 
 
 def _stored(path: str) -> tuple[Members, Ints, list[str]]:
+    if not Path(path).is_file():
+        raise InputError(f"The stored predictions {path} do not exist. Put them there, or correct the path.")
     try:
         with np.load(path, allow_pickle=False) as arrays:
             outputs = arrays["scores" if "scores" in arrays else "labels"]
@@ -127,7 +131,7 @@ def _stored(path: str) -> tuple[Members, Ints, list[str]]:
             a.dtype.kind not in "iu" for a in positions
         ):
             raise ValueError
-    except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile):
+    except DAMAGE:
         raise InputError(
             f"{path} must be an .npz with `truth` (n class positions), `models` (m distinct names), and "
             "`scores` (n, m, C) or `labels` (n, m; -1 for no vote). Save it so with numpy.savez."
