@@ -89,6 +89,13 @@ def test_a_class_without_a_training_item_comes_last():
     assert (model.transform(scores[contested]).argmin(axis=1) == 2).all()
 
 
+def test_tiny_scores_are_read_as_if_they_spanned_one():
+    scores, truth = noisy_scores(100, (2, 1))
+    scores /= np.ptp(scores, axis=2).max(axis=0)[:, None]
+    expected = FWOT(C=1).fit_transform(scores, truth)
+    np.testing.assert_allclose(FWOT(C=1).fit_transform(1e-9 * scores, truth), expected, atol=1e-3)
+
+
 def test_says_what_it_cannot_do(monkeypatch):
     scores, truth = noisy_scores(40)
     monkeypatch.setattr(thresholding, "MAX_ITER", 1)

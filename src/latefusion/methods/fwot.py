@@ -66,7 +66,7 @@ class FWOT(FusionMethod):
     def _fit(self, batch: Predictions, truth: Ints | None) -> None:
         assert truth is not None
         self.C_ = self._choose_cost(batch, truth)
-        everyone = np.ones(len(batch), bool)
+        everyone, slopes = np.ones(len(batch), bool), _slopes(batch)
         self.mean_scores_ = np.zeros((batch.n_models, batch.n_classes))
         terms, self.n_iter_, all_converged = [], 0, True
         for label, signed, thresholds, mean in _soft_labels(batch, truth):
@@ -80,7 +80,13 @@ class FWOT(FusionMethod):
             threshold, slope = np.divmod(candidates, len(SLOPES))
             classes = np.full(len(models), label)
             terms.append(
-                (classes, models, SLOPES[slope], thresholds[models, threshold], weights[models, candidates])
+                (
+                    classes,
+                    models,
+                    slopes[models, slope],
+                    thresholds[models, threshold],
+                    weights[models, candidates],
+                )
             )
             self.mean_scores_[:, label] = mean
         self.term_classes_, self.term_models_, self.slopes_, self.thresholds_, self.weights_ = (
@@ -134,6 +140,12 @@ def _held_out_margins(signed: Floats, folds: list[tuple[Ints, Ints]], grid: list
     return margins
 
 
+def _slopes(batch: Predictions) -> Floats:
+    """(m, slopes). Scores that span less than one are stretched to that span, or tanh would not see them."""
+    spans = np.max([np.ptp(chunk.scores(), axis=2).max(axis=0) for _, chunk in batch.chunks()], axis=0)
+    return SLOPES / np.where(spans > 0, np.minimum(spans, 1), 1)[:, None]
+
+
 def _soft_labels(batch: Predictions, truth: Ints) -> Iterator[tuple[int, Floats, Floats, Floats]]:
     """Each class in `truth`, its y tanh(a (f - b)) as (m, thresholds x slopes, n), thresholds and means.
 
@@ -147,12 +159,12 @@ def _soft_labels(batch: Predictions, truth: Ints) -> Iterator[tuple[int, Floats,
             f"fwot takes at most {most:,} training items with {batch.n_models:,} models, not {len(batch):,}. "
             "Fit it on a sample, or use weighting or lpboost."
         )
-    signed, present = np.empty(shape), batch.present.T
+    signed, present, slopes = np.empty(shape), batch.present.T, _slopes(batch)[:, None, :, None]
     for label in np.unique(truth):
         scores = np.where(present, batch.raw_scores[:, :, label].T.astype(np.float64), 0)
         mean = scores.sum(axis=1) / np.maximum(present.sum(axis=1), 1)
         scores = np.ascontiguousarray(np.where(present, scores, mean[:, None]))
         thresholds = np.linspace(scores.min(axis=1), scores.max(axis=1), N_THRESHOLDS, axis=1)
         offsets = (scores[:, None] - thresholds[..., None]) * np.where(truth == label, 1.0, -1.0)
-        np.tanh(np.multiply(offsets[:, :, None], SLOPES[:, None], out=signed), out=signed)  # tanh is odd
+        np.tanh(np.multiply(offsets[:, :, None], slopes, out=signed), out=signed)  # tanh is odd
         yield label, signed.reshape(batch.n_models, -1, len(batch)), thresholds, mean
