@@ -11,7 +11,7 @@ from latefusion.solvers.rank_minimisation import Schedule, Smoothing, recover_or
 
 # Below this tolerance, single precision and partial SVDs are too rough.
 TIGHT_TOLERANCE = 1e-5
-# Up to this many items, double precision and whole SVDs cost no more.
+# Up to this many items, double precision and whole SVDs are cheap.
 FEW_ITEMS = 32
 # At a large lambda, anchors leave near neighbours level. This share of the mean rank parts them.
 TIE_BREAK = 1e-3

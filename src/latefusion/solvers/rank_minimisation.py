@@ -58,12 +58,11 @@ def recover_order(
     mu = schedule.mu
     for iteration in range(1, schedule.max_iter + 1):
         previous_pull, pull = pull, multipliers.update(low_rank, mu)
-        residual = np.subtract(pull, previous_pull, out=previous_pull)  # times mu
-        feasible = np.linalg.norm(residual) <= small * mu
         growth = min(1 + (schedule.rho - 1) * (mu / (mu + damping)) ** 0.5, LARGEST_MU / mu)
         mu *= growth
 
-        target = residual
+        # T + mean residual + mean multiplier / mu, less a gradient step; in place, for speed.
+        target = np.subtract(pull, previous_pull, out=previous_pull)
         target *= growth
         target += pull
         if gradient is not None:
@@ -74,7 +73,7 @@ def recover_order(
         previous, low_rank = low_rank, _skew(left @ right.T, 0.5, pairs)
         if smoothing is not None:
             gradient = _skew(smoothing.matrix @ left @ (right.T / n_models), 1.0, pairs)
-        if feasible and np.linalg.norm(low_rank - previous) <= small:
+        if np.linalg.norm(low_rank - previous) <= small and multipliers.residual(low_rank, mu) <= small:
             return Recovery(low_rank, iteration, True)
     return Recovery(low_rank, schedule.max_iter, False)
 
@@ -109,6 +108,19 @@ class _Multipliers:
             mean += np.multiply(self.pairs.losses, self.lost, out=scaled)
         mean.ravel()[self.tied_at] += self.tie_shares * self.tied
         return mean
+
+    def residual(self, low_rank: Floats, mu: float) -> float:
+        """The root mean square, over the models, of the norm of T_i - T - E_i at the next step."""
+        states = [
+            (self.pairs.wins, self.won, 1 - low_rank),
+            (self.pairs.losses, -self.won.T if self.pairs.is_square else self.lost, -1 - low_rank),
+            (self.tie_shares, self.tied, -low_rank.ravel()[self.tied_at]),
+        ]
+        total = 0.0
+        for shares, multiplier, gap in states:
+            np.clip(gap, (-self.lam - multiplier) / mu, (self.lam - multiplier) / mu, out=gap)
+            total += float(np.vdot(shares * gap, gap))
+        return total**0.5
 
     def _step(self, multiplier: Floats, scaled_value: float, scaled: Floats) -> None:
         multiplier -= scaled

@@ -18,7 +18,7 @@ from latefusion.solvers.rank_fusion import Settings, Weight, fuse_order
 DEPTHS = (5, 10, 20, 50, 100, 200, 500, 1000, 2000, 5000)
 PICTURED_ITEMS = 80
 ORIGINS = {
-    "published": "the published splits",
+    "published": "the dataset's own splits",
     "seeded": "our own seeded splits",
     "official": "the official split, with seeded validation items cut from its training part",
 }
@@ -69,6 +69,11 @@ def evaluate_run(
         }
     )
     notes = [_description(run, splits[0], rankings[0]["metrics"]), *manifest.notes]
+    if len(manifest.ranking_splits) > len(splits):
+        notes.append(
+            f"{run['title']} uses {len(splits)} of {len(manifest.ranking_splits)} given splits. "
+            "Raise its repeats for the rest."
+        )
     if not all(labels[split.test].any(axis=0).all() for split in splits):
         notes.append(
             f"{run['title']}: a class with no test item in a split is left out of that split's mean."

@@ -40,7 +40,7 @@ def make_ranking_split(
     if published := manifest.ranking_splits:
         if repeat >= len(published):
             raise InputError(
-                f"{manifest.name} has {len(published)} published splits. Lower the run's repeats."
+                f"{manifest.name} has {len(published)} splits of its own. Set the run's repeats to that."
             )
         parts, origin = [np.array(published[repeat][part]) for part in PARTS], "published"
     else:
