@@ -1,4 +1,4 @@
-"""The experiment of the RLF poster."""
+# The experiment of the RLF poster.
 
 DISTANCES = CACHE / "distances/{dataset}/{view}.npz"
 RANKING_SPLIT = RESULTS / "{suite}/ranking/{run}/split_{repeat}.npz"
@@ -30,7 +30,9 @@ def ranking_distances(wildcards):
 
 
 def per_ranking_repeat(pattern):
-    return lambda wildcards: expand(str(pattern), repeat=range(ranking_run(wildcards)["repeats"]), **wildcards)
+    return lambda wildcards: expand(
+        str(pattern), repeat=range(ranking_run(wildcards)["repeats"]), **wildcards
+    )
 
 
 rule measure_distances:
