@@ -3,7 +3,7 @@ CORES ?= all
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: demo test lint format benchmark install
+.PHONY: demo test lint format benchmark check-slurm check-conda install
 
 demo: $(INSTALLED)
 	$(BIN)/snakemake --cores $(CORES) demo
@@ -27,6 +27,10 @@ format: $(INSTALLED)
 benchmark: $(INSTALLED)
 	$(BIN)/pip install --quiet --constraint envs/constraints.txt --editable '.[benchmarks]'
 	$(BIN)/python -m benchmarks $(if $(DATA_DIR),--data-dir '$(DATA_DIR)')
+
+# A small suite through a one-node Slurm, or in a conda environment. See docs/clusters.md.
+check-slurm check-conda: check-%: $(INSTALLED)
+	workflow/cluster/check_$*.sh
 
 install: $(INSTALLED)
 

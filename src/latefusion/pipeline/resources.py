@@ -8,15 +8,23 @@ from typing import Any
 from latefusion.pipeline.plan import Plan
 
 TYPICAL_ITEMS = 10_000  # for a job that has no dataset
+TYPICAL_RECIPE = {"steps": 70_000, "batch": 64}
 
 
 def request(
-    plan: Plan, base: float, *, per_1000_items: float = 0, per_input_gb: float = 0, sharded: bool = False
+    plan: Plan,
+    base: float,
+    *,
+    per_1000_items: float = 0,
+    per_input_gb: float = 0,
+    per_million_trained: float = 0,
+    sharded: bool = False,
 ) -> Callable[..., int]:
     """A resource, in the unit of its terms, that doubles with each attempt.
 
     Items are those of the job's `dataset` wildcard, or of one shard of it. Inputs that do not exist
-    yet count as empty, so a request never waits for a file.
+    yet count as empty, so a request never waits for a file. The trained images are the steps times
+    the batch, in the recipe of the job's `network` wildcard.
     """
 
     def amount(wildcards: Any, input: Any, attempt: int) -> int:
@@ -29,6 +37,9 @@ def request(
             total += (
                 per_input_gb * sum(Path(name).stat().st_size for name in input if Path(name).is_file()) / 1e9
             )
+        if per_million_trained:
+            recipe = TYPICAL_RECIPE | plan.config["networks"][wildcards.network]["train"]
+            total += per_million_trained * recipe["steps"] * recipe["batch"] / 1e6
         return math.ceil(total * 2 ** (attempt - 1))
 
     return amount
