@@ -15,6 +15,8 @@ from latefusion.predictions import NO_VOTE, Layout, Predictions, row_chunks, vot
 PROBABILITY_SUM_TOLERANCE = 0.05
 # Squares of scores must not overflow in single precision.
 LARGEST_SCORE = 1e18
+# NumPy's argmax is slow along an axis up to this long.
+FEW_CLASSES = 24
 
 
 def parse(data: Any, *, classes: Any = None, missing: Any = None) -> Predictions:
@@ -228,7 +230,7 @@ def _from_scores(scores: Array, classes: Array | None, names: tuple[str, ...] | 
     for rows in row_chunks(n_items, n_models * n_classes):
         chunk = np.ascontiguousarray(scores[rows], np.result_type(scores.dtype, np.float32))
         lowest, highest = chunk.min(), chunk.max()
-        best = chunk.argmax(axis=2)
+        best = _first_highest(chunk)
         if not -LARGEST_SCORE <= lowest <= highest <= LARGEST_SCORE:
             best[_blank_rows(chunk, rows.start, names)] = NO_VOTE
         if n_classes > 1:  # a row of equal scores prefers no class
@@ -243,6 +245,17 @@ def _from_scores(scores: Array, classes: Array | None, names: tuple[str, ...] | 
             is_probability &= ~(odd & (best != NO_VOTE)).any(axis=0)
     named = np.arange(n_classes) if classes is None else classes
     return Predictions(Layout("scores", named, is_probability, names), votes, scores)
+
+
+def _first_highest(chunk: Array) -> Ints:
+    """As `chunk.argmax(axis=2)`, for rows without NaN."""
+    n_classes = chunk.shape[2]
+    if n_classes > FEW_CLASSES:
+        return chunk.argmax(axis=2)
+    by_class = np.ascontiguousarray(chunk.reshape(-1, n_classes).T)
+    countdown = np.arange(n_classes - 1, -1, -1, dtype=np.int8)[:, None]
+    earliest = ((by_class == by_class.max(axis=0)) * countdown).max(axis=0)
+    return (n_classes - 1 - earliest).reshape(chunk.shape[:2])
 
 
 def _blank_rows(chunk: Array, first_item: int, names: tuple[str, ...] | None) -> Bools:

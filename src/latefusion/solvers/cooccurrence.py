@@ -9,8 +9,8 @@ from scipy import sparse
 from latefusion.arrays import Ints
 from latefusion.predictions import NO_VOTE, row_chunks
 
-# A dense product does about this many multiplications in the time that a sparse one does one.
-DENSE_ADVANTAGE = 150
+# Where more than this share of L is ones, a dense product is quicker than a sparse one.
+DENSE_SHARE = 0.08
 # A chunk has fewer than 2^24 rows, so single precision counts them exactly.
 CHUNK_CELLS = 1 << 22
 REFINEMENTS = 3
@@ -42,15 +42,27 @@ def add_counts(counts: Ints, votes: Ints, n_classes: int, columns: Ints) -> int:
     """Add to `counts`, whose rows and columns stand for `columns`. Gives the number of items with a vote."""
     n_items = 0
     for rows in row_chunks(len(votes), 16 * votes.shape[1], CHUNK_CELLS):
-        part = indicator(votes[rows], n_classes, columns)
-        n_items += int(np.count_nonzero(np.diff(part.indptr)))
-        if len(columns) ** 2 <= DENSE_ADVANTAGE * (part.nnz / part.shape[0]) ** 2:
+        by_model = np.ascontiguousarray(votes[rows].T)
+        highest = by_model.max(axis=0)
+        voted, alike = highest != NO_VOTE, highest == by_model.min(axis=0)
+        n_items += int(voted.sum())
+        _add_full_agreement(counts, highest[voted & alike], len(by_model), n_classes, columns)
+        part = indicator(votes[rows][~alike], n_classes, columns)
+        if part.nnz > DENSE_SHARE * part.shape[0] * len(columns):
             dense = part.toarray()
             counts += (dense.T @ dense).astype(counts.dtype)
         else:
             pairs = (part.T @ part).tocoo()
             counts[pairs.row, pairs.col] += pairs.data.astype(counts.dtype)
     return n_items
+
+
+def _add_full_agreement(counts: Ints, agreed: Ints, n_models: int, n_classes: int, columns: Ints) -> None:
+    """Items on which all models vote alike, as good ones mostly do, need only be tallied by class."""
+    tally = np.bincount(agreed, minlength=n_classes)
+    classes = np.flatnonzero(tally)
+    places = np.searchsorted(columns, classes[:, None] + np.arange(n_models) * n_classes)
+    counts[places[:, :, None], places[:, None, :]] += tally[classes, None, None]
 
 
 def spread(counts: Ints, columns: Ints, wider_columns: Ints) -> Ints:

@@ -15,8 +15,9 @@ from latefusion.solvers.lrgeomcg import RiemannianStep
 # Up to this rank of G, and below this tolerance, every rank step is an exact SVD in double precision.
 EXACT_SIZE = 64
 EXACT_TOL = 1e-5
-# Multiples of the outer tolerance that end an inner iteration. Looser ones change labels on real data.
-SWEEP_TOL = 0.5
+# Multiples of the outer tolerance that end an inner iteration. With these, each solver gave the labels
+# of exact SVD steps on real predictions; a GRADIENT_TOL of 0.1 did not.
+SWEEP_TOL = 5
 GRADIENT_TOL = 0.01
 
 

@@ -15,7 +15,7 @@ from latefusion.pipeline.provenance import processor
 
 # One size varies at a time, while the others keep their second value.
 SIZES = {
-    "small": {"items": (500, 1000, 2000, 4000, 8000), "models": (3, 6, 12, 24), "classes": (5, 10, 20, 40)},
+    "small": {"items": (500, 1000, 2000, 4000, 8000), "models": (4, 8, 16, 32), "classes": (5, 10, 20, 40)},
     "full": {
         "items": (2000, 4000, 8000, 16_000, 32_000, 64_000),
         "models": (4, 8, 16, 32, 64),

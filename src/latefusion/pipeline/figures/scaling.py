@@ -21,8 +21,7 @@ def scaling(results: Results) -> Figure:
         axes.loglog(sizes, seconds[0] * sizes / sizes[0], ":", color=GREY, label="Linear growth")
         fixed = (f"{letter} = {rows[name].iloc[0]:,}" for name, letter in SYMBOLS.items() if name != varied)
         axes.set(title=", ".join(fixed), xlabel=f"{varied.capitalize()}, {symbol}")
-        ticks = sizes[::2] if len(sizes) > 5 else sizes
-        axes.set_xticks(ticks)
+        axes.set_xticks(sizes[::2] if sizes[-1] >= 1000 else sizes)
         axes.tick_params(axis="x", which="minor", bottom=False)
         axes.grid()
     for axes in grid[1:]:
@@ -31,6 +30,6 @@ def scaling(results: Results) -> Figure:
         axes.autoscale()
         plain_log_ticks(axes.xaxis)
         plain_log_ticks(axes.yaxis)
-    grid[0].set_ylabel("Seconds to fit and label, one thread")
+    grid[0].set_ylabel("Seconds, one thread")
     figure.legend(handles=grid[0].lines, loc="outside lower center", ncols=3)
     return figure

@@ -14,15 +14,18 @@ LINES = {"hcmf_published": (ORANGE, "s-"), "hcmf": (BLUE, "o-"), "vote": (GREY, 
 def sensitivity(results: Results) -> Figure:
     items, settings = (results.frame("sensitivity", name) for name in ("items", "settings"))
     datasets = items["dataset"].unique()
-    figure, axes = panels(2 * len(datasets), per_row=2, height=2.7 if len(datasets) == 1 else 2.1)
+    figure, axes = panels(2 * len(datasets), per_row=2, height=3 if len(datasets) == 1 else 2.2)
     for dataset, left, right in zip(datasets, axes[::2], axes[1::2], strict=True):
         right.sharey(left)
         _by_items(left, items[items["dataset"] == dataset])
         _by_settings(right, settings[settings["dataset"] == dataset])
+        whole = items[(items["dataset"] == dataset) & (items["method"] == "hcmf")].iloc[0]
         for panel in (left, right):
+            band = panel.axhspan(whole["low"], whole["high"], color=BLUE, alpha=0.08, linewidth=0)
             panel.set(title=results.dataset_title(dataset), ylabel="Accuracy (%)")
             panel.grid(axis="y")
-    figure.legend(handles=[*axes[0].lines, *axes[1].lines], loc="outside lower center", ncols=6)
+    band.set_label("95% interval of HCMF on all items")
+    figure.legend(handles=[*axes[0].lines, band, *axes[1].lines], loc="outside lower center", ncols=4)
     return figure
 
 
@@ -32,7 +35,7 @@ def _by_items(axes: Axes, rows: pd.DataFrame) -> None:
         axes.plot(line["items"], line["accuracy"], style, color=colour, label=METHODS[method])
     sizes = rows["items"].unique()
     axes.set(xscale="log", xlabel="Items in each fit")
-    axes.set_xticks(sizes, [f"{size:,}" for size in sizes])
+    axes.set_xticks(sizes, [f"{size:,}" for size in sizes], fontsize=7)
     axes.minorticks_off()
 
 

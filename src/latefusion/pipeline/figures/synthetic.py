@@ -25,7 +25,6 @@ def eigenvalue_ratio(results: Results) -> Figure:
     for name, rows in results.frame("synthetic", "eigenvalues").groupby("matrix", sort=False):
         axes.plot(rows["index"], rows["ratio"], label=MATRICES[name], **LINES[name])  # type: ignore[arg-type]
     axes.set(xlabel="Eigenvalue, from the largest", ylabel="Ratio to the sum of eigenvalues")
-    axes.grid(axis="y")
     axes.legend()
     return figure
 

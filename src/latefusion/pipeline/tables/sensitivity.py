@@ -27,10 +27,10 @@ def sensitivity_items(results: Results) -> Table:
             }
         )
     notes = [
-        "The first split's test items are dealt into equal groups and each group is fused alone, so every row "
-        "of a dataset scores the same items. The change is from one fit on all of them, with McNemar's test.",
-        "As published, GATE alone labels the recovered matrix. This library also lets a vote stand in where a "
-        "small fit saw too little, and never overturns a unanimous vote.",
+        "The first split's test items are dealt into equal groups, each fused alone, so every row of a "
+        "dataset scores the same items. The change is from one fit on all of them, with McNemar's test.",
+        "As published, GATE alone labels the recovered matrix. This library also lets a vote stand in "
+        "where a small fit saw too little, and never overturns a unanimous vote.",
     ]
     return Table(data, pd.DataFrame(rows), notes)
 

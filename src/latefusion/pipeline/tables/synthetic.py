@@ -37,8 +37,8 @@ PUBLISHED = {
     ("unbalanced_paper", "hcmf"): 97.0,
 }
 NOISE_NOTE = (
-    "Noise is the share of a classifier's labels that are redrawn from all 20 classes, the true one included, "
-    "so 20% noise leaves 81% right."
+    "Noise is the share of a classifier's labels that are redrawn from all 20 classes, the true one "
+    "included, so 20% noise leaves 81% right."
 )
 
 
@@ -65,7 +65,7 @@ def synthetic(results: Results) -> Table:
     notes = [
         _draws_note(data),
         f"Three classifiers have 20% noise and three 40%. {NOISE_NOTE}",
-        "Weighting learns from 500 further items. RCEC has beta = 1. It and the l2 and balance columns use GATE.",
+        "Weighting learns from 500 further items. RCEC (beta = 1), l2 loss and balance all use GATE.",
         "The paired test is Student's, over the draws.",
     ]
     return Table(data.drop(columns="text"), display, notes)
