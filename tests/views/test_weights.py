@@ -49,7 +49,7 @@ def put(path, content=CONTENT):
 
 def fetched(folder, weights=None, model="timm/net.tag", data_dir=None):
     fetch_weights(folder / "cache/net.weights", model, weights, None, data_dir)
-    assert os.listdir(folder / "cache") == ["net.weights"]
+    assert [path.name for path in (folder / "cache").iterdir()] == ["net.weights"]
     return (folder / "cache/net.weights").read_bytes()
 
 
@@ -58,7 +58,7 @@ def test_a_download_is_verified_by_the_hash_in_its_name(name, hub, tmp_path):
     put(tmp_path / "hub" / name, b"other weights")
     with pytest.raises(InputError, match="checksum"):
         fetched(tmp_path, f"{hub}/{name}")
-    assert not os.listdir(tmp_path / "cache")
+    assert not any((tmp_path / "cache").iterdir())
     put(tmp_path / "hub" / name)
     assert fetched(tmp_path, f"{hub}/{name}") == CONTENT
 
@@ -117,7 +117,8 @@ def test_addresses_are_the_libraries_own(tmp_path, monkeypatch):
 def test_finding_an_address_imports_no_torch():
     script = (
         "import sys; from latefusion.pipeline.views import catalogue, weights;"
-        "weights.published('pytorchcv/nin_cifar10'); weights.published('timm/a.b'); sys.exit('torch' in sys.modules)"
+        "weights.published('pytorchcv/nin_cifar10'); weights.published('timm/a.b');"
+        "sys.exit('torch' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
 

@@ -99,7 +99,7 @@ class LayerReader:
         self._calls_in_a_pass = self._calls.copy()
 
     def _use_layout(self, layout: torch.memory_format) -> None:
-        self.model.to(memory_format=layout)  # type: ignore[call-overload]
+        self.model.to(memory_format=layout)
 
     def _run(self, pixels: Array) -> dict[str, Array]:
         self._calls.clear()
