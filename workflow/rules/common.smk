@@ -9,6 +9,7 @@ from functools import partial
 SOURCE = str(ROOT / "src")
 sys.path.insert(0, SOURCE)
 os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [SOURCE, os.environ.get("PYTHONPATH")]))
+workflow.deployment_settings.conda_not_block_search_path_envvars = True
 
 from latefusion.errors import InputError, unknown_name
 from latefusion.pipeline import resources as requests

@@ -119,7 +119,7 @@ rule train_network:
     threads: 1
     resources:
         mem_mb=request(1500, per_1000_items=30, per_input_gb=2000),
-        runtime=request(10, per_1000_items=5),
+        runtime=request(10, per_1000_items=0.2, per_million_trained=50),
         **ACCELERATOR,
     params:
         network=network_settings,
@@ -145,7 +145,7 @@ rule extract_shard:
     threads: 4 if config["gpu"] else 1  # the network takes one; on a GPU the others decode videos
     resources:
         mem_mb=request(2000, per_1000_items=50, per_input_gb=2500, sharded=True),
-        runtime=request(30, per_1000_items=20, per_input_gb=200, sharded=True),
+        runtime=request(120, per_1000_items=20, per_input_gb=200, sharded=True),
         **ACCELERATOR,
     params:
         network=network_settings,

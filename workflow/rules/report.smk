@@ -95,6 +95,7 @@ rule render_table:
         LOGS / "render_table/{suite}/{name}.log",
     wildcard_constraints:
         name=names_of("tables"),
+    localrule: True
     conda:
         ENVIRONMENT
     threads: 1
@@ -134,6 +135,7 @@ rule write_report:
         page=REPORT,
     log:
         LOGS / "write_report/{suite}.log",
+    localrule: True
     conda:
         ENVIRONMENT
     threads: 1
