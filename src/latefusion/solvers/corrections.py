@@ -18,7 +18,11 @@ class Term:
 
     reads: str
     axes: str
-    variance: float | None = None  # of the normal prior; None to estimate it
+    least_variance: float = 0.0  # of the normal prior, summed over the coefficients
+
+    @property
+    def is_dense(self) -> bool:
+        return "d" in self.axes
 
     def inputs(self, logits: Floats, features: Floats) -> Floats:
         if self.reads == "i":
@@ -26,17 +30,17 @@ class Term:
         return logits if self.reads == "ic" else features
 
     def apply(self, coefficients: Floats, inputs: Floats) -> Floats:
-        return np.einsum(f"{self.reads},{self.axes}->ic", inputs, coefficients, optimize=self.axes == "mdc")
+        return np.einsum(f"{self.reads},{self.axes}->ic", inputs, coefficients, optimize=self.is_dense)
 
     def gather(self, per_logit: Floats, inputs: Floats) -> Floats:
         """The transpose of `apply`."""
-        return np.einsum(f"{self.reads},ic->{self.axes}", inputs, per_logit, optimize=self.axes == "mdc")
+        return np.einsum(f"{self.reads},ic->{self.axes}", inputs, per_logit, optimize=self.is_dense)
 
 
-# From coarse to fine. Each of the finer ones enters only if what the earlier ones leave shows a need for it.
+# From coarse to fine. A term's prior widens only as far as the errors that the earlier ones leave call for.
 TERMS = {
     "sharpness": Term("ic", "", 0.1),
-    "model": Term("imc", "m", 0.1),
+    "model": Term("imc", "m", 0.3),
     "class": Term("i", "c"),
     "model_class": Term("imc", "mc"),
     "mixing": Term("imd", "mdc"),
@@ -53,22 +57,23 @@ def corrected(logits: Floats, features: Floats, coefficients: dict[str, Floats])
 
 def fit_corrections(logits: Floats, features: Floats, truth: Ints) -> tuple[dict[str, Floats], int, bool]:
     """The most probable coefficients, the L-BFGS steps taken, and whether the last search converged."""
-    variances = {name: term.variance for name, term in TERMS.items() if term.variance is not None}
-    coefficients, n_iter, converged = _maximise(logits, features, truth, variances, {})
+    variances: dict[str, float] = {}
+    coefficients: dict[str, Floats] = {}
+    n_iter, converged = 0, True
     _, n_models, n_classes = features.shape
     for name, term in TERMS.items():
-        if name in variances or (term.axes == "mdc" and n_models * n_classes**2 > MOST_MIXING_CELLS):
+        if term.is_dense and n_models * n_classes**2 > MOST_MIXING_CELLS:
             continue
         chances = corrected(logits, features, coefficients)
         normalise(chances)
-        if variance := _implied_variance(term, term.inputs(logits, features), chances, truth):
+        if variance := _prior_variance(term, term.inputs(logits, features), chances, truth):
             variances[name] = variance
             coefficients, steps, converged = _maximise(logits, features, truth, variances, coefficients)
             n_iter += steps
     return coefficients, n_iter, converged
 
 
-def _implied_variance(term: Term, inputs: Floats, chances: Floats, truth: Ints) -> float:
+def _prior_variance(term: Term, inputs: Floats, chances: Floats, truth: Ints) -> float:
     """A moment estimate of the prior variance of a term not yet fitted, less two standard errors.
 
     With no effect, items' gradients are independent, and their sum's square is on average their squares' sum.
@@ -79,7 +84,7 @@ def _implied_variance(term: Term, inputs: Floats, chances: Floats, truth: Ints) 
     by_chance = term.gather(residuals * residuals, squares)
     excess = (term.gather(residuals, inputs) ** 2 - by_chance).sum() - 2 * np.sqrt(2 * (by_chance**2).sum())
     curvature = term.gather(chances * (1 - chances), squares)
-    return float(np.clip(excess / ((curvature**2).sum() + 1), 0, 1))
+    return float(np.clip(excess / ((curvature**2).sum() + 1), term.least_variance / curvature.size, 1))
 
 
 def _maximise(

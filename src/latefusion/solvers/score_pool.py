@@ -8,22 +8,30 @@ from scipy.special import ndtr, ndtri
 from latefusion.arrays import Bools, Floats
 from latefusion.predictions import Predictions
 from latefusion.solvers.confusion import LEAST_LOG, normalise
+from latefusion.solvers.empirical_bayes import class_shares
 from latefusion.solvers.pool import PoolFit, expected_hits, has_settled, summarise
 from latefusion.solvers.sampling import even_sample
 from latefusion.solvers.score_correlations import ScoreCorrelations, likeness, nonnegative_solve
+from latefusion.solvers.score_prior import evident_imbalance, fit_lean
 from latefusion.solvers.standard_scores import are_one_hot, measure_scales, standard_scores
 from latefusion.solvers.temperature import held_out_temperature
 
 # The prior on a slope: typical of a classifier's standard scores, and worth a few items.
 USUAL_SLOPE = 2.0
-PRIOR_WEIGHT = 5.0
+SLOPE_STIFFNESS = 2.0
+# Class sizes enter after EM, and briefly: left to run, they feed on themselves until one class takes all.
+PRIOR_ROUNDS = 2
 
 
 @dataclass(frozen=True)
 class ScorePool:
+    """A model's evidence is slope x its standard scores - lean x log_prior."""
+
     floors: Floats  # (m,) with `spreads`, what makes scores standard
     spreads: Floats  # (m,)
-    slopes: Floats  # (m,) times its standard scores, a model's log-likelihoods
+    slopes: Floats  # (m,)
+    leans: Floats  # (m,)
+    log_prior: Floats  # (C,)
     shares: Floats  # (m,) the part of a model's evidence that the others do not repeat
     overlaps: Floats  # (m, m) how much of each row's model each column's stands in for; rows sum to 1
 
@@ -34,33 +42,35 @@ class ScorePool:
         return self.combine(self.features(chunk), chunk.present)
 
     def combine(self, scores: Floats, present: Bools) -> Floats:
-        return (self.item_weights(present)[:, None] @ scores)[:, 0]
+        shares = self.item_shares(present)
+        logits = ((shares * self.slopes)[:, None] @ scores)[:, 0]
+        if self.log_prior.any():
+            logits += np.outer(1 - shares @ self.leans, self.log_prior)
+        return logits
 
-    def item_weights(self, present: Bools) -> Floats:
+    def item_shares(self, present: Bools) -> Floats:
         """(n, m): where some models are absent, those that overlap with them make up for it."""
         if present.all():
-            return np.broadcast_to(self.shares * self.slopes, present.shape)
-        heard = np.maximum(present @ self.overlaps.T, self.shares)
-        return present * self.shares / heard * self.slopes
+            return np.broadcast_to(self.shares, present.shape)
+        return present * self.shares / np.maximum(present @ self.overlaps.T, self.shares)
 
 
 def fit_score_pool(batch: Predictions, *, tol: float, max_iter: int) -> PoolFit | None:
     """EM on the scores, or None if they hold nothing but the votes."""
-    cells = batch.n_models * batch.n_classes
-    voted = batch.present.any(axis=1)
-    sample = even_sample(batch, _sample_size(cells) * len(batch) // int(voted.sum()))
-    sample = sample[sample.present.any(axis=1)]
+    sample = _sample(batch)
     floors, spreads = measure_scales(sample)
     scores, present = standard_scores(sample, floors, spreads), sample.present
     if are_one_hot(scores, sample):
         return None
 
+    n_items, n_models, n_classes = scores.shape
     by_model = np.ascontiguousarray(scores.swapaxes(0, 1))
-    extremes = scores.argmax(axis=2), scores.argmin(axis=2)
-    peaks = np.stack([np.take_along_axis(scores, at[..., None], axis=2)[..., 0].T for at in extremes], axis=1)
+    lowest = scores.argmin(axis=2)
+    ends = np.take_along_axis(scores, np.stack([sample.votes, lowest], axis=2), axis=2).transpose(1, 2, 0)
     correlations = ScoreCorrelations(by_model, present)
-    accuracy_curve = _accuracy_curve(batch.n_classes)
-    repeats, n_votes = np.ones(len(sample)), present.sum(axis=0)
+    accuracy_curve = _accuracy_curve(n_classes)
+    repeats, n_votes = np.ones(n_items), present.sum(axis=0)
+    no_prior = np.zeros(n_models), np.zeros(n_classes)
 
     first_weights = correlations.first_weights()
     slopes = np.copysign(USUAL_SLOPE, first_weights)
@@ -70,43 +80,51 @@ def fit_score_pool(batch: Predictions, *, tol: float, max_iter: int) -> PoolFit 
     while n_iter < max_iter and not converged:
         n_iter += 1
         slopes = np.array(
-            [_next_slope(posterior, *model) for model in zip(by_model, peaks, slopes, strict=True)]
+            [_next_slope(posterior, *model) for model in zip(by_model, ends, slopes, strict=True)]
         )
-        upright = replace(sample, votes=np.where(present & (slopes < 0), extremes[1], sample.votes))
-        accuracies = (expected_hits(posterior, upright, repeats) + 1 / batch.n_classes) / (n_votes + 1)
+        upright = replace(sample, votes=np.where(present & (slopes < 0), lowest, sample.votes))
+        accuracies = (expected_hits(posterior, upright, repeats) + 1 / n_classes) / (n_votes + 1)
         strengths = np.interp(accuracies, *accuracy_curve) + 1e-3
         shared = correlations.of_errors(posterior)
         weights = nonnegative_solve(shared, strengths)
         overlaps = shared * weights / (shared @ weights)[:, None]
-        pool = ScorePool(floors, spreads, slopes, weights / strengths, overlaps)
+        pool = ScorePool(floors, spreads, slopes, *no_prior, weights / strengths, overlaps)
         previous, posterior = posterior, pool.combine(scores, present)
         normalise(posterior)
         converged = has_settled(previous, posterior, repeats, tol)
 
-    say = pool.shares * np.abs(slopes)
-    pool = replace(pool, slopes=slopes / _temperature(pool, upright, likeness(shared), say))
+    for _ in range(PRIOR_ROUNDS):
+        pool = _with_prior(pool, scores, present)
+    say = pool.shares * np.abs(pool.slopes)
+    temperature = _temperature(pool, upright, likeness(shared), say)
+    pool = replace(pool, slopes=pool.slopes / temperature, log_prior=pool.log_prior / temperature)
     return summarise(pool, sample, repeats, pool.combine(scores, present), say * n_votes, n_iter, converged)
 
 
-def _sample_size(cells: int) -> int:
-    """A million scores pin down two numbers a model. Wide items get 2,000, if 128 MB will hold them."""
-    return max((1 << 20) // cells, min(2000, (1 << 24) // cells), 16)
+def _sample(batch: Predictions) -> Predictions:
+    """Items with a vote. A million scores are ample, but wide items get 2,000 if 128 MB will hold them."""
+    cells = batch.n_models * batch.n_classes
+    size = max((1 << 20) // cells, min(2000, (1 << 24) // cells), 16)
+    sample = even_sample(batch, size * len(batch) // int(batch.present.any(axis=1).sum()))
+    return sample[sample.present.any(axis=1)]
 
 
-def _next_slope(posterior: Floats, scores: Floats, peaks: Floats, slope: float) -> float:
-    """A Newton step towards the slope at which softmax(slope x scores) best predicts the posterior."""
-    chances = scores - peaks[int(slope < 0), :, None]
+def _next_slope(posterior: Floats, scores: Floats, ends: Floats, slope: float) -> float:
+    """A Newton step towards the slope at which softmax(slope x scores) best predicts the posterior.
+
+    `ends` (2, n) holds each row's highest and lowest score.
+    """
+    chances = scores - ends[int(slope < 0), :, None]
     chances *= slope
     np.exp(np.maximum(chances, LEAST_LOG, out=chances), out=chances)
     totals = np.einsum("ic->i", chances)
     chances *= scores
     means = np.einsum("ic->i", chances) / totals
-    curvature = (np.einsum("ic,ic->i", chances, scores) / totals).sum() - means @ means
-    gradient = (
-        np.vdot(posterior, scores) - means.sum() + PRIOR_WEIGHT * (np.copysign(USUAL_SLOPE, slope) - slope)
-    )
+    curvature = (np.einsum("ic,ic->i", chances, scores) / totals).sum() - means @ means + SLOPE_STIFFNESS
+    gradient = np.vdot(posterior, scores) - means.sum()
+    gradient += SLOPE_STIFFNESS * (np.copysign(USUAL_SLOPE, slope) - slope)
     reach = 0.5 * abs(slope) + 0.3
-    return float(slope + np.clip(gradient / (curvature + PRIOR_WEIGHT), -reach, reach))
+    return float(slope + np.clip(gradient / curvature, -reach, reach))
 
 
 def _accuracy_curve(n_classes: int) -> tuple[Floats, Floats]:
@@ -116,10 +134,24 @@ def _accuracy_curve(n_classes: int) -> tuple[Floats, Floats]:
     return (ndtr(noise + leads[:, None]) ** (n_classes - 1)).mean(axis=1), leads
 
 
+def _with_prior(pool: ScorePool, scores: Floats, present: Bools) -> ScorePool:
+    posterior = pool.combine(scores, present)
+    normalise(posterior)
+    log_sizes = np.log(class_shares(posterior.sum(axis=0)))
+    log_prior = evident_imbalance(log_sizes)
+    if not log_prior.any():
+        return pool
+    models = zip(scores.swapaxes(0, 1), present.T, pool.slopes, strict=True)
+    fits = [fit_lean(posterior[voted], own[voted], slope, log_sizes) for own, voted, slope in models]
+    slopes, leans = np.transpose(fits)
+    return replace(pool, slopes=slopes, leans=leans, log_prior=log_prior)
+
+
 def _temperature(pool: ScorePool, upright: Predictions, copies: Floats, say: Floats) -> float:
     sample = even_sample(upright, max(len(upright) // 4, 500))
     present = sample.present
-    evidence = pool.features(sample) * pool.item_weights(present)[..., None]
-    rest = (1 - copies) @ evidence  # a model's copies are held out with it
+    evidence = pool.features(sample) * pool.slopes[:, None] - np.outer(pool.leans, pool.log_prior)
+    evidence *= pool.item_shares(present)[..., None]
+    rest = (1 - copies) @ evidence + pool.log_prior  # a model's copies are held out with it
     models = np.nonzero(present)[1]
     return held_out_temperature(rest[present], sample.votes[present], models, (say / say.max())[models])
