@@ -11,7 +11,7 @@ from sklearn.exceptions import ConvergenceWarning
 from latefusion import tuning
 from latefusion.arrays import Floats, Ints
 from latefusion.errors import FusionWarning, InputError
-from latefusion.methods.transductive import TransductiveMethod, _digest
+from latefusion.methods.transductive import TransductiveMethod, items_digest
 from latefusion.options import check_choice, check_count, check_number
 from latefusion.post import POST_STRATEGIES, post_process
 from latefusion.predictions import Predictions
@@ -88,7 +88,7 @@ class RCEC(TransductiveMethod):
                 "choose first: model.set_params(**model.tune(training_predictions, y))."
             )
         ((self.recovered_, self.item_patterns_, self.n_iter_),) = self._solve(batch, betas)
-        self.items_digest_ = _digest(batch)
+        self.items_digest_ = items_digest(batch)
         erased = (self.class_votes_ > 0) & ~self.recovered_.any(axis=(0, 1))
         if erased.any():
             warnings.warn(

@@ -17,10 +17,10 @@ class TransductiveMethod(FusionMethod):
     items_digest_: str
 
     def _keep(self, batch: Predictions, fused: Floats) -> None:
-        self.fused_, self.items_digest_ = fused, _digest(batch)
+        self.fused_, self.items_digest_ = fused, items_digest(batch)
 
     def _check_same_items(self, batch: Predictions) -> None:
-        if _digest(batch) != self.items_digest_:
+        if items_digest(batch) != self.items_digest_:
             raise InputError(
                 f"{method_of(self).name} cannot label new items: it answers only for those it was fitted "
                 "on. Call fit_predict on all the items together, or use auto or hcmf."
@@ -32,7 +32,7 @@ class TransductiveMethod(FusionMethod):
             yield rows, chunk, self.fused_[rows].copy()
 
 
-def _digest(batch: Predictions) -> str:
+def items_digest(batch: Predictions) -> str:
     digest = hashlib.sha256()
     for _, chunk in batch.chunks():
         digest.update(

@@ -18,7 +18,7 @@ FORMAT_VERSION = 1
 Location = str | os.PathLike[str]
 
 
-def write_arrays(path: Location, kind: str, **arrays: Any) -> None:
+def write_arrays(path: Location, kind: str, /, **arrays: Any) -> None:
     """An .npz of plain arrays. Equal arrays give equal bytes."""
     Path(path).parent.mkdir(parents=True, exist_ok=True)
     with atomic_path(path) as temporary, zipfile.ZipFile(temporary, "w") as archive:
@@ -41,7 +41,7 @@ def read_arrays(path: Location, kind: str, only: Collection[str] | None = None) 
     return arrays
 
 
-def write_record(path: Location, kind: str, **fields: Any) -> None:
+def write_record(path: Location, kind: str, /, **fields: Any) -> None:
     Path(path).parent.mkdir(parents=True, exist_ok=True)
     record = {"format": kind, "version": FORMAT_VERSION, **fields}
     write_text(path, json.dumps(record, indent=1, ensure_ascii=False) + "\n")

@@ -1,13 +1,9 @@
 """The one file that later stages read for a view."""
 
-import numpy as np
-
 from latefusion.arrays import Array
-from latefusion.atomic import atomic_path
-from latefusion.pipeline.store import FORMAT_VERSION, Location
+from latefusion.pipeline.store import Location, write_arrays
 
 
 def write_features(path: Location, values: Array, kind: str) -> None:
-    """As `store.write_arrays` would, which cannot take an array named "kind"."""
-    with atomic_path(path) as temporary, temporary.open("wb") as file:
-        np.savez(file, format="features", version=FORMAT_VERSION, values=values, kind=kind)
+    """`values` has a row per item of the manifest. `kind` tells the SVM stage how to prepare them."""
+    write_arrays(path, "features", values=values, kind=kind)
