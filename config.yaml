@@ -50,6 +50,8 @@ methods:
 suites:
   demo:
     title: Demonstration on scikit-learn's digits
+    caveats:
+      - Neither paper used these digits. The suite shows that every stage works, and its verdicts say little.
     datasets: [digits]
     views: { digits: [digits_small] }
     methods:
@@ -84,6 +86,12 @@ suites:
 
   compact:
     title: Real datasets, with networks small enough for two CPU cores
+    caveats:
+      - Four stages of ResNet-18 and ResNet-50, HOG and colour stand for the paper's eight ImageNet views.
+      - On CIFAR-10, four ResNets (weights by Yerlan Idelbayev, BSD-2) stand for the paper's 14 networks.
+      - Wikipedia's views are its published SIFT and text features, where the paper ran CNNs on its images.
+      - RCEC's beta is chosen from four of the paper's twelve values.
+      - The ranking experiment uses distances from our own views, not the poster's seven published matrices.
     datasets: [flowers17, pascal_sentence, cifar10, wikipedia]
     views:
       flowers17: [imagenet_small]

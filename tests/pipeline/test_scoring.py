@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from latefusion.pipeline.claims.verdicts import FAILS, HOLDS, WITHIN_NOISE, Difference, better, harmless
-from latefusion.pipeline.scoring import Marks
+from latefusion.pipeline.scoring import Marks, sign_flip_p_value
 
 ITEMS = np.arange(200)
 FIRST, SECOND = ITEMS >= 8, (ITEMS < 8) | (ITEMS >= 30)  # 22 items for the first, 8 for the second
@@ -17,6 +17,13 @@ def test_one_split_gives_wilsons_interval_and_mcnemars_test():
     )
     expected = {"difference": 7, "p_value": 2 * stats.binom.cdf(8, 30, 0.5)}
     assert marks.against(Marks([ITEMS], [SECOND])) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_sign_flip_test_equals_trying_every_flip(seed):
+    gains = np.random.default_rng(seed).integers(-2, 4, 11)
+    expected = stats.permutation_test([gains], np.sum, permutation_type="samples").pvalue
+    assert sign_flip_p_value(gains) == pytest.approx(expected)
 
 
 def test_meeting_the_same_items_again_adds_no_evidence():

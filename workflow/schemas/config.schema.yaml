@@ -48,6 +48,7 @@ $defs:
     additionalProperties: false
     properties:
       title: { type: string }
+      caveats: { $ref: "#/$defs/names" }
       datasets: { $ref: "#/$defs/names" }
       views: { $ref: "#/$defs/views_by_dataset" }
       methods: { $ref: "#/$defs/names" }

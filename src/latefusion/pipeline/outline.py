@@ -22,7 +22,9 @@ class Outline(TypedDict):
 class Background(TypedDict):
     """What a reader must know of a suite's sources."""
 
-    substitutions: list[str]  # the suite's own caveats, and a sentence for each network that stands for another
+    substitutions: list[
+        str
+    ]  # the suite's own caveats, and a sentence for each network that stands for another
     credits: list[str]
     loose_files: list[str]  # data that no manifest has a checksum of
 
@@ -58,7 +60,10 @@ def background(plan: "Plan", suite: "Suite") -> Background:
     stored = [run for run in suite.ensembles.values() if "predictions" in run]
     own_files = [view["own"]["file"] for view in views if view.get("own")]
     return Background(
-        substitutions=[*suite.settings.get("caveats", []), *(entry["stands_for"] for entry in networks if "stands_for" in entry)],
+        substitutions=[
+            *suite.settings.get("caveats", []),
+            *(entry["stands_for"] for entry in networks if "stands_for" in entry),
+        ],
         credits=[
             *(f"{dataset.title}: {dataset.credit}" for dataset in datasets if dataset.credit),
             *(f"{run.get('title', run['name'])}: {run['credit']}" for run in stored if "credit" in run),

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import stats
 
 from latefusion.arrays import Bools, Ints
-from latefusion.statistics import accuracy_interval, paired_p_value
+from latefusion.statistics import accuracy_interval
 
 
 @dataclass(frozen=True)
@@ -33,10 +34,21 @@ class Marks:
         }
 
     def against(self, other: "Marks") -> dict[str, float]:
-        """The difference in points, and an exact sign test that counts an item once however often it recurs.
-
-        With one repeat this is McNemar's exact test.
-        """
+        """The difference in points, and its p-value. An item is one unit however often it recurs."""
         gains = np.concatenate(self.right).astype(int) - np.concatenate(other.right)
-        net = np.bincount(np.concatenate(self.items), gains)
-        return {"difference": 100 * float(gains.mean()), "p_value": paired_p_value(net > 0, net < 0)}
+        net = np.bincount(np.concatenate(self.items), gains).astype(int)
+        return {"difference": 100 * float(gains.mean()), "p_value": sign_flip_p_value(net)}
+
+
+def sign_flip_p_value(gains: Ints) -> float:
+    """The exact two-sided chance of so large a total if each gain's sign were a coin toss.
+
+    With gains of -1, 0 and 1 this is McNemar's exact test.
+    """
+    chances = np.ones(1)  # of each sum of the gains that come up positive
+    for size, count in zip(*np.unique(np.abs(gains[gains != 0]), return_counts=True), strict=True):
+        of_this_size = np.zeros(size * count + 1)
+        of_this_size[::size] = stats.binom.pmf(np.arange(count + 1), count, 0.5)
+        chances = np.convolve(chances, of_this_size)
+    smaller_side = min(gains[gains > 0].sum(), -gains[gains < 0].sum())
+    return min(1.0, 2 * float(chances[: smaller_side + 1].sum()))

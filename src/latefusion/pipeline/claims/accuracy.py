@@ -23,7 +23,9 @@ def _table_three(method: str) -> str:
         if name == method
     ]
     ahead = sum(lead > 0 for lead in leads)
-    return f"Table III: ahead on {ahead} of {len(leads)} datasets, by {min(leads):+.2f} to {max(leads):+.2f}."
+    return (
+        f"Table III: {min(leads):+.2f} to {max(leads):+.2f}, and ahead on {ahead} of {len(leads)} datasets."
+    )
 
 
 def _beats_feature_fusion(results: Results) -> Finding:
@@ -105,7 +107,7 @@ CLAIMS = (
         "l21_beats_l2",
         "The l2,1 loss beats the l2 loss.",
         "Table II: 98.2 against 96.8.",
-        partial(_beats_variant, "hcmf_l2", "l2,1 minus l2"),
+        partial(_beats_variant, "hcmf_l2", "The l2,1 loss minus l2"),
     ),
     Claim(
         "hard_rank_beats_soft",

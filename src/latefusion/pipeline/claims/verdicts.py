@@ -31,7 +31,7 @@ class Finding(NamedTuple):
     evidence: str
 
 
-UNTESTED = Finding(NOT_RUN, "This run has no result that bears on it.")
+UNTESTED = Finding(NOT_RUN, "This run has no result to judge it by.")
 
 
 @dataclass(frozen=True)
@@ -93,4 +93,5 @@ def _listed(found: list[Difference], lead: str) -> str:
     entries = (
         f"{entry.where} {round(entry.points, 2) + 0:+.2f} ({p_text(entry.p_value)})" for entry in found
     )
-    return (f"{lead}: " if lead else "") + "; ".join(entries) + "."
+    text = (f"{lead}: " if lead else "") + "; ".join(entries)
+    return f"{text[0].upper()}{text[1:]}."

@@ -15,8 +15,8 @@ CELL_NOTE = (
     "95% Wilson interval for one split's test items. The best of each column is bold."
 )
 TEST_NOTE = (
-    "The test is an exact two-sided sign test on the items where the two differ, each item counted once over "
-    "all splits: McNemar's test when there is one split. It is not corrected for the number of comparisons."
+    "The test is an exact two-sided permutation test that flips the sign of each item's net gain over all "
+    "splits: McNemar's test when there is one split. It is not corrected for the number of comparisons."
 )
 
 
