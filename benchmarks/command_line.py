@@ -73,7 +73,7 @@ def run(data_dir: Path | None, threads: int) -> Iterator[Row]:
             )
             their_seconds, their_peak = measure(["-c", PANDAS_SCRIPT, str(theirs), *paths], threads)
             yield Row(
-                f"`fuse --method asf` on {N_MODELS} CSV files of {n_items:,} items and {len(CLASSES)} classes",
+                f"`fuse --method asf` on {N_MODELS} CSV files: {n_items:,} items, {len(CLASSES)} classes",
                 f"pandas with Arrow's parser, in memory ({their_peak:,.0f} MB)",
                 ratio(their_seconds, seconds),
                 agreement(ours, theirs),

@@ -52,7 +52,7 @@ def write_labels(folder, labels, truth, names="abcdefgh"):
 
 @pytest.mark.parametrize("name", [name for name, method in METHODS.items() if not method.needs_graphs])
 def test_fuse_gives_the_librarys_labels_and_probabilities(tmp_path, name):
-    scores, truth = noisy_scores(n=40, strengths=(2, 1, 1), n_classes=3)
+    scores, truth = noisy_scores(n=48, strengths=(2, 1, 1), n_classes=3)
     classes, method = np.array(["cat", "dog", "fox"]), METHODS[name]
     key = write(
         tmp_path, key=" / ".join(["id,label", *(f"item{i},{classes[k]}" for i, k in enumerate(truth))])

@@ -133,5 +133,5 @@ def _explain(error: BaseException) -> str:
     if isinstance(error, MemoryError):
         return "Out of memory. Fit on part of the items with --save, and apply it to the rest with --load."
     if isinstance(error, OSError) and error.strerror:
-        return f"{error.filename or 'Cannot go on'}: {error.strerror}."
+        return f"{error.filename or 'Cannot read or write'}: {error.strerror}."
     return str(error)

@@ -1,20 +1,17 @@
 """Opening a file by its content, whatever its name ends in."""
 
-import gzip
 import lzma
 import shutil
 import sys
 import tempfile
-import tokenize
 import zipfile
-import zlib
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pyarrow as pa
 
-from latefusion.errors import InputError
+from latefusion.errors import DAMAGE, InputError
 from latefusion.io.context import Context
 from latefusion.io.messages import warn
 from latefusion.io.numpy_files import read_npy, read_npz
@@ -32,18 +29,7 @@ REFUSED_STARTS = {
     **{bytes([0x80, protocol]): PICKLE for protocol in range(2, 6)},
 }
 REFUSED_MEMBERS = {"workbook.xml": SPREADSHEET, "content.xml": SPREADSHEET, "data.pkl": PICKLE}
-DAMAGE = (
-    EOFError,
-    NotImplementedError,  # a zip archive's method of compression
-    SyntaxError,
-    tokenize.TokenError,  # the header of a .npy
-    ValueError,
-    zlib.error,
-    lzma.LZMAError,
-    gzip.BadGzipFile,
-    zipfile.BadZipFile,
-    pa.ArrowException,
-)
+FAULTS = (*DAMAGE, lzma.LZMAError, pa.ArrowException)
 
 
 @dataclass(frozen=True)
@@ -79,10 +65,8 @@ class Opener(ExitStack):
         shown = "standard input" if path == STANDARD_INPUT else path
         try:
             return _read(shown, location, context)
-        except InputError:
-            raise
-        except (*DAMAGE, OSError) as error:
-            if isinstance(error, OSError) and error.errno is not None:
+        except FAULTS as error:
+            if isinstance(error, InputError | MemoryError) or getattr(error, "errno", None):
                 raise
             detail = f" ({error})" if str(error) else ""
             raise InputError(f"{shown} is damaged or cut short{detail}. Export or copy it again.") from None

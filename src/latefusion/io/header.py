@@ -52,11 +52,12 @@ def _named_header(rows: list[Row], width: int, options: ReadOptions) -> Row | No
         if _is_title(row, rows, width):
             continue
         body = [later.cells for later in full[at + 1 :] if later.cells != row.cells]
+        others = [other.cells for other in full if other.cells != row.cells]
         familiar = [
             cell
             for cell in row.cells
             if (words.names_id(cell) or words.names_answer(cell) or (cell in stated and not cell.isdigit()))
-            and not any(cell in cells or _alike(cell, cells[0]) for cells in body)  # as a label "id" would be
+            and not any(cell in cells or _alike(cell, cells[0]) for cells in others)  # unlike a label "id"
         ]
         if len(familiar) > 1 and any(map(words.names_id, familiar)):
             return row
