@@ -212,7 +212,7 @@ def _from_binary(
             f"{len(classes)}. Pass scores as (items, models, classes), or such labels as text."
         )
     if is_probability is None:
-        is_probability = ~((positive < 0) | (positive > 1)).any(axis=0)
+        is_probability = np.asarray(~((positive < 0) | (positive > 1)).any(axis=0))
     # Halving a logit on both sides makes the softmax of the pair its sigmoid.
     pair = np.where(is_probability, [1 - positive, positive], [-positive / 2, positive / 2])
     batch = _from_scores(np.ascontiguousarray(pair.transpose(1, 2, 0)), classes, names)

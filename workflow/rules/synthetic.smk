@@ -1,4 +1,4 @@
-"""Experiments about HCMF itself: synthetic labels, sensitivity and cost."""
+# Experiments about HCMF itself: synthetic labels, sensitivity and cost.
 
 
 rule simulate:

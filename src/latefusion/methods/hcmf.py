@@ -27,6 +27,8 @@ AMPLE_ITEMS = 15
 RARE_ITEMS = 3
 # Rows times columns times rank: one iteration at this limit takes some seconds.
 MAX_WORK = 1.1e11
+# Each factor of A has mC times rank doubles, unused columns included: 800 MB at this limit.
+MAX_FACTOR_CELLS = 100_000_000
 # The Riemannian solver holds six (n, mC) arrays of doubles: 14 GB at this limit.
 MAX_RIEMANNIAN_CELLS = 300_000_000
 
@@ -135,7 +137,7 @@ class HCMF(CountingMethod):
         return self.solver == "riemannian"
 
     def _forget_solution(self) -> None:
-        vars(self).pop("recovery_", None)
+        self.__dict__.pop("recovery_", None)
 
     def _check_options(self) -> None:
         if self.rank is not None:
@@ -158,9 +160,10 @@ class HCMF(CountingMethod):
         n_models, n_classes = self.layout_.n_models, self.layout_.n_classes
         rank = n_classes if self.rank is None else int(self.rank)
         rows = min(self.n_items_, len(columns))
-        if rows * len(columns) * min(rank, rows) > MAX_WORK:
+        kept = min(rank, rows)
+        if rows * len(columns) * kept > MAX_WORK or n_models * n_classes * kept > MAX_FACTOR_CELLS:
             raise InputError(
-                f"HCMF would take hours on {n_models} models of {n_classes:,} classes. Its limit is about "
+                f"{n_models:,} models of {n_classes:,} classes are too many for HCMF. Its limit is about "
                 "10 models of 1,000 classes. Use auto or vote, or fewer models."
             )
         counts = self.counts_ if self.layout_.kind != "binary" else self.counts_[np.ix_(places, places)]

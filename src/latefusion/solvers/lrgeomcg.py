@@ -14,7 +14,8 @@ ARMIJO_SLOPE = 1e-4
 def nearest_point(target: Floats, start: Point, tol: float) -> Point:
     """Minimise |target - X|^2 / 2 from `start`, until the gradient is within `tol` times |target|."""
     small = tol**2 * np.vdot(target, target)
-    point, times_right = start, target @ start.right
+    point = start
+    times_right: Floats = target @ start.right
     gradient = _gradient(target, point, times_right)
     direction = gradient * -1
     for _ in range(MAX_STEPS):
