@@ -8,11 +8,11 @@ from sklearn.decomposition import PCA
 
 from latefusion import HCMF
 from latefusion.parsing import parse
-from latefusion.pipeline.exhibits import EXHIBITS
 from latefusion.pipeline.experiments import scaling, sensitivity, synthetic
 from latefusion.pipeline.figures.rendering import write_figure
 from latefusion.pipeline.measurements import Measurement
-from latefusion.pipeline.rendering import build_table, load_results
+from latefusion.pipeline.planning.exhibits import EXHIBITS
+from latefusion.pipeline.reporting.rendering import build_table, load_results
 
 SCORES, TRUTH = noisy_scores(200, (1.5,) * 4, 4)
 OURS = [exhibit for exhibit in EXHIBITS if exhibit.experiment in ("synthetic", "sensitivity", "scaling")]

@@ -4,7 +4,7 @@ from snakemake.utils import update_config
 from workflow_runs import ROOT
 
 from latefusion.errors import InputError
-from latefusion.pipeline.plan import Plan
+from latefusion.pipeline.planning.plan import Plan
 
 SHIPPED = [(ROOT / name).read_text(encoding="utf-8") for name in ("workflow/networks.yaml", "config.yaml")]
 

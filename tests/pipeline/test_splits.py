@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from latefusion.errors import InputError
+from latefusion.pipeline.classifiers.splits import make_split
 from latefusion.pipeline.manifest import Manifest
-from latefusion.pipeline.splits import make_split
 
 
 def manifest(labels, parts=None):

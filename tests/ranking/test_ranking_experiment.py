@@ -8,16 +8,16 @@ from sklearn.metrics.pairwise import additive_chi2_kernel
 from sklearn.svm import SVC
 
 from latefusion import InputError
-from latefusion.pipeline.exhibits import EXHIBITS
 from latefusion.pipeline.manifest import Manifest
 from latefusion.pipeline.measurements import Measurement
+from latefusion.pipeline.planning.exhibits import EXHIBITS
 from latefusion.pipeline.ranking import distances, poster
 from latefusion.pipeline.ranking.evaluation import evaluate_run
 from latefusion.pipeline.ranking.kernels import kernel, simple_mkl, svm_scores
 from latefusion.pipeline.ranking.methods import Grids, write_rankings
 from latefusion.pipeline.ranking.splits import make_ranking_split
-from latefusion.pipeline.rendering import build_table
-from latefusion.pipeline.results import Results
+from latefusion.pipeline.reporting.rendering import build_table
+from latefusion.pipeline.reporting.results import Results
 from latefusion.pipeline.store import read_arrays, write_arrays
 from latefusion.pipeline.views.feature_file import write_features
 

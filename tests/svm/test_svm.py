@@ -7,8 +7,8 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
 from latefusion import InputError
-from latefusion.pipeline import liblinear
-from latefusion.pipeline.svm import prepare_features, score_view
+from latefusion.pipeline.classifiers import liblinear
+from latefusion.pipeline.classifiers.svm import prepare_features, score_view
 
 FOLDS = np.arange(120) % 5
 

@@ -19,7 +19,7 @@ rule split:
         train_share=lambda wildcards: PLAN.sources[wildcards.dataset].get("train_share", 0.5),
         folds=config["svm"]["folds"],
         seed=config["seed"],
-        code=fingerprint("pipeline.splits"),
+        code=fingerprint("pipeline.classifiers.splits"),
     script:
         "../scripts/split.py"
 
@@ -41,6 +41,6 @@ rule train_svm:
         runtime=request(10, per_1000_items=0.5, per_input_gb=300),
     params:
         cost=config["svm"]["cost"],
-        code=fingerprint("pipeline.view_scores"),
+        code=fingerprint("pipeline.classifiers.view_scores"),
     script:
         "../scripts/train_svm.py"

@@ -12,10 +12,10 @@ os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [SOURCE, os.environ.get(
 workflow.deployment_settings.conda_not_block_search_path_envvars = True
 
 from latefusion.errors import InputError, unknown_name
-from latefusion.pipeline import resources as requests
-from latefusion.pipeline.exhibits import EXPERIMENTS, exhibits_of, find_exhibit
-from latefusion.pipeline.fingerprint import fingerprint
-from latefusion.pipeline.plan import Plan
+from latefusion.pipeline.planning import resources as requests
+from latefusion.pipeline.planning.exhibits import EXPERIMENTS, exhibits_of, find_exhibit
+from latefusion.pipeline.planning.fingerprint import fingerprint
+from latefusion.pipeline.planning.plan import Plan
 
 
 def refuse(error):

@@ -1,6 +1,6 @@
 # Tables, figures, the report and publishing; and a target for each suite.
 
-from latefusion.pipeline.outline import background, outline
+from latefusion.pipeline.planning.outline import background, outline
 
 TABLE = RESULTS / "{suite}/tables/{name}"
 FIGURE = RESULTS / "{suite}/figures/{name}"
@@ -54,7 +54,7 @@ def exhibit_inputs(kind):
 def exhibit_params(kind):
     def params(wildcards):
         exhibit = find_exhibit(kind, wildcards.name)
-        code = fingerprint("pipeline.rendering", exhibit.module)
+        code = fingerprint("pipeline.reporting.rendering", exhibit.module)
         if kind == "figures":
             code += fingerprint("pipeline.figures.rendering")
         return {"kind": kind, "name": exhibit.name, "caption": exhibit.caption, "code": code}
@@ -78,7 +78,7 @@ def published_suite():
 
 
 def report_what_finished():
-    from latefusion.pipeline.salvage import salvage
+    from latefusion.pipeline.reporting.salvage import salvage
 
     print(salvage(workflow.dag), file=sys.stderr, flush=True)
 
@@ -146,7 +146,7 @@ rule write_report:
         outline=outline_of,
         background=lambda wildcards: background(PLAN, suite_of(wildcards)),
         settings=lambda wildcards: PLAN.settings_of(wildcards.suite),
-        code=fingerprint("pipeline.report"),
+        code=fingerprint("pipeline.reporting.report"),
     script:
         "../scripts/write_report.py"
 

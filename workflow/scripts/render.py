@@ -1,5 +1,5 @@
 from latefusion.pipeline.job import job
-from latefusion.pipeline.rendering import render
+from latefusion.pipeline.reporting.rendering import render
 
 with job(snakemake):
     render(snakemake.input, snakemake.params, snakemake.output)

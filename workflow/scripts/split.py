@@ -1,6 +1,6 @@
+from latefusion.pipeline.classifiers.splits import make_split
 from latefusion.pipeline.job import job
 from latefusion.pipeline.manifest import Manifest
-from latefusion.pipeline.splits import make_split
 
 with job(snakemake):
     make_split(

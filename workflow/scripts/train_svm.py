@@ -1,5 +1,5 @@
+from latefusion.pipeline.classifiers.view_scores import write_view_scores
 from latefusion.pipeline.job import job
-from latefusion.pipeline.view_scores import write_view_scores
 
 with job(snakemake):
     write_view_scores(

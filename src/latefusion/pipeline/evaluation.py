@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from latefusion.arrays import Array
+from latefusion.pipeline.classifiers.splits import Split
 from latefusion.pipeline.manifest import Manifest
 from latefusion.pipeline.measurements import Measurement
 from latefusion.pipeline.scoring import Marks
-from latefusion.pipeline.splits import Split
 from latefusion.pipeline.store import read_arrays
 
 COSTS = ("seconds", "tuning_seconds", "iterations", "threads")

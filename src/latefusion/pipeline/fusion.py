@@ -12,11 +12,11 @@ from threadpoolctl import threadpool_limits
 
 from latefusion.arrays import Floats, Ints, softmax
 from latefusion.methods.table import find_method
-from latefusion.pipeline.method_settings import FEATURE_METHODS, MethodSettings
+from latefusion.pipeline.classifiers.splits import Split
+from latefusion.pipeline.classifiers.view_scores import split_features, stack_scores
+from latefusion.pipeline.planning.method_settings import FEATURE_METHODS, MethodSettings
 from latefusion.pipeline.provenance import processor
-from latefusion.pipeline.splits import Split
 from latefusion.pipeline.store import Location, write_arrays
-from latefusion.pipeline.view_scores import split_features, stack_scores
 from latefusion.post import POST_STRATEGIES
 
 T = TypeVar("T")

@@ -2,10 +2,10 @@
 
 from functools import partial
 
-from latefusion.pipeline import papers
 from latefusion.pipeline.claims.evidence import hcmf_over, in_ensembles, prefixed, simulated
 from latefusion.pipeline.claims.verdicts import Claim, Difference, Finding, better
-from latefusion.pipeline.results import Results
+from latefusion.pipeline.reporting import papers
+from latefusion.pipeline.reporting.results import Results
 from latefusion.pipeline.tables.grid import summary
 
 BASELINES = {"asf": "ASF", "mkl": "MKL", "rcec": "RCEC", "fwot": "FWOT", "lpboost": "LPBoost"}

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy import stats
 
 from latefusion.pipeline.claims.verdicts import FAILS, HOLDS, UNTESTED, WITHIN_NOISE, Claim, Finding
-from latefusion.pipeline.results import Results
+from latefusion.pipeline.reporting.results import Results
 from latefusion.pipeline.tables.timing import method_times
 
 PAPERS_SOLVER = "hcmf_riemannian"

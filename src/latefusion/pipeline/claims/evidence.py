@@ -3,7 +3,7 @@
 import pandas as pd
 
 from latefusion.pipeline.claims.verdicts import Difference, paired
-from latefusion.pipeline.results import Results
+from latefusion.pipeline.reporting.results import Results
 from latefusion.pipeline.tables.grid import summary
 
 

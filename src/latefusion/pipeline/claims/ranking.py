@@ -5,7 +5,7 @@ from functools import partial
 
 from latefusion.pipeline.claims.evidence import prefixed
 from latefusion.pipeline.claims.verdicts import Claim, Finding, better, paired
-from latefusion.pipeline.results import Results
+from latefusion.pipeline.reporting.results import Results
 
 BASELINES = {
     "best_view": "the best view",

@@ -6,7 +6,7 @@ import pandas as pd
 
 from latefusion.pipeline.claims.evidence import draws, in_ensembles, simulated
 from latefusion.pipeline.claims.verdicts import UNTESTED, Claim, Difference, Finding, better, harmless, paired
-from latefusion.pipeline.results import Results
+from latefusion.pipeline.reporting.results import Results
 
 PAPER_FEWEST_ITEMS = 1000
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import stats
 
-from latefusion.pipeline.results import Results
+from latefusion.pipeline.reporting.results import Results
 from latefusion.pipeline.tables.table import NOT_RUN, p_text
 
 HOLDS, WITHIN_NOISE, FAILS = "holds", "within noise", "does not hold"

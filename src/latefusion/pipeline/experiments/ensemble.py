@@ -15,10 +15,10 @@ from latefusion.methods.hcmf import HCMF
 from latefusion.methods.table import method_of
 from latefusion.methods.vote import MajorityVote
 from latefusion.parsing import parse
+from latefusion.pipeline.classifiers.splits import Split
 from latefusion.pipeline.manifest import Manifest
 from latefusion.pipeline.measurements import Measurement
 from latefusion.pipeline.scoring import Marks
-from latefusion.pipeline.splits import Split
 from latefusion.pipeline.store import read_arrays
 from latefusion.predictions import NO_VOTE, Predictions
 

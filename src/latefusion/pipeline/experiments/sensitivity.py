@@ -14,13 +14,13 @@ from latefusion.errors import FusionWarning
 from latefusion.methods.hcmf import HCMF
 from latefusion.methods.vote import MajorityVote
 from latefusion.parsing import parse
+from latefusion.pipeline.classifiers.splits import Split
+from latefusion.pipeline.classifiers.view_scores import stack_scores
 from latefusion.pipeline.job import progress
 from latefusion.pipeline.manifest import Manifest
 from latefusion.pipeline.measurements import Measurement
 from latefusion.pipeline.scoring import Marks
-from latefusion.pipeline.splits import Split
 from latefusion.pipeline.store import Location
-from latefusion.pipeline.view_scores import stack_scores
 from latefusion.post import post_process
 from latefusion.predictions import Predictions
 

@@ -2,7 +2,7 @@
 
 from latefusion.arrays import Array, Ints
 from latefusion.errors import InputError
-from latefusion.pipeline.svm import check_split
+from latefusion.pipeline.classifiers.svm import check_split
 
 
 def check_blocks(train_blocks: list[Array], labels: Ints, test_blocks: list[Array], n_classes: int) -> None:

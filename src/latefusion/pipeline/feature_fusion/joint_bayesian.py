@@ -10,8 +10,8 @@ from scipy import linalg
 from threadpoolctl import threadpool_limits
 
 from latefusion.arrays import Array, Floats, Ints
+from latefusion.pipeline.classifiers.svm import with_absent_classes
 from latefusion.pipeline.feature_fusion.blocks import check_blocks
-from latefusion.pipeline.svm import with_absent_classes
 
 RIDGE = 1e-3  # added to Sw, as a share of the features' mean variance
 TOLERANCE = 1e-5

@@ -17,9 +17,9 @@ from threadpoolctl import threadpool_limits
 
 from latefusion.arrays import Array, Floats, Ints
 from latefusion.options import check_choice, check_count, check_number
+from latefusion.pipeline.classifiers.liblinear import Rows, train_hinge
+from latefusion.pipeline.classifiers.svm import with_absent_classes
 from latefusion.pipeline.feature_fusion.blocks import check_blocks
-from latefusion.pipeline.liblinear import Rows, train_hinge
-from latefusion.pipeline.svm import with_absent_classes
 
 NORM_POWERS = {"exact": 1, "squared": 2}
 WEIGHT_TOLERANCE = 1e-3  # on the length of the change in d

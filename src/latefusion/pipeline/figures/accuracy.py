@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from latefusion.pipeline.figures.style import BLUE, GREEN, GREY, RED, notice, panels
-from latefusion.pipeline.results import Results
+from latefusion.pipeline.reporting.results import Results
 from latefusion.pipeline.tables.grid import summary
 
 GROUPS = {

@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from latefusion.pipeline.figures.style import BLUE, ORANGE, notice, panels
-from latefusion.pipeline.results import Results
+from latefusion.pipeline.reporting.results import Results
 from latefusion.pipeline.tables.post_strategy import strategy_rows
 
 BARS = {"ave": (BLUE, -0.2), "vote": (ORANGE, 0.2)}

@@ -22,7 +22,7 @@ from latefusion.pipeline.figures.style import (
     plain_log_ticks,
 )
 from latefusion.pipeline.ranking.poster import TITLES
-from latefusion.pipeline.results import Results
+from latefusion.pipeline.reporting.results import Results
 
 LOOKS: dict[str, dict[str, Any]] = {
     method: {"label": title, "color": colour, "marker": marker}
@@ -83,7 +83,7 @@ def order_matrices(results: Results) -> Figure:
         low_rank = np.zeros((order["column"].max() + 1,) * 2)
         low_rank[order["row"], order["column"]] = order["value"]
         label = _short(scores["class"].iloc[0], 30)
-        part.suptitle(f"{title}: class {label}, {len(low_rank)} test items in fused order", fontsize=9)
+        part.suptitle(f"{title}: class “{label}”, {len(low_rank)} test items in fused order", fontsize=9)
         _decomposition(part, scores, low_rank - low_rank.T)
     return figure
 

@@ -6,9 +6,9 @@ from pathlib import Path
 import matplotlib
 
 from latefusion.atomic import atomic_path
-from latefusion.pipeline.exhibits import Exhibit
 from latefusion.pipeline.figures.style import SETTINGS, notice
-from latefusion.pipeline.results import Results
+from latefusion.pipeline.planning.exhibits import Exhibit
+from latefusion.pipeline.reporting.results import Results
 
 
 def write_figure(exhibit: Exhibit, results: Results, paths: list[Path]) -> None:

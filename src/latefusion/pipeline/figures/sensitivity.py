@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from latefusion.pipeline.figures.style import BLUE, GREEN, GREY, MARKERS, ORANGE, PURPLE, RED, panels
-from latefusion.pipeline.results import Results
+from latefusion.pipeline.reporting.results import Results
 from latefusion.pipeline.tables.sensitivity import METHODS
 
 LINES = {"hcmf_published": (ORANGE, "s-"), "hcmf": (BLUE, "o-"), "vote": (GREY, "--")}

@@ -9,7 +9,7 @@ from matplotlib.image import AxesImage
 
 from latefusion.arrays import Ints
 from latefusion.pipeline.figures.style import BLUE, GREY, ORANGE, PAGE_WIDTH, panels
-from latefusion.pipeline.results import Results
+from latefusion.pipeline.reporting.results import Results
 from latefusion.pipeline.tables.synthetic import MATRICES
 
 LINES: dict[str, dict[str, object]] = {

@@ -7,7 +7,7 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator
 
 from latefusion.pipeline.figures.style import BLUE, ORANGE, notice, panels, plain_log_ticks
-from latefusion.pipeline.results import Results
+from latefusion.pipeline.reporting.results import Results
 from latefusion.pipeline.tables.timing import method_times
 
 FIT: dict[str, Any] = {"color": BLUE, "marker": "o", "linestyle": "", "label": "Fit and label"}

@@ -65,12 +65,12 @@ def _seeded_parts(
 ) -> list[Ints]:
     """Cut each part class by class. An item with several classes goes with its rarest."""
     shares = {"pool": (train_share, (1 + train_share) / 2), "train": (1 - VALIDATION_SHARE, 1.0)}
-    cuts = [(manifest.rows("test")[:0],) * 2 + (manifest.rows("test"),)]
+    cuts = [np.split(manifest.rows("test"), [0, 0])]
     for part in ("pool", "train"):
         rows = manifest.rows(part)
         frequency = np.where(labels[rows], labels[rows].sum(axis=0), len(rows) + 1)
         strata = np.where(labels[rows].any(axis=1), frequency.argmin(axis=1), -1)
         for stratum in np.unique(strata):
             members = rng.permutation(rows[strata == stratum])
-            cuts.append(tuple(np.split(members, [int(share * len(members) + 0.5) for share in shares[part]])))
+            cuts.append(np.split(members, [int(share * len(members) + 0.5) for share in shares[part]]))
     return [np.sort(np.concatenate(pieces)) for pieces in zip(*cuts, strict=True)]

@@ -4,7 +4,7 @@ import pandas as pd
 
 from latefusion.pipeline.claims import accuracy, cost, ranking, robustness
 from latefusion.pipeline.claims.verdicts import RULES
-from latefusion.pipeline.results import Results
+from latefusion.pipeline.reporting.results import Results
 from latefusion.pipeline.tables.table import Table
 
 HEADINGS = {

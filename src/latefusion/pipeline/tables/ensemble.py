@@ -5,8 +5,8 @@ from typing import Any
 import pandas as pd
 
 from latefusion.methods.table import METHODS
-from latefusion.pipeline import papers
-from latefusion.pipeline.results import Results
+from latefusion.pipeline.reporting import papers
+from latefusion.pipeline.reporting.results import Results
 from latefusion.pipeline.tables.grid import NOT_FROM_PAPERS, with_paper
 from latefusion.pipeline.tables.table import ABSENT, Table, p_text
 

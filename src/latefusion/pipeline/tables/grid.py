@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from latefusion.pipeline.papers import Published
-from latefusion.pipeline.results import Results
+from latefusion.pipeline.reporting.papers import Published
+from latefusion.pipeline.reporting.results import Results
 from latefusion.pipeline.tables.table import ABSENT, NOT_RUN, Table
 
 COLUMNS = (

@@ -4,8 +4,8 @@ from typing import Any
 
 import pandas as pd
 
-from latefusion.pipeline import papers
-from latefusion.pipeline.results import Results
+from latefusion.pipeline.reporting import papers
+from latefusion.pipeline.reporting.results import Results
 from latefusion.pipeline.tables.grid import grid, summary, with_paper
 from latefusion.pipeline.tables.table import NOT_RUN, Table
 from latefusion.post import POST_STRATEGIES

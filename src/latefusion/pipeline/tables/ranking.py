@@ -3,7 +3,7 @@
 import pandas as pd
 
 from latefusion.pipeline.ranking import poster
-from latefusion.pipeline.results import Results
+from latefusion.pipeline.reporting.results import Results
 from latefusion.pipeline.tables.table import Table, mean_and_spread
 
 

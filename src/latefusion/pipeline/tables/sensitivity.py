@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from latefusion.pipeline.results import Results
+from latefusion.pipeline.reporting.results import Results
 from latefusion.pipeline.tables.table import ABSENT, Table, p_text
 
 METHODS = {"hcmf_published": "HCMF as published", "hcmf": "HCMF", "vote": "Majority vote"}

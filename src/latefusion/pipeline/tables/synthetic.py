@@ -3,7 +3,7 @@
 import pandas as pd
 from scipy import stats
 
-from latefusion.pipeline.results import Results
+from latefusion.pipeline.reporting.results import Results
 from latefusion.pipeline.tables.table import ABSENT, Table, mean_and_spread, p_text
 
 MATRICES = {"truth": "Ground truth", "noisy": "Noisy labels", "rcec": "RCEC", "hcmf": "HCMF"}

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from latefusion.pipeline import papers
-from latefusion.pipeline.results import Results
+from latefusion.pipeline.reporting import papers
+from latefusion.pipeline.reporting.results import Results
 from latefusion.pipeline.tables.grid import grid, summary, with_paper
 from latefusion.pipeline.tables.table import Table
 

@@ -9,8 +9,8 @@ from typing import Any
 
 from latefusion.errors import InputError, unknown_name
 from latefusion.pipeline.datasets.table import describe
-from latefusion.pipeline.method_settings import Row, resolve_method
-from latefusion.pipeline.schema import checked
+from latefusion.pipeline.planning.method_settings import Row, resolve_method
+from latefusion.pipeline.planning.schema import checked
 
 RESERVED_SUITE_NAMES = ("all", "cache", "publish", "published")
 VIEW_NAME = re.compile(r"[\w][\w.-]*")

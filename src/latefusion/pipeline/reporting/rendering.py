@@ -9,10 +9,10 @@ from typing import Any
 import pandas as pd
 
 from latefusion.atomic import write_text
-from latefusion.pipeline.exhibits import Exhibit, find_exhibit
 from latefusion.pipeline.measurements import Measurement
-from latefusion.pipeline.outline import Outline
-from latefusion.pipeline.results import Results
+from latefusion.pipeline.planning.exhibits import Exhibit, find_exhibit
+from latefusion.pipeline.planning.outline import Outline
+from latefusion.pipeline.reporting.results import Results
 from latefusion.pipeline.tables.formats import FORMATS
 from latefusion.pipeline.tables.table import NOT_RUN, Table
 

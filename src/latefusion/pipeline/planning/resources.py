@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from latefusion.pipeline.plan import Plan
+from latefusion.pipeline.planning.plan import Plan
 
 TYPICAL_ITEMS = 10_000  # for a job that has no dataset
 TYPICAL_RECIPE = {"steps": 70_000, "batch": 64}

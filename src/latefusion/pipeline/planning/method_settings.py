@@ -4,8 +4,8 @@ from typing import Any, NamedTuple, TypedDict
 
 from latefusion.errors import InputError, unknown_name
 from latefusion.methods.table import METHODS
-from latefusion.pipeline.fingerprint import keyword_options
-from latefusion.pipeline.schema import typed
+from latefusion.pipeline.planning.fingerprint import keyword_options
+from latefusion.pipeline.planning.schema import typed
 
 
 class FeatureMethod(NamedTuple):

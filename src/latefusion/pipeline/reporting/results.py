@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from latefusion.pipeline.measurements import Measurement
-from latefusion.pipeline.outline import Outline
+from latefusion.pipeline.planning.outline import Outline
 
 
 @dataclass(frozen=True)

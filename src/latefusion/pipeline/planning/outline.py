@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, TypedDict
 
 if TYPE_CHECKING:
-    from latefusion.pipeline.plan import Plan, Suite
+    from latefusion.pipeline.planning.plan import Plan, Suite
 
 
 class Outline(TypedDict):

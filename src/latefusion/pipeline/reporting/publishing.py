@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from latefusion.atomic import atomic_path, write_text
-from latefusion.pipeline.exhibits import exhibits_of
 from latefusion.pipeline.manifest import Manifest
+from latefusion.pipeline.planning.exhibits import exhibits_of
 from latefusion.pipeline.provenance import describe_run
-from latefusion.pipeline.report import caveats, checksums
+from latefusion.pipeline.reporting.report import caveats, checksums
 from latefusion.pipeline.tables.formats import markdown_text
 
 

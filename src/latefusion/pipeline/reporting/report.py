@@ -11,13 +11,13 @@ from PIL import Image
 
 from latefusion.atomic import write_text
 from latefusion.pipeline import download
-from latefusion.pipeline.exhibits import EXPERIMENTS, exhibits_of
 from latefusion.pipeline.manifest import Manifest
 from latefusion.pipeline.measurements import Measurement
-from latefusion.pipeline.outline import Background
+from latefusion.pipeline.planning.exhibits import EXPERIMENTS, exhibits_of
+from latefusion.pipeline.planning.outline import Background
 from latefusion.pipeline.provenance import describe_run
-from latefusion.pipeline.rendering import build_table, load_results
-from latefusion.pipeline.results import Results
+from latefusion.pipeline.reporting.rendering import build_table, load_results
+from latefusion.pipeline.reporting.results import Results
 
 SCREEN_SCALE = 0.6  # of a figure's pixels, so that its lettering matches the page's
 RECONSTRUCTIONS = (

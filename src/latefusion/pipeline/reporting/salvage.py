@@ -7,8 +7,8 @@ from latefusion.errors import InputError
 from latefusion.pipeline.evaluation import evaluate
 from latefusion.pipeline.job import describe, failure_cause
 from latefusion.pipeline.measurements import Measurement
-from latefusion.pipeline.rendering import render
-from latefusion.pipeline.report import write_report
+from latefusion.pipeline.reporting.rendering import render
+from latefusion.pipeline.reporting.report import write_report
 
 Job = Any  # Snakemake's
 

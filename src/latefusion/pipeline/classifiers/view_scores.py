@@ -6,8 +6,8 @@ import numpy as np
 
 from latefusion.arrays import Floats
 from latefusion.errors import InputError
-from latefusion.pipeline import svm
-from latefusion.pipeline.splits import Split
+from latefusion.pipeline.classifiers import svm
+from latefusion.pipeline.classifiers.splits import Split
 from latefusion.pipeline.store import Location, read_arrays, write_arrays
 
 

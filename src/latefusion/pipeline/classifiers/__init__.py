@@ -1,0 +1,1 @@
+"""Splits, and one LIBLINEAR SVM for each view."""

@@ -1,0 +1,1 @@
+"""From measurements to files: the renderer, the report and the published copies."""
