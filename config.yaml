@@ -147,7 +147,7 @@ suites:
         views: [imagenet_small, lbp]
         cost: [1, 10, 100]
         lam: [2, 4, 8, 16]
-        gamma: [0.3, 1, 3, 10]
+        gamma: [0.1, 0.3, 1, 3]
       - <<: *flowers17_ranking
         name: flowers17_handcrafted
         title: Flowers 17, our hand-crafted views

@@ -18,12 +18,12 @@ TUNING_ITEMS_PER_CLASS = 20
 def average_precisions(relevant: Bools, scores: Floats, depth: int | None = None) -> Floats:
     """(C,): each class's average precision, or NaN where no item is relevant. Tied items count as one step.
 
-    With `depth`, only items ranked that high count, and a perfect list still scores 1.
+    With `depth`, relevant items ranked lower than that count as never found.
     """
     ranks = rankdata(-scores, method="max", axis=0)
     hits = rankdata(np.where(relevant, -scores, np.inf), method="max", axis=0)
     depth = len(scores) if depth is None else depth
-    possible = np.minimum(relevant.sum(axis=0), depth)
+    possible = relevant.sum(axis=0)
     first_ranks = rankdata(-scores, method="min", axis=0)
     within = np.clip((depth + 1 - first_ranks) / (ranks + 1 - first_ranks), 0, 1)  # of a tie cut by depth
     total = (relevant * within * hits / ranks).sum(axis=0)

@@ -219,4 +219,4 @@ def test_average_precision_equals_scikit_learns_with_ties():
 def test_average_precision_at_a_depth():
     relevant = np.array([[1, 0], [0, 0], [1, 0], [1, 0], [1, 0]], bool)
     found = average_precisions(relevant, -np.arange(10.0).reshape(5, 2), depth=3)
-    np.testing.assert_allclose(found, [(1 + 2 / 3) / 3, np.nan])
+    np.testing.assert_allclose(found, [(1 + 2 / 3) / 4, np.nan])
