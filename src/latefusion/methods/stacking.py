@@ -20,11 +20,11 @@ MOST_CELLS = 1 << 23  # of labelled items x models x classes; more are sampled
 class Stacking(FusionMethod):
     """A multinomial logistic regression on the models' standardised scores or labels, shrunk towards `Auto`.
 
-    `fit(predictions, y)` takes labels (n, m) or scores (n, m, C), and None in `y` for unlabelled items. `Auto`
-    is fitted on all the items. The labelled ones then choose the most probable corrections to its logits under
-    normal priors: always its sharpness and a weight for each model; and only where the errors call for them, a
-    bias for each class, a weight for each model and class, and a full class-to-class map for each model. So a
-    few labels change little. The fused scores are probabilities.
+    `fit(predictions, y)` takes labels (n, m) or scores (n, m, C), and None in `y` for unlabelled items.
+    `Auto` is fitted on all the items, labelled or not. The labelled ones then choose the most probable
+    corrections to its logits under normal priors: always its sharpness and a weight for each model; and only
+    where the errors call for them, a bias for each class, a weight for each model and class, and a full
+    class-to-class map for each model. So a few labels change little. The fused scores are probabilities.
 
     Attributes
     ----------

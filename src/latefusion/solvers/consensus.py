@@ -14,6 +14,7 @@ from latefusion.solvers.vote_pool import VotePool, fit_vote_pool
 TOL = 5e-4
 MAX_ITER = 300
 MAX_MODELS = 5000  # every pair is compared
+MAX_SCORED_MODELS = 1000  # past this only votes are read, since an item with gaps costs m^2
 POOLS = {"scores": ScorePool, "votes": VotePool}
 
 
@@ -27,7 +28,8 @@ def fit_consensus(batch: Predictions, *, tol: float = TOL, max_iter: int = MAX_I
     if batch.n_classes == 1:
         pool = VotePool(np.zeros(1), np.zeros(n_models))
         return PoolFit(pool, np.ones(n_models), np.full(n_models, 1 / n_models), 0, True)
-    fit = fit_score_pool(batch, tol=tol, max_iter=max_iter) if batch.has_scores else None
+    with_scores = batch.has_scores and n_models <= MAX_SCORED_MODELS
+    fit = fit_score_pool(batch, tol=tol, max_iter=max_iter) if with_scores else None
     return fit or fit_vote_pool(batch, tol=tol, max_iter=max_iter)
 
 

@@ -13,24 +13,24 @@ class ScoreCorrelations:
         n_models, _, n_classes = by_model.shape
         voted = present.T.astype(np.float64)
         together = voted @ voted.T
-        self._n_votes = np.maximum(together.diagonal(), 1)
-        centred = by_model - by_model.sum(axis=1, keepdims=True) / self._n_votes[:, None, None]
+        self._voted, self._together = voted, np.maximum(together, 1)
+        centred = by_model - by_model.sum(axis=1, keepdims=True) / self._together.diagonal()[:, None, None]
         centred *= voted[..., None]
         self._centred = centred.reshape(n_models, -1)
-        self._covariance = self._centred @ self._centred.T / np.maximum(together, 1)
+        self._covariance = self._centred @ self._centred.T / self._together
         self._noise = 1 / np.sqrt(np.maximum(together * (n_classes - 1), 1))
 
     def first_weights(self) -> Floats:
         """(m,): weights for a first consensus. Copies share, loners get little, and inverted models turn."""
         correlations = self._beyond_noise(self._covariance)
-        shares = nonnegative_solve(correlations**2, np.ones(len(correlations)))
+        shares = novel_shares(correlations**2, np.ones(len(correlations)))
         signed = np.copysign(correlations, self._covariance) * np.sqrt(shares)
         leading = eigh(signed * np.sqrt(shares)[:, None], subset_by_index=[len(shares) - 1] * 2)[1][:, 0]
         loadings = signed @ leading
         sides = np.tanh(4 * loadings / np.abs(loadings).max())
         weights = shares * ((correlations * (1 - correlations**2)) @ shares + 1e-3)
         weights /= weights.sum()
-        # Most models are the right way up. Between equal camps, good scores have one class standing out above.
+        # Most models are the right way up. Between equal camps, good scores are skewed upwards.
         consensus = (weights * sides) @ self._centred
         if shares @ sides + 0.1 * np.tanh(10 * np.mean(consensus * consensus * consensus)) < 0:
             sides = -sides
@@ -39,8 +39,15 @@ class ScoreCorrelations:
     def of_errors(self, posterior: Floats) -> Floats:
         """(m, m): the size of each pair's correlation once the class, as `posterior` has it, is taken out."""
         sizes = posterior.mean(axis=0)
-        signal = self._centred @ posterior.ravel() / self._n_votes
-        return self._beyond_noise(self._covariance - np.outer(signal, signal) / max(1 - sizes @ sizes, 1e-12))
+        class_variance = max(1 - sizes @ sizes, 1e-12)
+        along = np.einsum("mic,ic->mi", self._centred.reshape(-1, *posterior.shape), posterior - sizes)
+        # Measured on each pair's own items, the signal takes its sampling noise away with it.
+        signal = along @ self._voted.T / self._together
+        leads = signal.diagonal() / class_variance
+        cross = signal * leads
+        return self._beyond_noise(
+            self._covariance - cross - cross.T + class_variance * np.outer(leads, leads)
+        )
 
     def _beyond_noise(self, covariance: Floats) -> Floats:
         """Absolute correlations less one standard error, stretched so that duplicates stay at 1."""
@@ -56,14 +63,17 @@ def likeness(correlations: Floats) -> Floats:
     return np.clip((correlations - 0.8) / 0.1, 0, 1)
 
 
-def nonnegative_solve(matrix: Floats, target: Floats) -> Floats:
-    """Towards the w >= 0 that minimises w'Aw - 2 w'b, for A and b that are not negative.
+def novel_shares(correlations: Floats, strengths: Floats, present: Bools | None = None) -> Floats:
+    """The part of each model's evidence that the others do not repeat: (m,), or (n, m) among those `present`.
 
-    Copies start by sharing one weight, and multiplicative steps keep it so. Stopping early keeps noise in b
-    from picking one of several near-equal models.
+    Generalised least squares: the shares are w / d for the w >= 0 that minimises w'Rw - 2 w'd, with R the
+    correlations and d the strengths. Copies start by sharing one weight, and multiplicative steps keep it so.
+    Stopping early keeps noise in d from picking one of several near-equal models.
     """
-    weights = target / likeness(matrix).sum(axis=1)
+    mask = np.ones(len(strengths)) if present is None else present.astype(np.float64)
+    wanted = mask * strengths
+    weights = wanted / np.maximum(mask @ likeness(correlations), 1)
     for _ in range(30):
-        weights *= target / (matrix @ weights)
-        weights += 1e-12
-    return weights
+        weights *= wanted / (weights @ correlations + 1e-200)
+        weights += 1e-12 * mask
+    return weights / strengths

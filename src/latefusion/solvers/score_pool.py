@@ -11,7 +11,7 @@ from latefusion.solvers.confusion import LEAST_LOG, normalise
 from latefusion.solvers.empirical_bayes import class_shares
 from latefusion.solvers.pool import PoolFit, expected_hits, has_settled, summarise
 from latefusion.solvers.sampling import even_sample
-from latefusion.solvers.score_correlations import ScoreCorrelations, likeness, nonnegative_solve
+from latefusion.solvers.score_correlations import ScoreCorrelations, likeness, novel_shares
 from latefusion.solvers.score_prior import evident_imbalance, fit_lean
 from latefusion.solvers.standard_scores import are_one_hot, measure_scales, standard_scores
 from latefusion.solvers.temperature import held_out_temperature
@@ -21,6 +21,8 @@ USUAL_SLOPE = 2.0
 SLOPE_STIFFNESS = 2.0
 # Class sizes enter after EM, and briefly: left to run, they feed on themselves until one class takes all.
 PRIOR_ROUNDS = 2
+# The rounds climb no single likelihood, so noisy correlations can make them circle. Later steps shrink.
+UNDAMPED_ROUNDS = 30
 
 
 @dataclass(frozen=True)
@@ -32,8 +34,9 @@ class ScorePool:
     slopes: Floats  # (m,)
     leans: Floats  # (m,)
     log_prior: Floats  # (C,)
-    shares: Floats  # (m,) the part of a model's evidence that the others do not repeat
-    overlaps: Floats  # (m, m) how much of each row's model each column's stands in for; rows sum to 1
+    strengths: Floats  # (m,) each model's lead on the true class, in deviations of its noise
+    correlations: Floats  # (m, m) of the models' errors
+    shares: Floats  # (m,) what those two imply for an item on which all vote
 
     def features(self, chunk: Predictions) -> Floats:
         return standard_scores(chunk, self.floors, self.spreads)
@@ -49,10 +52,12 @@ class ScorePool:
         return logits
 
     def item_shares(self, present: Bools) -> Floats:
-        """(n, m): where some models are absent, those that overlap with them make up for it."""
-        if present.all():
-            return np.broadcast_to(self.shares, present.shape)
-        return present * self.shares / np.maximum(present @ self.overlaps.T, self.shares)
+        """(n, m): where some models are absent, those that repeat them count for more."""
+        shares = np.tile(self.shares, (len(present), 1))
+        if not present.all():
+            gaps = ~present.all(axis=1)
+            shares[gaps] = novel_shares(self.correlations, self.strengths, present[gaps])
+        return shares
 
 
 def fit_score_pool(batch: Predictions, *, tol: float, max_iter: int) -> PoolFit | None:
@@ -74,7 +79,7 @@ def fit_score_pool(batch: Predictions, *, tol: float, max_iter: int) -> PoolFit 
 
     first_weights = correlations.first_weights()
     slopes = np.copysign(USUAL_SLOPE, first_weights)
-    posterior = (1.5 * USUAL_SLOPE * first_weights) @ scores
+    posterior = first_weights @ scores * (1.5 * USUAL_SLOPE / (present @ np.abs(first_weights)))[:, None]
     normalise(posterior)
     n_iter, converged = 0, False
     while n_iter < max_iter and not converged:
@@ -86,19 +91,22 @@ def fit_score_pool(batch: Predictions, *, tol: float, max_iter: int) -> PoolFit 
         accuracies = (expected_hits(posterior, upright, repeats) + 1 / n_classes) / (n_votes + 1)
         strengths = np.interp(accuracies, *accuracy_curve) + 1e-3
         shared = correlations.of_errors(posterior)
-        weights = nonnegative_solve(shared, strengths)
-        overlaps = shared * weights / (shared @ weights)[:, None]
-        pool = ScorePool(floors, spreads, slopes, *no_prior, weights / strengths, overlaps)
+        pool = ScorePool(
+            floors, spreads, slopes, *no_prior, strengths, shared, novel_shares(shared, strengths)
+        )
         previous, posterior = posterior, pool.combine(scores, present)
         normalise(posterior)
+        if n_iter > UNDAMPED_ROUNDS:
+            posterior = previous + UNDAMPED_ROUNDS / n_iter * (posterior - previous)
         converged = has_settled(previous, posterior, repeats, tol)
 
     for _ in range(PRIOR_ROUNDS):
         pool = _with_prior(pool, scores, present)
-    say = pool.shares * np.abs(pool.slopes)
-    temperature = _temperature(pool, upright, likeness(shared), say)
+    say = pool.item_shares(present).sum(axis=0) * np.abs(pool.slopes)
+    # The shares have discounted shared noise already, and a held-out model counts it again: go halfway.
+    temperature = np.sqrt(_temperature(pool, upright, say / np.maximum(n_votes, 1)))
     pool = replace(pool, slopes=pool.slopes / temperature, log_prior=pool.log_prior / temperature)
-    return summarise(pool, sample, repeats, pool.combine(scores, present), say * n_votes, n_iter, converged)
+    return summarise(pool, sample, repeats, pool.combine(scores, present), say, n_iter, converged)
 
 
 def _sample(batch: Predictions) -> Predictions:
@@ -147,11 +155,11 @@ def _with_prior(pool: ScorePool, scores: Floats, present: Bools) -> ScorePool:
     return replace(pool, slopes=slopes, leans=leans, log_prior=log_prior)
 
 
-def _temperature(pool: ScorePool, upright: Predictions, copies: Floats, say: Floats) -> float:
+def _temperature(pool: ScorePool, upright: Predictions, say: Floats) -> float:
     sample = even_sample(upright, max(len(upright) // 4, 500))
     present = sample.present
     evidence = pool.features(sample) * pool.slopes[:, None] - np.outer(pool.leans, pool.log_prior)
     evidence *= pool.item_shares(present)[..., None]
-    rest = (1 - copies) @ evidence + pool.log_prior  # a model's copies are held out with it
+    rest = (1 - likeness(pool.correlations)) @ evidence + pool.log_prior  # copies are held out together
     models = np.nonzero(present)[1]
     return held_out_temperature(rest[present], sample.votes[present], models, (say / say.max())[models])

@@ -13,8 +13,8 @@ NEWTON_STEPS = 5
 
 def evident_imbalance(log_sizes: Floats) -> Floats:
     """Log class sizes relative to the median class, less what could be an illusion."""
-    relative = log_sizes - np.median(log_sizes)
-    return np.sign(relative) * np.maximum(np.abs(relative) - IGNORED_IMBALANCE, 0)
+    relative = log_sizes - np.quantile(log_sizes, 0.5, method="lower")
+    return relative * (1 - IGNORED_IMBALANCE**2 / np.maximum(relative**2, IGNORED_IMBALANCE**2))
 
 
 def fit_lean(posterior: Floats, scores: Floats, slope: float, log_sizes: Floats) -> tuple[float, float]:

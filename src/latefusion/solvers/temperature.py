@@ -8,6 +8,7 @@ from latefusion.arrays import Floats, Ints
 from latefusion.solvers.confusion import LEAST_LOG
 
 HOTTEST = 200.0
+LEAST_GAIN = 3.0  # in log-likelihood; less may be chance, as with weak models or only two
 
 
 def held_out_temperature(rest: Floats, votes: Ints, models: Ints, weights: Floats) -> float:
@@ -36,8 +37,7 @@ def held_out_temperature(rest: Floats, votes: Ints, models: Ints, weights: Float
         variance = by_model @ np.einsum("ic,ic->i", posterior, posterior) - totals * (means**2).sum(axis=1)
         slopes = np.clip(covariance / np.maximum(variance, 1e-12), 0, 1)
         unexplained = vote_variance - slopes @ (2 * covariance - slopes * variance)
-        # The prior settles for 1 where the votes cannot tell, as with two models' labels.
         return float(totals.sum() / 2 * np.log(max(unexplained, 0) + 1) + log_temperature**2 / 2)
 
     best = minimize_scalar(loss, bounds=(0, np.log(HOTTEST)), method="bounded", options={"xatol": 0.03})
-    return float(np.exp(best.x))
+    return float(np.exp(best.x)) if loss(0) - best.fun > LEAST_GAIN else 1.0

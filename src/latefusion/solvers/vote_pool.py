@@ -18,6 +18,7 @@ MOST_ITEMS = 100_000
 MOST_POSTERIOR_CELLS = 1 << 25
 MOST_TABLE_CELLS = 1 << 23
 COPY_SHARE = 1e-3  # a copy still decides where nobody else votes
+INTRUDER_WEIGHT = 10.0
 ONE_HOT_HEIGHT = 3.0  # about the lead of a good model's best class in standard scores
 
 
@@ -101,9 +102,11 @@ def _log_confusions(counts: Floats, accuracies: Floats, shares: Floats) -> Float
     excess, most = (part.sum(axis=1) for part in overdispersion(counts.swapaxes(1, 2), table))
     # A model with few votes borrows the others' degree of unevenness.
     typical = shares / shares.sum()
-    table *= pseudo_counts(excess + typical @ excess, most + typical @ most, least=n_classes / 2)[
-        :, None, None
-    ]
+    weights = pseudo_counts(excess + typical @ excess, most + typical @ most, least=n_classes / 2)
+    # Left free, a small class would turn into the errors that models share on a much larger one.
+    sizes = counts.sum(axis=1)
+    intruders = np.maximum(sizes.max(axis=1, keepdims=True) - 3 * sizes, 0) * each_error[:, None]
+    table *= (weights[:, None] + INTRUDER_WEIGHT * intruders)[:, None]
     table += counts
     table /= table.sum(axis=1, keepdims=True)
     return np.log(table, out=table)
