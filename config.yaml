@@ -37,6 +37,8 @@ methods:
   hcmf_riemannian: { method: hcmf, title: HCMF (paper's solver), options: { solver: riemannian } }
   hcmf_l2: { method: hcmf, title: HCMF (l2 loss), options: { loss: l2 } }
   rcec: { options: { beta: [0.01, 1, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20] } }
+  rlf: { options: { scale: relative, lam: [2, 4, 8, 16] } }
+  grlf: { options: { scale: relative, lam: [4, 8, 16], gamma: [0.1, 0.3, 1, 3] } }
   # Table V fuses what the networks themselves output, with no SVM between.
   joint_bayesian: { reads: pooled }
   pooling_layer: { method: concatenation, title: Pooling layer, reads: pooled }
@@ -60,8 +62,10 @@ suites:
         hcmf, hcmf_riemannian, hcmf_l2, dawid_skene, stacking, auto,
       ]
     repeats: 2
-    options: &small_grids
+    options:
       rcec: { beta: [0.01, 1, 4, 20] }
+      rlf: { lam: [4, 8] }
+      grlf: { lam: 6, gamma: [0.3, 1] }
     synthetic: { draws: 10 }
     scaling: small
     sensitivity: [digits]
@@ -100,7 +104,10 @@ suites:
       wikipedia: [sift, lda]
     methods: *all_methods
     repeats: 3
-    options: *small_grids
+    options:
+      rcec: { beta: [0.01, 1, 4, 20] }
+      rlf: { lam: [4, 8, 16] }
+      grlf: { lam: [4, 8], gamma: [0.3, 1] }
     synthetic: { draws: 20 }
     scaling: full
     sensitivity: [flowers17, pascal_sentence, cifar10, wikipedia]
@@ -187,7 +194,9 @@ suites:
         strongest: [cifar100_resnext29]
         bad: { model: cifar100_sresnet5 }
     ranking:
-      - { name: flowers17, dataset: flowers17, views: [colour_gc, shape_gc, texture_gc, hsv, hog_published, sift_int, sift_bdy] }
+      - name: flowers17
+        dataset: flowers17
+        views: [colour_gc, shape_gc, texture_gc, hsv, hog_published, sift_int, sift_bdy]
 
   # Needs a copy of CCV's feature files in data_dir, so it runs only when asked for.
   ccv:

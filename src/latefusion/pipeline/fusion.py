@@ -16,7 +16,7 @@ from latefusion.pipeline.classifiers.splits import Split
 from latefusion.pipeline.classifiers.view_scores import split_features, stack_scores
 from latefusion.pipeline.planning.method_settings import FEATURE_METHODS, MethodSettings
 from latefusion.pipeline.provenance import processor
-from latefusion.pipeline.store import Location, write_arrays
+from latefusion.pipeline.store import Location, read_arrays, write_arrays
 from latefusion.post import POST_STRATEGIES
 
 T = TypeVar("T")
@@ -93,10 +93,7 @@ def _fuse_scores(
 ) -> Fused:
     method = find_method(settings["method"])
     model = method.build(**settings["options"])
-    train_graphs: dict[str, Any] = {}
-    test_graphs: dict[str, Any] = {}
-    if method.needs_graphs:
-        train_graphs["features"], test_graphs["features"] = _read("features", graphs, split)
+    train_graphs, test_graphs = _graph_sources(graphs, split.train), _graph_sources(graphs, split.test)
 
     chosen, tuning_seconds = {}, np.nan
     if any(isinstance(value, list | tuple) for value in model.get_params().values()):
@@ -114,6 +111,18 @@ def _fuse_scores(
     if "post" in model.get_params():
         fused.labels_by_post = {post: model.set_params(post=post).predict(test) for post in POST_STRATEGIES}
     return fused
+
+
+def _graph_sources(paths: Sequence[Location], items: Ints) -> dict[str, list[Floats]]:
+    """The views of these items, as the keyword arguments of a method that needs graphs."""
+    sources: dict[str, list[Floats]] = {}
+    for path in paths:
+        view = read_arrays(path, "features")
+        if view["kind"] == "distances":
+            sources.setdefault("distances", []).append(view["values"][np.ix_(items, items)])
+        else:
+            sources.setdefault("features", []).append(view["values"][items])
+    return sources
 
 
 def _timed(work: Callable[[], T]) -> tuple[T, float]:
