@@ -3,17 +3,9 @@
 from collections.abc import Sequence
 from functools import partial
 
-from latefusion.pipeline.claims.evidence import prefixed
 from latefusion.pipeline.claims.verdicts import Claim, Finding, better, paired
+from latefusion.pipeline.ranking.poster import BASELINES, GAINS, MAP, TITLES
 from latefusion.pipeline.reporting.results import Results
-
-BASELINES = {
-    "best_view": "the best view",
-    "kernel_average": "the kernel average",
-    "simple_mkl": "SimpleMKL",
-    "average_late_fusion": "average late fusion",
-}
-TITLES = {**BASELINES, "rlf": "RLF"}
 
 
 def _beats(method: str, rivals: Sequence[str], results: Results) -> Finding:
@@ -22,28 +14,24 @@ def _beats(method: str, rivals: Sequence[str], results: Results) -> Finding:
     for measurement in results.measurements.get("ranking", {}).values():
         by_class = 100 * measurement.frames["ap"].pivot_table(index="class", columns="method", values="ap")
         rival = by_class[list(rivals)].mean().idxmax()
-        difference = paired(measurement.frames["runs"]["title"][0], by_class[method], by_class[rival])
-        differences += prefixed(f"over {TITLES[rival]}", [difference])
-    return better(differences, "MAP")
+        where = f"{measurement.frames['runs']['title'][0]}, against {TITLES[rival]}:"
+        differences.append(paired(where, by_class[method], by_class[rival]))
+    return better(differences)
+
+
+def _claim(name: str, statement: str, method: str, rivals: Sequence[str], more: str = "") -> Claim:
+    poster = f"Flowers 17: MAP {MAP[method][0]} against {max(MAP[rival][0] for rival in rivals)}.{more}"
+    return Claim(name, statement, poster, partial(_beats, method, rivals))
 
 
 CLAIMS = (
-    Claim(
-        "rlf_beats_baselines",
-        "RLF ranks better than the best baseline.",
-        "Flowers 17: MAP 0.898 against 0.869.",
-        partial(_beats, "rlf", list(BASELINES)),
-    ),
-    Claim(
+    _claim("rlf_beats_baselines", "RLF ranks better than the best baseline.", "rlf", list(BASELINES)),
+    _claim(
         "grlf_beats_baselines",
         "GRLF ranks better than the best baseline.",
-        "Flowers 17: MAP 0.917 against 0.869. Gains of 5.5% there, 6.6% on CCV and 10.4% on TRECVID.",
-        partial(_beats, "grlf", list(BASELINES)),
+        "grlf",
+        list(BASELINES),
+        f" Relative gains: {', '.join(f'{dataset} {gain}%' for dataset, gain in GAINS.items())}.",
     ),
-    Claim(
-        "graph_helps",
-        "The neighbour graphs improve RLF.",
-        "Flowers 17: MAP 0.917 against 0.898.",
-        partial(_beats, "grlf", ["rlf"]),
-    ),
+    _claim("graph_helps", "The neighbour graphs improve RLF.", "grlf", ["rlf"]),
 )
