@@ -1,4 +1,4 @@
-"""How right `auto` is, and how right its confidence is. Run alone, it prints the tables of its manual page."""
+"""How right `auto` and its confidence are. Run alone, it prints the tables of its manual page."""
 
 import warnings
 from collections.abc import Iterator

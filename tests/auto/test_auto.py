@@ -143,7 +143,7 @@ def test_identical_models_win_where_nobody_can_judge_them(others):
 
 @pytest.mark.parametrize("strengths", [(1.5, 1.5, 1.5, 3), (2, 2.5)])
 def test_inverted_scores_are_turned_round(strengths):
-    scores, truth = simulated("scores", strengths=strengths, n_classes=10)
+    scores, _ = simulated("scores", strengths=strengths, n_classes=10)
     upright = Auto().fit_predict(scores)
     scores[:, -1] *= -1
     contested = np.ptp(scores.argmax(axis=2), axis=1) > 0  # a unanimous vote stands, whoever cast it

@@ -20,7 +20,7 @@ from latefusion.solvers.temperature import held_out_temperature
 USUAL_SLOPE = 2.0
 SLOPE_STIFFNESS = 2.0
 # Class sizes enter after EM, and briefly: left to run, they feed on themselves until one class takes all.
-PRIOR_ROUNDS = 2
+PRIOR_ROUNDS = 5
 # The rounds climb no single likelihood, so noisy correlations can make them circle. Later steps shrink.
 UNDAMPED_ROUNDS = 30
 
