@@ -25,6 +25,8 @@ def salvage(dag: Any) -> str:
     written = set()
     for rule in ("evaluate", "render_table", "render_figure", "write_report"):
         for job in (job for job in blocked if job.rule.name == rule):
+            if rule != "evaluate":
+                dag.workflow.persistence.started(job)  # so that no later run takes these files for finished
             try:
                 if rule == "evaluate":
                     if not not_run.keys() & {job.input.manifest, *job.input.splits}:
@@ -37,7 +39,7 @@ def salvage(dag: Any) -> str:
             except (InputError, OSError) as error:
                 faults.append((rule, describe(error)))
 
-    # An older measurement must not pass for this run's, and its absence makes the next run try again.
+    # An older measurement must not pass for this run's.
     for job in unfinished:
         if measurement := job.output.get("measurement"):
             Path(measurement).unlink(missing_ok=True)

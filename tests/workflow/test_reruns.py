@@ -1,0 +1,155 @@
+"""What each kind of change makes a finished project run again."""
+
+import copy
+from contextlib import contextmanager
+
+import numpy as np
+import pytest
+from workflow_runs import Project, photo_project
+
+ACCURACY = "results/mine/tables/accuracy.csv"
+EXHIBITS = ("mine/tables", "mine/figures", "mine/report.html")
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    project = photo_project(tmp_path_factory.mktemp("un projet é"))
+    project.config["networks"] = {
+        "tiny": {"model": "cifar/sresnet5", "size": 8, "train": {"steps": 10, "batch": 8}}
+    }
+    project.config["sources"]["photos"] |= {"pretrain_share": 0.2, "shards": 2}
+    project.config["svm"] = {"folds": 3}
+    project.config["suites"]["mine"]["views"]["photos"] = ["colour", "tiny.pool"]
+
+    rng = np.random.default_rng(0)
+    truth = np.arange(40) % 2
+    np.save(project.folder / "truth.npy", truth)
+    for name in "abc":
+        np.save(project.folder / f"{name}.npy", rng.normal(truth[:, None], 1, (40, 3)))
+    numbers = {"kind": "matrices", "labels": "truth.npy", "features": {"a": "a.npy", "b": "b.npy"}}
+    project.config["sources"]["numbers"] = numbers
+    project.config["suites"]["mine"]["datasets"].append("numbers")
+    project.config["suites"]["mine"]["views"]["numbers"] = ["a", "b"]
+    project.copy_checkout()
+    project.run("mine")
+    return project
+
+
+@pytest.fixture
+def project(finished):
+    return Project(finished.folder, copy.deepcopy(finished.config), finished.root)
+
+
+@contextmanager
+def edited(project, module, old, new):
+    path = project.root / "src/latefusion" / module
+    original = path.read_text(encoding="utf-8")
+    assert old in original
+    path.write_text(original.replace(old, new, 1), encoding="utf-8")
+    try:
+        yield
+    finally:
+        path.write_text(original, encoding="utf-8")
+
+
+def work(project):
+    """What a run would make, short of the tables, figures and report, which it must then make too."""
+    planned = project.planned("mine")
+    assert "mine/tables/accuracy.csv" in planned
+    return {name for name in planned if not name.startswith(EXHIBITS)}
+
+
+def fused(dataset, *methods):
+    return {
+        *(f"mine/fused/{dataset}/{method}/0.npz" for method in methods),
+        f"mine/measurements/accuracy/{dataset}.json",
+    }
+
+
+def view(dataset, name):
+    return {f"cache/features/{dataset}/{name}.npz", f"cache/scores/{dataset}/{name}/0.npz"}
+
+
+def test_a_comment_or_docstring_reruns_nothing(project):
+    with edited(project, "pipeline/views/extraction.py", '"""', '# A comment.\n"""Reworded. '):
+        assert project.planned("mine") == set()
+
+
+def test_a_methods_setting_reruns_that_method_and_the_tables(project):
+    project.config["methods"] = {"hcmf": {"options": {"mu": 2}}}
+    assert work(project) == fused("photos", "hcmf") | fused("numbers", "hcmf")
+
+
+def test_a_methods_source_reruns_that_method_and_the_tables(project):
+    with edited(project, "solvers/alm.py", "\ndef ", "\nEDITED = True\n\n\ndef "):
+        assert work(project) == fused("photos", "hcmf") | fused("numbers", "hcmf")
+
+
+def test_a_new_method_runs_alone(project):
+    project.config["suites"]["mine"]["methods"].append("vote")
+    with edited(
+        project,
+        "methods/table.py",
+        '        Method("vote"',
+        '        Method("new", "New", "New"),\n        Method("vote"',
+    ):
+        assert work(project) == fused("photos", "vote") | fused("numbers", "vote")
+
+
+def test_a_new_layer_reruns_no_other_view(project):
+    project.config["suites"]["mine"]["views"]["photos"].append("tiny.layer2")
+    passes = {f"cache/extracted/photos/tiny/layer2/{shard}of2.npz" for shard in (1, 2)}
+    assert work(project) == passes | view("photos", "tiny.layer2") | fused("photos", "asf", "hcmf")
+
+
+def test_a_new_matrix_reruns_no_other_view(project):
+    project.config["sources"]["numbers"]["features"]["c"] = "c.npy"
+    project.config["suites"]["mine"]["views"]["numbers"].append("c")
+    assert work(project) == view("numbers", "c") | fused("numbers", "asf", "hcmf")
+
+
+def test_a_new_dataset_runs_alone(project):
+    project.config["suites"]["mine"]["datasets"].append("digits")
+    project.config["suites"]["mine"]["views"]["digits"] = ["hog"]
+    planned = work(project)
+    assert view("digits", "hog") <= planned
+    assert all("digits" in name for name in planned)
+
+
+def test_editing_a_plot_reruns_the_plot(project):
+    with edited(project, "pipeline/figures/timing.py", '"Seconds"', '"Time"'):
+        assert project.planned("mine") == {
+            "mine/figures/timing.png",
+            "mine/figures/timing.pdf",
+            "mine/report.html",
+        }
+
+
+def test_a_clean_run_on_one_core_gives_the_same_accuracy_table(project):
+    project.run("again/mine/tables/accuracy.csv", "--config", "results_dir=again", cores=1)
+    for name in (
+        "mine/tables/accuracy.csv",
+        "cache/features/photos/tiny.pool.npz",
+        "cache/scores/photos/tiny.pool/0.npz",
+    ):
+        assert (project.folder / "again" / name).read_bytes() == (
+            project.folder / "results" / name
+        ).read_bytes()
+
+
+def test_a_users_title_stays_text_in_the_report(project):
+    page = (project.folder / "results/mine/report.html").read_text(encoding="utf-8")
+    assert "R&amp;D &lt;i&gt;photos" in page and "<i>photos" not in page
+
+
+def test_replacing_a_users_data_reruns_what_came_from_it(project):
+    np.save(project.folder / "b.npy", np.load(project.folder / "c.npy"))
+    assert work(project) == view("numbers", "b") | fused("numbers", "asf", "hcmf")
+    project.run("mine")
+
+    first, second, *_ = sorted((project.folder / "mes données" / "=eau").iterdir())
+    first.write_bytes(second.read_bytes())
+    planned = work(project)
+    assert view("photos", "colour") | view("photos", "tiny.pool") <= planned
+    assert all("photos" in name for name in planned)
+    project.run("mine")
