@@ -242,3 +242,11 @@ def test_too_many_models_are_refused():
 def test_stopping_short_warns(form):
     with pytest.warns(ConvergenceWarning, match="Raise max_iter"):
         assert Auto(max_iter=1).fit(simulated(form, n=200)[0]).n_iter_ == 1
+
+
+@pytest.mark.parametrize("accuracies", [(0.9, 0.6), (0.65, 0.7)])
+@pytest.mark.parametrize("commonest", [0.7, 0.95])
+def test_two_models_labels_on_unbalanced_classes_match_a_vote(accuracies, commonest):
+    votes, truth = noisy_labels(300, accuracies, 2, seed=302, prior=[commonest, 1 - commonest])
+    ours, vote = ((model.fit_predict(votes) == truth).mean() for model in (Auto(), MajorityVote()))
+    assert ours >= vote - 0.005

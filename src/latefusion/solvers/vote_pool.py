@@ -55,7 +55,9 @@ def fit_vote_pool(batch: Predictions, *, tol: float, max_iter: int) -> PoolFit:
     indicator = patterns.indicator()
     n_votes = repeats @ patterns.present
     # With less than half an item for each of its cells, a confusion matrix adds only noise.
-    with_tables = n_classes**2 <= min(2 * len(sample), MOST_TABLE_CELLS // n_models)
+    enough_items = n_classes**2 <= min(2 * len(sample), MOST_TABLE_CELLS // n_models)
+    # Two models' matrices cannot be identified: it takes a third to say which of them erred.
+    with_tables = enough_items and round(shares.sum()) >= 3
     posterior = VotePool(np.zeros(n_classes), shares).logits(patterns)
     posterior /= posterior.sum(axis=1, keepdims=True)
     n_iter, converged = 0, False
