@@ -102,6 +102,7 @@ def test_a_group_holds_the_repeats_of_one_job_and_nothing_else(first):
     for jobs in groups.values():
         assert sorted(job.wildcards["repeat"] for job in jobs) == ["0", "1"]
         assert len({job.log.rpartition("/")[0] for job in jobs}) == 1
+        assert all(job.resources["group_turn"] == "1" for job in jobs)
 
 
 def test_downloads_run_on_the_submitting_host():

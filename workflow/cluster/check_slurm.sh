@@ -21,7 +21,7 @@ addresses=$(getent ahostsv4 "$HOST" | cut -d ' ' -f 1 | sort -u) || true
 
 mkdir -p "${CONF%/*}"
 exec {lock}<"${CONF%/*}"
-flock --nonblock "$lock" || skip "another run of this check is under way."
+flock --wait 60 "$lock" || skip "another run of this check is under way."
 [[ $(readlink $CONF) != */$NAME.??????/slurm.conf ]] || rm $CONF # our own link, left by a `kill -9`
 [[ ! -e $CONF && ! -L $CONF && ! -e /run/slurm/conf && -z ${SLURM_CONF:-} ]] ||
     skip "this machine has a Slurm configuration of its own, which is left alone."
@@ -76,6 +76,7 @@ run_suite slurm --profile "$ROOT/workflow/profiles/slurm" --slurm-status-command
 squeue --states all --sort i --format '%.3i %.13T %.5M %.4C %.10m %.10l  %k'
 states=$(squeue --states all --noheader --format %T | sort -u)
 [[ $states == COMPLETED ]] || fail "not every job finished within its first request."
+[[ $(squeue --states all --noheader --format %C | sort -u) == 1 ]] || fail "a group asked for cores that it cannot use."
 stop_slurm
 
 compare_with_local_run slurm

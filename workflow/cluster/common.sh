@@ -42,7 +42,7 @@ run_suite() {
     echo "Running the suite: $name"
     mkdir "$WORK/$name"
     # In the background, since the shell acts on a signal during `wait` but not during a command.
-    env --chdir "$WORK/$name" timeout --kill-after 20 "$RUN_SECONDS" \
+    env --chdir "$WORK/$name" setpriv --pdeathsig TERM timeout --kill-after 20 "$RUN_SECONDS" \
         snakemake check --snakefile "$ROOT/Snakefile" --configfile "$HERE/suite.yaml" "$@" \
         >"$WORK/$name.log" 2>&1 &
     RUNNING=$!

@@ -15,6 +15,7 @@ rule split:
     resources:
         mem_mb=request(500, per_1000_items=2),
         runtime=request(5),
+        group_turn=1,
     params:
         train_share=lambda wildcards: PLAN.sources[wildcards.dataset].get("train_share", 0.5),
         folds=config["svm"]["folds"],
@@ -39,6 +40,7 @@ rule train_svm:
     resources:
         mem_mb=request(600, per_1000_items=10, per_input_gb=12_000),
         runtime=request(10, per_1000_items=0.5, per_input_gb=300),
+        group_turn=1,
     params:
         cost=config["svm"]["cost"],
         code=fingerprint("pipeline.classifiers.view_scores"),

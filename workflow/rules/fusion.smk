@@ -90,6 +90,7 @@ rule fuse:
     resources:
         mem_mb=request(800, per_1000_items=20, per_input_gb=16_000),
         runtime=request(15, per_1000_items=1, per_input_gb=600),
+        group_turn=1,
     params:
         settings=method_settings,
         code=lambda wildcards: fingerprint("pipeline.fusion", method_settings(wildcards)["module"]),

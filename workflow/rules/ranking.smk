@@ -69,6 +69,7 @@ rule split_for_ranking:
     resources:
         mem_mb=request(500),
         runtime=request(5),
+        group_turn=1,
     params:
         options=ranking_settings("train_share"),
         seed=config["seed"],

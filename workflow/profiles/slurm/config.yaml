@@ -21,3 +21,10 @@ group-components:
   "svm_{dataset}_{view}": 5
   "fuse_{suite}_{dataset}_{method}": 5
   "ranking_{suite}_{run}": 5
+
+# The plugin runs a group's jobs in turn. Unless told so, Snakemake would add up their cores and memory, and
+# ask for the run time of one.
+resources:
+  group_turn: 1
+set-resource-scopes:
+  group_turn: local
