@@ -93,8 +93,11 @@ suites:
     caveats:
       - Four stages of ResNet-18 and ResNet-50, HOG and colour stand for the paper's eight ImageNet views.
       - On CIFAR-10, four ResNets (weights by Yerlan Idelbayev, BSD-2) stand for the paper's 14 networks.
+      - &in_sample >-
+        The CIFAR networks were trained on the training items, so even out-of-fold SVM scores of those are
+        optimistic. That handicaps every method that learns or is tuned on them.
       - Wikipedia's views are its published SIFT and text features, where the paper ran CNNs on its images.
-      - RCEC's beta is chosen from four of the paper's twelve values.
+      - The grids of RCEC, RLF and GRLF are smaller than the papers'.
       - The ranking experiment uses distances from our own views, not the poster's seven published matrices.
     datasets: [flowers17, pascal_sentence, cifar10, wikipedia]
     views:
@@ -162,6 +165,7 @@ suites:
 
   paper:
     title: The papers' datasets and networks
+    caveats: [*in_sample]
     datasets: [ucf101, cifar10, cifar100, pets, voc2007, flowers17, pascal_sentence, wikipedia]
     views:
       ucf101: [ucf101_paper]
@@ -179,7 +183,7 @@ suites:
     sensitivity: [cifar10, cifar100, pets, flowers17]
     feature_fusion:
       methods: *table5_methods
-      views: { cifar10: [cifar10_paper] }
+      views: { cifar10: [cifar10_residual] }
     ensembles:
       - name: cifar10
         title: CIFAR-10

@@ -164,6 +164,11 @@ view_sets:
     cifar100_sepreresnet20.pool, cifar100_sepreresnet56.pool, cifar100_preresnet56.pool,
     cifar100_preresnet110.pool, cifar100_preresnet164bn.pool]
 
+  # Table V takes the residual networks alone.
+  cifar10_residual: [cifar10_resnet20.pool, cifar10_resnet32.pool, cifar10_resnet44.pool, cifar10_resnet56.pool,
+    cifar10_resnet110.pool, cifar10_preresnet20.pool, cifar10_sepreresnet20.pool, cifar10_sepreresnet56.pool,
+    cifar10_preresnet56.pool, cifar10_preresnet110.pool, cifar10_preresnet164bn.pool]
+
   # Table VI, without ResNeXt.
   cifar10_table6: [cifar10_resnet110.logits, cifar10_resnet110_pcv.logits, cifar10_ror3_164.logits,
     cifar10_resnet164bn.logits, cifar10_resnet272bn.logits, cifar10_wrn16_10.logits, cifar10_wrn20_10.logits,

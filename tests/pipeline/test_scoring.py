@@ -37,13 +37,15 @@ def test_meeting_the_same_items_again_adds_no_evidence():
 @pytest.mark.parametrize(
     ("rule", "evidence", "verdict"),
     [
-        (better, [(1, 0.001), (-0.1, 0.6)], HOLDS),
+        (better, [(1, 0.001), (0.2, 0.5), (-0.1, 0.6)], HOLDS),
+        (better, [(0.3, 0.001), *[(-0.2, 0.02)] * 7], WITHIN_NOISE),
         (better, [(1, 0.001), (-1, 0.001)], FAILS),
         (better, [(1, 0.04)], HOLDS),
         (better, [(1, 0.04), (0, 1)], WITHIN_NOISE),  # Holm's correction doubles the p
         (better, [(1, np.nan)], "not run"),
         (better, [], "not run"),
-        (harmless, [(-0.3, 0.001), (2, 0.001)], HOLDS),
+        (harmless, [(-0.05, 0.5), (2, 0.001)], HOLDS),
+        (harmless, [(-0.3, 0.001)], FAILS),
         (harmless, [(-2, 0.001), (0, 1)], FAILS),
         (harmless, [(-2, 0.4)], WITHIN_NOISE),
         (harmless, [], "not run"),

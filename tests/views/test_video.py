@@ -26,7 +26,7 @@ def brightness_reader(network):
 def test_every_frame_is_decoded_in_order(tmp_path):
     path = tmp_path / "un été: 1.avi"
     write_video(path, GREYS)
-    frames = decode_frames(path)
+    frames = np.stack([frame.to_ndarray(format="rgb24") for frame in decode_frames(path)])
     assert (frames.shape, frames.dtype) == ((20, 32, 48, 3), np.uint8)
     np.testing.assert_allclose(frames.mean((1, 2, 3)), GREYS, atol=CODEC_ERROR)
 
@@ -61,7 +61,7 @@ def test_an_unreadable_video_is_named(content, tmp_path):
     if content is not None:
         (tmp_path / "bad.avi").write_bytes(content)
     with pytest.raises(InputError, match=r"bad\.avi"):
-        decode_frames(tmp_path / "bad.avi")
+        next(decode_frames(tmp_path / "bad.avi"))
 
 
 def test_a_video_network_refuses_images(tmp_path):

@@ -47,9 +47,8 @@ def evaluated_methods(wildcards):
 
 
 def reference_method(wildcards):
-    """The row that the others are tested against: the first of HCMF's."""
-    rows = evaluated_methods(wildcards)
-    return next((name for name, row in rows.items() if row.settings["method"] == "hcmf"), None)
+    """The row that the others are tested against: HCMF itself, never a variant of it."""
+    return {"accuracy": "hcmf", "feature_fusion": "hcmf_networks"}[wildcards.experiment]
 
 
 def ensemble_of(wildcards):

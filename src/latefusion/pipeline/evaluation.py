@@ -20,8 +20,8 @@ def evaluate(files: Any, params: Any, not_run: Mapping[str, str] | None = None) 
     """Every view's and method's accuracy on one dataset, from an evaluating job's inputs and params.
 
     `files.scores` and `files.fused` list the repeats of each view and method in turn. A row that
-    needs a file in `not_run` is marked with that file's cause. The frames are `summary`, with one row
-    per method and post strategy, and `repeats`.
+    needs a file in `not_run` is marked with that file's cause. The frame `summary` has one row
+    per method and post strategy.
     """
     not_run = not_run or {}
     manifest = Manifest.read(files.manifest)
@@ -54,12 +54,7 @@ def evaluate(files: Any, params: Any, not_run: Mapping[str, str] | None = None) 
     summary = [
         {"dataset": manifest.name, "method": name, "post": post, **row} for (name, post), row in rows.items()
     ]
-    repeats = [
-        {"dataset": manifest.name, "method": name, "post": post, "repeat": repeat, "accuracy": accuracy}
-        for (name, post), marked in marks.items()
-        for repeat, accuracy in enumerate(marked.accuracies)
-    ]
-    return Measurement({"summary": pd.DataFrame(summary), "repeats": pd.DataFrame(repeats)}, manifest.notes)
+    return Measurement({"summary": pd.DataFrame(summary)}, manifest.notes)
 
 
 def _view_run(path: str) -> dict[str, Array]:

@@ -3,7 +3,7 @@
 from functools import partial
 
 from latefusion.pipeline.claims.evidence import hcmf_over, in_ensembles, prefixed, simulated
-from latefusion.pipeline.claims.verdicts import Claim, Difference, Finding, better
+from latefusion.pipeline.claims.verdicts import FAILS, HOLDS, UNTESTED, Claim, Difference, Finding, better
 from latefusion.pipeline.reporting import papers
 from latefusion.pipeline.reporting.results import Results
 from latefusion.pipeline.tables.grid import summary
@@ -63,6 +63,45 @@ def _beats_variant(method: str, lead: str, results: Results) -> Finding:
     return better(differences, lead)
 
 
+def _weaker_beat_strongest(results: Results) -> Finding:
+    """Only where the one left out really is the strongest."""
+    rows = results.frame("ensemble", "errors")
+    if rows.empty:
+        return UNTESTED
+    best = (
+        rows[rows["role"].isin(["member", "strongest"])]
+        .sort_values("accuracy")
+        .groupby("title")["role"]
+        .last()
+    )
+    differences = in_ensembles(results, "without_strongest")
+    finding = better(difference for difference in differences if best[difference.where] == "strongest")
+    if unfit := [difference.where for difference in differences if best[difference.where] != "strongest"]:
+        excluded = f"Not counted, since another member beats the one left out: {'; '.join(unfit)}."
+        return finding._replace(evidence=f"{finding.evidence} {excluded}")
+    return finding
+
+
+def _hard_rank_labels(results: Results) -> Finding:
+    cases = {"good_and_bad": "Table II's case", "balanced": "six equal classifiers"}
+    differences = (
+        found for case, where in cases.items() for found in simulated(results, case, "hcmf", "rcec", where)
+    )
+    return better(differences, "HCMF minus RCEC")
+
+
+def _hard_rank_spectrum(results: Results) -> Finding:
+    rows = results.frame("synthetic", "eigenvalues")
+    if rows.empty:
+        return UNTESTED
+    shares = rows.pivot_table(index="index", columns="matrix", values="ratio")
+    hard, soft = ((shares[matrix] - shares["truth"]).abs().sum() for matrix in ("hcmf", "rcec"))
+    return Finding(
+        HOLDS if hard < soft else FAILS,
+        f"Summed distance from the truth's shares, on one untested draw: HCMF {hard:.3f}, RCEC {soft:.3f}.",
+    )
+
+
 CLAIMS = (
     *(
         Claim(
@@ -95,7 +134,7 @@ CLAIMS = (
         "weaker_beat_strongest",
         "Fusing the other networks beats the strongest, left out.",
         "Table VII: errors of 3.47 against 3.58, and 17.24 against 17.31.",
-        lambda results: better(in_ensembles(results, "without_strongest")),
+        _weaker_beat_strongest,
     ),
     Claim(
         "gate_is_best",
@@ -111,8 +150,14 @@ CLAIMS = (
     ),
     Claim(
         "hard_rank_beats_soft",
-        "The hard rank constraint beats RCEC's soft one.",
-        "Figure 2: only HCMF's eigenvalues follow the truth's. Table III: ahead on all five datasets.",
-        partial(_beats_variant, "rcec", "HCMF minus RCEC"),
+        "The hard rank constraint labels better than RCEC's soft one, on the paper's simulated data.",
+        "Section IV-B: argued. The real datasets are judged above.",
+        _hard_rank_labels,
+    ),
+    Claim(
+        "hard_rank_keeps_spectrum",
+        "The hard rank constraint recovers the truth's eigenvalues better than the soft one.",
+        "Figure 2: only HCMF's eigenvalues follow the truth's.",
+        _hard_rank_spectrum,
     ),
 )

@@ -18,8 +18,8 @@ TIMING_NOISE = 1.5
 SIMILAR_FACTOR = 15.2  # the widest ratio between HCMF and RCEC in Table IV
 
 RULES = (
-    f"Cost is judged on the paper's solver. It is linear if time grows with a power of at most "
-    f"{LINEAR_EXPONENT}, and is not if the power's whole 95% interval is above that. Times within a factor "
+    "Cost is judged on the paper's solver. It is at most linear if the 95% interval of the power with which "
+    f"time grows is under {LINEAR_EXPONENT}, and is not if the interval is over that. Times within a factor "
     f"of {TIMING_NOISE} are level. Our baselines use faster algorithms than the paper's did, which counts "
     "against HCMF.",
 )
@@ -31,7 +31,7 @@ def _iterations(results: Results) -> Finding:
     if counts.empty:
         return UNTESTED
     listed = "; ".join(f"{results.dataset_title(str(name))} {count:.0f}" for name, count in counts.items())
-    verdict = HOLDS if counts.between(FEWEST_ITERATIONS, MOST_ITERATIONS).all() else FAILS
+    verdict = HOLDS if counts.between(FEWEST_ITERATIONS, MOST_ITERATIONS).mean() > 0.5 else FAILS
     return Finding(
         verdict, f"{listed}. Our stopping rule also asks for a small residual, which the paper's does not."
     )
@@ -44,13 +44,8 @@ def _linear(varied: str, results: Results) -> Finding:
     rows = rows[(rows["varied"] == varied) & (rows["solver"] == "riemannian")]
     line = stats.linregress(np.log(rows[varied]), np.log(rows["seconds"]))
     margin = stats.t.ppf(0.975, len(rows) - 2) * line.stderr
-    verdict = (
-        HOLDS
-        if line.slope <= LINEAR_EXPONENT
-        else FAILS
-        if line.slope - margin > LINEAR_EXPONENT
-        else WITHIN_NOISE
-    )
+    low, high = line.slope - margin, line.slope + margin
+    verdict = HOLDS if high <= LINEAR_EXPONENT else FAILS if low > LINEAR_EXPONENT else WITHIN_NOISE
     span = f"from {rows[varied].min():,} to {rows[varied].max():,} {varied}"
     return Finding(verdict, f"Time grows with the power {line.slope:.2f} ± {margin:.2f}, {span}.")
 
@@ -101,19 +96,19 @@ def _similar_to_rcec(results: Results) -> Finding:
 CLAIMS = (
     Claim(
         "iterations",
-        "HCMF takes 10 to 50 iterations.",
+        "HCMF usually takes 10 to 50 iterations.",
         "Section IV-A: stated as usual; no figures.",
         _iterations,
     ),
     Claim(
         "linear_in_items",
-        "HCMF's cost is linear in the number of items.",
+        "HCMF's cost is at most linear in the number of items.",
         "Section IV-A: derived.",
         partial(_linear, "items"),
     ),
     Claim(
         "linear_in_models",
-        "HCMF's cost is linear in the number of models.",
+        "HCMF's cost is at most linear in the number of models.",
         "Section IV-A: derived.",
         partial(_linear, "models"),
     ),

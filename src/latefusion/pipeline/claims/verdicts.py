@@ -12,17 +12,17 @@ from latefusion.pipeline.tables.table import NOT_RUN, p_text
 
 HOLDS, WITHIN_NOISE, FAILS = "holds", "within noise", "does not hold"
 SIGNIFICANCE = 0.05
-NEGLIGIBLE_POINTS = 0.5
+NEGLIGIBLE_POINTS = 0.1  # the HCMF paper's own measure of no effect; its gains are about 0.4
 
 RULES = (
-    "A claim to be better holds if it is significantly better somewhere and significantly worse nowhere, "
-    f"and does not hold if it is significantly worse anywhere. Significance is p < {SIGNIFICANCE} after "
-    "Holm's correction within the claim; the p shown is the corrected one.",
+    "A claim to be better does not hold if it is significantly worse anywhere. Otherwise it holds if it is "
+    "ahead in most comparisons, and significantly so in at least one. Significance is "
+    f"p < {SIGNIFICANCE} after Holm's correction within the claim; the p shown is the corrected one.",
     f"A claim that something does not matter holds if it costs at most {NEGLIGIBLE_POINTS} points "
     "everywhere, and does not hold if it costs significantly, and more than that, anywhere. All else is "
     "within noise.",
-    "Differences are in points. Tests pair the same items on real data, the same draws on simulated data, "
-    "and the same classes for average precision.",
+    "Differences are in points. Real data pair the same items. Simulations pair draws, and average precision "
+    "pairs classes, in Wilcoxon's test, which needs six pairs to reach significance.",
 )
 
 
@@ -53,13 +53,11 @@ def better(differences: Iterable[Difference], lead: str = "") -> Finding:
     if not found:
         return UNTESTED
     significant = [difference.points for difference in found if difference.p_value < SIGNIFICANCE]
-    verdict = (
-        FAILS
-        if min(significant, default=0) < 0
-        else HOLDS
-        if max(significant, default=0) > 0
-        else WITHIN_NOISE
-    )
+    ahead = sum(difference.points > 0 for difference in found)
+    if min(significant, default=0) < 0:
+        verdict = FAILS
+    else:
+        verdict = HOLDS if significant and ahead > len(found) / 2 else WITHIN_NOISE
     return Finding(verdict, _listed(found, lead))
 
 

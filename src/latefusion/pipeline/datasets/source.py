@@ -69,7 +69,7 @@ class Source:
 
 def fetch_again(name: str) -> str:
     """The cure for a download that has gone. Deleting the record would not do: nothing asks for it."""
-    return f"fetch it again with: snakemake --cores 1 --force results/cache/sources/{name}.json"
+    return f"fetch it again with: snakemake --cores 1 --force RESULTS_DIR/cache/sources/{name}.json"
 
 
 def read_list(path: Path, *columns: Callable[[str], Any]) -> list[tuple[Any, ...]]:

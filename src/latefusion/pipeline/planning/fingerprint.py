@@ -16,6 +16,7 @@ NEUTRAL = frozenset(
         "atomic",
         "errors",
         "methods.table",
+        "pipeline.archives",
         "pipeline.datasets.table",
         "pipeline.download",
         "pipeline.planning.exhibits",

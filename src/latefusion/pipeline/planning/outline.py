@@ -12,6 +12,7 @@ class Outline(TypedDict):
     suite: str
     title: str
     narrowed: list[str]  # the datasets that the run was narrowed to, if it was
+    caveats: list[str]  # the suite's own, from the config
     dataset_titles: dict[str, str]
     method_titles: dict[str, str]
     not_from_papers: list[str]
@@ -42,6 +43,7 @@ def outline(plan: "Plan", suite: "Suite") -> Outline:
         suite=suite.name,
         title=suite.settings.get("title", suite.name),
         narrowed=suite.narrowed,
+        caveats=suite.settings.get("caveats", []),
         dataset_titles={dataset: plan.datasets[dataset].title for dataset in suite.datasets},
         method_titles={name: row.title for name, row in rows.items()},
         not_from_papers=[name for name, row in rows.items() if not row.from_papers],

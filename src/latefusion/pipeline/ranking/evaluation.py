@@ -65,7 +65,6 @@ def evaluate_run(
             "title": run["title"],
             "dataset": manifest.name,
             "splits": splits[0].origin,
-            "given_distances": bool((rankings[0]["metrics"] == "given").all()),
         }
     )
     notes = [_description(run, splits[0], rankings[0]["metrics"]), *manifest.notes]

@@ -70,3 +70,7 @@ ENSEMBLE_ERROR = _table(
     without_strongest=(3.47, 17.24),
     all=(3.19, 16.91),
 ) | _table("section V-E", ("cifar10", "cifar100"), bad=(21.18, 51.67), with_bad=(3.21, 16.93))
+OTHER_NETWORKS = (
+    "It also cites errors on CIFAR-10 and CIFAR-100 of 4.92 and 22.71 for Pre-ResNet-1001, 4.17 and 20.50 "
+    "for WRN-28-10, and 3.65 on CIFAR-10 for a dual-path network."
+)

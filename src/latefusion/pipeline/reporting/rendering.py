@@ -59,7 +59,8 @@ def build_table(exhibit: Exhibit, results: Results) -> Table:
     notes = list(table.notes)
     for measurement in results.measurements.get(exhibit.experiment or "", {}).values():
         notes += measurement.notes
-    notes += [f"{name} was not run. {cause}" for name, cause in gaps.items()]
+    partial = results.partial_gaps(exhibit.experiment) if exhibit.experiment else []
+    notes += [f"{name} was not run: {cause}" for name, cause in [*gaps.items(), *partial]]
     data = table.data
     if narrowed := results.outline["narrowed"]:
         notes.insert(0, f"This run was narrowed to {', '.join(narrowed)}, and is not the whole suite.")

@@ -75,11 +75,4 @@ def checksums(background: Background, manifests: Iterable[Manifest]) -> list[str
 
 def _not_run(results: Results) -> list[str]:
     whole = [gap for experiment in results.not_run for gap in results.gaps(experiment).items()]
-    summaries = (results.frame(experiment, "summary") for experiment in ("accuracy", "feature_fusion"))
-    parts = [
-        (f"Part of {results.dataset_title(row.dataset)}", row.cause)
-        for summary in summaries
-        if "cause" in summary
-        for row in summary.dropna(subset="cause").itertuples()
-    ]
-    return list(dict.fromkeys(f"{name}: {cause}" for name, cause in [*whole, *parts]))
+    return list(dict.fromkeys(f"{name}: {cause}" for name, cause in [*whole, *results.partial_gaps()]))

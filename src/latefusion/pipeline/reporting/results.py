@@ -26,6 +26,14 @@ class Results:
             self.dataset_title(key): cause for key, cause in self.not_run.get(experiment or "", {}).items()
         }
 
+    def partial_gaps(self, *experiments: str) -> list[tuple[str, str]]:
+        """The datasets of which only some rows were not run, and the causes."""
+        summaries = (self.frame(experiment, "summary") for experiment in experiments or self.measurements)
+        gaps = (
+            row for rows in summaries if "cause" in rows for row in rows.dropna(subset="cause").itertuples()
+        )
+        return list(dict.fromkeys((f"Part of {self.dataset_title(row.dataset)}", row.cause) for row in gaps))
+
     def dataset_title(self, name: str) -> str:
         return self.outline["dataset_titles"].get(name, name)
 

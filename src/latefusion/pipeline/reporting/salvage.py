@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import Any
 
-from latefusion.errors import InputError
 from latefusion.pipeline.evaluation import evaluate
 from latefusion.pipeline.job import describe, failure_cause
 from latefusion.pipeline.measurements import Measurement
@@ -25,9 +24,9 @@ def salvage(dag: Any) -> str:
     written = set()
     for rule in ("evaluate", "render_table", "render_figure", "write_report"):
         for job in (job for job in blocked if job.rule.name == rule):
-            if rule != "evaluate":
-                dag.workflow.persistence.started(job)  # so that no later run takes these files for finished
             try:
+                if rule != "evaluate":
+                    dag.workflow.persistence.started(job)  # so that no later run takes them for finished
                 if rule == "evaluate":
                     if not not_run.keys() & {job.input.manifest, *job.input.splits}:
                         instead[str(job.output.measurement)] = evaluate(job.input, job.params, not_run)
@@ -36,7 +35,7 @@ def salvage(dag: Any) -> str:
                 else:
                     render(job.input, job.params, job.output, instead)
                     written.add(str(Path(job.output[0]).parents[1]))
-            except (InputError, OSError) as error:
+            except Exception as error:  # the closing message matters more than any one exhibit
                 faults.append((rule, describe(error)))
 
     # An older measurement must not pass for this run's.

@@ -22,7 +22,7 @@ TEST_NOTE = (
 
 def accuracy(results: Results) -> Table:
     data = with_paper(_own_strategy(results, "accuracy"), papers.ACCURACY)
-    return grid(results, data, _accuracy_cell, [CELL_NOTE], highest="accuracy")
+    return grid(results, data, _accuracy_cell, [CELL_NOTE, *results.outline["caveats"]], highest="accuracy")
 
 
 def feature_fusion(results: Results) -> Table:
@@ -54,7 +54,7 @@ def paired_tests(results: Results) -> Table:
             else f"{row.difference:+.2f}, {p_text(row.p_value)}"
         )
 
-    table = grid(results, with_paper(data, {}), cell, [TEST_NOTE])
+    table = grid(results, with_paper(data, {}), cell, [TEST_NOTE, *results.outline["caveats"]])
     return Table(data, table.display, table.notes)
 
 

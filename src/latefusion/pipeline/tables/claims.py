@@ -25,7 +25,9 @@ def claims(results: Results) -> Table:
         *RULES,
         *cost.RULES,
         "Verdicts are about this suite's data and networks, which may not be the papers'.",
+        *results.outline["caveats"],
     ]
-    if missing := dict.fromkeys(name for experiment in results.not_run for name in results.gaps(experiment)):
-        notes.append(f"Not run, and so not counted: {', '.join(missing)}.")
+    missing = [name for experiment in results.not_run for name in results.gaps(experiment)]
+    if missing := [*missing, *(name for name, _ in results.partial_gaps())]:
+        notes.append(f"Not run, and so not counted: {', '.join(dict.fromkeys(missing))}.")
     return Table(data, data[list(HEADINGS)].rename(columns=HEADINGS), notes, text_columns=len(HEADINGS))

@@ -34,7 +34,7 @@ def ensemble(results: Results) -> Table:
         f"Of more than {LISTED_MEMBERS} other members, only the best is shown; the CSV has them all. "
         f"{NOT_FROM_PAPERS} Not from the papers.",
         "The paper fused the networks of its Table VI, with ResNeXt as the strongest and S-ResNet-5 as "
-        "the bad one.",
+        f"the bad one. {papers.OTHER_NETWORKS}",
     ]
     return Table(data.drop(columns=["low", "high"]), display, notes, text_columns=2)
 

@@ -86,19 +86,7 @@ def grid(
             "The paper's figures come from its own networks, splits and hardware: compare gains, not levels.",
         ]
     display = pd.DataFrame(lines, columns=["Method", *map(results.dataset_title, datasets)])
-    return Table(data, display, notes + _partial_gaps(results, data), bold)
-
-
-def _partial_gaps(results: Results, data: pd.DataFrame) -> list[str]:
-    """Why some rows of a dataset were not run. The renderer explains the datasets that have no row at all."""
-    partial = data[data["dataset"].isin([key for found in results.measurements.values() for key in found])]
-    whole = {cause for causes in results.not_run.values() for cause in causes.values()}
-    gaps = partial.dropna(subset="cause").drop_duplicates(["dataset", "cause"])
-    return [
-        f"Part of {results.dataset_title(row.dataset)} was not run. {row.cause}"
-        for row in gaps.itertuples()
-        if row.cause not in whole
-    ]
+    return Table(data, display, notes, bold)
 
 
 def _views_first(methods: pd.Series) -> pd.Series:

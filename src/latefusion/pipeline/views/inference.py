@@ -89,6 +89,11 @@ class LayerReader:
                     self._use_layout(torch.contiguous_format)
             if not self._channels_last:
                 self._run(item)
+        except torch.OutOfMemoryError:
+            raise InputError(
+                f"The GPU has no room for one item of {self.network.name!r}. If jobs share it, run one at a "
+                "time with --config gpu=true --resources gpu=1."
+            ) from None
         except (RuntimeError, AssertionError) as error:
             raise InputError(
                 f"Network {self.network.name!r} cannot read input of shape {item.shape[1:]}: {error} "

@@ -18,11 +18,6 @@ FRAMES = 25  # a video, for an image network, as in the two-stream paper (Simony
 CLIPS = 5
 
 
-def decode_frames(path: Location) -> Array:
-    """Every frame of a video, as RGB bytes (frames, height, width, 3)."""
-    return np.stack([frame.to_ndarray(format="rgb24") for frame in _frames(path)])
-
-
 def sample_positions(n_frames: int, samples: int, length: int) -> Ints:
     """(samples, length): evenly spaced runs of consecutive frames. A short video repeats its last frame."""
     starts = np.linspace(0, max(n_frames - length, 0), 2 * samples + 1)[1::2].round().astype(np.intp)
@@ -32,7 +27,7 @@ def sample_positions(n_frames: int, samples: int, length: int) -> Ints:
 def write_lengths(path: Location, manifest: Manifest, rows: range) -> None:
     """What stands in the pixel cache for videos, whose frames would fill a disk: their true lengths."""
     videos = progress([Path(manifest.root, manifest.paths[row]) for row in rows], f"Decoding {manifest.name}")
-    lengths = [sum(1 for _ in _frames(video)) for video in videos]  # headers can be wrong
+    lengths = [sum(1 for _ in decode_frames(video)) for video in videos]  # headers can be wrong
     write_arrays(path, "lengths", frames=np.array(lengths, int))
 
 
@@ -43,13 +38,13 @@ def sample_video(path: Location, n_frames: int, network: Network) -> Array:
     wanted, places = np.unique(positions, return_inverse=True)
     crops = [
         centre_crop(frame.to_image(), network.resize, network.size)
-        for position, frame in enumerate(_frames(path))
+        for position, frame in enumerate(decode_frames(path))
         if position in wanted
     ]
     return np.stack(crops)[places.reshape(positions.shape if network.clip else -1)]
 
 
-def _frames(path: Location) -> Iterator[av.VideoFrame]:
+def decode_frames(path: Location) -> Iterator[av.VideoFrame]:
     cause = "it has no frames"
     try:
         with Path(path).open("rb") as file, av.open(file, "r", metadata_errors="ignore") as container:
