@@ -28,3 +28,7 @@ def unknown_name(what: str, name: object, valid: Iterable[object]) -> str:
     hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
     listing = f" Valid: {', '.join(names)}." if 0 < len(names) <= 24 else ""
     return f"Unknown {what} {name!r}.{hint}{listing}"
+
+
+def model_title(index: int, names: tuple[str, ...] | None) -> str:
+    return f"Model {index}" if names is None else f"Model {names[index]!r}"

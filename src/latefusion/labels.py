@@ -29,6 +29,8 @@ def as_label_array(values: Any) -> Array:
 
 def is_missing(labels: Array, missing: Any) -> Bools:
     """None, NaN and the value named by `missing`."""
+    if pd.api.types.is_list_like(missing):
+        raise InputError(f"missing names one value, not {missing!r}. Replace the others with None.")
     absent = np.array(pd.isna(labels))
     if missing is not None and not pd.isna(missing):
         absent[~absent] = labels[~absent].astype(object) == missing

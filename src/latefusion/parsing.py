@@ -6,17 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from latefusion import labels
-from latefusion.arrays import Array, Bools, Ints
-from latefusion.errors import InputError
-from latefusion.predictions import NO_VOTE, Layout, Predictions, row_chunks, vote_dtype
-
-# Wide enough for probabilities that were saved with two decimals.
-PROBABILITY_SUM_TOLERANCE = 0.05
-# Squares of scores must not overflow in single precision.
-LARGEST_SCORE = 1e18
-# NumPy's argmax is slow along an axis up to this long.
-FEW_CLASSES = 24
+from latefusion import doubts, labels
+from latefusion.arrays import Array, Ints
+from latefusion.errors import InputError, model_title
+from latefusion.predictions import NO_VOTE, Layout, Predictions
+from latefusion.scores import as_numbers, binary_scores, from_binary, from_scores, has_fractions
 
 
 def parse(data: Any, *, classes: Any = None, missing: Any = None) -> Predictions:
@@ -26,11 +20,12 @@ def parse(data: Any, *, classes: Any = None, missing: Any = None) -> Predictions
     array, names = _as_array(data)
     if not len(array):
         raise InputError("The predictions have no items.")
+    doubts.check_axes(data, array)
     known = None if classes is None else labels.check_classes(classes, missing)
     if array.ndim == 3:
-        return _from_scores(_numeric(array), known, names)
-    if _has_fractions(array, missing):
-        return _from_binary(_binary_scores(array, missing), known, names, None)
+        return from_scores(as_numbers(array), known, names)
+    if has_fractions(array, missing):
+        return from_binary(binary_scores(array, missing), known, names, None)
     votes, found = labels.factorize(array, missing)
     if known is None and not len(found):
         raise InputError("Every vote is missing, so there is nothing to fuse.")
@@ -43,7 +38,10 @@ def parse(data: Any, *, classes: Any = None, missing: Any = None) -> Predictions
                 "that stands for no vote with missing=."
             )
         votes, found = labels.relabel(votes, positions, len(known)), known
-    return Predictions(Layout("labels", found, np.zeros(array.shape[1], bool), names), votes)
+    batch = Predictions(Layout("labels", found, np.zeros(array.shape[1], bool), names), votes)
+    if known is None:
+        doubts.check_labels(batch)
+    return batch
 
 
 def parse_like(data: Any, layout: Layout, *, missing: Any = None) -> Predictions:
@@ -58,15 +56,15 @@ def parse_like(data: Any, layout: Layout, *, missing: Any = None) -> Predictions
         scores = None if layout.kind == "labels" else np.empty((0, layout.n_models, layout.n_classes))
         return Predictions(layout, np.empty((0, layout.n_models), np.int8), scores)
     if array.ndim == 2 and layout.kind == "binary":
-        scores = _binary_scores(array, missing)
-        return _conformed(_from_binary(scores, layout.classes, None, layout.is_probability), layout)
+        scores = binary_scores(array, missing)
+        return _conformed(from_binary(scores, layout.classes, None, layout.is_probability), layout)
     if array.ndim == 3:
         if array.shape[2] != layout.n_classes:
             raise InputError(
                 f"The fit had {layout.n_classes} classes, but these scores have {array.shape[2]}."
             )
-        return _conformed(_from_scores(_numeric(array), layout.classes, None), layout)
-    if _has_fractions(array, missing):
+        return _conformed(from_scores(as_numbers(array), layout.classes, None), layout)
+    if has_fractions(array, missing):
         raise InputError("These are binary scores, but the fit was not. Pass the form that was fitted.")
     votes, found = labels.factorize(array, missing)
     return _conformed(Predictions(Layout("labels", found, np.zeros(layout.n_models, bool)), votes), layout)
@@ -122,8 +120,8 @@ def _conformed(batch: Predictions, layout: Layout) -> Predictions:
     strays = layout.is_probability & ~batch.layout.is_probability[models]
     if strays.any():
         raise InputError(
-            f"{_model(int(strays.argmax()), layout.model_names)} gave probabilities at the fit, but these "
-            "scores are not probabilities. Pass the same kind of score, or refit."
+            f"{model_title(int(strays.argmax()), layout.model_names)} gave probabilities at the fit, but "
+            "these scores are not probabilities. Pass the same kind of score, or refit."
         )
     votes, scores = batch.votes[:, models], batch.raw_scores[:, models]
     if not np.array_equal(positions, np.arange(layout.n_classes)):
@@ -162,119 +160,3 @@ def _as_array(data: Any) -> tuple[Array, tuple[str, ...] | None]:
             "predictions[i:i + 1]."
         )
     return array, tuple(data.columns) if named else None
-
-
-def _has_fractions(array: Array, missing: Any) -> bool:
-    """Whether a two-dimensional array holds scores: numbers, not all of them whole."""
-    if array.dtype.kind not in "fO":
-        return False
-    for rows in row_chunks(len(array), array.shape[1]):
-        values = array[rows]
-        if values.dtype == object:
-            kind = pd.api.types.infer_dtype(values.ravel(), skipna=True)
-            if kind not in ("floating", "mixed-integer-float"):
-                if kind in ("empty", "integer", "integer-na"):
-                    continue
-                return False
-            values = _numeric(values)
-        odd = values[np.isinf(values) | ((values != np.rint(values)) & ~np.isnan(values))]
-        if not labels.is_missing(odd, missing).all():
-            return True
-    return False
-
-
-def _numeric(array: Array) -> Array:
-    if array.dtype.kind in "fiub":
-        return array
-    try:
-        if array.dtype != object:
-            raise TypeError
-        return np.where(pd.isna(array), np.nan, array).astype(np.float64)
-    except (TypeError, ValueError):
-        raise InputError(
-            "Scores must be real numbers. For labels, pass an array of (items, models)."
-        ) from None
-
-
-def _binary_scores(array: Array, missing: Any) -> Array:
-    scores = _numeric(array).astype(np.float64)
-    if isinstance(missing, int | float | np.number):
-        scores[scores == missing] = np.nan
-    return scores
-
-
-def _from_binary(
-    positive: Array, classes: Array | None, names: tuple[str, ...] | None, is_probability: Bools | None
-) -> Predictions:
-    if classes is not None and len(classes) != 2:
-        raise InputError(
-            f"Fractional numbers in an (items, models) array are binary scores, but classes names "
-            f"{len(classes)}. Pass scores as (items, models, classes), or such labels as text."
-        )
-    if is_probability is None:
-        is_probability = np.asarray(~((positive < 0) | (positive > 1)).any(axis=0))
-    # Halving a logit on both sides makes the softmax of the pair its sigmoid.
-    pair = np.where(is_probability, [1 - positive, positive], [-positive / 2, positive / 2])
-    batch = _from_scores(np.ascontiguousarray(pair.transpose(1, 2, 0)), classes, names)
-    return replace(batch, layout=replace(batch.layout, kind="binary"))
-
-
-def _from_scores(scores: Array, classes: Array | None, names: tuple[str, ...] | None) -> Predictions:
-    n_items, n_models, n_classes = scores.shape
-    if n_classes == 1 and (classes is None or len(classes) == 2):
-        raise InputError("The scores have one column. For binary models, pass scores[:, :, 0].")
-    if classes is not None and len(classes) != n_classes:
-        raise InputError(f"classes has {len(classes)} names, but the scores have {n_classes} columns.")
-    votes = np.empty((n_items, n_models), vote_dtype(n_classes))
-    is_probability = np.ones(n_models, bool)
-    for rows in row_chunks(n_items, n_models * n_classes):
-        chunk = np.ascontiguousarray(scores[rows], np.result_type(scores.dtype, np.float32))
-        lowest, highest = chunk.min(), chunk.max()
-        best = _first_highest(chunk)
-        if not -LARGEST_SCORE <= lowest <= highest <= LARGEST_SCORE:
-            best[_blank_rows(chunk, rows.start, names)] = NO_VOTE
-        if n_classes > 1:  # a row of equal scores prefers no class
-            level = (best == 0) & (chunk[..., 0] == chunk[..., -1])
-            level[level] = np.ptp(chunk[level], axis=1) == 0
-            best[level] = NO_VOTE
-        votes[rows] = best
-        if is_probability.any():
-            odd = np.abs(chunk @ np.ones(n_classes, chunk.dtype) - 1) > PROBABILITY_SUM_TOLERANCE
-            if not lowest >= 0:
-                odd |= (chunk < 0).any(axis=2)
-            is_probability &= ~(odd & (best != NO_VOTE)).any(axis=0)
-    named = np.arange(n_classes) if classes is None else classes
-    return Predictions(Layout("scores", named, is_probability, names), votes, scores)
-
-
-def _first_highest(chunk: Array) -> Ints:
-    """As `chunk.argmax(axis=2)`, for rows without NaN."""
-    n_classes = chunk.shape[2]
-    if n_classes > FEW_CLASSES:
-        return chunk.argmax(axis=2)
-    by_class = np.ascontiguousarray(chunk.reshape(-1, n_classes).T)
-    countdown = np.arange(n_classes - 1, -1, -1, dtype=np.int8)[:, None]
-    earliest = ((by_class == by_class.max(axis=0)) * countdown).max(axis=0)
-    return (n_classes - 1 - earliest).reshape(chunk.shape[:2])
-
-
-def _blank_rows(chunk: Array, first_item: int, names: tuple[str, ...] | None) -> Bools:
-    """The all-NaN score rows. Any other score that is not an ordinary number is an error."""
-    blank = np.isnan(chunk)
-    faults = {
-        "are partly NaN. Fill the gaps, or make the whole row NaN for a missing vote": (
-            blank.any(axis=2) & ~blank.all(axis=2)
-        ),
-        f"are infinite, or beyond {LARGEST_SCORE:g}. Clip them, or pass probabilities, not their logs": (
-            (np.abs(chunk) > LARGEST_SCORE).any(axis=2)
-        ),
-    }
-    for fault, where in faults.items():
-        if where.any():
-            item, model = np.argwhere(where)[0]
-            raise InputError(f"{_model(model, names)}'s scores for item {first_item + item} {fault}.")
-    return blank[..., 0]
-
-
-def _model(index: int, names: tuple[str, ...] | None) -> str:
-    return f"Model {index}" if names is None else f"Model {names[index]!r}"

@@ -35,6 +35,7 @@ def spelt_out(batch):
 @pytest.mark.parametrize(
     "container", [list, lambda rows: pd.DataFrame(rows, dtype=object)], ids=["list", "frame"]
 )
+@pytest.mark.filterwarnings("ignore::latefusion.FusionWarning")
 def test_labels_keep_their_value_and_type(rows, container):
     assert repr(spelt_out(parse(container(rows)))) == repr(rows)
 

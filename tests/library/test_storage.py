@@ -45,6 +45,7 @@ def rewrite(path, change=lambda header: None, **replacements):
     ids=repr,
 )
 @pytest.mark.parametrize("named", [False, True], ids=["found", "named"])
+@pytest.mark.filterwarnings("ignore::latefusion.FusionWarning")
 def test_labels_come_back_with_their_type(names, named, tmp_path):
     model = MajorityVote(classes=names if named else None).fit(names[VOTES])
     model.save(tmp_path / "model")

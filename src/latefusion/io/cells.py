@@ -14,8 +14,8 @@ from latefusion.io.classes import spelling_key
 from latefusion.io.limits import check_size
 from latefusion.io.messages import quoted
 from latefusion.io.table import Column
-from latefusion.parsing import LARGEST_SCORE
 from latefusion.predictions import NO_VOTE, vote_dtype
+from latefusion.scores import LARGEST_SCORE
 
 NUMBER = r"(?i)^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity|nan)$"
 

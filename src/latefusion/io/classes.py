@@ -9,6 +9,7 @@ from functools import lru_cache
 import numpy as np
 
 from latefusion.arrays import Ints
+from latefusion.doubts import outsiders
 from latefusion.errors import InputError
 from latefusion.io import words
 from latefusion.io.limits import check_size
@@ -168,6 +169,20 @@ class Vocabulary:
                 "model, leave it out with --ignore or --id-column; for a row per item and model, pass "
                 "--layout long."
             )
+        self._check_groups(pairs, keys)
+
+    def _check_groups(self, pairs: list[tuple[Source, Model]], keys: list[set[str]]) -> None:
+        """Two models that number their classes overlap each other, though not those that name them."""
+        apart = [] if self.stated else outsiders(keys)
+        for at in apart:
+            if any(keys[at] & keys[other] for other in apart if other != at):
+                source, model = pairs[at]
+                warn(
+                    f"{describe(source, model)}: its classes ({listed(model.spellings)}) are shared by some "
+                    "models, and overlap none of the others'. Spell the labels alike, or list the classes in "
+                    "order with --classes."
+                )
+                return
 
     def _spell(self, fixed: list[str]) -> list[str]:
         groups: dict[str, list[str]] = {}

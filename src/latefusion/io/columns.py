@@ -13,6 +13,7 @@ from latefusion.io.table import Block, Table
 
 SAMPLE_CELLS = 100_000
 SAMPLE_ROWS = 2_000
+FEWEST_NAMES = 10
 
 
 @dataclass(eq=False)
@@ -80,6 +81,7 @@ def split_id(
         indexes, named = [], []
     else:
         indexes = [column for column in columns if words.names_index(column.heading)]
+        indexes = [column for column in indexes if not (column.heading and column.has_fractions)]
         indexes = [column for column in indexes if column.heading or column is columns[0]]
         named = _named_ids(columns, options)
     rest = [column for column in columns if column not in indexes and column not in named]
@@ -103,6 +105,9 @@ def split_id(
         return likely[0], rest
     if len(rest) > 1 and _holds_ids(table, rest, options):
         return rest[0], rest[1:]
+    later = [column for column in rest[1:] if _holds_names(column, rest)]
+    if len(later) == 1:
+        return later[0], [column for column in rest if column is not later[0]]
     return (indexes[0] if indexes else None), rest
 
 
@@ -131,6 +136,21 @@ def _named_ids(columns: list[Profile], options: ReadOptions) -> list[Profile]:
         or (at == 0 and column.is_unique and not any(map(_is_plain_id, named)))
         or not shares_labels(column, others)
     ]
+
+
+def _holds_names(column: Profile, columns: list[Profile]) -> bool:
+    """Whether a column further right is plainly ids: all distinct, and single words or a run of numbers."""
+    heading, values = column.heading, column.distinct
+    if len(values) < max(len(column.filled), FEWEST_NAMES) or column.has_fractions:
+        return False
+    if words.names_answer(heading) or words.names_truth(heading) or words.names_note(heading):
+        return False
+    if column.is_numeric:
+        numbers = [int(value) for value in values if value.isdecimal() and len(value) < 20]
+        plainly = len(numbers) == len(values) == max(numbers, default=0) - min(numbers, default=0) + 1
+    else:
+        plainly = not any(" " in value for value in values)
+    return plainly and not shares_labels(column, columns)
 
 
 def _holds_ids(table: Table, columns: list[Profile], options: ReadOptions) -> bool:

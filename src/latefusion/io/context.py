@@ -1,5 +1,6 @@
 """What the reader of one file knows about the whole request."""
 
+import shlex
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -41,7 +42,7 @@ class Context:
         if not self.truth_expected:
             warn(
                 f"{path}: {what} looks like the truth, so it was left out. If it is a model, pass --keep "
-                f"{name}."
+                f"{shlex.quote(name)}."
             )
 
     def _are_classes(self, names: list[str]) -> bool:

@@ -65,6 +65,8 @@ def find_dialect(path: str, start: str, options: ReadOptions) -> Dialect:
     width = _usual_width(rows)[0]
     check_size(path, "columns", width, "Put items in rows, and models or classes in columns.")
     names, lines_above = split_header(path, rows, width, options)
+    if names:
+        names[0] = names[0].removeprefix("# ")  # as numpy.savetxt marks its header
     return Dialect(delimiter, names, width, lines_above)
 
 
@@ -112,7 +114,7 @@ def _find_delimiter(start: str) -> str:
     if splitting:
         return max(splitting, key=lambda delimiter: fits[delimiter][1])
     # Spaces part cells, as in LIBLINEAR's output, or are inside the labels of a single column.
-    rows = [row.cells for row in _rows(start, SPACES)]
+    rows = [row.cells for row in _rows(start, SPACES) if row.cells[0] != "#"]
     if len(rows) > 1 and len({len(cells) for cells in rows}) == 1 and len(rows[0]) > 1:
         firsts = [cells[0] for cells in rows[1:]]
         numbers = all(words.is_number(cells[-1]) for cells in rows[1:])

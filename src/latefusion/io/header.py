@@ -9,6 +9,8 @@ from latefusion.io.messages import counted, listed, warn
 from latefusion.io.options import ReadOptions
 
 MOST_TITLES = 20
+FEWEST_FRACTIONS = 10  # rows, below which one of whole numbers is not odd
+_PROBABILITY = re.compile(r"0?[.,]\d+|[01]([.,]0*)?|\d([.,]\d*)?e-\d+|[01][.,]0*e\+00", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -92,18 +94,30 @@ def _is_header(path: str, row: Row, body: list[list[str]]) -> bool:
     if len(cells) > 1 and not cells[0] and all(cells[1:]) and all(later[0] for later in body):
         return True  # pandas leaves its index unnamed
     scores_below = any(words.is_fraction(cell) for later in body[:20] for cell in later)
+    unsure = InputError(
+        f"{path}, line {row.first_line}: {listed(cells)} could be column names or an item's predictions. "
+        "Pass --header or --no-header."
+    )
     if cells == [str(position) for position in range(len(cells))] and (scores_below or len(cells) > 2):
         if scores_below and (len(cells) > 2 or any(words.is_fraction(later[0]) for later in body)):
             return True
-        raise InputError(
-            f"{path}, line {row.first_line}: {listed(cells)} could be column names or an item's predictions. "
-            "Pass --header or --no-header."
-        )
+        raise unsure
+    if _numbers_classes(cells, columns):
+        if set(cells) != {"0", "1"} and all(_PROBABILITY.fullmatch(c) for later in body for c in later if c):
+            return True
+        if len(body) >= FEWEST_FRACTIONS and all(words.is_fraction(c) for later in body for c in later if c):
+            raise unsure
     if _is_item(cells, body):
         return False
     if len(cells) <= 2 and not any(map(words.names_truth, cells)):
         warn(f"{path}: took {listed(cells)} as the header. If it is an item, pass --no-header.")
     return True
+
+
+def _numbers_classes(cells: list[str], columns: list[tuple[str, ...]]) -> bool:
+    """Whether distinct whole numbers stand above fractions, with no column of ids at their left."""
+    distinct = len(set(cells)) == len(cells) > 1 and all(re.fullmatch(r"-?\d+", cell) for cell in cells)
+    return distinct and bool(columns) and any(map(words.is_fraction, columns[0]))
 
 
 def _is_item(cells: list[str], body: list[list[str]]) -> bool:

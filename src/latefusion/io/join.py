@@ -11,8 +11,9 @@ from latefusion.io.ids import ABSENT
 from latefusion.io.limits import check_size
 from latefusion.io.messages import listed, warn
 from latefusion.io.source import Labels, Model, Scores
-from latefusion.parsing import PROBABILITY_SUM_TOLERANCE, parse
+from latefusion.parsing import parse
 from latefusion.predictions import NO_VOTE, Layout, Predictions, row_chunks, vote_dtype
+from latefusion.scores import PROBABILITY_SUM_TOLERANCE
 
 JOIN_CELLS = 1 << 21
 SPLIT_CURE = "Split the items, and use --save and --load."

@@ -9,7 +9,10 @@ from latefusion.io.classes import spelling_key
 from latefusion.io.columns import Profile, find_column, shares_labels, split_id
 from latefusion.io.context import Context
 from latefusion.io.messages import listed, quoted, warn
+from latefusion.io.score_columns import class_columns, is_one_hot, sum_to_one, without_summary
 from latefusion.io.table import Table
+
+FEWEST_LONG_ROWS = 12
 
 
 @dataclass
@@ -65,6 +68,8 @@ def prediction_roles(table: Table, columns: list[Profile], context: Context) -> 
     else:
         notes += [column for column in voters if len(column.distinct) > 1]
         roles = _wide_roles(table, id_column, rest, context)
+        if roles.layout == "labels" and not options.layout:
+            _check_not_long(table, rest)
     roles.truth = next(iter(stated + truths), None)
     for column in truths:
         context.left_out_truth(table.path, f"column {quoted(column.name)}", column.name)
@@ -72,12 +77,13 @@ def prediction_roles(table: Table, columns: list[Profile], context: Context) -> 
         warn(
             f"{table.path}: left out {listed(column.name for column in unused)}, taken for neither labels "
             "nor class scores. --ignore confirms that; --keep or --layout overrules it."
+            + ("" if id_column or options.no_id else " Rows go by their order; --id-column names the ids.")
         )
     return roles
 
 
 def _truths(columns: list[Profile], context: Context) -> list[Profile]:
-    if _is_one_hot(columns) and context.several_files:  # scores for classes such as "true" and "false"
+    if is_one_hot(columns) and context.several_files:  # scores for classes such as "true" and "false"
         return []
     doubtful = [c for c in columns if not c.has_fractions and c.name not in context.options.keep]
     truths, answers = _named(doubtful, words.names_truth), _named(doubtful, words.names_label)
@@ -110,6 +116,21 @@ def _is_long(rest: list[Profile], voters: list[Profile]) -> bool:
     return len(labels) == 1 and (len(rest) == 1 or (len(rest) == 2 and len(voters[0].distinct) > 1))
 
 
+def _check_not_long(table: Table, columns: list[Profile]) -> None:
+    """Numbered items and voters overlap numbered classes. But two models would repeat a pair of labels."""
+    if len(columns) != 3:
+        return
+    first, second, last = columns
+    pairs = [pair for pair in zip(first.cells, second.cells, strict=True) if all(pair)]
+    many = max(len(first.distinct), len(second.distinct)) > 2 * len(last.distinct) > 0
+    if many and len(set(pairs)) == len(pairs) >= FEWEST_LONG_ROWS and not first.is_unique:
+        raise InputError(
+            f"{table.path}: columns {listed(column.name for column in columns)} look like item, model and "
+            f"label. If so, pass --layout long, with --id-column {second.name} if the model comes first. If "
+            "they are three models, pass --layout labels."
+        )
+
+
 def _long_roles(table: Table, id_column: Profile | None, voters: list[Profile], rest: list[Profile]) -> Roles:
     model = next(iter(voters + rest), None)
     labels = _without(rest, [model])
@@ -132,19 +153,18 @@ def _wide_roles(table: Table, id_column: Profile | None, rest: list[Profile], co
         else:
             return Roles("labels", id_column, rest)
     texts = _without(rest, numbers)
-    marked = [column for column in numbers if words.class_in(column.heading)]
     if layout is None and (labels := _labels_with_confidence(table, texts, numbers)):
         return Roles("labels", id_column, labels)
     if layout is None and not any(column.has_fractions for column in numbers):
         _check_whole_scores(table, numbers)
-    if len(marked) > 1 and layout != "binary":
-        numbers = [column for column in numbers if column in marked or column.name in context.options.keep]
-    elif len(numbers) > 2:  # a summary such as "confidence" beside the classes
-        classes = [c for c in numbers if c.name in context.options.keep or not words.names_score(c.heading)]
-        numbers = classes if len(classes) == len(numbers) - 1 else numbers
+    keep = context.options.keep
+    if layout == "binary":
+        numbers = without_summary(numbers, keep)
+    else:
+        numbers = class_columns(numbers, keep, one_model=context.several_files or layout == "scores")
     if layout is None:
         names = [column.heading for column in numbers]
-        layout = context.score_layout(table.path, names, lambda: _sum_to_one(numbers))
+        layout = context.score_layout(table.path, names, lambda: sum_to_one(numbers))
     return Roles(layout, id_column, numbers, beside=answers[0] if answers and layout == "scores" else None)
 
 
@@ -182,22 +202,8 @@ def _hold_scores(columns: list[Profile], context: Context) -> bool:
     return (
         any(column.has_fractions for column in numbers)
         or (bool(numbers) and all(words.names_score(column.heading) for column in numbers))
-        or (context.several_files and _is_one_hot(columns))
+        or (context.several_files and is_one_hot(columns))
     )
-
-
-def _is_one_hot(columns: list[Profile]) -> bool:
-    """As a decision tree's probabilities are."""
-    return len(columns) > 1 and _sum_to_one(columns) and not any(c.has_fractions for c in columns)
-
-
-def _sum_to_one(columns: list[Profile]) -> bool:
-    rows = [row for row in zip(*(column.cells for column in columns), strict=True) if all(row)]
-    try:
-        numbers = [[float(cell.replace(",", ".")) for cell in row] for row in rows]
-    except ValueError:
-        return False
-    return bool(rows) and all(min(row) >= 0 and not abs(sum(row) - 1) > 0.02 for row in numbers)
 
 
 def _named(columns: list[Profile], test: Callable[[str], bool]) -> list[Profile]:

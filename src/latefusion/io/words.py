@@ -29,6 +29,7 @@ _TRUTH = re.compile(
     r"(truths?|true|ground_?truth|gt|gold|golden|actuals?|correct|expected|reference|solution)"
     r"(_?(labels?|class|category|answer|value|y|standard|test|val|valid|train))?(_(id|name))?"
     r"|(y|labels|targets)_(test|val|valid|train)|(test|val|valid|train)_(y|labels|targets)|targets|real_label"
+    r"|(true|truth|ground_?truth|gt|actual)_[^\W_]+|[^\W_]+_truth|(labels|classes)_(true|gt)"
 )
 _NOTE = re.compile(
     r"notes?|comments?|remarks?|fold|split|date|time|timestamp|(created|updated)_at|is_correct"
@@ -39,7 +40,7 @@ _SCORE = r"probabilit(?:y|ies)|probas?|probs?|scores?|logits?|logprobs?|margin|c
 _SCORE_NAME = re.compile(rf"(.+_)?({_SCORE})(_.+)?|p|entropy")
 _CLASS_IN_NAME = (
     re.compile(rf"(?:\.?(?:pred|y)_)?(?:{_SCORE}|p)\s*[(\[](.+)[)\]]", re.IGNORECASE),
-    re.compile(rf"(?:\.?(?:pred|y)_)?(?:{_SCORE}|p|\.pred)(?:[_ .:]|(?=\d))(.+)", re.IGNORECASE),
+    re.compile(rf"(?:\.?(?:pred|y)_)?(?:{_SCORE}|p|\.pred)(?:[_ .:]|(?=\d))(\S.*)", re.IGNORECASE),
     re.compile(rf"(.+)[_ .](?:{_SCORE})", re.IGNORECASE),
 )
 

@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
-from latefusion import labels, storage
+from latefusion import doubts, labels, storage
 from latefusion.arrays import Array, Floats, Ints, shares
 from latefusion.decision import best_classes, uphold_unanimity
 from latefusion.errors import FusionWarning, InputError
@@ -50,11 +50,13 @@ class FusionMethod(BaseEstimator):
     @property
     def classes_(self) -> Array:
         """The classes, in the order of the columns of `transform` and `predict_proba`."""
+        self._check_fitted()
         return self.layout_.classes
 
     def fit(self, predictions: Any, y: Any = None) -> Self:
         """Learn how to fuse. Only supervised methods read `y`, where None or NaN is an unlabelled item."""
         batch, truth = self._begin_fit(predictions, y)
+        doubts.check_threshold(batch)
         self._fit(batch, truth)
         return self
 

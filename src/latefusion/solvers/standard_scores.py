@@ -3,8 +3,8 @@
 import numpy as np
 
 from latefusion.arrays import Floats
-from latefusion.parsing import PROBABILITY_SUM_TOLERANCE
 from latefusion.predictions import Predictions
+from latefusion.scores import PROBABILITY_SUM_TOLERANCE
 
 LEAST_PROBABILITY = 1e-6  # differences below this say little, and would swamp the rest as logarithms
 

@@ -1,0 +1,117 @@
+"""Columns and rows that look like predictions, and are not."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+from prediction_files import Reading, refusal, write
+from scipy import special
+
+RNG = np.random.default_rng(0)
+LOGITS = RNG.normal(size=(30, 2, 3))
+PROBABILITIES = special.softmax(LOGITS, axis=2)
+TRUTH = RNG.integers(3, size=30)
+
+
+def save(folder, scores, classes, *, index=True, **extra):
+    """A file for each model. The second has its columns in another order."""
+    paths = [folder / "a.csv", folder / "b.csv"]
+    for model, path in enumerate(paths):
+        table = pd.DataFrame(scores[:, model], columns=classes)[list(np.roll(classes, model))]
+        table.assign(**extra).to_csv(path, index=index, index_label="id")
+    return paths
+
+
+@pytest.mark.parametrize(
+    ("scores", "extra"),
+    [
+        (PROBABILITIES, {"epoch": 10}),
+        (PROBABILITIES, {"digit": TRUTH}),
+        (PROBABILITIES, {"loss": RNG.random(30)}),
+        (PROBABILITIES, {"latency": 30 * RNG.random(30), "hit": TRUTH % 2}),
+        (LOGITS, {"digit": TRUTH}),
+    ],
+)
+def test_another_number_beside_the_scores_is_not_a_class(tmp_path, scores, extra):
+    paths = save(tmp_path, scores, ["x", "w", "z"], **extra)
+    read = Reading(paths)
+    assert read.classes == ["w", "x", "z"]
+    assert_allclose(read.scores, scores[..., [1, 0, 2]])
+    assert all(repr(name) in read.warnings for name in extra)
+    assert set(extra) < set(Reading(paths, keep=tuple(extra)).classes)
+
+
+@pytest.mark.parametrize(
+    "classes",
+    [
+        ["card", "credit_score", "loan"],
+        ["o", "p", "q"],
+        ["P. ovale", "P. vivax", "healthy"],
+        ["index", "middle", "thumb"],
+    ],
+)
+def test_a_class_is_kept_whatever_its_name(tmp_path, classes):
+    read = Reading(save(tmp_path, PROBABILITIES, classes))
+    assert (read.classes, read.warnings) == (classes, "")
+    assert_allclose(read.scores, PROBABILITIES)
+
+
+def test_a_class_with_no_probability_is_kept(tmp_path):
+    scores = np.dstack([PROBABILITIES, np.zeros((30, 2, 1))])
+    assert Reading(save(tmp_path, scores, list("abcd"))).classes == list("abcd")
+
+
+@pytest.mark.parametrize("classes", [[0, 1, 2], [1, 2, 3], [-1, 0, 1]])
+def test_numbered_classes_above_probabilities_are_a_header(tmp_path, classes):
+    read = Reading(save(tmp_path, PROBABILITIES, classes, index=False))
+    assert read.classes == list(map(str, classes))
+    assert_allclose(read.scores, PROBABILITIES)
+
+
+def test_whole_numbers_above_logits_are_ambiguous(tmp_path):
+    paths = save(tmp_path, LOGITS, [1, 2, 3], index=False)
+    assert "--header or --no-header" in refusal(paths)
+    assert_allclose(Reading(paths, header=True).scores, LOGITS)
+
+
+def test_numpys_comment_mark_is_no_part_of_a_class(tmp_path):
+    paths = [tmp_path / "a.csv", tmp_path / "b.csv"]
+    for model, path in enumerate(paths):
+        np.savetxt(path, PROBABILITIES[:, model], delimiter=",", header="cat,dog,fox")
+    assert Reading(paths).classes == ["cat", "dog", "fox"]
+    np.savetxt(paths[0], PROBABILITIES[:, 0], header="cat dog fox")  # between spaces it may be a comment
+    assert "a.csv, line 1: 4 cells" in refusal(paths)
+
+
+@pytest.mark.parametrize("header", [False, ["doc", "who", "cls"]])
+def test_a_long_table_of_numbers_is_not_three_models(tmp_path, header):
+    votes = LOGITS.argmax(axis=2)
+    path = tmp_path / "long.csv"
+    pd.DataFrame(votes).reset_index().melt("index").to_csv(path, index=False, header=header)
+    assert "--layout long" in refusal([path])
+    assert Reading([path], layout="long").votes == votes.astype(str).tolist()
+
+
+@pytest.mark.parametrize("name", ["true_species", "actual_digit", "gt_cls", "labels_true", "human truth"])
+def test_the_truth_is_known_by_a_word_of_its_name(tmp_path, name):
+    read = Reading(write(tmp_path, wide=f"id,a,b,{name} / p,cat,dog,cat / q,dog,dog,dog"))
+    assert read.models == ["a", "b"]
+    assert "looks like the truth" in read.warnings
+
+
+@pytest.mark.parametrize("spell", ["p{}.jpg".format, "{:03}".format])
+def test_ids_of_an_unfamiliar_name_need_not_come_first(tmp_path, spell):
+    ids, paths = list(map(spell, range(30))), [tmp_path / "a.csv", tmp_path / "b.csv"]
+    for model, path in enumerate(paths):
+        table = pd.DataFrame(PROBABILITIES[:, model], columns=list("wxz")).assign(photo=ids)
+        table[:: -1 if model else 1].to_csv(path, index=False)
+    read = Reading(paths)
+    assert (read.ids, read.warnings) == (ids, "")
+    assert_allclose(read.scores, PROBABILITIES)
+
+
+def test_two_groups_of_models_with_no_class_in_common_are_pointed_out(tmp_path):
+    paths = write(tmp_path, wide="id,a,b,c,d / p,cat,cat,0,0 / q,dog,dog,1,1 / r,dog,cat,1,1")
+    assert "model 'c': its classes ('0', '1')" in Reading(paths).warnings
+    read = Reading(paths, classes=("cat", "dog"))
+    assert (read.votes[0], read.warnings) == (["cat"] * 4, "")
