@@ -115,3 +115,8 @@ def test_two_groups_of_models_with_no_class_in_common_are_pointed_out(tmp_path):
     assert "model 'c': its classes ('0', '1')" in Reading(paths).warnings
     read = Reading(paths, classes=("cat", "dog"))
     assert (read.votes[0], read.warnings) == (["cat"] * 4, "")
+
+
+def test_an_infinite_score_is_refused_and_not_left_out(tmp_path):
+    paths = write(tmp_path, a="id,x,y,z / p,.3,.7,inf / q,.5,.5,0 / r,.9,.1,0", b="id,x,y,z / p,.3,.6,.1")
+    assert "line 2, column 'z': the score is infinite" in refusal(paths)

@@ -43,9 +43,9 @@ def sum_to_one(columns: list[Profile]) -> bool:
 def _probabilities(columns: list[Profile]) -> list[Profile]:
     """Those that add up to one, once any outside 0 to 1 and at most one more are set aside."""
     values = _values(columns)
-    if len(values) < FEWEST_SUMS:
+    if len(values) < FEWEST_SUMS or not np.isfinite(values).all():
         return []
-    inside = ((values >= 0) & (values <= 1)).all(axis=0)
+    inside = (values.min(axis=0) >= 0) & (values.max(axis=0) <= 1)
     excess = values[:, inside].sum(axis=1) - 1
     if np.abs(excess).max() > SUM_TOLERANCE:
         spare = inside & (np.abs(values - excess[:, None]).max(axis=0) <= SUM_TOLERANCE)
