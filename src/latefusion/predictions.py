@@ -45,7 +45,7 @@ class Predictions:
     def __len__(self) -> int:
         return len(self.votes)
 
-    def __getitem__(self, items: slice | Array) -> "Predictions":
+    def __getitem__(self, items: Any) -> "Predictions":
         scores = None if self.raw_scores is None else self.raw_scores[items]
         return replace(self, votes=self.votes[items], raw_scores=scores)
 

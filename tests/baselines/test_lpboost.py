@@ -4,8 +4,8 @@ from published_solvers import lpboost_whole, soft_margin
 from simulate import noisy_scores
 
 from latefusion import LPBoost
-from latefusion.arrays import softmax
 from latefusion.parsing import parse
+from latefusion.rows import softmax
 from latefusion.solvers import margin_lp
 from latefusion.tuning import stratified_folds
 

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from latefusion.arrays import Floats, shares, softmax, unit_rows
+from latefusion.arrays import Floats
 from latefusion.methods.base import FusionMethod
 from latefusion.predictions import Predictions
+from latefusion.rows import shares, softmax, unit_rows
 
 
 class ASF(FusionMethod):

@@ -10,12 +10,13 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
 from latefusion import doubts, labels, storage
-from latefusion.arrays import Array, Floats, Ints, shares
+from latefusion.arrays import Array, Floats, Ints
 from latefusion.decision import best_classes, uphold_unanimity
 from latefusion.errors import FusionWarning, InputError
 from latefusion.methods.table import method_of
 from latefusion.parsing import parse, parse_like, parse_truth, with_classes
 from latefusion.predictions import NO_VOTE, Layout, Predictions, row_chunks
+from latefusion.rows import shares
 
 
 class FusionMethod(BaseEstimator):

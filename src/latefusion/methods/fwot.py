@@ -8,10 +8,11 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from latefusion import tuning
-from latefusion.arrays import Floats, Ints, shares, softmax
+from latefusion.arrays import Floats, Ints
 from latefusion.errors import InputError
 from latefusion.methods.base import FusionMethod
 from latefusion.predictions import NO_VOTE, Predictions
+from latefusion.rows import shares, softmax
 from latefusion.solvers.thresholding import solve
 
 SLOPES = np.array([0.5, 0.6, 0.7, 0.8, 0.9])

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from latefusion import tuning
-from latefusion.arrays import Array, Floats, Ints, shares, softmax
+from latefusion.arrays import Array, Floats, Ints
 from latefusion.methods.base import FusionMethod
 from latefusion.predictions import Predictions
+from latefusion.rows import shares, softmax
 from latefusion.solvers.margin_lp import Margins, solve
 
 

@@ -5,9 +5,10 @@ import warnings
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from latefusion.arrays import Floats, Ints, softmax
+from latefusion.arrays import Floats, Ints
 from latefusion.methods.base import FusionMethod
 from latefusion.predictions import Predictions
+from latefusion.rows import softmax
 from latefusion.solvers.cross_entropy import fit_weights
 
 

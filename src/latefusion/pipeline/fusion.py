@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from latefusion.arrays import Floats, Ints, softmax
+from latefusion.arrays import Floats, Ints
 from latefusion.methods.table import find_method
 from latefusion.pipeline.classifiers.splits import Split
 from latefusion.pipeline.classifiers.view_scores import split_features, stack_scores
@@ -18,6 +18,7 @@ from latefusion.pipeline.planning.method_settings import FEATURE_METHODS, Method
 from latefusion.pipeline.provenance import processor
 from latefusion.pipeline.store import Location, read_arrays, write_arrays
 from latefusion.post import POST_STRATEGIES
+from latefusion.rows import softmax
 
 T = TypeVar("T")
 
@@ -95,7 +96,8 @@ def _fuse_scores(
     model = method.build(**settings["options"])
     train_graphs, test_graphs = _graph_sources(graphs, split.train), _graph_sources(graphs, split.test)
 
-    chosen, tuning_seconds = {}, np.nan
+    chosen: dict[str, Any] = {}
+    tuning_seconds = np.nan
     if any(isinstance(value, list | tuple) for value in model.get_params().values()):
         chosen, tuning_seconds = _timed(lambda: model.tune(train, split.labels, **train_graphs))
         model.set_params(**chosen)

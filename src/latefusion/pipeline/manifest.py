@@ -1,7 +1,7 @@
 """A dataset's list of items: the one form in which later stages see any dataset."""
 
 from dataclasses import dataclass, field, fields
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -26,7 +26,7 @@ class Manifest:
     parts: list[Part]
     multi_label: bool = False
     # Precomputed views, read by `datasets.read_matrix`: name -> where and how the matrix is stored.
-    matrices: dict[str, dict[str, object]] = field(default_factory=dict)
+    matrices: dict[str, dict[str, Any]] = field(default_factory=dict)
     # Published splits for the ranking experiment: item positions under "train", "validation", "test".
     ranking_splits: list[dict[str, list[int]]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # caveats, one sentence each, printed under the tables

@@ -36,7 +36,7 @@ def copy_shares(patterns: Predictions, repeats: Floats) -> Floats:
     suspects = covered & ~identical & (pairs.kappa > LEAST_KAPPA) & (centrality[:, None] > centrality + 1e-9)
     kin = identical.copy()
     for original in np.flatnonzero(suspects.any(axis=1)):
-        copies = _noisy_copies(pairs, identical, original, np.flatnonzero(suspects[original]))
+        copies = _noisy_copies(pairs, identical, int(original), np.flatnonzero(suspects[original]))
         shares[copies] = 0
         kin[original, copies] = True
 

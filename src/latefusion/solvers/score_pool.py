@@ -79,7 +79,9 @@ def fit_score_pool(batch: Predictions, *, tol: float, max_iter: int) -> PoolFit 
 
     first_weights = correlations.first_weights()
     slopes = np.copysign(USUAL_SLOPE, first_weights)
-    posterior = first_weights @ scores * (1.5 * USUAL_SLOPE / (present @ np.abs(first_weights)))[:, None]
+    posterior: Floats = (
+        first_weights @ scores * (1.5 * USUAL_SLOPE / (present @ np.abs(first_weights)))[:, None]
+    )
     normalise(posterior)
     n_iter, converged = 0, False
     while n_iter < max_iter and not converged:

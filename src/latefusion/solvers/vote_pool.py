@@ -37,8 +37,8 @@ class VotePool:
         else:
             items, models = np.nonzero(chunk.present)
             cells = items * chunk.n_classes + chunk.votes[items, models]
-            logits = np.bincount(cells, self.evidence[models], len(chunk) * chunk.n_classes)
-            logits = logits.astype(np.float64, copy=False).reshape(len(chunk), chunk.n_classes)
+            sums = np.bincount(cells, self.evidence[models], len(chunk) * chunk.n_classes)
+            logits = sums.astype(np.float64, copy=False).reshape(len(chunk), chunk.n_classes)
         logits += self.log_prior
         return logits
 

@@ -71,7 +71,7 @@ def own_paths(settings: Settings, data_dir: Path | None) -> dict[str, Path]:
 
 def own_matrices(settings: Settings, data_dir: Path | None) -> dict[str, Settings]:
     """Where a user's matrices are. They stay out of the manifest, so that each reruns its view alone."""
-    found = {}
+    found: dict[str, Settings] = {}
     for key, kind in {"features": "precomputed", "distances": "distances"}.items():
         for view, reference in settings.get(key, {}).items():
             if view in found:

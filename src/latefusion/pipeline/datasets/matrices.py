@@ -17,7 +17,7 @@ Kind = Literal["precomputed", "distances"]
 ROUNDING = 1e-5
 
 
-def stored_matrix(kind: Kind, count: int, *files: tuple[Path, str | None]) -> dict[str, object]:
+def stored_matrix(kind: Kind, count: int, *files: tuple[Path, str | None]) -> dict[str, Any]:
     """An entry of `Manifest.matrices`: `count` rows, stacked from these (file, array in it) pairs.
 
     When items are dropped, the entry gains "rows": the stored row of each item that is left.

@@ -71,7 +71,11 @@ def measure_ensemble(files: Any, settings: dict[str, Any], *, seed: int) -> Meas
     rows = []
     for (group, name), marked in marks.items():
         role = "bad" if name == bad_name else "strongest" if name in strongest else "member"
-        row = {"members": group, "method": name, "role": role if group == "alone" else "fused"}
+        row: dict[str, Any] = {
+            "members": group,
+            "method": name,
+            "role": role if group == "alone" else "fused",
+        }
         if group != "alone":
             # The rival is picked by test accuracy, which only makes the claim harder to meet.
             rivals = [("alone", model) for model in best_of.get(group, [])] or [("all", name)]
