@@ -119,6 +119,7 @@ use rule render_table as render_figure with:
         LOGS / "render_figure/{suite}/{name}.log",
     wildcard_constraints:
         name=names_of("figures"),
+    localrule: True
     params:
         exhibit=exhibit_params("figures"),
         outline=outline_of,
