@@ -13,7 +13,7 @@ rule split:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=request(500, per_1000_items=2),
+        mem_mb=request(1000, per_1000_items=2),
         runtime=request(5),
         group_turn=1,
     params:
@@ -38,7 +38,7 @@ rule train_svm:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=request(600, per_1000_items=10, per_input_gb=12_000),
+        mem_mb=request(1000, per_1000_items=10, per_input_gb=12_000),
         runtime=request(10, per_1000_items=0.5, per_input_gb=300),
         group_turn=1,
     params:

@@ -76,7 +76,7 @@ rule fetch_weights:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=request(800),
+        mem_mb=request(1000),
         runtime=request(60),
     params:
         source=lambda wildcards: {key: network_of(wildcards).get(key) for key in ("model", "weights", "checksum")},
@@ -169,7 +169,7 @@ rule collect_view:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=request(500, per_1000_items=100),
+        mem_mb=request(1000, per_1000_items=100),
         runtime=request(5, per_1000_items=0.3),
     params:
         view=view_of,

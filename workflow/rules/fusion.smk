@@ -87,7 +87,7 @@ rule fuse:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=request(800, per_1000_items=20, per_input_gb=16_000),
+        mem_mb=request(1000, per_1000_items=20, per_input_gb=16_000),
         runtime=request(15, per_1000_items=1, per_input_gb=600),
         group_turn=1,
     params:
@@ -114,7 +114,7 @@ rule evaluate:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=request(600, per_input_gb=1000),
+        mem_mb=request(1000, per_input_gb=1000),
         runtime=request(5, per_input_gb=5),
     params:
         views=evaluated_views,

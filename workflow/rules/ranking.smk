@@ -47,7 +47,7 @@ rule measure_distances:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=request(600, per_1000_items=200, per_input_gb=4000),
+        mem_mb=request(1000, per_1000_items=200, per_input_gb=4000),
         runtime=request(5, per_1000_items=2),
     params:
         code=fingerprint("pipeline.ranking.distances"),
@@ -67,7 +67,7 @@ rule split_for_ranking:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=request(500),
+        mem_mb=request(1000),
         runtime=request(5),
         group_turn=1,
     params:
@@ -91,7 +91,7 @@ rule rank:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=request(800, per_input_gb=4000),
+        mem_mb=request(1000, per_input_gb=4000),
         runtime=request(20, per_input_gb=200),
     params:
         views=lambda wildcards: ranking_run(wildcards)["views"],
@@ -115,7 +115,7 @@ rule evaluate_ranking:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=request(600, per_input_gb=3000),
+        mem_mb=request(1000, per_input_gb=3000),
         runtime=request(5),
     params:
         run=ranking_settings("name", "title", "views"),

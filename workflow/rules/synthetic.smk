@@ -11,7 +11,7 @@ rule simulate:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=request(600),
+        mem_mb=request(1000),
         runtime=request(10),
     params:
         draws=lambda wildcards: suite_of(wildcards).settings["synthetic"]["draws"],
@@ -35,7 +35,7 @@ rule measure_sensitivity:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=request(800, per_input_gb=2000),
+        mem_mb=request(1000, per_input_gb=2000),
         runtime=request(10, per_input_gb=100),
     params:
         seed=config["seed"],
