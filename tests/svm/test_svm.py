@@ -160,6 +160,8 @@ def test_network_features_stay_as_they_are(kind):
 def test_other_features_are_standardised_on_the_training_rows(kind):
     values, train = (blobs()[0] * 100).astype(np.int16), np.arange(0, 120, 3)
     expected = StandardScaler().fit(values[train]).transform(values)
+    if kind == "descriptor":
+        expected /= np.sqrt(np.square(expected[train]).sum(axis=1).mean())
     np.testing.assert_allclose(prepare_features(values, kind, train), expected, atol=1e-5)
 
 

@@ -24,6 +24,11 @@ def _standardised(values: Floats, train: Ints) -> Floats:
     return ((values - centre) * scale).astype(values.dtype)
 
 
+def _standardised_to_unit_rows(values: Floats, train: Ints) -> Floats:
+    """With hundreds of unit-variance columns, C = 1 regularises next to nothing and the solver crawls."""
+    return _standardised(values, train) / values.shape[1] ** 0.5
+
+
 def _kernel_map(distances: Floats, train: Ints) -> Floats:
     if distances.shape[0] != distances.shape[1]:
         raise InputError(f"Distances need a row and a column for each item, not the shape {distances.shape}.")
@@ -37,7 +42,7 @@ def _kernel_map(distances: Floats, train: Ints) -> Floats:
 PREPARATIONS: dict[str, Callable[[Floats, Ints], Floats]] = {
     "cnn": _as_they_are,
     "logits": _as_they_are,
-    "descriptor": _standardised,
+    "descriptor": _standardised_to_unit_rows,
     "precomputed": _standardised,
     "distances": _kernel_map,
 }
