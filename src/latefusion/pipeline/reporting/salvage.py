@@ -57,7 +57,9 @@ def _root_causes(dag: Any, unfinished: set[Job]) -> dict[Job, set[tuple[str, str
         if job not in causes:
             blockers = unfinished & set(dag.dependencies[job])
             causes[job] = (
-                set().union(*map(find, blockers)) if blockers else {(job.rule.name, _own_cause(job))}
+                set().union(*map(find, blockers))
+                if blockers
+                else {(job.rule.name, _own_cause(job, unfinished))}
             )
         return causes[job]
 
@@ -66,10 +68,12 @@ def _root_causes(dag: Any, unfinished: set[Job]) -> dict[Job, set[tuple[str, str
     return causes
 
 
-def _own_cause(job: Job) -> str:
-    log = str(job.log[0]) if job.log else None
+def _own_cause(job: Job, unfinished: set[Job]) -> str:
+    # On a cluster, one job's failure stops the rest of its group before they start.
+    group = [other for other in unfinished if job.group is not None and other.group == job.group]
+    logged = (failure_cause(member.log[0]) for member in [job, *group] if member.log)
     name = " ".join([job.rule.name, *job.wildcards])
-    return (log and failure_cause(log)) or (
+    return next(filter(None, logged), None) or (
         f"The job {name} was killed or never started. If it ran out of memory or time, give it more "
         "with --set-resources."
     )
