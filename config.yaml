@@ -92,6 +92,9 @@ suites:
     title: Real datasets, with networks small enough for two CPU cores
     caveats:
       - Four stages of ResNet-18 and ResNet-50, HOG and colour stand for the paper's eight ImageNet views.
+      - >-
+        HOG and colour are far weaker than any view of the paper. They cost ASF most: their scores are centred,
+        so its normalisation gives them more say than the networks. Its loss to HCMF comes from those two views.
       - On CIFAR-10, four ResNets (weights by Yerlan Idelbayev, BSD-2) stand for the paper's 14 networks.
       - &in_sample >-
         The CIFAR networks were trained on the training items, so even out-of-fold SVM scores of those are

@@ -6,6 +6,8 @@ from simulate import noisy_labels, noisy_scores
 from sklearn.exceptions import ConvergenceWarning
 
 from latefusion import Auto, DawidSkene, InputError, MajorityVote
+from latefusion.parsing import parse
+from latefusion.solvers.sampling import even_items, even_sample
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -250,3 +252,8 @@ def test_two_models_labels_on_unbalanced_classes_match_a_vote(accuracies, common
     votes, truth = noisy_labels(300, accuracies, 2, seed=302, prior=[commonest, 1 - commonest])
     ours, vote = ((model.fit_predict(votes) == truth).mean() for model in (Auto(), MajorityVote()))
     assert ours >= vote - 0.005
+
+
+def test_the_quick_sample_of_labels_has_the_rows_of_the_sorted_one():
+    batch = parse(noisy_labels(5000)[0])
+    assert_array_equal(even_sample(batch, 333).votes, batch.votes[even_items(batch, 333)])

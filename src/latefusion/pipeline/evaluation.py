@@ -9,7 +9,7 @@ import pandas as pd
 from latefusion.arrays import Array
 from latefusion.pipeline.classifiers.splits import Split
 from latefusion.pipeline.manifest import Manifest
-from latefusion.pipeline.measurements import Measurement
+from latefusion.pipeline.measurements import Measurement, dataset_notes
 from latefusion.pipeline.scoring import Marks
 from latefusion.pipeline.store import read_arrays
 
@@ -54,7 +54,7 @@ def evaluate(files: Any, params: Any, not_run: Mapping[str, str] | None = None) 
     summary = [
         {"dataset": manifest.name, "method": name, "post": post, **row} for (name, post), row in rows.items()
     ]
-    return Measurement({"summary": pd.DataFrame(summary)}, manifest.notes)
+    return Measurement({"summary": pd.DataFrame(summary)}, dataset_notes(manifest))
 
 
 def _view_run(path: str) -> dict[str, Array]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from latefusion.pipeline.manifest import Manifest
 from latefusion.pipeline.store import Location, read_record, write_record
 
 
@@ -23,3 +24,8 @@ class Measurement:
         return cls(
             {name: pd.DataFrame(columns) for name, columns in record["frames"].items()}, record["notes"]
         )
+
+
+def dataset_notes(manifest: Manifest) -> list[str]:
+    """A dataset's caveats, each with its name, since they are printed beside other datasets'."""
+    return [f"{manifest.name}: {note}" for note in manifest.notes]

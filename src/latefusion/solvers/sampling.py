@@ -1,13 +1,25 @@
 """A sample of items that does not depend on the order of items or models, or on the classes' names."""
 
 import numpy as np
+import pandas as pd
 
 from latefusion.arrays import Floats, Ints
 from latefusion.predictions import NO_VOTE, Predictions, row_chunks
 
 
 def even_sample(batch: Predictions, size: int) -> Predictions:
-    return batch if len(batch) <= size else batch[even_items(batch, size)]
+    if len(batch) <= size:
+        return batch
+    if batch.has_scores:
+        return batch[even_items(batch, size)]
+    # The same rows as from `even_items`, without sorting millions of keys of which most are equal.
+    codes, distinct = pd.factorize(_keys(batch))
+    an_item = np.empty(len(distinct), np.intp)
+    for rows in row_chunks(len(batch), 1):
+        an_item[codes[rows]] = np.arange(rows.start, rows.stop)
+    order = np.argsort(distinct)
+    ends = np.cumsum(np.bincount(codes)[order])
+    return batch[an_item[order[np.searchsorted(ends, _spaced(size, len(batch)), side="right")]]]
 
 
 def even_items(batch: Predictions, size: int, truth: Ints | None = None) -> Ints:
@@ -17,7 +29,11 @@ def even_items(batch: Predictions, size: int, truth: Ints | None = None) -> Ints
     """
     keys = _keys(batch)
     order = np.argsort(keys) if truth is None else np.lexsort((truth, keys))
-    return order[(2 * np.arange(size) + 1) * len(batch) // (2 * size)]
+    return order[_spaced(size, len(batch))]
+
+
+def _spaced(size: int, total: int) -> Ints:
+    return (2 * np.arange(size) + 1) * total // (2 * size)
 
 
 def _keys(batch: Predictions) -> Floats:

@@ -17,7 +17,7 @@ from latefusion.methods.vote import MajorityVote
 from latefusion.parsing import parse
 from latefusion.pipeline.classifiers.splits import Split
 from latefusion.pipeline.manifest import Manifest
-from latefusion.pipeline.measurements import Measurement
+from latefusion.pipeline.measurements import Measurement, dataset_notes
 from latefusion.pipeline.scoring import Marks
 from latefusion.pipeline.store import read_arrays
 from latefusion.predictions import NO_VOTE, Predictions
@@ -120,7 +120,7 @@ def _computed(files: Any, settings: dict[str, Any]) -> tuple[Members, Ints, list
                 f"List in ensemble {settings['name']} only networks that were trained on {manifest.name}."
             )
     members = Members(settings["networks"], np.stack(logits, axis=1))
-    return members, manifest.single_labels()[test], list(manifest.notes)
+    return members, manifest.single_labels()[test], dataset_notes(manifest)
 
 
 def _stored(path: str) -> tuple[Members, Ints, list[str]]:

@@ -18,7 +18,7 @@ from latefusion.pipeline.classifiers.splits import Split
 from latefusion.pipeline.classifiers.view_scores import stack_scores
 from latefusion.pipeline.job import progress
 from latefusion.pipeline.manifest import Manifest
-from latefusion.pipeline.measurements import Measurement
+from latefusion.pipeline.measurements import Measurement, dataset_notes
 from latefusion.pipeline.scoring import Marks
 from latefusion.pipeline.store import Location
 from latefusion.post import post_process
@@ -43,7 +43,7 @@ def measure_sensitivity(
             name: pd.DataFrame({"dataset": manifest.name, **row} for row in rows)
             for name, rows in frames.items()
         },
-        manifest.notes,
+        dataset_notes(manifest),
     )
 
 

@@ -28,8 +28,9 @@ def post_strategy(results: Results) -> Figure:
         axis.set(title=results.method_title(str(method)), xlabel="Accuracy minus GATE's (points)")
         axis.set_yticks(places, map(results.dataset_title, accuracy.index))
         axis.invert_yaxis()
-    reach = 1.3 * max(0.1, *(abs(limit) for axis in axes for limit in axis.get_xlim()))
+    low, high = min(axis.dataLim.x0 for axis in axes), max(axis.dataLim.x1 for axis in axes)
+    room = 0.3 * max(high - low, 0.1)  # for the bars' labels
     for axis in axes:
-        axis.set_xlim(-reach, reach)
+        axis.set_xlim(low - room, high + room)
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
     return figure

@@ -9,7 +9,7 @@ import pandas as pd
 
 from latefusion.arrays import Array, Floats
 from latefusion.pipeline.manifest import Manifest
-from latefusion.pipeline.measurements import Measurement
+from latefusion.pipeline.measurements import Measurement, dataset_notes
 from latefusion.pipeline.ranking.splits import RankingSplit
 from latefusion.pipeline.store import Location, read_arrays
 from latefusion.ranking import average_precisions
@@ -67,7 +67,7 @@ def evaluate_run(
             "splits": splits[0].origin,
         }
     )
-    notes = [_description(run, splits[0], rankings[0]["metrics"]), *manifest.notes]
+    notes = [_description(run, splits[0], rankings[0]["metrics"]), *dataset_notes(manifest)]
     if len(manifest.ranking_splits) > len(splits):
         notes.append(
             f"{run['title']} uses {len(splits)} of {len(manifest.ranking_splits)} given splits. "

@@ -12,7 +12,7 @@ from PIL import Image
 from latefusion.atomic import write_text
 from latefusion.pipeline import download
 from latefusion.pipeline.manifest import Manifest
-from latefusion.pipeline.measurements import Measurement
+from latefusion.pipeline.measurements import Measurement, dataset_notes
 from latefusion.pipeline.planning.exhibits import EXPERIMENTS, exhibits_of
 from latefusion.pipeline.planning.outline import Background
 from latefusion.pipeline.provenance import describe_run
@@ -61,7 +61,7 @@ def write_report(
 
 def caveats(background: Background, manifests: Iterable[Manifest]) -> list[str]:
     return [
-        *(note for manifest in manifests for note in manifest.notes),
+        *(note for manifest in manifests for note in dataset_notes(manifest)),
         *background["substitutions"],
         *RECONSTRUCTIONS,
     ]
