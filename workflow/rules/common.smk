@@ -8,7 +8,7 @@ from functools import partial
 # Jobs run this checkout's source, which is the source that the fingerprints describe.
 SOURCE = str(ROOT / "src")
 sys.path.insert(0, SOURCE)
-os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [SOURCE, os.environ.get("PYTHONPATH")]))
+os.environ.update(PYTHONPATH=os.pathsep.join(filter(None, [SOURCE, os.getenv("PYTHONPATH")])))
 workflow.deployment_settings.conda_not_block_search_path_envvars = True
 
 from latefusion.errors import InputError, unknown_name

@@ -1,5 +1,9 @@
 # From a download or a local copy to each dataset's manifest.
 
+
+include: "functions/data.smk"
+
+
 from functools import cache
 
 from latefusion.pipeline import outages
@@ -10,16 +14,6 @@ SOURCE_RECORD = CACHE / "sources/{dataset}.json"
 FILE_KEYS = ("kind", "path", "archives", "labels", "parts", "splits")
 
 outages.share_within_run()
-
-
-def source_settings(*keys):
-    return lambda wildcards: {
-        key: value for key, value in PLAN.sources[wildcards.dataset].items() if key in keys
-    }
-
-
-def dataset_module(wildcards):
-    return PLAN.datasets[wildcards.dataset].import_name
 
 
 local_copy_stamp = cache(lambda dataset: stamp(dataset, PLAN.sources[dataset], PLAN.data_dir))

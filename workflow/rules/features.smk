@@ -1,7 +1,8 @@
-"""Features: weights, decoded images, one pass of a network over each shard, and one file for each view."""
+# Features: weights, decoded images, one pass of a network over each shard, and one file for each view.
 
-from latefusion.pipeline.datasets import local
-from latefusion.pipeline.views import catalogue
+
+include: "functions/features.smk"
+
 
 try:
     catalogue.check(config)
@@ -26,45 +27,6 @@ wildcard_constraints:
     shards=r"\d+",
 
 
-def every_shard(pattern, dataset, **wildcards):
-    shards = PLAN.sources[dataset].get("shards", 1)
-    return expand(str(pattern), dataset=dataset, shard=range(1, shards + 1), shards=shards, **wildcards)
-
-
-def network_of(wildcards):
-    return NETWORKS[wildcards.network]
-
-
-def network_settings(wildcards):
-    return catalogue.network_settings(wildcards.network, network_of(wildcards))
-
-
-def view_of(wildcards):
-    return PLAN.view(wildcards.dataset, wildcards.view)
-
-
-def view_parts(wildcards):
-    """The shards that a view is made from."""
-    view = view_of(wildcards)
-    if "network" in view:
-        layers = "+".join(catalogue.layers_in_pass(NETWORKS[view["network"]], view["layer"]))
-        return every_shard(EXTRACTED, wildcards.dataset, network=view["network"], layers=layers)
-    return every_shard(DECODED, wildcards.dataset, **catalogue.geometry(view)) if "descriptor" in view else []
-
-
-def own_matrix_stamp(wildcards):
-    """Not an input: a missing file must fail its own job alone, and a replacement may be an older file."""
-    own = view_of(wildcards).get("own")
-    return own and local.stamp([Path(own["file"])])
-
-
-def view_code(wildcards):
-    view = view_of(wildcards)
-    if "descriptor" in view:
-        return fingerprint("pipeline.views.description", f"pipeline.views.descriptors.{view['descriptor']}")
-    return fingerprint("pipeline.views.shards" if "network" in view else "pipeline.datasets.matrices")
-
-
 rule fetch_weights:
     """A network's published weights: from data_dir if they are there, else from the internet."""
     output:
@@ -79,7 +41,9 @@ rule fetch_weights:
         mem_mb=request(1000),
         runtime=request(60),
     params:
-        source=lambda wildcards: {key: network_of(wildcards).get(key) for key in ("model", "weights", "checksum")},
+        source=lambda wildcards: {
+            key: network_of(wildcards).get(key) for key in ("model", "weights", "checksum")
+        },
         stamp=lambda wildcards: catalogue.own_weights_stamp(network_of(wildcards), PLAN.data_dir),
     script:
         "../scripts/fetch_weights.py"
@@ -109,7 +73,9 @@ rule train_network:
     """Train a network on the items that are never tested. After a kill it resumes from its checkpoint."""
     input:
         manifest=MANIFEST,
-        decoded=lambda wildcards: every_shard(DECODED, wildcards.dataset, **catalogue.geometry(network_of(wildcards))),
+        decoded=lambda wildcards: every_shard(
+            DECODED, wildcards.dataset, **catalogue.geometry(network_of(wildcards))
+        ),
     output:
         weights=TRAINED,
     log:
@@ -118,9 +84,9 @@ rule train_network:
         ENVIRONMENT
     threads: 1
     resources:
+        **ACCELERATOR,
         mem_mb=request(1500, per_1000_items=30, per_input_gb=2000),
         runtime=request(10, per_1000_items=0.2, per_million_trained=50),
-        **ACCELERATOR,
     params:
         network=network_settings,
         recipe=lambda wildcards: network_of(wildcards)["train"],
@@ -144,9 +110,9 @@ rule extract_shard:
         ENVIRONMENT
     threads: 4 if config["gpu"] else 1  # the network takes one; on a GPU the others decode videos
     resources:
+        **ACCELERATOR,
         mem_mb=request(2000, per_1000_items=50, per_input_gb=2500, sharded=True),
         runtime=request(120, per_1000_items=20, per_input_gb=200, sharded=True),
-        **ACCELERATOR,
     params:
         network=network_settings,
         trained=lambda wildcards: "train" in network_of(wildcards),
