@@ -1,22 +1,16 @@
 # From a download or a local copy to each dataset's manifest.
 
+from latefusion.pipeline import outages
+
 
 include: "functions/data.smk"
 
-
-from functools import cache
-
-from latefusion.pipeline import outages
-from latefusion.pipeline.datasets.table import stamp
 
 SOURCE_RECORD = CACHE / "sources/{dataset}.json"
 # What the other keys of a source change comes later: titles, splits and the size of jobs.
 FILE_KEYS = ("kind", "path", "archives", "labels", "parts", "splits")
 
 outages.share_within_run()
-
-
-local_copy_stamp = cache(lambda dataset: stamp(dataset, PLAN.sources[dataset], PLAN.data_dir))
 
 
 rule fetch_dataset:

@@ -4,8 +4,6 @@
 include: "functions/report.smk"
 
 
-from latefusion.pipeline.planning.outline import background, outline
-
 TABLE = RESULTS / "{suite}/tables/{name}"
 FIGURE = RESULTS / "{suite}/figures/{name}"
 REPORT = RESULTS / "{suite}/report.html"

@@ -1,5 +1,11 @@
 # How the rules of data.smk find their inputs and params.
 
+from functools import cache
+
+from latefusion.pipeline.datasets.table import stamp
+
+local_copy_stamp = cache(lambda dataset: stamp(dataset, PLAN.sources[dataset], PLAN.data_dir))
+
 
 def source_settings(*keys):
     return lambda wildcards: {

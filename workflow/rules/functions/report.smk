@@ -1,5 +1,7 @@
 # How the rules of report.smk find their inputs and params.
 
+from latefusion.pipeline.planning.outline import background, outline
+
 
 def measurements_of(suite, only=None):
     experiments = suite.experiments.items()
