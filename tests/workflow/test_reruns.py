@@ -1,6 +1,7 @@
 """What each kind of change makes a finished project run again."""
 
 import copy
+import os
 from contextlib import contextmanager
 
 import numpy as np
@@ -41,15 +42,21 @@ def project(finished):
 
 
 @contextmanager
-def edited(project, module, old, new):
-    path = project.root / "src/latefusion" / module
-    original = path.read_text(encoding="utf-8")
-    assert old in original
-    path.write_text(original.replace(old, new, 1), encoding="utf-8")
+def replaced(path, content):
+    """The file gets its old time back too, so that the project is finished again for the next test."""
+    original, status = path.read_bytes(), path.stat()
+    assert content != original
+    path.write_bytes(content)
     try:
         yield
     finally:
-        path.write_text(original, encoding="utf-8")
+        path.write_bytes(original)
+        os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+
+
+def edited(project, module, old, new):
+    path = project.root / "src/latefusion" / module
+    return replaced(path, path.read_bytes().replace(old.encode(), new.encode(), 1))
 
 
 def work(project):
@@ -142,14 +149,14 @@ def test_a_users_title_stays_text_in_the_report(project):
     assert "R&amp;D &lt;i&gt;photos" in page and "<i>photos" not in page
 
 
-def test_replacing_a_users_data_reruns_what_came_from_it(project):
-    np.save(project.folder / "b.npy", np.load(project.folder / "c.npy"))
-    assert work(project) == view("numbers", "b") | fused("numbers", "asf", "hcmf")
-    project.run("mine")
+def test_replacing_a_users_matrix_reruns_what_came_from_it(project):
+    with replaced(project.folder / "b.npy", (project.folder / "c.npy").read_bytes()):
+        assert work(project) == view("numbers", "b") | fused("numbers", "asf", "hcmf")
 
+
+def test_replacing_a_users_image_reruns_what_came_from_it(project):
     first, second, *_ = sorted((project.folder / "mes données" / "=eau").iterdir())
-    first.write_bytes(second.read_bytes())
-    planned = work(project)
+    with replaced(first, second.read_bytes()):
+        planned = work(project)
     assert view("photos", "colour") | view("photos", "tiny.pool") <= planned
     assert all("photos" in name for name in planned)
-    project.run("mine")
