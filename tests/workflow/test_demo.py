@@ -71,7 +71,9 @@ def test_publishing_copies_the_exhibits_and_refuses_a_narrowed_run(demo):
     refusal = demo.run("publish", "--config", "publish=compact", "datasets=flowers17", succeeds=False)
     assert "narrowed run cannot be published" in refusal and "Traceback" not in refusal
     assert not (demo.folder / "results/published").exists()
+    (demo.folder / "results/demo/report.html").unlink()
     demo.run("publish")
+    assert (demo.folder / "results/demo/report.html").exists()
     published = demo.folder / "results/published/demo"
     for name in ("tables/accuracy.csv", "figures/recovery.png"):
         assert (published / name).read_bytes() == (demo.folder / "results/demo" / name).read_bytes()

@@ -84,6 +84,8 @@ rule publish:
         measurements=lambda wildcards: measurements_of(published_suite()),
         exhibits=lambda wildcards: exhibit_files(published_suite()),
         manifests=lambda wildcards: manifests_of(published_suite()),
+        # Not copied, but an older run's report must not stay beside the new tables.
+        page=lambda wildcards: path(REPORT, suite=published_suite().name),
     # It declares no output: the copies are committed, and must not pass for finished work in a fresh clone.
     log:
         LOGS / "publish.log",
