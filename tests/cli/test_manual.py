@@ -12,6 +12,7 @@ from latefusion.cli import main
 ROOT = Path(__file__).parents[2]
 MANUAL = (ROOT / "docs" / "your-predictions.md").read_text(encoding="utf-8")
 README = (ROOT / "README.md").read_text(encoding="utf-8")
+WORKFLOW = ("make ", ".venv/bin/snakemake ")  # the README's commands that are not the command line's
 
 
 def examples(page, language):
@@ -22,7 +23,7 @@ def examples(page, language):
 def test_the_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("examples").symlink_to(ROOT / "examples")
-    lines = [line for line in "".join(examples(page, "sh")).splitlines() if line.startswith("latefusion ")]
+    lines = [line for line in "".join(examples(page, "sh")).splitlines() if not line.startswith(WORKFLOW)]
     assert lines
     for line in lines:
         words = shlex.split(line, comments=True)[1:]

@@ -166,7 +166,7 @@ def test_equal_singular_values_favour_no_class(n_classes, rank, solver):
 @small_fits
 @pytest.mark.parametrize("solver", SOLVERS)
 @pytest.mark.parametrize(
-    ("n", "n_models", "n_classes"), [(6, 2, 3), (40, 2, 2), (60, 4, 3), (30, 5, 9), (400, 6, 14)]
+    ("n", "n_models", "n_classes"), [(6, 2, 3), (40, 2, 2), (60, 4, 3), (30, 9, 20), (400, 6, 14)]
 )
 def test_scores_follow_item_order_model_order_and_class_names(n, n_models, n_classes, solver):
     for seed in range(3):

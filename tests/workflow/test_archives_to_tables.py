@@ -52,7 +52,7 @@ def test_what_cannot_be_fetched_is_marked_and_a_later_run_fills_in_only_that(ser
         if not name.startswith(("tiny/tables", "tiny/figures", "tiny/report"))
     }
     assert work and all("pets" in name or "cifar100" in name for name in work)
-    project.run("results/tiny/tables/accuracy.csv", "results/tiny/tables/map.csv")
+    project.run("tiny")
     table = project.table("tiny", "accuracy")
     assert set(table["status"]) == {"ok"}
     assert (
