@@ -4,6 +4,7 @@ import ast
 import hashlib
 from collections.abc import Iterator
 from functools import cache
+from importlib.util import resolve_name
 from pathlib import Path
 
 import latefusion
@@ -55,7 +56,8 @@ def keyword_options(module: str, name: str) -> list[str]:
 
 
 def _source(module: str) -> Path:
-    return PACKAGE.joinpath(*module.split(".")).with_suffix(".py")
+    path = PACKAGE.joinpath(*module.split("."))
+    return path / "__init__.py" if path.is_dir() else path.with_suffix(".py")
 
 
 @cache
@@ -76,14 +78,27 @@ def _digest(module: str) -> str:
 
 @cache
 def _imports(module: str) -> frozenset[str]:
-    names: list[str] = []
+    """What importing `module` runs: its own imports, and the `__init__.py` of the package that holds it."""
+    full_name = f"latefusion.{module}"
+    parent = full_name.rpartition(".")[0]
+    names = [parent]
     for node in _statements(_tree(module)):
         if isinstance(node, ast.Import):
             names += [alias.name for alias in node.names]
-        elif isinstance(node, ast.ImportFrom) and node.module:
-            names += [node.module, *(f"{node.module}.{alias.name}" for alias in node.names)]
+        elif isinstance(node, ast.ImportFrom):
+            package = full_name if _source(module).name == "__init__.py" else parent
+            origin = resolve_name("." * node.level + (node.module or ""), package)
+            names += [origin, *(f"{origin}.{alias.name}" for alias in node.names)]
     inside = (name.removeprefix("latefusion.") for name in names if name.startswith("latefusion."))
-    return frozenset(home for name in inside if _source(home := latefusion._HOMES.get(name, name)).is_file())
+    # The top package imports lazily, so each of its names stands for its own module alone.
+    homes = (latefusion._HOMES.get(name, name) for name in inside)
+    return frozenset(home for home in homes if _is_module(home))
+
+
+def _is_module(module: str) -> bool:
+    # By the folder's listing: where file names ignore case, the class `HCMF` would pass for hcmf.py.
+    path = _source(module)
+    return path.is_file() and path in path.parent.iterdir()
 
 
 def _statements(node: ast.AST) -> Iterator[ast.AST]:

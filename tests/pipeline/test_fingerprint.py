@@ -1,0 +1,51 @@
+import pytest
+
+from latefusion.pipeline.planning import fingerprint as fingerprints
+
+
+@pytest.fixture
+def digest_of(tmp_path, monkeypatch):
+    """The fingerprint of `job` in a package made of the given files."""
+    monkeypatch.setattr(fingerprints, "PACKAGE", tmp_path)
+
+    def forget():
+        for function in vars(fingerprints).values():
+            getattr(function, "cache_clear", lambda: None)()
+
+    def digest(files):
+        for name, text in files.items():
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / name).write_text(text)
+        forget()
+        return fingerprints.fingerprint("job")
+
+    yield digest
+    forget()
+
+
+@pytest.mark.parametrize(
+    ("job", "package"),
+    [
+        ("from latefusion.maths import solve", "from latefusion.maths.gram import solve"),
+        ("from latefusion.maths import solve", "from .gram import solve"),
+        ("from latefusion.maths import solve", "from .gram import *"),
+        ("from latefusion import maths", "from . import gram"),
+        ("import latefusion.maths.other", "from .gram import solve"),
+        ("from .maths.gram import solve", ""),
+        ("def run():\n    from latefusion.maths import gram", ""),
+    ],
+)
+def test_an_edit_changes_the_digest_however_its_module_is_imported(digest_of, job, package):
+    files = {"job.py": job, "maths/__init__.py": package, "maths/gram.py": "solve = 1", "maths/other.py": ""}
+    assert digest_of(files) != digest_of({"maths/gram.py": "solve = 2"})
+
+
+def test_code_in_a_package_file_counts(digest_of):
+    files = {"job.py": "from latefusion.maths import TOL", "maths/__init__.py": "TOL = 1"}
+    assert digest_of(files) != digest_of({"maths/__init__.py": "TOL = 2"})
+
+
+def test_comments_docstrings_and_unused_neighbours_do_not_count(digest_of):
+    files = {"job.py": "from latefusion.maths import gram", "maths/__init__.py": "", "maths/gram.py": "x = 1"}
+    edits = {"maths/__init__.py": '"""Words."""', "maths/gram.py": "x = 1  # why", "maths/other.py": "y = 2"}
+    assert digest_of(files) == digest_of(edits)
