@@ -10,12 +10,12 @@ import numpy as np
 from benchmarks.measure import Row, main, peak_mb, ratio, timed
 from latefusion import FWOT, RCEC, LPBoost
 from latefusion.arrays import Array
-from latefusion.decision import best_classes
+from latefusion.inputs.parsing import parse
+from latefusion.methods.common.decision import best_classes
+from latefusion.methods.common.post_strategies import post_process
 from latefusion.methods.rcec import PAPER_BETAS
-from latefusion.parsing import parse
-from latefusion.post import post_process
-from tests import published_solvers
-from tests.simulate import noisy_scores
+from tests.support import published_solvers
+from tests.support.simulate import noisy_scores
 
 SPEED_UP = 10
 LIMIT_SECONDS = 600

@@ -27,7 +27,8 @@ from torchvision.datasets.folder import default_loader
 
 from benchmarks.measure import Row, arguments, print_rows, ratio, timed
 from latefusion.errors import InputError
-from latefusion.pipeline.datasets import flowers17, local
+from latefusion.pipeline.datasets import local
+from latefusion.pipeline.datasets.published import flowers17
 from latefusion.pipeline.manifest import Manifest
 from latefusion.pipeline.views.device import choose_device
 from latefusion.pipeline.views.extraction import extract

@@ -10,9 +10,9 @@ import numpy as np
 from benchmarks.measure import Row, main, peak_mb, ratio, timed
 from latefusion import GRLF, RLF
 from latefusion.arrays import Bools, Floats
-from latefusion.ranking import average_precisions, mean_average_precision
-from tests.literal_rlf import poster_algorithm
-from tests.simulate import noisy_scores
+from latefusion.methods.common.rank_scores import average_precisions, mean_average_precision
+from tests.support.literal_rlf import poster_algorithm
+from tests.support.simulate import noisy_scores
 
 # Stored scores, how many of their items are solved exactly too, and for how many of their classes.
 ANCHOR_CASES = (("scene15_svm3", 1500, 15), ("cifar100_cnn4", 2000, 24), ("cifar10_cnn8", 4658, 2))

@@ -3,8 +3,8 @@
 import os
 from typing import Any
 
-from latefusion import storage
 from latefusion.arrays import Array
+from latefusion.methods.common import model_files
 from latefusion.methods.table import find_method
 
 
@@ -25,7 +25,7 @@ def fuse(predictions: Any, method: str = "auto", **options: Any) -> Array:
 
 def load(path: str | os.PathLike[str]) -> Any:
     """The fitted model that `model.save(path)` wrote, in this release or an earlier one."""
-    method, options, state = storage.read_model(path)
+    method, options, state = model_files.read_model(path)
     model = find_method(method).build(**options)
     vars(model).update(state)
     return model

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from prediction_files import Reading, refusal, write
 
-from latefusion.io import text
+from latefusion.io.formats import text
 
 VOTES = "id,a,b,c\n007,café,dog,café\n008,dog,,dog\nx 9,fox,fox,café\n010,café,café,café\n"
 SCORES = "id,café,dog\n007,0.25,0.75\n008,0.9,0.1\nx 9,,\n010,0.35,0.65\n"

@@ -9,7 +9,9 @@ from prediction_files import Reading, refusal, write, write_scores
 from simulate import noisy_scores
 
 from latefusion.cli import main
-from latefusion.io import join, scratch, text
+from latefusion.io import scratch
+from latefusion.io.formats import text
+from latefusion.io.matching import join
 from latefusion.io.reading import read_files
 
 
@@ -51,7 +53,7 @@ def test_reading_holds_neither_the_scores_nor_python_strings(tmp_path, monkeypat
     scores = noisy_scores(n=30_000, strengths=(2, 2, 2), n_classes=8)[0].round(2)
     paths = list(map(str, write_scores(tmp_path, scores, list("abcdefgh"))))
     shrink_buffers(monkeypatch, 1 << 16)
-    monkeypatch.setattr("latefusion.io.columns.SAMPLE_ROWS", 50)
+    monkeypatch.setattr("latefusion.io.columns.profiles.SAMPLE_ROWS", 50)
     monkeypatch.setattr(text, "SAMPLE_CHARACTERS", 1000)
     tracemalloc.start()
     try:

@@ -6,7 +6,7 @@ import pytest
 from workflow_runs import Project
 
 from latefusion.methods.table import METHODS
-from latefusion.pipeline.planning.exhibits import EXHIBITS
+from latefusion.pipeline.planning.report_contents import EXHIBITS
 
 
 @pytest.fixture(scope="module")

@@ -88,7 +88,7 @@ def test_a_methods_setting_reruns_that_method_and_the_tables(project):
 
 
 def test_a_methods_source_reruns_that_method_and_the_tables(project):
-    with edited(project, "solvers/alm.py", "\ndef ", "\nEDITED = True\n\n\ndef "):
+    with edited(project, "solvers/hcmf/alm.py", "\ndef ", "\nEDITED = True\n\n\ndef "):
         assert work(project) == fused("photos", "hcmf") | fused("numbers", "hcmf")
 
 
@@ -124,7 +124,7 @@ def test_a_new_dataset_runs_alone(project):
 
 
 def test_editing_a_plot_reruns_the_plot(project):
-    with edited(project, "pipeline/figures/timing.py", '"Seconds"', '"Time"'):
+    with edited(project, "pipeline/report/figures/timing.py", '"Seconds"', '"Time"'):
         assert project.planned("mine") == {
             "mine/figures/timing.png",
             "mine/figures/timing.pdf",

@@ -1,6 +1,6 @@
 # From a download or a local copy to each dataset's manifest.
 
-from latefusion.pipeline import outages
+from latefusion.pipeline.datasets import host_status
 
 
 include: "functions/data.smk"
@@ -10,7 +10,7 @@ SOURCE_RECORD = CACHE / "sources/{dataset}.json"
 # What the other keys of a source change comes later: titles, splits and the size of jobs.
 FILE_KEYS = ("kind", "path", "archives", "labels", "parts", "splits")
 
-outages.share_within_run()
+host_status.share_within_run()
 
 
 rule fetch_dataset:

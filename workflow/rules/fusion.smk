@@ -28,7 +28,7 @@ rule fuse:
         group_turn=1,
     params:
         settings=method_settings,
-        code=lambda wildcards: fingerprint("pipeline.fusion", method_settings(wildcards)["module"]),
+        code=lambda wildcards: fingerprint("pipeline.fusion.running", method_settings(wildcards)["module"]),
     script:
         "../scripts/fuse.py"
 
@@ -56,7 +56,7 @@ rule evaluate:
         views=evaluated_views,
         methods=lambda wildcards: list(evaluated_methods(wildcards)),
         reference=reference_method,
-        code=fingerprint("pipeline.evaluation"),
+        code=fingerprint("pipeline.fusion.evaluator"),
     script:
         "../scripts/evaluate.py"
 

@@ -24,7 +24,7 @@ rule measure_distances:
         mem_mb=request(1000, per_1000_items=200, per_input_gb=4000),
         runtime=request(5, per_1000_items=2),
     params:
-        code=fingerprint("pipeline.ranking.distances"),
+        code=fingerprint("pipeline.experiments.ranking.distances"),
     script:
         "../scripts/measure_distances.py"
 
@@ -47,7 +47,7 @@ rule split_for_ranking:
     params:
         options=ranking_settings("train_share"),
         seed=config["seed"],
-        code=fingerprint("pipeline.ranking.splits"),
+        code=fingerprint("pipeline.experiments.ranking.splits"),
     script:
         "../scripts/split_for_ranking.py"
 
@@ -70,7 +70,7 @@ rule rank:
     params:
         views=lambda wildcards: ranking_run(wildcards)["views"],
         grids=ranking_settings("cost", "lam", "gamma"),
-        code=fingerprint("pipeline.ranking.methods"),
+        code=fingerprint("pipeline.experiments.ranking.methods"),
     script:
         "../scripts/rank.py"
 
@@ -93,6 +93,6 @@ rule evaluate_ranking:
         runtime=request(5),
     params:
         run=ranking_settings("name", "title", "views"),
-        code=fingerprint("pipeline.ranking.evaluation"),
+        code=fingerprint("pipeline.experiments.ranking.evaluation"),
     script:
         "../scripts/evaluate_ranking.py"

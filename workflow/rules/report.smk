@@ -73,7 +73,7 @@ rule write_report:
         outline=outline_of,
         background=lambda wildcards: background(PLAN, suite_of(wildcards)),
         settings=lambda wildcards: PLAN.settings_of(wildcards.suite),
-        code=fingerprint("pipeline.reporting.report"),
+        code=fingerprint("pipeline.report.page"),
     script:
         "../scripts/write_report.py"
 

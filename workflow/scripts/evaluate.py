@@ -1,4 +1,4 @@
-from latefusion.pipeline.evaluation import evaluate
+from latefusion.pipeline.fusion.evaluator import evaluate
 from latefusion.pipeline.job import job
 
 with job(snakemake):

@@ -1,6 +1,6 @@
+from latefusion.pipeline.experiments.ranking.evaluation import evaluate_run
 from latefusion.pipeline.job import job
 from latefusion.pipeline.manifest import Manifest
-from latefusion.pipeline.ranking.evaluation import evaluate_run
 
 with job(snakemake):
     evaluate_run(

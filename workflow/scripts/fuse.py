@@ -1,4 +1,4 @@
-from latefusion.pipeline.fusion import write_fused
+from latefusion.pipeline.fusion.running import write_fused
 from latefusion.pipeline.job import job
 
 with job(snakemake):

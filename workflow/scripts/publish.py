@@ -1,5 +1,5 @@
 from latefusion.pipeline.job import job
-from latefusion.pipeline.reporting.publishing import publish
+from latefusion.pipeline.report.publishing import publish
 
 with job(snakemake):
     publish(snakemake.input, snakemake.params)

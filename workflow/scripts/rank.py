@@ -1,5 +1,5 @@
+from latefusion.pipeline.experiments.ranking.methods import Grids, write_rankings
 from latefusion.pipeline.job import job
-from latefusion.pipeline.ranking.methods import Grids, write_rankings
 
 with job(snakemake):
     write_rankings(

@@ -1,6 +1,6 @@
+from latefusion.pipeline.experiments.ranking.splits import make_ranking_split
 from latefusion.pipeline.job import job
 from latefusion.pipeline.manifest import Manifest
-from latefusion.pipeline.ranking.splits import make_ranking_split
 
 with job(snakemake):
     make_ranking_split(

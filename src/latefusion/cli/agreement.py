@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from latefusion.arrays import Floats
-from latefusion.predictions import NO_VOTE, Predictions
+from latefusion.inputs.predictions import NO_VOTE, Predictions
 
 MOST_COMPARISONS = 200_000_000  # of two votes; past it, evenly spaced items stand for all
 MOST_VOTES = 2_000_000

@@ -7,13 +7,13 @@ from latefusion.cli.methods import obstacle
 from latefusion.cli.scoring import FOLDS, Outcome, best_single_model, score_method
 from latefusion.cli.terminal import Terminal
 from latefusion.errors import InputError
+from latefusion.evaluation.intervals import accuracy_interval, paired_p_value
+from latefusion.inputs.predictions import NO_VOTE, Predictions
 from latefusion.io.messages import counted, warn
 from latefusion.io.options import ReadOptions
 from latefusion.io.output import STANDARD_OUTPUT, check_outputs, write_records
 from latefusion.io.reading import Truth, read_files
 from latefusion.methods.table import METHODS, find_method
-from latefusion.predictions import NO_VOTE, Predictions
-from latefusion.statistics import accuracy_interval, paired_p_value
 
 COLUMNS = ("method", "accuracy", "low", "high", "p_value", "seconds", "items", "cross_validated", "status")
 SUSPICIOUSLY_MANY = 50  # right answers without a miss

@@ -7,12 +7,12 @@ import numpy as np
 
 from latefusion.cli.agreement import Pair, near_duplicates
 from latefusion.cli.terminal import Terminal
+from latefusion.inputs.predictions import NO_VOTE, Predictions
 from latefusion.io.messages import warn
 from latefusion.io.options import ReadOptions
 from latefusion.io.output import STANDARD_OUTPUT, check_outputs, write_records
 from latefusion.io.reading import Loaded, read_files
 from latefusion.methods.auto import Auto
-from latefusion.predictions import NO_VOTE, Predictions
 
 FEWEST_MODELS = 3
 MOST_PAIRS = 20

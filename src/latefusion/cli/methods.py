@@ -6,8 +6,8 @@ from typing import Any
 
 from latefusion.arrays import Ints
 from latefusion.errors import InputError
+from latefusion.inputs.predictions import NO_VOTE, Predictions
 from latefusion.methods.table import Method
-from latefusion.predictions import NO_VOTE, Predictions
 
 SET_BY_FLAGS = ("classes", "missing")
 

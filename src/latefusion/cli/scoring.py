@@ -10,9 +10,9 @@ from latefusion.arrays import Bools, Ints
 from latefusion.cli.deadline import check_pace, time_limit
 from latefusion.cli.methods import fit_supervised
 from latefusion.errors import FusionWarning, InputError
+from latefusion.inputs.predictions import NO_VOTE, Predictions
 from latefusion.io.messages import warn
 from latefusion.methods.table import Method
-from latefusion.predictions import NO_VOTE, Predictions
 
 FOLDS = 5
 

@@ -13,12 +13,12 @@ import pyarrow as pa
 
 from latefusion.errors import DAMAGE, InputError
 from latefusion.io.context import Context
+from latefusion.io.formats.parquet import ParquetTable
+from latefusion.io.formats.text import TextTable
 from latefusion.io.messages import warn
 from latefusion.io.numpy_files import read_npy, read_npz
-from latefusion.io.parquet import ParquetTable
 from latefusion.io.source import Source
 from latefusion.io.tabular import TableReader
-from latefusion.io.text import TextTable
 
 STANDARD_INPUT = "-"
 FALLBACK_ENCODING = "cp1252"

@@ -1,7 +1,7 @@
 """Sizes past which files are refused."""
 
 from latefusion.errors import InputError
-from latefusion.labels import MAX_CLASSES
+from latefusion.inputs.labels import MAX_CLASSES
 
 LIMITS = {
     "items": 200_000_000,

@@ -12,14 +12,14 @@ from numpy.lib import format as npy
 
 from latefusion.arrays import Array
 from latefusion.errors import InputError
-from latefusion.io import words
-from latefusion.io.cells import LabelCoder, as_ids, as_text, blank_missing, check_scores
+from latefusion.inputs.predictions import row_chunks
+from latefusion.io.columns import column_names
+from latefusion.io.columns.cells import LabelCoder, as_ids, as_text, blank_missing, check_scores
 from latefusion.io.context import Context
 from latefusion.io.limits import check_size
 from latefusion.io.messages import listed, quoted
 from latefusion.io.scratch import mapped
 from latefusion.io.source import Labels, Model, Scores, Source
-from latefusion.predictions import row_chunks
 
 PREDICTIONS: tuple[str, ...] = ("scores", "labels")  # the scores are read if a file has both
 NAMES = ("models", "classes", "ids")
@@ -39,7 +39,7 @@ def read_npz(path: str, location: Path, context: Context) -> Source:
     with zipfile.ZipFile(location) as archive:
         held = [name.removesuffix(".npy") for name in archive.namelist() if name.endswith(".npy")]
         stated = context.options.truth_column
-        truth = stated if stated in held else next(filter(words.names_truth, held), None)
+        truth = stated if stated in held else next(filter(column_names.names_truth, held), None)
         data = [name for name in held if name not in (*NAMES, truth, *context.options.ignore)]
         if context.as_truth:
             data = [truth] if truth else data

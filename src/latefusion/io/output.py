@@ -17,11 +17,11 @@ from pyarrow import compute as pc
 from latefusion.arrays import Array, Floats
 from latefusion.atomic import atomic_path
 from latefusion.errors import InputError
+from latefusion.inputs.predictions import row_chunks
 from latefusion.io.files import Argument, same_file
+from latefusion.io.formats.table import Column
 from latefusion.io.messages import counted, quoted, warn
 from latefusion.io.source import Ids
-from latefusion.io.table import Column
-from latefusion.predictions import row_chunks
 
 STANDARD_OUTPUT = "-"
 CONFIDENCE_DIGITS = 6

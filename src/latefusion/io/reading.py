@@ -9,18 +9,26 @@ import numpy as np
 
 from latefusion.arrays import Ints
 from latefusion.errors import InputError, unknown_name
-from latefusion.io import words
-from latefusion.io.classes import Vocabulary
+from latefusion.inputs.parsing import parse_like
+from latefusion.inputs.predictions import NO_VOTE, Layout, Predictions
+from latefusion.io.columns import column_names
 from latefusion.io.context import Context, Progress
 from latefusion.io.files import Argument, Opener, same_file
-from latefusion.io.ids import ABSENT, Alignment, align, check_by_order, check_unique, no_shared_ids, rows_of
-from latefusion.io.join import Member, join
+from latefusion.io.matching.classes import Vocabulary
+from latefusion.io.matching.ids import (
+    ABSENT,
+    Alignment,
+    align,
+    check_by_order,
+    check_unique,
+    no_shared_ids,
+    rows_of,
+)
+from latefusion.io.matching.join import Member, join
+from latefusion.io.matching.model_names import fitted_positions, name_models
 from latefusion.io.messages import counted, listed, quoted, warn
-from latefusion.io.naming import fitted_positions, name_models
 from latefusion.io.options import ReadOptions
 from latefusion.io.source import Ids, Labels, Source, describe
-from latefusion.parsing import parse_like
-from latefusion.predictions import NO_VOTE, Layout, Predictions
 
 
 @dataclass(frozen=True)
@@ -113,7 +121,9 @@ def _drop_truth(argument: Argument, source: Source, truth: str | None, context: 
     kept = []
     for model in source.models:
         name = str(model.name)
-        suspect = words.names_truth(name) or (alone and context.several_files and words.names_label(name))
+        suspect = column_names.names_truth(name) or (
+            alone and context.several_files and column_names.names_label(name)
+        )
         if isinstance(model, Labels) and suspect and name not in options.keep:
             context.left_out_truth(source.path, quoted(name), name)
             source.truth_name = source.truth_name or (name if alone else None)
@@ -139,7 +149,9 @@ def _read_truth(opener: Opener, path: str, context: Context) -> Source:
     """--ignore keeps a column of true labels from being fused, but not from being the truth."""
     options = context.options
     ignore = tuple(
-        name for name in options.ignore if not (words.names_label(name) or words.names_truth(name))
+        name
+        for name in options.ignore
+        if not (column_names.names_label(name) or column_names.names_truth(name))
     )
     return opener.read(path, replace(context, options=replace(options, ignore=ignore), as_truth=True))
 

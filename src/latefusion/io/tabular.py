@@ -10,18 +10,18 @@ from pyarrow import compute as pc
 
 from latefusion.arrays import Bools, Floats, Ints
 from latefusion.errors import InputError
-from latefusion.io import words
-from latefusion.io.cells import LabelCoder, as_ids, as_scores, check_scores
-from latefusion.io.classes import spelling_key
-from latefusion.io.columns import Profile, profile_columns
+from latefusion.inputs.predictions import NO_VOTE
+from latefusion.io.columns import column_names
+from latefusion.io.columns.cells import LabelCoder, as_ids, as_scores, check_scores
+from latefusion.io.columns.long_tables import pivot, truth_per_item
+from latefusion.io.columns.profiles import Profile, profile_columns
+from latefusion.io.columns.roles import prediction_roles, truth_roles
 from latefusion.io.context import Context
+from latefusion.io.formats.table import Block, Column, Table
 from latefusion.io.limits import check_size
-from latefusion.io.long import pivot, truth_per_item
+from latefusion.io.matching.classes import spelling_key
 from latefusion.io.messages import counted, quoted, warn
-from latefusion.io.roles import prediction_roles, truth_roles
 from latefusion.io.source import Labels, Model, Scores, Source
-from latefusion.io.table import Block, Column, Table
-from latefusion.predictions import NO_VOTE
 
 SUMMARY_IDS = ("total", "totals", "sum", "mean", "average", "grand_total")
 
@@ -48,7 +48,7 @@ class TableReader:
         truth_name = roles.truth.name if roles.truth else None
         columns = tuple(name or str(at + 1) for at, name in enumerate(table.names or [""] * table.width))
         source = Source(table.path, self.n_items, ids, self.place, models, truth_name, columns)
-        if ids is not None and words.plain(last := ids[-1].as_py()) in SUMMARY_IDS:
+        if ids is not None and column_names.plain(last := ids[-1].as_py()) in SUMMARY_IDS:
             warn(
                 f"{self.place(self.n_items - 1)}: {quoted(last)} is read as an item. If it sums up, delete "
                 "it."
@@ -82,7 +82,7 @@ class TableReader:
     def _scores(self) -> list[Model]:
         roles, path = self.roles, self.table.path
         headings = [column.heading for column in roles.values]
-        classes = [words.class_in(heading, alone=len(headings) == 1) or "" for heading in headings]
+        classes = [column_names.class_in(heading, alone=len(headings) == 1) or "" for heading in headings]
         if not all(classes):
             classes = headings if len(headings) > 1 and self.table.names is not None else []
         stored = self.context.scratch.gather(self._score_blocks(classes))
@@ -102,7 +102,7 @@ class TableReader:
 
             scores = as_scores([block[column.position] for column in values], self.missing, place)
             check_scores(scores, place, whole_rows=self.roles.layout == "scores")
-            if beside and not words.names_prediction(beside.heading):
+            if beside and not column_names.names_prediction(beside.heading):
                 overruled += _count_overruled(block[beside.position], scores, classes)
             yield scores
         if beside and overruled:
@@ -187,8 +187,8 @@ def _count_overruled(labels: Column, scores: Floats, classes: list[str]) -> int:
 
 def _check_no_fractions(model: Labels) -> None:
     """Scores can begin with thousands of whole numbers."""
-    fraction = next(filter(words.is_fraction, model.spellings), None)
-    if fraction is not None and all(map(words.is_number, model.spellings)):
+    fraction = next(filter(column_names.is_fraction, model.spellings), None)
+    if fraction is not None and all(map(column_names.is_number, model.spellings)):
         raise InputError(
             f"{model.place_of(fraction)}: {quoted(fraction)} is a fraction among labels. Pass --layout "
             "scores or --layout binary if these are scores, and --layout labels if not."

@@ -3,9 +3,9 @@
 import numpy as np
 
 from latefusion.arrays import Floats
-from latefusion.methods.base import FusionMethod
-from latefusion.predictions import Predictions
-from latefusion.rows import shares, softmax, unit_rows
+from latefusion.inputs.predictions import Predictions
+from latefusion.methods.common.base import FusionMethod
+from latefusion.methods.common.score_rows import shares, softmax, unit_rows
 
 
 class ASF(FusionMethod):

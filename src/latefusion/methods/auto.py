@@ -6,11 +6,11 @@ from typing import Any
 from sklearn.exceptions import ConvergenceWarning
 
 from latefusion.arrays import Floats, Ints
-from latefusion.methods.base import FusionMethod
-from latefusion.options import check_count, check_number
-from latefusion.predictions import Predictions
-from latefusion.solvers.confusion import normalise
-from latefusion.solvers.consensus import MAX_ITER, TOL, fit_consensus, pool_state, restore_pool
+from latefusion.inputs.predictions import Predictions
+from latefusion.methods.common.base import FusionMethod
+from latefusion.methods.common.option_checks import check_count, check_number
+from latefusion.solvers.auto.confusion import normalise
+from latefusion.solvers.auto.consensus import MAX_ITER, TOL, fit_consensus, pool_state, restore_pool
 
 
 class Auto(FusionMethod):

@@ -7,10 +7,10 @@ from sklearn.exceptions import ConvergenceWarning
 
 from latefusion.arrays import Floats, Ints
 from latefusion.errors import InputError
-from latefusion.methods.base import FusionMethod
-from latefusion.options import check_count, check_number
-from latefusion.predictions import Predictions
-from latefusion.solvers.confusion import fit_confusions, normalise, summed_rows
+from latefusion.inputs.predictions import Predictions
+from latefusion.methods.common.base import FusionMethod
+from latefusion.methods.common.option_checks import check_count, check_number
+from latefusion.solvers.auto.confusion import fit_confusions, normalise, summed_rows
 
 MAX_TABLE_CELLS = 50_000_000  # the fit holds about five arrays of this size: 2 GB
 

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from latefusion import tuning
 from latefusion.arrays import Floats, Ints
 from latefusion.errors import InputError
-from latefusion.methods.base import FusionMethod
-from latefusion.predictions import NO_VOTE, Predictions
-from latefusion.rows import shares, softmax
-from latefusion.solvers.thresholding import solve
+from latefusion.inputs.predictions import NO_VOTE, Predictions
+from latefusion.methods.common import tuning
+from latefusion.methods.common.base import FusionMethod
+from latefusion.methods.common.score_rows import shares, softmax
+from latefusion.solvers.baselines.thresholding import solve
 
 SLOPES = np.array([0.5, 0.6, 0.7, 0.8, 0.9])
 N_THRESHOLDS = 10

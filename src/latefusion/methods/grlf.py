@@ -7,11 +7,11 @@ from scipy.sparse.linalg import eigsh
 
 from latefusion.arrays import Array
 from latefusion.errors import InputError
+from latefusion.methods.common.option_checks import check_number
 from latefusion.methods.rlf import RLF
-from latefusion.options import check_number
-from latefusion.solvers.neighbours import laplacian_from_distances, laplacian_from_features
-from latefusion.solvers.rank_fusion import Settings, Weight
-from latefusion.solvers.rank_minimisation import Smoothing
+from latefusion.solvers.rlf.neighbours import laplacian_from_distances, laplacian_from_features
+from latefusion.solvers.rlf.rank_fusion import Settings, Weight
+from latefusion.solvers.rlf.rank_minimisation import Smoothing
 
 DEFAULT_GAMMA = Weight(1.0, relative=True)
 

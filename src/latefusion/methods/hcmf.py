@@ -9,16 +9,16 @@ from typing import Any, TypedDict
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
-from latefusion import labels
 from latefusion.arrays import Bools, Floats, Ints
 from latefusion.errors import FusionWarning, InputError
-from latefusion.methods.counting import CountingMethod
-from latefusion.options import check_choice, check_count, check_number
-from latefusion.post import POST_STRATEGIES, post_process
-from latefusion.predictions import NO_VOTE, Predictions
-from latefusion.solvers.alm import LOSSES, Schedule
-from latefusion.solvers.cooccurrence import indicator
-from latefusion.solvers.hard_rank import recovery_matrix
+from latefusion.inputs import labels
+from latefusion.inputs.predictions import NO_VOTE, Predictions
+from latefusion.methods.common.counting import CountingMethod
+from latefusion.methods.common.option_checks import check_choice, check_count, check_number
+from latefusion.methods.common.post_strategies import POST_STRATEGIES, post_process
+from latefusion.solvers.hcmf.alm import LOSSES, Schedule
+from latefusion.solvers.hcmf.cooccurrence import indicator
+from latefusion.solvers.hcmf.hard_rank import recovery_matrix
 
 SOLVERS = ("gram", "riemannian")
 # A fit with fewer items a class is small, and then a column with fewer votes is not trusted.

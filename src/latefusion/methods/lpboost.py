@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from latefusion import tuning
 from latefusion.arrays import Array, Floats, Ints
-from latefusion.methods.base import FusionMethod
-from latefusion.predictions import Predictions
-from latefusion.rows import shares, softmax
-from latefusion.solvers.margin_lp import Margins, solve
+from latefusion.inputs.predictions import Predictions
+from latefusion.methods.common import tuning
+from latefusion.methods.common.base import FusionMethod
+from latefusion.methods.common.score_rows import shares, softmax
+from latefusion.solvers.baselines.margin_lp import Margins, solve
 
 
 class LPBoost(FusionMethod):

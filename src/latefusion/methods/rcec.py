@@ -8,14 +8,14 @@ import numpy as np
 from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 
-from latefusion import tuning
 from latefusion.arrays import Floats, Ints
 from latefusion.errors import FusionWarning, InputError
-from latefusion.methods.transductive import TransductiveMethod, items_digest
-from latefusion.options import check_choice, check_count, check_number
-from latefusion.post import POST_STRATEGIES, post_process
-from latefusion.predictions import Predictions
-from latefusion.solvers.soft_rank import recover_path
+from latefusion.inputs.predictions import Predictions
+from latefusion.methods.common import tuning
+from latefusion.methods.common.option_checks import check_choice, check_count, check_number
+from latefusion.methods.common.post_strategies import POST_STRATEGIES, post_process
+from latefusion.methods.common.transductive import TransductiveMethod, items_digest
+from latefusion.solvers.baselines.soft_rank import recover_path
 
 PAPER_BETAS = (0.01, 1.0, 2.0, 4.0, 6.0, 8.0, 10.0, 12.0, 14.0, 16.0, 18.0, 20.0)
 MAX_CELLS = 100_000_000  # distinct vote patterns x models x classes; the solver holds a few such arrays

@@ -10,13 +10,13 @@ from sklearn.exceptions import ConvergenceWarning
 
 from latefusion.arrays import Floats
 from latefusion.errors import InputError
+from latefusion.inputs.predictions import Predictions
+from latefusion.methods.common.option_checks import check_choice, check_count, check_number
+from latefusion.methods.common.rank_scores import label_scores, mean_average_precision, tuning_items
+from latefusion.methods.common.transductive import TransductiveMethod
 from latefusion.methods.table import method_of
-from latefusion.methods.transductive import TransductiveMethod
-from latefusion.options import check_choice, check_count, check_number
-from latefusion.predictions import Predictions
-from latefusion.ranking import label_scores, mean_average_precision, tuning_items
-from latefusion.solvers.rank_fusion import NO_GRAPH, FusedOrder, Settings, Weight, fuse_order
-from latefusion.solvers.rank_minimisation import Smoothing
+from latefusion.solvers.rlf.rank_fusion import NO_GRAPH, FusedOrder, Settings, Weight, fuse_order
+from latefusion.solvers.rlf.rank_minimisation import Smoothing
 
 DEFAULT_LAM = Weight(6.0, relative=True)
 MOST_EXACT_ITEMS = 400

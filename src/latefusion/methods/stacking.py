@@ -6,13 +6,13 @@ from typing import Any, Self
 from sklearn.exceptions import ConvergenceWarning
 
 from latefusion.arrays import Floats, Ints
-from latefusion.methods.base import FusionMethod
-from latefusion.parsing import parse, with_classes
-from latefusion.predictions import Predictions
-from latefusion.solvers.confusion import normalise
-from latefusion.solvers.consensus import fit_consensus, pool_state, restore_pool
-from latefusion.solvers.corrections import corrected, fit_corrections
-from latefusion.solvers.sampling import even_items
+from latefusion.inputs.parsing import parse, with_classes
+from latefusion.inputs.predictions import Predictions
+from latefusion.methods.common.base import FusionMethod
+from latefusion.solvers.auto.confusion import normalise
+from latefusion.solvers.auto.consensus import fit_consensus, pool_state, restore_pool
+from latefusion.solvers.auto.corrections import corrected, fit_corrections
+from latefusion.solvers.auto.sampling import even_items
 
 MOST_CELLS = 1 << 23  # of labelled items x models x classes; more are sampled
 

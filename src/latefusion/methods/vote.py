@@ -3,8 +3,8 @@
 import numpy as np
 
 from latefusion.arrays import Floats
-from latefusion.methods.base import FusionMethod
-from latefusion.predictions import Predictions
+from latefusion.inputs.predictions import Predictions
+from latefusion.methods.common.base import FusionMethod
 
 
 class MajorityVote(FusionMethod):

@@ -6,10 +6,10 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from latefusion.arrays import Floats, Ints
-from latefusion.methods.base import FusionMethod
-from latefusion.predictions import Predictions
-from latefusion.rows import softmax
-from latefusion.solvers.cross_entropy import fit_weights
+from latefusion.inputs.predictions import Predictions
+from latefusion.methods.common.base import FusionMethod
+from latefusion.methods.common.score_rows import softmax
+from latefusion.solvers.baselines.cross_entropy import fit_weights
 
 
 class Weighting(FusionMethod):

@@ -50,9 +50,9 @@ def exhibit_inputs(kind):
 def exhibit_params(kind):
     def params(wildcards):
         exhibit = find_exhibit(kind, wildcards.name)
-        code = fingerprint("pipeline.reporting.rendering", exhibit.module)
+        code = fingerprint("pipeline.report.rendering", exhibit.module)
         if kind == "figures":
-            code += fingerprint("pipeline.figures.rendering")
+            code += fingerprint("pipeline.report.figures.rendering")
         return {"kind": kind, "name": exhibit.name, "caption": exhibit.caption, "code": code}
 
     return params
@@ -74,6 +74,6 @@ def published_suite():
 
 
 def report_what_finished():
-    from latefusion.pipeline.reporting.salvage import salvage
+    from latefusion.pipeline.report.partial_report import salvage
 
     print(salvage(workflow.dag), file=sys.stderr, flush=True)

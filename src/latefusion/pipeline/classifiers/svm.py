@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from latefusion.arrays import Array, Floats, Ints
 from latefusion.errors import InputError
-from latefusion.options import check_choice, check_count, check_number
+from latefusion.methods.common.option_checks import check_choice, check_count, check_number
 from latefusion.pipeline.classifiers.liblinear import Rows, check_finite, train_one_vs_rest
 
 

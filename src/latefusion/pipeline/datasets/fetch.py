@@ -5,8 +5,8 @@ from importlib import import_module
 from pathlib import Path
 
 from latefusion.errors import InputError, unknown_name
-from latefusion.pipeline import archives, download, store
-from latefusion.pipeline.datasets import local
+from latefusion.pipeline import store
+from latefusion.pipeline.datasets import archives, download, local
 from latefusion.pipeline.datasets.source import File, Settings
 from latefusion.pipeline.job import log
 

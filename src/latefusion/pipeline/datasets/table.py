@@ -36,18 +36,18 @@ def _has_split_folders(settings: Settings, data_dir: Path | None) -> bool:
 
 
 DATASETS = {
-    "digits": Dataset("digits", "Digits", 1_797),
-    "flowers17": Dataset("flowers17", "Oxford Flowers 17", 1_360, matrices=FLOWER_DISTANCES),
-    "pascal_sentence": Dataset("pascal_sentence", "Pascal Sentence", 1_000),
-    "wikipedia": Dataset("wikipedia", "Wikipedia", 2_866, matrices=("sift", "lda")),
-    "cifar10": Dataset("cifar10", "CIFAR-10", 60_000, official_split=True),
-    "cifar100": Dataset("cifar100", "CIFAR-100", 60_000, official_split=True),
-    "pets": Dataset("pets", "Oxford-IIIT Pet", 7_349),
-    "voc2007": Dataset("voc2007", "PASCAL VOC 2007", 6_295),
-    "ucf101": Dataset("ucf101", "UCF-101", 13_320, official_split=True),
-    "ccv": Dataset("ccv", "CCV", 9_317, official_split=True, matrices=("sift", "stip", "mfcc")),
-    "folders": Dataset("own_folders", finds_split=_has_split_folders),
-    "matrices": Dataset("own_matrices", finds_split=lambda settings, _: "parts" in settings),
+    "digits": Dataset("published.digits", "Digits", 1_797),
+    "flowers17": Dataset("published.flowers17", "Oxford Flowers 17", 1_360, matrices=FLOWER_DISTANCES),
+    "pascal_sentence": Dataset("published.pascal_sentence", "Pascal Sentence", 1_000),
+    "wikipedia": Dataset("published.wikipedia", "Wikipedia", 2_866, matrices=("sift", "lda")),
+    "cifar10": Dataset("published.cifar10", "CIFAR-10", 60_000, official_split=True),
+    "cifar100": Dataset("published.cifar100", "CIFAR-100", 60_000, official_split=True),
+    "pets": Dataset("published.pets", "Oxford-IIIT Pet", 7_349),
+    "voc2007": Dataset("published.voc2007", "PASCAL VOC 2007", 6_295),
+    "ucf101": Dataset("published.ucf101", "UCF-101", 13_320, official_split=True),
+    "ccv": Dataset("published.ccv", "CCV", 9_317, official_split=True, matrices=("sift", "stip", "mfcc")),
+    "folders": Dataset("own.folders", finds_split=_has_split_folders),
+    "matrices": Dataset("own.matrices", finds_split=lambda settings, _: "parts" in settings),
 }
 CREDITS = {
     "digits": "Alpaydin and Kaynak, as bundled with scikit-learn.",

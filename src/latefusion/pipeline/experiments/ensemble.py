@@ -9,18 +9,18 @@ import pandas as pd
 
 from latefusion.arrays import Array, Ints
 from latefusion.errors import DAMAGE, InputError, unknown_name
+from latefusion.evaluation.repeated_splits import Marks
+from latefusion.inputs.parsing import parse
+from latefusion.inputs.predictions import NO_VOTE, Predictions
 from latefusion.methods.asf import ASF
 from latefusion.methods.auto import Auto
 from latefusion.methods.hcmf import HCMF
 from latefusion.methods.table import method_of
 from latefusion.methods.vote import MajorityVote
-from latefusion.parsing import parse
 from latefusion.pipeline.classifiers.splits import Split
 from latefusion.pipeline.manifest import Manifest
 from latefusion.pipeline.measurements import Measurement, dataset_notes
-from latefusion.pipeline.scoring import Marks
 from latefusion.pipeline.store import read_arrays
-from latefusion.predictions import NO_VOTE, Predictions
 
 NOISY_COPY = "noisy copy"
 

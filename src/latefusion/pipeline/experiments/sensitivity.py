@@ -9,20 +9,20 @@ import numpy as np
 import pandas as pd
 
 from latefusion.arrays import Ints
-from latefusion.decision import best_classes
 from latefusion.errors import FusionWarning
+from latefusion.evaluation.repeated_splits import Marks
+from latefusion.inputs.parsing import parse
+from latefusion.inputs.predictions import Predictions
+from latefusion.methods.common.decision import best_classes
+from latefusion.methods.common.post_strategies import post_process
 from latefusion.methods.hcmf import HCMF
 from latefusion.methods.vote import MajorityVote
-from latefusion.parsing import parse
 from latefusion.pipeline.classifiers.splits import Split
 from latefusion.pipeline.classifiers.view_scores import stack_scores
 from latefusion.pipeline.job import progress
 from latefusion.pipeline.manifest import Manifest
 from latefusion.pipeline.measurements import Measurement, dataset_notes
-from latefusion.pipeline.scoring import Marks
 from latefusion.pipeline.store import Location
-from latefusion.post import post_process
-from latefusion.predictions import Predictions
 
 # Dong et al. (2019), section V-C.
 GRID = {"mu": (0.1, 1.0, 5.0), "rho": (1.01, 1.05, 1.1), "tol": (1e-2, 1e-3, 1e-4)}

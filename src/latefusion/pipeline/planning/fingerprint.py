@@ -16,17 +16,18 @@ NEUTRAL = frozenset(
     {
         "atomic",
         "errors",
+        "inputs.input_warnings",
         "methods.table",
-        "pipeline.archives",
+        "pipeline.datasets.archives",
         "pipeline.datasets.table",
-        "pipeline.download",
-        "pipeline.planning.exhibits",
+        "pipeline.datasets.download",
+        "pipeline.planning.report_contents",
         "pipeline.job",
         "pipeline.planning.method_settings",
-        "pipeline.outages",
+        "pipeline.datasets.host_status",
         "pipeline.planning.plan",
         "pipeline.store",
-        "storage",
+        "methods.common.model_files",
     }
 )
 

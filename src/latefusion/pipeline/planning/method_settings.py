@@ -51,7 +51,7 @@ def resolve_method(name: str, variants: dict[str, Any], overrides: dict[str, Any
         module, title, reads = entry.module, entry.title, "scores"
         valid = keyword_options(module, entry.class_name)
     elif method in FEATURE_METHODS:
-        module = f"latefusion.pipeline.feature_fusion.{method}"
+        module = f"latefusion.pipeline.fusion.features.{method}"
         title, reads = FEATURE_METHODS[method]
         valid = keyword_options(module, "fuse_features")
     else:

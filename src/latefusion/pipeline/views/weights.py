@@ -15,7 +15,7 @@ from urllib.parse import urlsplit
 from latefusion.atomic import atomic_path
 from latefusion.errors import InputError, unknown_name
 from latefusion.pipeline.datasets import local
-from latefusion.pipeline.download import Unavailable, download, matches
+from latefusion.pipeline.datasets.download import Unavailable, download, matches
 
 # What a model's own folder calls its weights.
 USUAL_NAMES = ("model.safetensors", "pytorch_model.bin")

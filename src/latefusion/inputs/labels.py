@@ -1,0 +1,121 @@
+"""Labels of any type, to and from positions in a list of classes."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from latefusion.arrays import Array, Bools, Ints
+from latefusion.errors import InputError
+from latefusion.inputs.predictions import NO_VOTE, row_chunks, vote_dtype
+
+MAX_CLASSES = 100_000
+
+
+def as_label_array(values: Any) -> Array:
+    """An array that keeps each label's type, where NumPy alone would turn [1, "a"] or NaN into text."""
+    if isinstance(values, np.ma.MaskedArray):
+        return np.where(np.ma.getmaskarray(values), None, values.data.astype(object))  # type: ignore[call-overload]
+    if isinstance(values, np.ndarray):
+        return np.asarray(values)
+    if isinstance(values, pd.DataFrame | pd.Series | pd.Index):
+        dtypes = set(values.dtypes) if isinstance(values, pd.DataFrame) else {values.dtype}
+        plain = all(isinstance(dtype, np.dtype) for dtype in dtypes) and len(dtypes) == 1
+        return values.to_numpy() if plain else values.astype(object).to_numpy()
+    array = np.asarray(values)
+    return np.asarray(values, dtype=object) if array.dtype.kind in "US" else array
+
+
+def is_missing(labels: Array, missing: Any) -> Bools:
+    """None, NaN and the value named by `missing`."""
+    if pd.api.types.is_list_like(missing):
+        raise InputError(f"missing names one value, not {missing!r}. Replace the others with None.")
+    absent = np.array(pd.isna(labels))
+    if missing is not None and not pd.isna(missing):
+        absent[~absent] = labels[~absent].astype(object) == missing
+    return absent
+
+
+def factorize(labels: Array, missing: Any) -> tuple[Ints, Array]:
+    """Positions in the sorted distinct labels, NO_VOTE where missing, and those labels."""
+    table = labels.reshape(len(labels), -1)
+    parts = []
+    for rows in row_chunks(len(table), table.shape[1]):
+        try:
+            codes, distinct = pd.factorize(table[rows].ravel())
+        except TypeError:
+            raise InputError(
+                "Labels must be single values such as numbers or text, with as many for every item. "
+                "Use None for a missing vote."
+            ) from None
+        _check_class_count(len(distinct))
+        parts.append((rows, codes.astype(vote_dtype(len(distinct))), np.asarray(distinct, labels.dtype)))
+    found = union(distinct[~is_missing(distinct, missing)] for _, _, distinct in parts)
+    _check_class_count(len(found))
+    positions = np.empty(table.shape, vote_dtype(len(found)))
+    for rows, codes, distinct in parts:
+        positions[rows] = relabel(codes, locate(distinct, found), len(found)).reshape(-1, table.shape[1])
+    return positions.reshape(labels.shape), found
+
+
+def union(groups: Iterable[Array]) -> Array:
+    """The distinct labels of all groups, sorted, in a plain NumPy type where one holds them all."""
+    arrays = list(groups)
+    arrays = [array for array in arrays if len(array)] or arrays[:1]
+    if len({array.dtype.kind for array in arrays}) == 1 and arrays[0].dtype != object:
+        return np.unique(np.concatenate(arrays))
+    distinct = list(dict.fromkeys(label for array in arrays for label in array.tolist()))
+    try:
+        distinct.sort()
+    except TypeError:
+        distinct.sort(key=lambda label: (type(label).__name__, str(label)))
+    return _narrowed(distinct)
+
+
+def locate(labels: Array, classes: Array) -> Ints:
+    """Each label's position in `classes`, or NO_VOTE."""
+    position = {label: index for index, label in enumerate(classes.tolist())}
+    return np.array([position.get(label, NO_VOTE) for label in labels.tolist()], dtype=np.intp)
+
+
+def relabel(votes: Ints, new_positions: Ints, n_classes: int) -> Ints:
+    """Move each vote for class k to `new_positions[k]`. NO_VOTE stays."""
+    lookup = np.append(new_positions, NO_VOTE).astype(vote_dtype(n_classes))
+    moved = np.empty(votes.shape, lookup.dtype)
+    for rows in row_chunks(len(votes), votes[:1].size):
+        moved[rows] = lookup[votes[rows]]
+    return moved
+
+
+def check_classes(classes: Any, missing: Any) -> Array:
+    """The user's `classes=` as an array, in the order given."""
+    names = as_label_array(classes)
+    if names.ndim != 1 or not len(names):
+        raise InputError(f"classes must be a list of class names, not {classes!r}.")
+    if is_missing(names, missing).any():
+        raise InputError("classes holds a value that stands for a missing vote. Remove it from classes.")
+    repeated = names[pd.Index(names).duplicated()]
+    if len(repeated):
+        raise InputError(f"classes names {repeated.tolist()[0]!r} twice. Name each class once.")
+    return _narrowed(names.tolist()) if names.dtype == object else names.copy()
+
+
+def preview(labels: Array, most: int = 5) -> str:
+    shown = ", ".join(map(repr, labels[:most].tolist()))
+    return shown + (f" and {len(labels) - most} more" if len(labels) > most else "")
+
+
+def _narrowed(labels: list[Any]) -> Array:
+    # Text stays in an object array: a fixed-width one costs its longest label for every item.
+    if len({type(label) for label in labels}) == 1 and isinstance(labels[0], bool | int | float | np.number):
+        return np.array(labels)
+    return np.fromiter(labels, dtype=object, count=len(labels))
+
+
+def _check_class_count(count: int) -> None:
+    if count > MAX_CLASSES:
+        raise InputError(
+            f"The predictions hold over {MAX_CLASSES:,} distinct labels. "
+            "If one column holds item ids, leave it out."
+        )

@@ -1,0 +1,131 @@
+"""Arrays of scores: checking them, and finding each model's votes and kind of score."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from latefusion.arrays import Array, Bools, Ints
+from latefusion.errors import InputError, model_title
+from latefusion.inputs import labels
+from latefusion.inputs.predictions import NO_VOTE, Layout, Predictions, row_chunks, vote_dtype
+
+# Wide enough for probabilities that were saved with two decimals.
+PROBABILITY_SUM_TOLERANCE = 0.05
+# Squares of scores must not overflow in single precision.
+LARGEST_SCORE = 1e18
+# NumPy's argmax is slow along an axis up to this long.
+FEW_CLASSES = 24
+
+
+def has_fractions(array: Array, missing: Any) -> bool:
+    """Whether a two-dimensional array holds scores: numbers, not all of them whole."""
+    if array.dtype.kind not in "fO":
+        return False
+    for rows in row_chunks(len(array), array.shape[1]):
+        values = array[rows]
+        if values.dtype == object:
+            kind = pd.api.types.infer_dtype(values.ravel(), skipna=True)
+            if kind not in ("floating", "mixed-integer-float"):
+                if kind in ("empty", "integer", "integer-na"):
+                    continue
+                return False
+            values = as_numbers(values)
+        odd = values[np.isinf(values) | ((values != np.rint(values)) & ~np.isnan(values))]
+        if not labels.is_missing(odd, missing).all():
+            return True
+    return False
+
+
+def as_numbers(array: Array) -> Array:
+    if array.dtype.kind in "fiub":
+        return array
+    try:
+        if array.dtype != object:
+            raise TypeError
+        return np.where(pd.isna(array), np.nan, array).astype(np.float64)
+    except (TypeError, ValueError):
+        raise InputError(
+            "Scores must be real numbers. For labels, pass an array of (items, models)."
+        ) from None
+
+
+def binary_scores(array: Array, missing: Any) -> Array:
+    scores = as_numbers(array).astype(np.float64)
+    if isinstance(missing, int | float | np.number):
+        scores[scores == missing] = np.nan
+    return scores
+
+
+def from_binary(
+    positive: Array, classes: Array | None, names: tuple[str, ...] | None, is_probability: Bools | None
+) -> Predictions:
+    if classes is not None and len(classes) != 2:
+        raise InputError(
+            f"Fractional numbers in an (items, models) array are binary scores, but classes names "
+            f"{len(classes)}. Pass scores as (items, models, classes), or such labels as text."
+        )
+    if is_probability is None:
+        is_probability = np.asarray(~((positive < 0) | (positive > 1)).any(axis=0))
+    # Halving a logit on both sides makes the softmax of the pair its sigmoid.
+    pair = np.where(is_probability, [1 - positive, positive], [-positive / 2, positive / 2])
+    batch = from_scores(np.ascontiguousarray(pair.transpose(1, 2, 0)), classes, names)
+    return replace(batch, layout=replace(batch.layout, kind="binary"))
+
+
+def from_scores(scores: Array, classes: Array | None, names: tuple[str, ...] | None) -> Predictions:
+    n_items, n_models, n_classes = scores.shape
+    if n_classes == 1 and (classes is None or len(classes) == 2):
+        raise InputError("The scores have one column. For binary models, pass scores[:, :, 0].")
+    if classes is not None and len(classes) != n_classes:
+        raise InputError(f"classes has {len(classes)} names, but the scores have {n_classes} columns.")
+    votes = np.empty((n_items, n_models), vote_dtype(n_classes))
+    is_probability = np.ones(n_models, bool)
+    for rows in row_chunks(n_items, n_models * n_classes):
+        chunk = np.ascontiguousarray(scores[rows], np.result_type(scores.dtype, np.float32))
+        lowest, highest = chunk.min(), chunk.max()
+        best = _first_highest(chunk)
+        if not -LARGEST_SCORE <= lowest <= highest <= LARGEST_SCORE:
+            best[_blank_rows(chunk, rows.start, names)] = NO_VOTE
+        if n_classes > 1:  # a row of equal scores prefers no class
+            level = (best == 0) & (chunk[..., 0] == chunk[..., -1])
+            level[level] = np.ptp(chunk[level], axis=1) == 0
+            best[level] = NO_VOTE
+        votes[rows] = best
+        if is_probability.any():
+            odd = np.abs(chunk @ np.ones(n_classes, chunk.dtype) - 1) > PROBABILITY_SUM_TOLERANCE
+            if not lowest >= 0:
+                odd |= (chunk < 0).any(axis=2)
+            is_probability &= ~(odd & (best != NO_VOTE)).any(axis=0)
+    named = np.arange(n_classes) if classes is None else classes
+    return Predictions(Layout("scores", named, is_probability, names), votes, scores)
+
+
+def _first_highest(chunk: Array) -> Ints:
+    """As `chunk.argmax(axis=2)`, for rows without NaN."""
+    n_classes = chunk.shape[2]
+    if n_classes > FEW_CLASSES:
+        return chunk.argmax(axis=2)
+    by_class = np.ascontiguousarray(chunk.reshape(-1, n_classes).T)
+    countdown = np.arange(n_classes - 1, -1, -1, dtype=np.int8)[:, None]
+    earliest = ((by_class == by_class.max(axis=0)) * countdown).max(axis=0)
+    return (n_classes - 1 - earliest).reshape(chunk.shape[:2])
+
+
+def _blank_rows(chunk: Array, first_item: int, names: tuple[str, ...] | None) -> Bools:
+    """The all-NaN score rows. Any other score that is not an ordinary number is an error."""
+    blank = np.isnan(chunk)
+    faults = {
+        "are partly NaN. Fill the gaps, or make the whole row NaN for a missing vote": (
+            blank.any(axis=2) & ~blank.all(axis=2)
+        ),
+        f"are infinite, or beyond {LARGEST_SCORE:g}. Clip them, or pass probabilities, not their logs": (
+            (np.abs(chunk) > LARGEST_SCORE).any(axis=2)
+        ),
+    }
+    for fault, where in faults.items():
+        if where.any():
+            item, model = np.argwhere(where)[0]
+            raise InputError(f"{model_title(model, names)}'s scores for item {first_item + item} {fault}.")
+    return blank[..., 0]

@@ -1,0 +1,1 @@
+"""Which column is the item, the model, the label or a score."""

@@ -1,0 +1,71 @@
+"""Parquet files, read in blocks."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import parquet
+
+from latefusion.errors import InputError
+from latefusion.io.formats.table import Block
+from latefusion.io.limits import check_size
+from latefusion.io.messages import quoted
+from latefusion.io.options import ReadOptions
+
+BLOCK_CELLS = 1 << 20
+
+
+class ParquetTable:
+    def __init__(self, path: str, location: Path, options: ReadOptions) -> None:
+        self.path = path
+        self.file = parquet.ParquetFile(location, buffer_size=1 << 16, pre_buffer=False)
+        schema = self.file.schema_arrow
+        check_size(path, "items", self.file.metadata.num_rows, "Split the file, and use --save and --load.")
+        check_size(path, "columns", len(schema), "Put items in rows, and models or classes in columns.")
+        indexes = (schema.pandas_metadata or {}).get("index_columns", [])
+        # pandas stores an evenly spaced index as a description, and any other as the last column.
+        self.ranges = [
+            index
+            for index in indexes
+            if isinstance(index, dict)
+            and (index["name"] is not None or (index["start"], index["step"]) != (0, 1))
+            and len(range(index["start"], index["stop"], index["step"])) == self.file.metadata.num_rows
+        ]
+        kept = [field for field in schema if field.name not in options.ignore]
+        for field in kept:
+            if pa.types.is_nested(field.type):
+                raise InputError(
+                    f"{path}, column {quoted(field.name)}: its cells are lists or records. Give each class a "
+                    "column of its own, or leave this one out with --ignore."
+                )
+        self.order = sorted(range(len(schema)), key=lambda at: schema.names[at] not in indexes)
+        names = [str(index["name"] or "") for index in self.ranges] + [schema.names[at] for at in self.order]
+        self.names: list[str] | None = [name.strip() for name in names]
+        self.width = len(names)
+
+    def blocks(self) -> Iterator[tuple[Block, float]]:
+        done = 0
+        for batch in self.file.iter_batches(max(1024, BLOCK_CELLS // max(self.width, 1)), use_threads=False):
+            rows = np.arange(done, done + len(batch))
+            columns = [batch.column(at) for at in self.order]
+            done += len(batch)
+            block = [pa.array(index["start"] + index["step"] * rows) for index in self.ranges]
+            yield block + [_flat(column) for column in columns], done / self.file.metadata.num_rows
+
+    def place(self, row: int) -> str:
+        return f"{self.path}, row {row + 1}"
+
+
+def _flat(column: pa.Array) -> pa.Array:
+    """A column as numbers, booleans or text."""
+    kind = column.type
+    if pa.types.is_dictionary(kind):
+        return _flat(column.dictionary_decode())
+    if pa.types.is_nested(kind):
+        return pa.nulls(len(column), pa.string())
+    if pa.types.is_float16(kind):
+        return column.cast(pa.float32())
+    if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind):
+        return column
+    return column.cast(pa.string())

@@ -1,0 +1,1 @@
+"""Joining files by id and class."""

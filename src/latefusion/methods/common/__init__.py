@@ -1,0 +1,1 @@
+"""What the estimators share: the base class, deciding labels, tuning and saving."""

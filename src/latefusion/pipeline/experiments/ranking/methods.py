@@ -1,0 +1,100 @@
+"""The poster's six methods on one split. Every choice is made on the validation items."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+from threadpoolctl import threadpool_limits
+
+from latefusion.arrays import Floats
+from latefusion.methods.common.rank_scores import mean_average_precision
+from latefusion.methods.grlf import GRLF
+from latefusion.methods.rlf import RLF
+from latefusion.pipeline.experiments.ranking.kernels import kernel, svm_scores
+from latefusion.pipeline.experiments.ranking.splits import RankingSplit
+from latefusion.pipeline.job import log, progress
+from latefusion.pipeline.store import Location, read_arrays, write_arrays
+
+
+@dataclass(frozen=True)
+class Grids:
+    cost: Sequence[float] = (0.1, 1, 10, 100, 1000)
+    lam: Sequence[float] = (2, 4, 8, 16, 32, 64)
+    gamma: Sequence[float] = (0.1, 0.3, 1, 3, 10, 30)
+
+
+@dataclass(frozen=True)
+class Ranked:
+    test: Floats  # (n_test, C)
+    chosen: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class RankedBySVM(Ranked):
+    validation: Floats
+    precision: float  # on the validation items
+
+
+def write_rankings(
+    split_path: Location, distances: dict[str, Location], output: Location, grids: Grids, *, threads: int
+) -> None:
+    """`distances` has each view's file."""
+    stored = {view: read_arrays(path, "distances") for view, path in distances.items()}
+    with threadpool_limits(threads):
+        ranked = rank(RankingSplit.read(split_path), {view: stored[view]["values"] for view in stored}, grids)
+    write_arrays(
+        output,
+        "rankings",
+        methods=list(ranked),
+        scores=np.stack([entry.test for entry in ranked.values()]),
+        chosen=[json.dumps(entry.chosen, ensure_ascii=False) for entry in ranked.values()],
+        metrics=[str(arrays["metric"]) for arrays in stored.values()],
+    )
+
+
+def rank(split: RankingSplit, distances: dict[str, Floats], grids: Grids) -> dict[str, Ranked]:
+    """The test scores of each view, under `view:NAME`, and of each method."""
+    rows = np.concatenate([split.train, split.validation, split.test])
+    kernels = np.stack([kernel(matrix, split.train, rows) for matrix in distances.values()])
+    views = {
+        view: _tuned_svm(kernels[position, None], split, grids.cost)
+        for position, view in enumerate(progress(distances, "SVMs, views"))
+    }
+    best = max(views, key=lambda view: views[view].precision)
+    validation = np.stack([entry.validation for entry in views.values()], axis=1)
+    test = np.stack([entry.test for entry in views.values()], axis=1)
+    ranked: dict[str, Ranked] = {
+        **{f"view:{view}": entry for view, entry in views.items()},
+        "best_view": Ranked(views[best].test, {"view": best, **views[best].chosen}),
+        "kernel_average": _tuned_svm(kernels.mean(axis=0, keepdims=True), split, grids.cost),
+        "simple_mkl": _tuned_svm(kernels, split, grids.cost),
+        "average_late_fusion": Ranked(expit(test).mean(axis=1), {}),
+    }
+    del kernels
+    log.info("Baselines done")
+
+    graphs = [
+        {"distances": [matrix[np.ix_(items, items)] for matrix in distances.values()]}
+        for items in (split.validation, split.test)
+    ]
+    shared: dict[str, Any] = {"lam": grids.lam, "scale": "relative", "classes": range(test.shape[2])}
+    for name, model, (tuning, fitting) in (
+        ("rlf", RLF(**shared), ({}, {})),
+        ("grlf", GRLF(gamma=grids.gamma, **shared), graphs),
+    ):
+        chosen = model.tune(validation, split.validation_labels, **tuning)
+        log.info("%s chose %s", name, chosen)
+        ranked[name] = Ranked(model.set_params(**chosen).fit_transform(test, **fitting), chosen)
+    return ranked
+
+
+def _tuned_svm(kernels: Floats, split: RankingSplit, costs: Sequence[float]) -> RankedBySVM:
+    candidates = []
+    for cost in progress(costs, "SVMs, costs"):
+        validation, test = np.split(svm_scores(kernels, split.train_labels, cost), [len(split.validation)])
+        precision = mean_average_precision(split.validation_labels, validation)
+        candidates.append(RankedBySVM(test, {"cost": cost}, validation, precision))
+    return max(candidates, key=lambda candidate: candidate.precision)

@@ -1,0 +1,1 @@
+"""From scores to fused labels, and from those to measurements."""

@@ -1,0 +1,24 @@
+"""Drawing one figure in the shared style, and saving it."""
+
+import textwrap
+from pathlib import Path
+
+import matplotlib
+
+from latefusion.atomic import atomic_path
+from latefusion.pipeline.planning.report_contents import Exhibit
+from latefusion.pipeline.report.figures.style import SETTINGS, notice
+from latefusion.pipeline.report.results import Results
+
+
+def write_figure(exhibit: Exhibit, results: Results, paths: list[Path]) -> None:
+    with matplotlib.rc_context(SETTINGS):
+        if exhibit.experiment in results.measurements:
+            figure = exhibit.draw(results)
+        else:
+            gaps = ", ".join(results.gaps(exhibit.experiment))
+            figure = notice(textwrap.fill(f"Not run: {gaps}. The tables give the cause.", 80))
+        for path in paths:
+            undated = {"CreationDate": None} if path.suffix == ".pdf" else {}  # equal results, equal bytes
+            with atomic_path(path) as temporary:
+                figure.savefig(temporary, format=path.suffix[1:], metadata=undated)

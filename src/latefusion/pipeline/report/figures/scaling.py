@@ -1,0 +1,35 @@
+"""HCMF's time against the size of the problem."""
+
+from matplotlib.figure import Figure
+
+from latefusion.pipeline.report.figures.style import BLUE, GREY, ORANGE, panels, plain_log_ticks
+from latefusion.pipeline.report.results import Results
+
+SYMBOLS = {"items": "n", "models": "m", "classes": "C"}
+SOLVERS = {"riemannian": ("The paper's solver (LRGeomCG)", ORANGE, "s"), "gram": ("Gram form", BLUE, "o")}
+
+
+def scaling(results: Results) -> Figure:
+    frame = results.frame("scaling", "seconds")
+    figure, grid = panels(len(SYMBOLS), height=2.8)
+    for axes, (varied, symbol) in zip(grid, SYMBOLS.items(), strict=True):
+        rows = frame[frame["varied"] == varied]
+        for solver, (title, colour, marker) in SOLVERS.items():
+            line = rows[rows["solver"] == solver]
+            axes.loglog(line[varied], line["seconds"], color=colour, marker=marker, label=title)
+        sizes, seconds = axes.lines[0].get_xydata().T  # type: ignore[union-attr]
+        axes.loglog(sizes, seconds[0] * sizes / sizes[0], ":", color=GREY, label="Linear growth")
+        fixed = (f"{letter} = {rows[name].iloc[0]:,}" for name, letter in SYMBOLS.items() if name != varied)
+        axes.set(title=", ".join(fixed), xlabel=f"{varied.capitalize()}, {symbol}")
+        axes.set_xticks(sizes[::2] if sizes[-1] >= 1000 else sizes)
+        axes.tick_params(axis="x", which="minor", bottom=False)
+        axes.grid()
+    for axes in grid[1:]:
+        axes.sharey(grid[0])
+    for axes in grid:
+        axes.autoscale()
+        plain_log_ticks(axes.xaxis)
+        plain_log_ticks(axes.yaxis)
+    grid[0].set_ylabel("Seconds, one thread")
+    figure.legend(handles=grid[0].lines, loc="outside lower center", ncols=3)
+    return figure

@@ -1,0 +1,1 @@
+"""Learning whom to trust, for `auto`, `stacking` and `dawid_skene`."""

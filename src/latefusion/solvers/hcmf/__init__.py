@@ -1,0 +1,1 @@
+"""HCMF's two solvers."""

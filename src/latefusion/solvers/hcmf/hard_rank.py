@@ -1,0 +1,69 @@
+"""HCMF's problem, by either solver: from the counts G = L'L to the matrix A with X = L A."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from latefusion.arrays import Floats, Ints
+from latefusion.solvers.hcmf import gram
+from latefusion.solvers.hcmf.alm import LOSSES, Factors, RankStep, Schedule, Solution
+from latefusion.solvers.hcmf.cooccurrence import canonical_order
+from latefusion.solvers.hcmf.fixed_rank import Point
+from latefusion.solvers.hcmf.lrgeomcg import RiemannianStep
+
+# Up to this rank of G, and below this tolerance, every rank step is an exact SVD in double precision.
+EXACT_SIZE = 64
+EXACT_TOL = 1e-5
+# Multiples of the outer tolerance that end an inner iteration. With these, each solver gave the labels
+# of exact SVD steps on real predictions; a GRADIENT_TOL of 0.1 did not.
+SWEEP_TOL = 5
+GRADIENT_TOL = 0.01
+
+
+def recovery_matrix(
+    counts: Ints, *, rank: int, loss: str, schedule: Schedule, balance: bool, indicator: Any = None
+) -> Solution:
+    """The least-norm A, as two thin factors. `counts` must have no zero on its diagonal.
+
+    Given the sparse `indicator` L, the paper's Riemannian solver runs on it. Otherwise the Gram form runs.
+    """
+    order = canonical_order(counts)
+    squared_lengths = counts.diagonal()[order]
+    scales = np.sqrt(squared_lengths.mean() / squared_lengths) if balance else np.ones(len(order))
+    products = counts.take(order, axis=0).take(order, axis=1).astype(np.float64)
+    root = gram.GramRoot(products * scales * scales[:, None] if balance else products)
+    if indicator is None:
+        solution = _on_root(root, rank, loss, schedule)
+    else:
+        solution = _on_items(indicator[:, order].toarray() * scales, root, rank, loss, schedule)
+    left, right = solution.factors
+    back = np.argsort(order)
+    return solution._replace(factors=Factors((left * scales[:, None])[back], (right / scales)[:, back]))
+
+
+def _on_root(root: gram.GramRoot, rank: int, loss: str, schedule: Schedule) -> Solution:
+    solution = LOSSES[loss](*_data_and_step(root.matrix, rank, schedule.tol), schedule)
+    left, right = solution.factors
+    return solution._replace(factors=Factors(root.solve(left), right))
+
+
+def _data_and_step(matrix: Floats, rank: int, tol: float) -> tuple[Floats, RankStep]:
+    """The cheapest precision and rank step that are accurate enough."""
+    if len(matrix) <= EXACT_SIZE or tol < EXACT_TOL:
+        return matrix, partial(gram.exact_step, rank=rank)
+    single = matrix.astype(np.float32)
+    basis = gram.clear_leading_vectors(single, rank)
+    if basis is None:
+        return matrix, gram.SubspaceStep(gram.leading_vectors(matrix, rank), SWEEP_TOL * tol)
+    return single, gram.SubspaceStep(basis, SWEEP_TOL * tol)
+
+
+def _on_items(data: Floats, root: gram.GramRoot, rank: int, loss: str, schedule: Schedule) -> Solution:
+    # The start is the truncated SVD of L, which G gives at a fraction of the cost.
+    scaled_right = root.matrix.T @ gram.leading_vectors(root.matrix, rank)
+    values = np.linalg.norm(scaled_right, axis=0)
+    start = Point(data @ (scaled_right / values**2), values, scaled_right / values)
+    solution = LOSSES[loss](data, RiemannianStep(start, GRADIENT_TOL * schedule.tol), schedule)
+    left, right = solution.factors
+    return solution._replace(factors=Factors(root.solve_gram(data.T @ left), right))

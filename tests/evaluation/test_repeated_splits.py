@@ -1,0 +1,62 @@
+import numpy as np
+import pytest
+from scipy import stats
+
+from latefusion.evaluation.repeated_splits import Marks, sign_flip_p_value
+from latefusion.pipeline.report.claims.verdicts import (
+    FAILS,
+    HOLDS,
+    WITHIN_NOISE,
+    Difference,
+    better,
+    harmless,
+)
+
+ITEMS = np.arange(200)
+FIRST, SECOND = ITEMS >= 8, (ITEMS < 8) | (ITEMS >= 30)  # 22 items for the first, 8 for the second
+
+
+def test_one_split_gives_wilsons_interval_and_mcnemars_test():
+    marks = Marks([ITEMS], [FIRST])
+    low, high = stats.binomtest(192, 200).proportion_ci(method="wilson")
+    assert [marks.summary()[key] for key in ("accuracy", "low", "high")] == pytest.approx(
+        [96, 100 * low, 100 * high]
+    )
+    expected = {"difference": 7, "p_value": 2 * stats.binom.cdf(8, 30, 0.5)}
+    assert marks.against(Marks([ITEMS], [SECOND])) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_sign_flip_test_equals_trying_every_flip(seed):
+    gains = np.random.default_rng(seed).integers(-2, 4, 11)
+    expected = stats.permutation_test([gains], np.sum, permutation_type="samples").pvalue
+    assert sign_flip_p_value(gains) == pytest.approx(expected)
+
+
+def test_meeting_the_same_items_again_adds_no_evidence():
+    once, thrice = (
+        Marks([ITEMS] * count, [FIRST] * count).against(Marks([ITEMS] * count, [SECOND] * count))
+        for count in (1, 3)
+    )
+    assert once == pytest.approx(thrice)
+
+
+@pytest.mark.parametrize(
+    ("rule", "evidence", "verdict"),
+    [
+        (better, [(1, 0.001), (0.2, 0.5), (-0.1, 0.6)], HOLDS),
+        (better, [(0.3, 0.001), *[(-0.2, 0.02)] * 7], WITHIN_NOISE),
+        (better, [(1, 0.001), (-1, 0.001)], FAILS),
+        (better, [(1, 0.04)], HOLDS),
+        (better, [(1, 0.04), (0, 1)], WITHIN_NOISE),  # Holm's correction doubles the p
+        (better, [(1, np.nan)], "not run"),
+        (better, [], "not run"),
+        (harmless, [(-0.05, 0.5), (2, 0.001)], HOLDS),
+        (harmless, [(-0.3, 0.001)], FAILS),
+        (harmless, [(-2, 0.001), (0, 1)], FAILS),
+        (harmless, [(-2, 0.4)], WITHIN_NOISE),
+        (harmless, [], "not run"),
+    ],
+)
+def test_verdicts_follow_the_stated_rules(rule, evidence, verdict):
+    assert rule(Difference("here", *entry) for entry in evidence).verdict == verdict

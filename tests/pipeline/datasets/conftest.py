@@ -1,0 +1,43 @@
+import socket
+
+import pytest
+
+from latefusion.pipeline.datasets import download, host_status, table
+from latefusion.pipeline.datasets.fetch import fetch_dataset
+from latefusion.pipeline.datasets.listing import list_dataset
+from latefusion.pipeline.manifest import Manifest
+
+
+@pytest.fixture(autouse=True)
+def only_loopback(monkeypatch):
+    """No name resolves and no proxy is used, so the datasets' real addresses are never contacted."""
+    resolve = socket.getaddrinfo
+
+    def loopback(host, *arguments, **options):
+        if host != "127.0.0.1":
+            raise socket.gaierror(socket.EAI_NONAME, "Name or service not known")
+        return resolve(host, *arguments, **options)
+
+    monkeypatch.setattr(socket, "getaddrinfo", loopback)
+    monkeypatch.setenv("no_proxy", "*")
+    monkeypatch.setenv(host_status.FOLDER_VARIABLE, "")
+    monkeypatch.setattr(download, "RETRY_PAUSES", (0, 0))
+
+
+@pytest.fixture
+def cache(tmp_path):
+    return tmp_path / "résultats #2"
+
+
+@pytest.fixture
+def load(cache, data_dir):
+    """Both jobs, from a source's settings to its manifest as a later job reads it."""
+
+    def run(name, settings=None, **options):
+        settings = settings or {}
+        module = table.describe(name, settings, data_dir).import_name
+        fetch_dataset(name, module, settings, data_dir, cache / name, cache / "source.json")
+        list_dataset(name, module, settings, cache / "source.json", **options).write(cache / "manifest.json")
+        return Manifest.read(cache / "manifest.json")
+
+    return run

@@ -1,0 +1,210 @@
+import gzip
+import hashlib
+import os
+import resource
+import shutil
+import signal
+import socket
+import ssl
+import subprocess
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from tiny_datasets import Server, checksum
+
+from latefusion.errors import InputError
+from latefusion.pipeline.datasets import download as module
+from latefusion.pipeline.datasets import host_status
+from latefusion.pipeline.datasets.download import Unavailable, download
+
+CONTENT = np.random.default_rng(0).bytes(1_000_000)
+SUM = checksum(CONTENT)
+
+
+@pytest.fixture
+def target(tmp_path):
+    return tmp_path / "down loads" / "file.bin"
+
+
+@pytest.fixture
+def url(server):
+    server.files["file"] = CONTENT
+    return server.url("file")
+
+
+def leave_partial(target, content):
+    target.parent.mkdir()
+    target.with_name(".file.bin.partial").write_bytes(content)
+
+
+@pytest.mark.parametrize("algorithm", ["md5", "sha1", "sha256"])
+def test_the_start_of_a_digest_is_enough_and_a_sound_file_is_fetched_once(server, url, target, algorithm):
+    prefix = hashlib.new(algorithm, CONTENT).hexdigest()[:8].upper()
+    for _ in range(2):
+        download([url], target, checksum=f"{algorithm}:{prefix}")
+    assert target.read_bytes() == CONTENT
+    assert list(target.parent.iterdir()) == [target]
+    assert len(server.requests) == 1
+
+
+def test_a_checksum_without_digits_verifies_nothing_and_is_refused(url, target):
+    with pytest.raises(InputError, match="not a checksum"):
+        download([url], target, checksum="sha256:")
+
+
+def test_bad_mirrors_are_passed_over(server, url, target):
+    server.files |= {"page": b"\n<!DOCTYPE html><p>Moved", "other": b"other", "empty": b""}
+    bad = ["http://mirror.invalid/file", *map(server.url, ["gone", "page", "other", "empty"])]
+    with pytest.raises(Unavailable) as failure:
+        download(bad, target, checksum=SUM)
+    for part in ("does not resolve", "404", "web page", "wrong checksum", "empty", f"put it at {target}"):
+        assert part in str(failure.value)
+    assert not list(target.parent.iterdir())
+    download([*bad, url], target, checksum=SUM)
+    assert target.read_bytes() == CONTENT
+
+
+def test_a_web_page_is_refused_without_a_checksum_too(server, target):
+    server.files["page"] = b"<html>Sign in</html>"
+    with pytest.raises(Unavailable, match="web page"):
+        download([server.url("page")], target)
+
+
+def test_a_busy_server_is_asked_again(server, url, target):
+    server.faults["file"] = [503, 429]
+    download([url], target)
+    assert target.read_bytes() == CONTENT
+
+
+def test_a_cut_transfer_resumes_for_as_long_as_it_gains(server, url, target):
+    server.faults["file"] = ["cut"] * 4
+    download([url], target, checksum=SUM)
+    assert target.read_bytes() == CONTENT
+    assert [start for _, start in server.requests] == [0, 500_000, 750_000, 875_000, 937_500]
+
+
+@pytest.mark.parametrize("expected", [None, SUM])
+def test_a_transfer_that_is_always_cut_is_no_result(server, url, target, expected):
+    server.ranges, server.faults["file"] = False, ["cut"] * 20
+    with pytest.raises(Unavailable, match="cut short"):
+        download([url], target, checksum=expected)
+    assert not target.exists()
+    server.faults.clear()
+    download([url], target, checksum=expected)
+    assert target.read_bytes() == CONTENT
+
+
+@pytest.mark.parametrize(
+    ("left", "starts"),
+    [(CONTENT[:300], [300]), (CONTENT, [len(CONTENT)]), (b"junk", [4, 0])],
+    ids=["start", "whole", "junk"],
+)
+def test_what_a_killed_run_left_is_resumed_or_discarded(server, url, target, left, starts):
+    leave_partial(target, left)
+    download([url], target, checksum=SUM)
+    assert target.read_bytes() == CONTENT
+    assert [start for _, start in server.requests] == starts
+
+
+def test_without_a_checksum_nothing_is_resumed(url, target):
+    leave_partial(target, b"junk")
+    download([url], target)
+    assert target.read_bytes() == CONTENT
+
+
+def test_an_archive_labelled_as_gzip_encoded_keeps_its_bytes(server, target):
+    server.files["a.tar.gz"] = packed = gzip.compress(b"content")
+    download([server.url("a.tar.gz")], target)
+    assert target.read_bytes() == packed
+
+
+def test_jobs_that_want_the_same_file_fetch_it_once(server, url, target):
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda _: download([url], target, checksum=SUM), range(4)))
+    assert target.read_bytes() == CONTENT
+    assert len(server.requests) == 1
+    assert list(target.parent.iterdir()) == [target]
+
+
+def test_a_write_that_fails_names_the_file_and_leaves_nothing(url, target):
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    assert signal.getsignal(signal.SIGXFSZ) == signal.SIG_IGN  # so the write fails, as on a full disk
+    resource.setrlimit(resource.RLIMIT_FSIZE, (900_000, limits[1]))
+    try:
+        with pytest.raises(OSError, match=r"file\.bin"):
+            download([url], target, checksum=SUM)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert not list(target.parent.iterdir())
+
+
+def test_a_long_transfer_shows_progress(url, target, monkeypatch, capsys):
+    monkeypatch.setattr(module, "PROGRESS_SECONDS", -1)
+    download([url], target)
+    assert "file.bin: 1 of 1 MB" in capsys.readouterr().err
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl to make a certificate")
+def test_an_untrusted_certificate_is_refused(tmp_path, target):
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    command = ["openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=127.0.0.1"]
+    subprocess.run([*command, "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, key)
+    with Server(context=context) as server, pytest.raises(Unavailable, match="certificate"):
+        server.files["file"] = CONTENT
+        download([server.url("file")], target)
+
+
+def test_a_silent_host_is_waited_for_once_a_run(server, url, target, monkeypatch):
+    monkeypatch.setattr(module, "READ_SECONDS", 0.05)
+    server.faults["file"] = ["stall"]
+    host_status.share_within_run()
+    for _ in range(60):
+        with pytest.raises(Unavailable, match="no answer"):
+            download([url], target)
+    assert len(server.requests) <= 1
+    server.faults.clear()
+    monkeypatch.setattr(module, "READ_SECONDS", 20)
+    del os.environ[host_status.FOLDER_VARIABLE]  # the next run
+    host_status.share_within_run()
+    download([url], target)
+    assert target.read_bytes() == CONTENT
+
+
+def test_a_note_of_an_outage_expires(url, target, monkeypatch):
+    host_status.share_within_run()
+    host_status.note(url, "no answer")
+    monkeypatch.setattr(host_status, "NOTE_SECONDS", -1)
+    download([url], target)
+    assert target.exists()
+
+
+def test_look_ups_that_hang_are_given_up_together_and_not_repeated(target, monkeypatch):
+    asked, over = [], threading.Event()
+
+    def hang(host, *_):
+        asked.append(host)
+        over.wait()
+        raise socket.gaierror
+
+    monkeypatch.setattr(socket, "getaddrinfo", hang)
+    monkeypatch.setattr(host_status, "CONNECT_SECONDS", 0.2)
+    host_status.share_within_run()
+    try:
+        for job in range(60):
+            with pytest.raises(Unavailable, match=r"a\.invalid: no answer; b\.invalid: no answer"):
+                download([f"https://a.invalid/{job}", f"https://b.invalid/{job}"], target)
+    finally:
+        over.set()
+    assert sorted(asked) == ["a.invalid", "b.invalid"]
+
+
+def test_a_proxy_is_used_for_hosts_that_only_it_can_reach(server, target, monkeypatch):
+    server.files["http://mirror.invalid/file"[1:]] = CONTENT  # the server drops a path's first character
+    monkeypatch.setenv("no_proxy", "")
+    monkeypatch.setenv("http_proxy", server.url(""))
+    download(["http://mirror.invalid/file"], target)
+    assert target.read_bytes() == CONTENT

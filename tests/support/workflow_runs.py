@@ -1,0 +1,73 @@
+"""Running the real workflow from tests, in a folder of its own."""
+
+import re
+import shutil
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import yaml
+from PIL import Image
+
+ROOT = Path(__file__).parents[2]
+
+
+@dataclass
+class Project:
+    """A working directory with a config of its own, run against the checkout or a copy of it."""
+
+    folder: Path
+    config: dict
+    root: Path = ROOT
+
+    def copy_checkout(self):
+        """Run from a copy from now on, so that a test can edit the source."""
+        self.root = self.folder / "checkout"
+        for name in ("src", "workflow", "envs"):
+            shutil.copytree(ROOT / name, self.root / name, ignore=shutil.ignore_patterns("__pycache__"))
+        for name in ("Snakefile", "config.yaml", "profiles"):
+            shutil.copy(ROOT / name, self.root / name, follow_symlinks=False)
+
+    def command(self, *arguments, cores=2):
+        self.folder.mkdir(parents=True, exist_ok=True)
+        (self.folder / "own.yaml").write_text(yaml.safe_dump(self.config), encoding="utf-8")
+        snakefile = str(self.root / "Snakefile")
+        fixed = ["--snakefile", snakefile, "--configfile", "own.yaml", "--cores", str(cores)]
+        return [sys.executable, "-m", "snakemake", *fixed, *map(str, arguments)]
+
+    def run(self, *arguments, cores=2, succeeds=True):
+        """Snakemake's output, standard error included."""
+        done = subprocess.run(
+            self.command(*arguments, cores=cores),
+            cwd=self.folder,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+        )
+        assert (done.returncode == 0) == succeeds, done.stdout[-6000:]
+        return done.stdout
+
+    def planned(self, *arguments):
+        """The output files of the jobs that a run would start, relative to the results folder."""
+        lines = re.findall(r"^\s+output: (.*)$", self.run("--dry-run", *arguments), re.MULTILINE)
+        return {name.removeprefix("results/") for line in lines for name in line.split(", ")}
+
+    def table(self, suite, name):
+        return pd.read_csv(self.folder / "results" / suite / "tables" / f"{name}.csv")
+
+
+def photo_project(folder, **config):
+    """A user's own folders of noisy pictures, and a suite `mine` that fuses two descriptors of them."""
+    rng = np.random.default_rng(0)
+    for label, name in enumerate(["café crème", "<b>thé & co", "=eau"]):
+        (folder / "mes données" / name).mkdir(parents=True)
+        for index in range(14):
+            tint = rng.normal(0, 25, 3) + 30 * np.eye(3)[label]
+            pixels = np.clip(rng.normal(110, 30, (20, 24, 3)) + tint, 0, 255).astype(np.uint8)
+            Image.fromarray(pixels).save(folder / "mes données" / name / f"été {index}.png")
+    suite = {"datasets": ["photos"], "views": {"photos": ["colour", "lbp"]}, "methods": ["asf", "hcmf"]}
+    source = {"kind": "folders", "path": "mes données", "title": "R&D <i>photos</i>"}
+    return Project(folder, {"sources": {"photos": source}, "suites": {"mine": suite}, **config})
