@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from latefusion.evaluation.intervals import accuracy_interval, paired_p_value
+from latefusion.evaluation.intervals import accuracy_interval
+from latefusion.evaluation.repeated_splits import Marks
 
 
 @pytest.mark.parametrize(("correct", "total"), [(0, 10), (1, 1), (81, 263), (9645, 10000), (10, 10)])
@@ -19,5 +20,6 @@ def test_no_items_rule_nothing_out():
 def test_the_paired_test_counts_only_disagreements(wins, losses):
     first = np.repeat([True, False, True, False], [wins, losses, 40, 9])
     second = np.repeat([False, True, True, False], [wins, losses, 40, 9])
-    assert paired_p_value(first, second) == pytest.approx(stats.binomtest(wins, wins + losses).pvalue)
-    assert paired_p_value(first, first) == 1
+    first, second = (Marks([np.arange(len(right))], [right]) for right in (first, second))
+    assert first.against(second)["p_value"] == pytest.approx(stats.binomtest(wins, wins + losses).pvalue)
+    assert first.against(first)["p_value"] == 1

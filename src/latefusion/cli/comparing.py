@@ -2,12 +2,14 @@
 
 from typing import Any
 
+import numpy as np
+
 from latefusion.cli.deadline import TooSlow
 from latefusion.cli.methods import obstacle
 from latefusion.cli.scoring import FOLDS, Outcome, best_single_model, score_method
 from latefusion.cli.terminal import Terminal
 from latefusion.errors import InputError
-from latefusion.evaluation.intervals import accuracy_interval, paired_p_value
+from latefusion.evaluation.repeated_splits import Marks
 from latefusion.inputs.predictions import NO_VOTE, Predictions
 from latefusion.io.messages import counted, warn
 from latefusion.io.options import ReadOptions
@@ -62,14 +64,14 @@ def run(
 def _ranked(outcomes: list[Outcome], n_unpredicted: int) -> list[dict[str, Any]]:
     """Best first, in per cent. Labelled items that no file lists are wrong for all."""
     outcomes = sorted(outcomes, key=lambda outcome: -outcome.right.sum())
+    rights = [np.pad(outcome.right, (0, n_unpredicted)) for outcome in outcomes]
+    marks = [Marks([np.arange(len(right))], [right]) for right in rights]
     records = []
-    for outcome in outcomes:
-        correct, total = int(outcome.right.sum()), len(outcome.right) + n_unpredicted
-        shares = (correct / total, *accuracy_interval(correct, total))
-        p_value = None if outcome is outcomes[0] else paired_p_value(outcomes[0].right, outcome.right)
+    for outcome, marked in zip(outcomes, marks, strict=True):
+        p_value = None if marked is marks[0] else marked.against(marks[0])["p_value"]
         seconds = None if outcome.seconds is None else round(outcome.seconds, 4)
-        per_cent = (round(100 * share, 4) for share in shares)
-        values = (outcome.name, *per_cent, p_value, seconds, total, outcome.cross_validated, "ok")
+        per_cent = (round(marked.summary()[name], 4) for name in ("accuracy", "low", "high"))
+        values = (outcome.name, *per_cent, p_value, seconds, len(rights[0]), outcome.cross_validated, "ok")
         records.append(dict(zip(COLUMNS, values, strict=True)))
     return records
 

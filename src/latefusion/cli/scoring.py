@@ -10,6 +10,7 @@ from latefusion.arrays import Bools, Ints
 from latefusion.cli.deadline import check_pace, time_limit
 from latefusion.cli.methods import fit_supervised
 from latefusion.errors import FusionWarning, InputError
+from latefusion.evaluation.folds import stratified_folds
 from latefusion.inputs.predictions import NO_VOTE, Predictions
 from latefusion.io.messages import warn
 from latefusion.methods.table import Method
@@ -55,21 +56,13 @@ def best_single_model(batch: Predictions, truth: Ints) -> Outcome:
     return Outcome(f"model:{names[best]}", (batch.votes[:, best] == truth)[labelled], None)
 
 
-def stratified_folds(truth: Ints) -> Ints:
-    """Each item's fold. Classes are dealt out in turn, so that one with a single item is no obstacle."""
-    shuffled = np.random.default_rng(0).permutation(len(truth))
-    folds = np.empty(len(truth), np.intp)
-    folds[shuffled[np.argsort(truth[shuffled], kind="stable")]] = np.arange(len(truth)) % FOLDS
-    return folds
-
-
 def _answers(method: Method, batch: Predictions, truth: Ints) -> Ints:
     labelled = np.flatnonzero(truth != NO_VOTE)
     if not method.needs_truth:
         return method.build().fit_predict(batch)[labelled]
     if len(labelled) < 2 * FOLDS:
         raise InputError(f"needs at least {2 * FOLDS} true labels to be cross-validated")
-    folds = stratified_folds(truth[labelled])
+    folds = stratified_folds(truth[labelled], FOLDS, np.random.default_rng(0))
     answers = np.empty(len(labelled), np.intp)
     for fold in range(FOLDS):
         model = fit_supervised(method.build(), batch, truth, labelled[folds != fold])

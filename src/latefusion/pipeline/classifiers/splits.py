@@ -6,6 +6,7 @@ import numpy as np
 
 from latefusion.arrays import Ints
 from latefusion.errors import InputError
+from latefusion.evaluation.folds import stratified_folds
 from latefusion.pipeline.manifest import Manifest
 from latefusion.pipeline.store import Location, read_arrays, write_arrays
 
@@ -45,11 +46,7 @@ def make_split(manifest: Manifest, *, repeat: int, train_share: float, n_folds: 
         test.append(members[count:])
     train_rows, test_rows = np.sort(np.concatenate(train)), np.sort(np.concatenate(test))
     _check_sizes(manifest, labels[train_rows], len(test_rows), n_folds)
-    # Dealing the items out in class order gives every fold its share of each class.
-    shuffled = rng.permutation(len(train_rows))
-    by_class = shuffled[np.argsort(labels[train_rows][shuffled], kind="stable")]
-    folds = np.empty(len(train_rows), np.intp)
-    folds[by_class] = np.arange(len(train_rows)) % n_folds
+    folds = stratified_folds(labels[train_rows], n_folds, rng)
     return Split(train_rows, test_rows, labels[train_rows], folds, len(manifest.classes))
 
 
