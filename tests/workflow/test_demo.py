@@ -6,7 +6,7 @@ import pytest
 from workflow_runs import Project
 
 from latefusion.methods.table import METHODS
-from latefusion.pipeline.planning.report_contents import EXHIBITS
+from latefusion.pipeline.planning.report_contents import TABLES_AND_FIGURES
 
 
 @pytest.fixture(scope="module")
@@ -18,11 +18,9 @@ def demo(tmp_path_factory):
 
 
 def test_every_table_and_figure_is_written_and_a_second_run_does_nothing(demo):
-    for exhibit in EXHIBITS:
-        for suffix in exhibit.suffixes:
-            assert (
-                demo.folder / "results/demo" / exhibit.kind / f"{exhibit.name}.{suffix}"
-            ).stat().st_size > 100
+    for content in TABLES_AND_FIGURES:
+        for file in content.files:
+            assert (demo.folder / "results/demo" / file).stat().st_size > 100
     assert "Nothing to be done" in demo.run("demo")
 
 
@@ -58,7 +56,7 @@ def test_the_demo_has_evidence_for_nearly_every_claim(demo):
 def test_the_report_needs_no_other_file_and_leads_with_the_verdicts(demo):
     page = (demo.folder / "results/demo/report.html").read_text(encoding="utf-8")
     assert all(link.startswith(("data:", "#")) for link in re.findall(r'(?:src|href)="([^"]*)', page))
-    assert page.count("<img") == sum(exhibit.kind == "figures" for exhibit in EXHIBITS)
+    assert page.count("<img") == sum(content.kind == "figures" for content in TABLES_AND_FIGURES)
     assert page.index('id="verdicts"') < page.index("<table") < page.index('id="provenance"')
 
 
@@ -67,7 +65,7 @@ def test_snakemakes_own_report_has_the_captions(demo):
     assert "Average precision of each class" in (demo.folder / "own.html").read_text(encoding="utf-8")
 
 
-def test_publishing_copies_the_exhibits_and_refuses_a_narrowed_run(demo):
+def test_publishing_copies_the_tables_and_figures_and_refuses_a_narrowed_run(demo):
     refusal = demo.run("publish", "--config", "publish=compact", "datasets=flowers17", succeeds=False)
     assert "narrowed run cannot be published" in refusal and "Traceback" not in refusal
     assert not (demo.folder / "results/published").exists()
@@ -96,7 +94,7 @@ def test_a_dry_run_with_no_target_plans_the_whole_reproduction(tmp_path):
         for method in [*METHODS, "mkl"]:
             assert f"paper/fused/{dataset}/{method}/0.npz" in planned
     for suite in ("demo", "paper"):
-        assert {f"{suite}/{e.kind}/{e.name}.{e.suffixes[0]}" for e in EXHIBITS} <= planned
+        assert {f"{suite}/{e.files[0]}" for e in TABLES_AND_FIGURES} <= planned
     views = {"ucf101": 5, "cifar10": 14, "cifar100": 12, "pets": 8}
     for dataset, count in views.items():
         assert (

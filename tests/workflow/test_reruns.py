@@ -9,7 +9,7 @@ import pytest
 from workflow_runs import Project, photo_project
 
 ACCURACY = "results/mine/tables/accuracy.csv"
-EXHIBITS = ("mine/tables", "mine/figures", "mine/report.html")
+TABLES_AND_FIGURES = ("mine/tables", "mine/figures", "mine/report.html")
 
 
 @pytest.fixture(scope="module")
@@ -63,7 +63,7 @@ def work(project):
     """What a run would make, short of the tables, figures and report, which it must then make too."""
     planned = project.planned("mine")
     assert "mine/tables/accuracy.csv" in planned
-    return {name for name in planned if not name.startswith(EXHIBITS)}
+    return {name for name in planned if not name.startswith(TABLES_AND_FIGURES)}
 
 
 def fused(dataset, *methods):

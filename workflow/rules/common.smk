@@ -13,7 +13,7 @@ workflow.deployment_settings.conda_not_block_search_path_envvars = True
 
 from latefusion.errors import InputError, unknown_name
 from latefusion.pipeline.planning import resources as requests
-from latefusion.pipeline.planning.report_contents import EXPERIMENTS, exhibits_of, find_exhibit
+from latefusion.pipeline.planning.report_contents import EXPERIMENTS, contents_of, find_content
 from latefusion.pipeline.planning.fingerprint import fingerprint
 from latefusion.pipeline.planning.plan import Plan
 

@@ -12,9 +12,9 @@ REPORT = RESULTS / "{suite}/report.html"
 rule render_table:
     """One table, as CSV, Markdown and LaTeX."""
     input:
-        measurements=exhibit_inputs("tables"),
+        measurements=content_inputs("tables"),
     output:
-        report(f"{TABLE}.csv", caption="../report/exhibit.rst", category="{suite}", subcategory="Tables"),
+        report(f"{TABLE}.csv", caption="../report/caption.rst", category="{suite}", subcategory="Tables"),
         f"{TABLE}.md",
         f"{TABLE}.tex",
     log:
@@ -29,17 +29,17 @@ rule render_table:
         mem_mb=request(600, per_input_gb=20_000),
         runtime=request(3, per_input_gb=20),
     params:
-        exhibit=exhibit_params("tables"),
-        outline=outline_of,
+        content=content_params("tables"),
+        description=description_of,
     script:
         "../scripts/render.py"
 
 
 use rule render_table as render_figure with:
     input:
-        measurements=exhibit_inputs("figures"),
+        measurements=content_inputs("figures"),
     output:
-        report(f"{FIGURE}.png", caption="../report/exhibit.rst", category="{suite}", subcategory="Figures"),
+        report(f"{FIGURE}.png", caption="../report/caption.rst", category="{suite}", subcategory="Figures"),
         f"{FIGURE}.pdf",
     log:
         LOGS / "render_figure/{suite}/{name}.log",
@@ -47,15 +47,15 @@ use rule render_table as render_figure with:
         name=names_of("figures"),
     localrule: True
     params:
-        exhibit=exhibit_params("figures"),
-        outline=outline_of,
+        content=content_params("figures"),
+        description=description_of,
 
 
 rule write_report:
     """One self-contained page: verdicts, tables, figures, caveats and provenance."""
     input:
         measurements=lambda wildcards: measurements_of(suite_of(wildcards)),
-        exhibits=lambda wildcards: exhibit_files(suite_of(wildcards)),
+        contents=lambda wildcards: content_files(suite_of(wildcards)),
         manifests=lambda wildcards: manifests_of(suite_of(wildcards)),
         template=str(ROOT / "workflow" / "report" / "report.html.jinja"),
     output:
@@ -70,8 +70,8 @@ rule write_report:
         mem_mb=request(600, per_input_gb=20_000),
         runtime=request(3, per_input_gb=20),
     params:
-        outline=outline_of,
-        background=lambda wildcards: background(PLAN, suite_of(wildcards)),
+        description=description_of,
+        sources=lambda wildcards: describe_sources(PLAN, suite_of(wildcards)),
         settings=lambda wildcards: PLAN.settings_of(wildcards.suite),
         code=fingerprint("pipeline.report.page"),
     script:
@@ -82,7 +82,7 @@ rule publish:
     """Copy the tables and figures of the suite named by `publish` to results/published/."""
     input:
         measurements=lambda wildcards: measurements_of(published_suite()),
-        exhibits=lambda wildcards: exhibit_files(published_suite()),
+        contents=lambda wildcards: content_files(published_suite()),
         manifests=lambda wildcards: manifests_of(published_suite()),
         # Not copied, but an older run's report must not stay beside the new tables.
         page=lambda wildcards: path(REPORT, suite=published_suite().name),
@@ -97,8 +97,8 @@ rule publish:
         mem_mb=request(600),
         runtime=request(3),
     params:
-        outline=lambda wildcards: outline(PLAN, published_suite()),
-        background=lambda wildcards: background(PLAN, published_suite()),
+        description=lambda wildcards: describe_suite(PLAN, published_suite()),
+        sources=lambda wildcards: describe_sources(PLAN, published_suite()),
         folder=lambda wildcards: str(RESULTS / "published" / config["publish"]),
     script:
         "../scripts/publish.py"

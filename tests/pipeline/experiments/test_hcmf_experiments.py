@@ -10,12 +10,15 @@ from latefusion import HCMF
 from latefusion.inputs.parsing import parse
 from latefusion.pipeline.experiments import scaling, sensitivity, synthetic
 from latefusion.pipeline.measurements import Measurement
-from latefusion.pipeline.planning.report_contents import EXHIBITS
-from latefusion.pipeline.report.figures.rendering import write_figure
-from latefusion.pipeline.report.rendering import build_table, load_results
+from latefusion.pipeline.planning.report_contents import TABLES_AND_FIGURES
+from latefusion.pipeline.report.figures.saving import write_figure
+from latefusion.pipeline.report.rendering import build_table
+from latefusion.pipeline.report.results.measured import Results
 
 SCORES, TRUTH = noisy_scores(200, (1.5,) * 4, 4)
-OURS = [exhibit for exhibit in EXHIBITS if exhibit.experiment in ("synthetic", "sensitivity", "scaling")]
+OURS = [
+    content for content in TABLES_AND_FIGURES if content.experiment in ("synthetic", "sensitivity", "scaling")
+]
 
 
 @pytest.fixture(scope="module")
@@ -36,7 +39,7 @@ def results(tmp_path_factory):
     folder = tmp_path_factory.mktemp("measurements")
     for name, measurement in measurements.items():
         measurement.write(folder / f"{name}.json")
-    return load_results({"dataset_titles": {}, "narrowed": []}, map(str, folder.glob("*/*.json")))
+    return Results.read({"dataset_titles": {}, "narrowed": []}, map(str, folder.glob("*/*.json")))
 
 
 def test_noise_is_redrawn_from_all_classes():
@@ -77,11 +80,11 @@ def test_simulated_models_err_together():
     assert 0.7 < (votes[:, 15] == votes[:, 16]).mean() < 0.9
 
 
-@pytest.mark.parametrize("exhibit", OURS, ids=lambda exhibit: f"{exhibit.kind}/{exhibit.name}")
-def test_each_exhibit_is_drawn_without_gaps(exhibit, results, tmp_path):
-    if exhibit.kind == "figures":
-        write_figure(exhibit, results, [tmp_path / "figure.pdf"])
+@pytest.mark.parametrize("content", OURS, ids=lambda content: f"{content.kind}/{content.name}")
+def test_each_table_and_figure_is_drawn_without_gaps(content, results, tmp_path):
+    if content.kind == "figures":
+        write_figure(content, results, [tmp_path / "figure.pdf"])
         assert (tmp_path / "figure.pdf").read_bytes().startswith(b"%PDF")
     else:
-        cells = build_table(exhibit, results).display.to_numpy().ravel()
+        cells = build_table(content, results).display.to_numpy().ravel()
         assert all(isinstance(cell, str) and "nan" not in cell.split() for cell in cells)

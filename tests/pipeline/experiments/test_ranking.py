@@ -15,9 +15,9 @@ from latefusion.pipeline.experiments.ranking.methods import Grids, write_ranking
 from latefusion.pipeline.experiments.ranking.splits import make_ranking_split
 from latefusion.pipeline.manifest import Manifest
 from latefusion.pipeline.measurements import Measurement
-from latefusion.pipeline.planning.report_contents import EXHIBITS
+from latefusion.pipeline.planning.report_contents import TABLES_AND_FIGURES
 from latefusion.pipeline.report.rendering import build_table
-from latefusion.pipeline.report.results import Results
+from latefusion.pipeline.report.results.measured import Results
 from latefusion.pipeline.store import read_arrays, write_arrays
 from latefusion.pipeline.views.feature_file import write_features
 
@@ -160,12 +160,12 @@ def test_the_measurement_holds_each_classs_precision_on_the_test_items(finished)
 def test_the_table_and_figures_are_drawn_from_the_measurement(finished):
     measurement = finished[0]
     results = Results({"narrowed": []}, {"ranking": {"toy": measurement}})
-    table, *figures = (exhibit for exhibit in EXHIBITS if exhibit.experiment == "ranking")
+    table, *figures = (content for content in TABLES_AND_FIGURES if content.experiment == "ranking")
     built = build_table(table, results)
     rlf = measurement.frames["ap"].query("method == 'rlf'").groupby("repeat")["ap"].mean()
     assert built.display.iloc[4].tolist() == ["RLF", f"{rlf.mean():.3f} ± {rlf.std():.3f}", "0.898 ± 0.019"]
     assert any("our own seeded splits" in note for note in built.notes)
-    by_class, by_depth, matrices = (exhibit.draw(results) for exhibit in figures)
+    by_class, by_depth, matrices = (content.draw(results) for content in figures)
     assert len(by_class.axes[0].lines) == len(by_depth.axes[0].lines) == len(poster.TITLES)
     *_, order, errors, low_rank = (ax.images[0].get_array() for ax in matrices.axes)
     np.testing.assert_allclose(order, low_rank + errors, atol=1e-9)

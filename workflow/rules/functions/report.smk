@@ -1,6 +1,6 @@
 # How the rules of report.smk find their inputs and params.
 
-from latefusion.pipeline.planning.outline import background, outline
+from latefusion.pipeline.planning.suite_description import describe_sources, describe_suite
 
 
 def measurements_of(suite, only=None):
@@ -11,11 +11,8 @@ def measurements_of(suite, only=None):
     return [path(measurement(experiment, key), suite=suite.name) for experiment, key in listed]
 
 
-def exhibit_files(suite):
-    exhibits = exhibits_of(suite.experiments)
-    return [
-        str(RESULTS / suite.name / e.kind / f"{e.name}.{suffix}") for e in exhibits for suffix in e.suffixes
-    ]
+def content_files(suite):
+    return [str(RESULTS / suite.name / file) for c in contents_of(suite.experiments) for file in c.files]
 
 
 def manifests_of(suite):
@@ -35,35 +32,35 @@ def suite_targets(*names):
         return [
             file
             for suite in suites
-            for file in [*measurements_of(suite), *exhibit_files(suite), path(REPORT, suite=suite.name)]
+            for file in [*measurements_of(suite), *content_files(suite), path(REPORT, suite=suite.name)]
         ]
 
     return targets
 
 
-def exhibit_inputs(kind):
+def content_inputs(kind):
     return lambda wildcards: measurements_of(
-        suite_of(wildcards), find_exhibit(kind, wildcards.name).experiment
+        suite_of(wildcards), find_content(kind, wildcards.name).experiment
     )
 
 
-def exhibit_params(kind):
+def content_params(kind):
     def params(wildcards):
-        exhibit = find_exhibit(kind, wildcards.name)
-        code = fingerprint("pipeline.report.rendering", exhibit.module)
+        content = find_content(kind, wildcards.name)
+        code = fingerprint("pipeline.report.rendering", content.module)
         if kind == "figures":
-            code += fingerprint("pipeline.report.figures.rendering")
-        return {"kind": kind, "name": exhibit.name, "caption": exhibit.caption, "code": code}
+            code += fingerprint("pipeline.report.figures.saving")
+        return {"caption": content.caption, "code": code}
 
     return params
 
 
-def outline_of(wildcards):
-    return outline(PLAN, suite_of(wildcards))
+def description_of(wildcards):
+    return describe_suite(PLAN, suite_of(wildcards))
 
 
 def names_of(kind):
-    return one_of(exhibit.name for exhibit in exhibits_of(EXPERIMENTS) if exhibit.kind == kind)
+    return one_of(content.name for content in contents_of(EXPERIMENTS) if content.kind == kind)
 
 
 def published_suite():
@@ -74,6 +71,6 @@ def published_suite():
 
 
 def report_what_finished():
-    from latefusion.pipeline.report.partial_report import salvage
+    from latefusion.pipeline.report.partial_report import write_partial_report
 
-    print(salvage(workflow.dag), file=sys.stderr, flush=True)
+    print(write_partial_report(workflow.dag), file=sys.stderr, flush=True)

@@ -20,10 +20,11 @@ EXPERIMENTS = {
     "scaling": "Cost",
     "ranking": "Robust late fusion by rank minimisation",
 }
+SUFFIXES = {"tables": ("csv", "md", "tex"), "figures": ("png", "pdf")}
 
 
 @dataclass(frozen=True)
-class Exhibit:
+class TableOrFigure:
     kind: Literal["tables", "figures"]
     name: str
     module_name: str
@@ -41,65 +42,66 @@ class Exhibit:
         return function
 
     @property
-    def suffixes(self) -> tuple[str, ...]:
-        return ("csv", "md", "tex") if self.kind == "tables" else ("png", "pdf")
+    def files(self) -> list[str]:
+        """Its paths within the suite's folder."""
+        return [f"{self.kind}/{self.name}.{suffix}" for suffix in SUFFIXES[self.kind]]
 
 
 # fmt: off
-EXHIBITS = (
-    Exhibit("tables", "claims", "claims", None,
+TABLES_AND_FIGURES = (
+    TableOrFigure("tables", "claims", "claims", None,
             "Each claim of the two papers, with a verdict computed from this suite's results.", True),
-    Exhibit("tables", "accuracy", "accuracy", "accuracy",
+    TableOrFigure("tables", "accuracy", "accuracy", "accuracy",
             "Test accuracy in per cent (Tables III and VIII of the HCMF paper).", True),
-    Exhibit("figures", "accuracy", "accuracy", "accuracy",
+    TableOrFigure("figures", "accuracy", "accuracy", "accuracy",
             "Test accuracy of each view and method, with 95% intervals."),
-    Exhibit("tables", "paired_tests", "accuracy", "accuracy",
+    TableOrFigure("tables", "paired_tests", "accuracy", "accuracy",
             "Each method's accuracy minus HCMF's, in points, with a paired test on the same items.", True),
-    Exhibit("tables", "post_strategy", "post_strategy", "accuracy",
+    TableOrFigure("tables", "post_strategy", "post_strategy", "accuracy",
             "Test accuracy in per cent under each post strategy (Table VIII).", True),
-    Exhibit("figures", "post_strategy", "post_strategy", "accuracy",
+    TableOrFigure("figures", "post_strategy", "post_strategy", "accuracy",
             "Accuracy of the AVE and VOTE strategies relative to GATE."),
-    Exhibit("tables", "timing", "timing", "accuracy",
+    TableOrFigure("tables", "timing", "timing", "accuracy",
             "Seconds taken by the fusion method alone (Table IV).", True),
-    Exhibit("figures", "timing", "timing", "accuracy",
+    TableOrFigure("figures", "timing", "timing", "accuracy",
             "Seconds taken by each method, without and with its tuning."),
-    Exhibit("tables", "feature_fusion", "accuracy", "feature_fusion",
+    TableOrFigure("tables", "feature_fusion", "accuracy", "feature_fusion",
             "Accuracy in per cent of feature fusion and of late fusion, with no SVM (Table V).", True),
-    Exhibit("tables", "ensemble", "ensemble", "ensemble",
+    TableOrFigure("tables", "ensemble", "ensemble", "ensemble",
             "Test error in per cent of fused networks (Table VII)."),
-    Exhibit("tables", "sensitivity_items", "sensitivity", "sensitivity",
+    TableOrFigure("tables", "sensitivity_items", "sensitivity", "sensitivity",
             "HCMF's accuracy in per cent when it is fitted on fewer test items at a time."),
-    Exhibit("tables", "sensitivity_settings", "sensitivity", "sensitivity",
+    TableOrFigure("tables", "sensitivity_settings", "sensitivity", "sensitivity",
             "HCMF's accuracy in per cent over the paper's grid of mu, rho and tolerance."),
-    Exhibit("figures", "sensitivity", "sensitivity", "sensitivity",
+    TableOrFigure("figures", "sensitivity", "sensitivity", "sensitivity",
             "HCMF's accuracy against the number of test items, and over the paper's grid of settings."),
-    Exhibit("figures", "eigenvalue_ratio", "synthetic", "synthetic",
+    TableOrFigure("figures", "eigenvalue_ratio", "synthetic", "synthetic",
             "Share of each eigenvalue in the recovered matrix (Figure 2)."),
-    Exhibit("tables", "eigenvalue_ratio", "synthetic", "synthetic",
+    TableOrFigure("tables", "eigenvalue_ratio", "synthetic", "synthetic",
             "Share of each eigenvalue in the recovered matrix (Figure 2)."),
-    Exhibit("figures", "recovery", "synthetic", "synthetic",
+    TableOrFigure("figures", "recovery", "synthetic", "synthetic",
             "Noisy labels of 15 classifiers, and what HCMF recovers from them (Figure 3)."),
-    Exhibit("tables", "synthetic", "synthetic", "synthetic",
+    TableOrFigure("tables", "synthetic", "synthetic", "synthetic",
             "Accuracy in per cent with three good and three bad simulated classifiers (Table II)."),
-    Exhibit("tables", "unbalanced", "synthetic", "synthetic",
+    TableOrFigure("tables", "unbalanced", "synthetic", "synthetic",
             "Accuracy in per cent with unbalanced classes, and with mostly poor classifiers."),
-    Exhibit("figures", "scaling", "scaling", "scaling",
+    TableOrFigure("figures", "scaling", "scaling", "scaling",
             "HCMF's time against the number of items, models and classes."),
-    Exhibit("tables", "map", "ranking", "ranking",
+    TableOrFigure("tables", "map", "ranking", "ranking",
             "Mean average precision (Table 1 of the RLF poster)."),
-    Exhibit("figures", "class_ap", "ranking", "ranking",
+    TableOrFigure("figures", "class_ap", "ranking", "ranking",
             "Average precision of each class."),
-    Exhibit("figures", "map_depth", "ranking", "ranking",
+    TableOrFigure("figures", "map_depth", "ranking", "ranking",
             "Mean average precision at varying depths."),
-    Exhibit("figures", "order_matrices", "ranking", "ranking",
+    TableOrFigure("figures", "order_matrices", "ranking", "ranking",
             "The views' order matrices for one class, the shared low-rank matrix and the sparse errors."),
 )
 # fmt: on
 
 
-def exhibits_of(experiments: Collection[str]) -> list[Exhibit]:
-    return [exhibit for exhibit in EXHIBITS if exhibit.experiment in (None, *experiments)]
+def contents_of(experiments: Collection[str]) -> list[TableOrFigure]:
+    return [content for content in TABLES_AND_FIGURES if content.experiment in (None, *experiments)]
 
 
-def find_exhibit(kind: str, name: str) -> Exhibit:
-    return next(exhibit for exhibit in EXHIBITS if (exhibit.kind, exhibit.name) == (kind, name))
+def find_content(kind: str, name: str) -> TableOrFigure:
+    return next(content for content in TABLES_AND_FIGURES if (content.kind, content.name) == (kind, name))

@@ -1,1 +1,1 @@
-"""From measurements to files: the renderer, the report and the published copies."""
+"""From measurements to files. Imports go one way: results, claims, tables, figures, these modules."""

@@ -1,7 +1,7 @@
 """A suite's report: one HTML page that needs no other file."""
 
 import base64
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +12,12 @@ from PIL import Image
 from latefusion.atomic import write_text
 from latefusion.pipeline.datasets import download
 from latefusion.pipeline.manifest import Manifest
-from latefusion.pipeline.measurements import Measurement, dataset_notes
-from latefusion.pipeline.planning.outline import Background
-from latefusion.pipeline.planning.report_contents import EXPERIMENTS, exhibits_of
+from latefusion.pipeline.measurements import dataset_notes
+from latefusion.pipeline.planning.report_contents import EXPERIMENTS, contents_of
+from latefusion.pipeline.planning.suite_description import SourceNotes
 from latefusion.pipeline.provenance import describe_run
-from latefusion.pipeline.report.rendering import build_table, load_results
-from latefusion.pipeline.report.results import Results
+from latefusion.pipeline.report.rendering import build_table
+from latefusion.pipeline.report.results.measured import Results, Substitutes
 
 SCREEN_SCALE = 0.6  # of a figure's pixels, so that its lettering matches the page's
 RECONSTRUCTIONS = (
@@ -27,52 +27,45 @@ RECONSTRUCTIONS = (
 )
 
 
-def write_report(
-    files: Any, params: Any, output: str, instead: Mapping[str, Measurement | str] | None = None
-) -> None:
-    """From the job's inputs and params. `instead` is as in `load_results`, for any file that was not made."""
-    results = load_results(params.outline, files.measurements, instead)
-    manifests = [Manifest.read(path) for path in files.manifests if path not in (instead or {})]
+def write_report(files: Any, params: Any, output: str, substitutes: Substitutes | None = None) -> None:
+    """From the job's inputs and params."""
+    results = Results.read(params.description, files.measurements, substitutes)
+    manifests = [Manifest.read(path) for path in files.manifests if path not in (substitutes or {})]
     sections: dict[str | None, list[dict[str, Any]]] = {}
-    for exhibit in exhibits_of(params.outline["expected"]):
-        shown: dict[str, Any] = {"name": exhibit.name, "caption": exhibit.caption}
-        picture = Path(output).parent / exhibit.kind / f"{exhibit.name}.png"
-        if exhibit.kind == "tables":
-            shown["table"] = build_table(exhibit, results)
+    for content in contents_of(params.description["expected"]):
+        shown: dict[str, Any] = {"name": content.name, "caption": content.caption}
+        picture = Path(output).parent / content.kind / f"{content.name}.png"
+        if content.kind == "tables":
+            shown["table"] = build_table(content, results)
         elif picture.exists():
             shown["png"] = base64.b64encode(picture.read_bytes()).decode()
             with Image.open(picture) as image:
                 shown["width"] = round(image.width * SCREEN_SCALE)
-        sections.setdefault(exhibit.experiment, []).append(shown)
+        sections.setdefault(content.experiment, []).append(shown)
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
     page = environment.from_string(Path(files.template).read_text(encoding="utf-8")).render(
-        outline=params.outline,
+        description=params.description,
         claims=sections.pop(None)[0],
         sections=[(name, EXPERIMENTS[name], sections[name]) for name in EXPERIMENTS if name in sections],
-        not_run=_not_run(results),
-        caveats=caveats(params.background, manifests),
+        not_run=[f"{name}: {cause}" for name, cause in results.missing()],
+        caveats=caveats(params.sources, manifests),
         provenance=describe_run(),
-        credits=params.background["credits"],
-        checksums=checksums(params.background, manifests),
+        credits=params.sources["credits"],
+        checksums=checksums(params.sources, manifests),
         config=yaml.safe_dump(params.settings, sort_keys=False, default_flow_style=None, allow_unicode=True),
     )
     write_text(output, page)
 
 
-def caveats(background: Background, manifests: Iterable[Manifest]) -> list[str]:
+def caveats(sources: SourceNotes, manifests: Iterable[Manifest]) -> list[str]:
     return [
         *(note for manifest in manifests for note in dataset_notes(manifest)),
-        *background["substitutions"],
+        *sources["substitutions"],
         *RECONSTRUCTIONS,
     ]
 
 
-def checksums(background: Background, manifests: Iterable[Manifest]) -> list[str]:
+def checksums(sources: SourceNotes, manifests: Iterable[Manifest]) -> list[str]:
     found = [f"{name}: {digest}" for manifest in manifests for name, digest in manifest.checksums.items()]
-    files = [path for path in map(Path, background["loose_files"]) if path.is_file()]
+    files = [path for path in map(Path, sources["loose_files"]) if path.is_file()]
     return found + [f"{path.name}: {download.digest(path)}" for path in files]
-
-
-def _not_run(results: Results) -> list[str]:
-    whole = [gap for experiment in results.not_run for gap in results.gaps(experiment).items()]
-    return list(dict.fromkeys(f"{name}: {cause}" for name, cause in [*whole, *results.partial_gaps()]))

@@ -12,7 +12,7 @@ from latefusion.pipeline.report.rendering import render
 Job = Any  # Snakemake's
 
 
-def salvage(dag: Any) -> str:
+def write_partial_report(dag: Any) -> str:
     """Render what Snakemake's `dag` left unfinished, and return the one message for the user."""
     unfinished = set(dag.needrun_jobs())
     causes = _root_causes(dag, unfinished)
@@ -20,7 +20,7 @@ def salvage(dag: Any) -> str:
     faults = sorted({cause for found in causes.values() for cause in found})
     blocked = [job for job in unfinished if unfinished & set(dag.dependencies[job])]
 
-    instead: dict[str, Measurement | str] = dict(not_run)
+    substitutes: dict[str, Measurement | str] = dict(not_run)
     written = set()
     for rule in ("evaluate", "render_table", "render_figure", "write_report"):
         for job in (job for job in blocked if job.rule.name == rule):
@@ -29,13 +29,13 @@ def salvage(dag: Any) -> str:
                     dag.workflow.persistence.started(job)  # so that no later run takes them for finished
                 if rule == "evaluate":
                     if not not_run.keys() & {job.input.manifest, *job.input.splits}:
-                        instead[str(job.output.measurement)] = evaluate(job.input, job.params, not_run)
+                        substitutes[str(job.output.measurement)] = evaluate(job.input, job.params, not_run)
                 elif rule == "write_report":
-                    write_report(job.input, job.params, job.output.page, instead)
+                    write_report(job.input, job.params, job.output.page, substitutes)
                 else:
-                    render(job.input, job.params, job.output, instead)
+                    render(job.params.description, job.input.measurements, job.output, substitutes)
                     written.add(str(Path(job.output[0]).parents[1]))
-            except Exception as error:  # the closing message matters more than any one exhibit
+            except Exception as error:  # the closing message matters more than any one table
                 faults.append((rule, describe(error)))
 
     # An older measurement must not pass for this run's.

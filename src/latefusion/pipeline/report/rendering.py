@@ -1,68 +1,57 @@
-"""The renderer: from a suite's measurements, whole or partial, to the files of one table or figure."""
+"""The renderer: from a suite's measurements, whole or partial, to the files of its tables and figures."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
 from latefusion.atomic import write_text
-from latefusion.pipeline.measurements import Measurement
-from latefusion.pipeline.planning.outline import Outline
-from latefusion.pipeline.planning.report_contents import Exhibit, find_exhibit
-from latefusion.pipeline.report.results import Results
+from latefusion.pipeline.planning.report_contents import TableOrFigure, find_content
+from latefusion.pipeline.planning.suite_description import SuiteDescription
+from latefusion.pipeline.report.results.measured import Results, Substitutes
+from latefusion.pipeline.report.results.wording import NOT_RUN
 from latefusion.pipeline.report.tables.formats import FORMATS
-from latefusion.pipeline.report.tables.table import NOT_RUN, Table
-
-
-def load_results(
-    outline: Outline, paths: Iterable[str], instead: Mapping[str, Measurement | str] | None = None
-) -> Results:
-    """Read measurements/EXPERIMENT/KEY.json. `instead` maps a path to a partial one, or to a cause."""
-    results = Results(outline, {}, {})
-    for path in paths:
-        experiment, key = Path(path).parent.name, Path(path).stem
-        found = (instead or {}).get(path) or Measurement.read(path)
-        if isinstance(found, str):
-            results.not_run.setdefault(experiment, {})[key] = found
-        else:
-            results.measurements.setdefault(experiment, {})[key] = found
-    return results
+from latefusion.pipeline.report.tables.table import Table
 
 
 def render(
-    files: Any, params: Any, outputs: Iterable[str], instead: Mapping[str, Measurement | str] | None = None
+    description: SuiteDescription,
+    measurements: Iterable[str],
+    outputs: Iterable[str | Path],
+    substitutes: Substitutes | None = None,
 ) -> None:
-    """Write one exhibit, from its job's inputs, params and outputs."""
-    exhibit = find_exhibit(params.exhibit["kind"], params.exhibit["name"])
-    results = load_results(params.outline, files.measurements, instead)
-    paths = [Path(output) for output in outputs]
-    paths[0].parent.mkdir(parents=True, exist_ok=True)
-    if exhibit.kind == "tables":
-        table = build_table(exhibit, results)
-        for path in paths:
-            write_text(path, FORMATS[path.suffix](table, exhibit.caption))
-    else:
-        # By name, so that a table neither waits for matplotlib nor reruns when a colour changes.
-        import_module("latefusion.pipeline.report.figures.rendering").write_figure(exhibit, results, paths)
+    """Write any of a suite's tables and figures. Each output is a path such as tables/accuracy.csv."""
+    results = Results.read(description, measurements, substitutes)
+    wanted: dict[TableOrFigure, list[Path]] = {}
+    for path in map(Path, outputs):
+        wanted.setdefault(find_content(path.parent.name, path.stem), []).append(path)
+        path.parent.mkdir(parents=True, exist_ok=True)
+    for content, paths in wanted.items():
+        if content.kind == "tables":
+            table = build_table(content, results)
+            for path in paths:
+                write_text(path, FORMATS[path.suffix](table, content.caption))
+        else:
+            # By name, so that a table neither waits for matplotlib nor reruns when a colour changes.
+            import_module("latefusion.pipeline.report.figures.saving").write_figure(content, results, paths)
 
 
-def build_table(exhibit: Exhibit, results: Results) -> Table:
-    gaps = results.gaps(exhibit.experiment)
-    if exhibit.shows_gaps or exhibit.experiment in results.measurements:
-        table: Table = exhibit.draw(results)
+def build_table(content: TableOrFigure, results: Results) -> Table:
+    gaps = results.gaps(content.experiment)
+    if content.shows_gaps or content.experiment in results.measurements:
+        table: Table = content.draw(results)
     else:
         data = pd.DataFrame({"name": list(gaps), "status": NOT_RUN, "cause": list(gaps.values())})
         table = Table(data, data[["name", "status"]].rename(columns=str.capitalize))
     notes = list(table.notes)
-    for measurement in results.measurements.get(exhibit.experiment or "", {}).values():
+    for measurement in results.measurements.get(content.experiment or "", {}).values():
         notes += measurement.notes
-    partial = results.partial_gaps(exhibit.experiment) if exhibit.experiment else []
-    notes += [f"{name} was not run: {cause}" for name, cause in [*gaps.items(), *partial]]
+    if content.experiment:
+        notes += [f"{name} was not run: {cause}" for name, cause in results.missing(content.experiment)]
     data = table.data
-    if narrowed := results.outline["narrowed"]:
+    if narrowed := results.description["narrowed"]:
         notes.insert(0, f"This run was narrowed to {', '.join(narrowed)}, and is not the whole suite.")
         data = data.assign(narrowed_to=" ".join(narrowed))
     return replace(table, data=data, notes=list(dict.fromkeys(notes)))

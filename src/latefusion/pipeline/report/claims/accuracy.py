@@ -2,8 +2,7 @@
 
 from functools import partial
 
-from latefusion.pipeline.report import papers
-from latefusion.pipeline.report.claims.evidence import hcmf_over, in_ensembles, prefixed, simulated
+from latefusion.pipeline.report.claims.evidence import hcmf_over, in_ensembles, simulated
 from latefusion.pipeline.report.claims.verdicts import (
     FAILS,
     HOLDS,
@@ -13,8 +12,8 @@ from latefusion.pipeline.report.claims.verdicts import (
     Finding,
     better,
 )
-from latefusion.pipeline.report.results import Results
-from latefusion.pipeline.report.tables.grid import summary
+from latefusion.pipeline.report.results import published
+from latefusion.pipeline.report.results.measured import Results
 
 BASELINES = {"asf": "ASF", "mkl": "MKL", "rcec": "RCEC", "fwot": "FWOT", "lpboost": "LPBoost"}
 FEATURE_FUSION = ("joint_bayesian", "pooling_layer", "probability_layer")
@@ -26,8 +25,8 @@ def _beats(method: str, results: Results) -> Finding:
 
 def _table_three(method: str) -> str:
     leads = [
-        papers.ACCURACY[dataset, "hcmf"].value - figure.value
-        for (dataset, name), figure in papers.ACCURACY.items()
+        published.ACCURACY[dataset, "hcmf"].value - figure.value
+        for (dataset, name), figure in published.ACCURACY.items()
         if name == method
     ]
     ahead = sum(lead > 0 for lead in leads)
@@ -38,17 +37,15 @@ def _table_three(method: str) -> str:
 
 def _beats_feature_fusion(results: Results) -> Finding:
     return better(
-        difference
+        found._replace(where=f"over {results.method_title(method)} on {found.where}")
         for method in FEATURE_FUSION
-        for difference in prefixed(
-            f"over {results.method_title(method)}", hcmf_over(results, method, experiment="feature_fusion")
-        )
+        for found in hcmf_over(results, method, experiment="feature_fusion")
     )
 
 
 def _gate_is_best(results: Results) -> Finding:
     """Against the better of the other two strategies."""
-    rows = summary(results)
+    rows = results.summary()
     rows = rows[(rows["method"] == "hcmf") & rows["post"].isin(["ave", "vote"])]
     rivals = rows.sort_values("accuracy").drop_duplicates("dataset", keep="last").sort_index()
     differences = [

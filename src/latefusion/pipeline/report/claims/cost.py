@@ -7,8 +7,7 @@ import pandas as pd
 from scipy import stats
 
 from latefusion.pipeline.report.claims.verdicts import FAILS, HOLDS, UNTESTED, WITHIN_NOISE, Claim, Finding
-from latefusion.pipeline.report.results import Results
-from latefusion.pipeline.report.tables.timing import method_times
+from latefusion.pipeline.report.results.measured import Results
 
 PAPERS_SOLVER = "hcmf_riemannian"
 RIVALS = ("rcec", "fwot", "lpboost")
@@ -26,7 +25,7 @@ RULES = (
 
 
 def _iterations(results: Results) -> Finding:
-    rows = method_times(results)
+    rows = results.fusion_rows()
     counts = rows[rows["method"] == PAPERS_SOLVER].set_index("dataset")["iterations"].dropna()
     if counts.empty:
         return UNTESTED
@@ -52,7 +51,7 @@ def _linear(varied: str, results: Results) -> Finding:
 
 def _time_ratios(results: Results, rivals: tuple[str, ...]) -> pd.DataFrame:
     """Each rival's time over HCMF's, as datasets by rivals, without tuning."""
-    seconds = method_times(results).pivot_table(index="dataset", columns="method", values="seconds")
+    seconds = results.fusion_rows().pivot_table(index="dataset", columns="method", values="seconds")
     if PAPERS_SOLVER not in seconds:
         return pd.DataFrame()
     return seconds.filter(rivals).div(seconds[PAPERS_SOLVER], axis=0).dropna(how="all")
@@ -83,13 +82,8 @@ def _similar_to_rcec(results: Results) -> Finding:
     if ratios.empty:
         return UNTESTED
     widest = float(np.exp(np.abs(np.log(ratios["rcec"])).max()))
-    verdict = (
-        HOLDS
-        if widest <= SIMILAR_FACTOR
-        else FAILS
-        if widest > SIMILAR_FACTOR * TIMING_NOISE
-        else WITHIN_NOISE
-    )
+    far = widest > SIMILAR_FACTOR * TIMING_NOISE
+    verdict = HOLDS if widest <= SIMILAR_FACTOR else FAILS if far else WITHIN_NOISE
     return Finding(verdict, _ranges(results, ratios))
 
 

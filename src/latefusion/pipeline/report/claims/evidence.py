@@ -3,16 +3,13 @@
 import pandas as pd
 
 from latefusion.pipeline.report.claims.verdicts import Difference, paired
-from latefusion.pipeline.report.results import Results
-from latefusion.pipeline.report.tables.grid import summary
+from latefusion.pipeline.report.results.measured import Results
 
 
-def hcmf_over(
-    results: Results, method: str, *, post: str = "", experiment: str = "accuracy"
-) -> list[Difference]:
+def hcmf_over(results: Results, method: str, *, experiment: str = "accuracy") -> list[Difference]:
     """HCMF's accuracy minus a method's, on each dataset."""
-    rows = summary(results, experiment)
-    rows = rows[(rows["method"] == method) & (rows["post"] == post)]
+    rows = results.summary(experiment)
+    rows = rows[(rows["method"] == method) & (rows["post"] == "")]
     return [
         Difference(results.dataset_title(row.dataset), -row.difference, row.p_value)
         for row in rows.itertuples()
@@ -36,12 +33,6 @@ def draws(results: Results, case: str) -> pd.DataFrame:
     return rows[rows["case"] == case].pivot_table(index="draw", columns="method", values="accuracy")
 
 
-def simulated(
-    results: Results, case: str, first: str, second: str, where: str = "simulated"
-) -> list[Difference]:
+def simulated(results: Results, case: str, first: str, second: str, where: str) -> list[Difference]:
     found = draws(results, case)
     return [] if found.empty else [paired(where, found[first], found[second])]
-
-
-def prefixed(prefix: str, differences: list[Difference]) -> list[Difference]:
-    return [difference._replace(where=f"{prefix} on {difference.where}") for difference in differences]

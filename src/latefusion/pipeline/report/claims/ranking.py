@@ -5,7 +5,7 @@ from functools import partial
 
 from latefusion.pipeline.experiments.ranking.poster import BASELINES, GAINS, MAP, TITLES
 from latefusion.pipeline.report.claims.verdicts import Claim, Finding, better, paired
-from latefusion.pipeline.report.results import Results
+from latefusion.pipeline.report.results.measured import Results
 
 
 def _beats(method: str, rivals: Sequence[str], results: Results) -> Finding:

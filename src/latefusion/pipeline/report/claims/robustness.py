@@ -14,7 +14,7 @@ from latefusion.pipeline.report.claims.verdicts import (
     harmless,
     paired,
 )
-from latefusion.pipeline.report.results import Results
+from latefusion.pipeline.report.results.measured import Results
 
 PAPER_FEWEST_ITEMS = 1000
 

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import stats
 
-from latefusion.pipeline.report.results import Results
-from latefusion.pipeline.report.tables.table import NOT_RUN, p_text
+from latefusion.pipeline.report.results.measured import Results
+from latefusion.pipeline.report.results.wording import NOT_RUN, p_text
 
 HOLDS, WITHIN_NOISE, FAILS = "holds", "within noise", "does not hold"
 SIGNIFICANCE = 0.05

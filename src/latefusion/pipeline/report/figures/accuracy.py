@@ -6,8 +6,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from latefusion.pipeline.report.figures.style import BLUE, GREEN, GREY, RED, notice, panels
-from latefusion.pipeline.report.results import Results
-from latefusion.pipeline.report.tables.grid import summary
+from latefusion.pipeline.report.results.measured import Results
 
 GROUPS = {
     "Single view": (GREY, "s"),
@@ -19,7 +18,7 @@ FAR_POINTS = 10  # a view this far below every method would squeeze the rest, so
 
 
 def accuracy(results: Results) -> Figure:
-    rows = summary(results)
+    rows = results.summary()
     rows = rows[(rows["post"] == "") & (rows["status"] == "ok")]
     if rows.empty:
         return notice("No view or method finished. The tables give the cause.")
@@ -41,15 +40,8 @@ def _panel(axis: Axes, results: Results, rows: pd.DataFrame) -> None:
     for place, row in enumerate(rows.itertuples()):
         colour, marker = GROUPS[_group(results, row.method)]
         if row.accuracy < floor:
-            axis.text(
-                0.01,
-                place,
-                f"← {row.accuracy:.1f}",
-                transform=axis.get_yaxis_transform(),
-                va="center",
-                color=GREY,
-                size=7,
-            )
+            edge = axis.get_yaxis_transform()
+            axis.text(0.01, place, f"← {row.accuracy:.1f}", transform=edge, va="center", color=GREY, size=7)
         else:
             axis.plot([row.low, row.high], [place, place], color=colour, linewidth=1)
             axis.plot(row.accuracy, place, color=colour, marker=marker)
@@ -63,6 +55,6 @@ def _panel(axis: Axes, results: Results, rows: pd.DataFrame) -> None:
 def _group(results: Results, method: str) -> str:
     if method.startswith("view:"):
         return "Single view"
-    if method in results.outline["not_from_papers"]:
+    if method in results.description["not_from_papers"]:
         return "Not from the papers"
     return "HCMF" if method.startswith("hcmf") else "Other methods of the papers"

@@ -4,7 +4,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from latefusion.pipeline.report.figures.style import BLUE, ORANGE, notice, panels
-from latefusion.pipeline.report.results import Results
+from latefusion.pipeline.report.results.measured import Results
 from latefusion.pipeline.report.tables.post_strategy import strategy_rows
 
 BARS = {"ave": (BLUE, -0.2), "vote": (ORANGE, 0.2)}

@@ -22,7 +22,7 @@ from latefusion.pipeline.report.figures.style import (
     panels,
     plain_log_ticks,
 )
-from latefusion.pipeline.report.results import Results
+from latefusion.pipeline.report.results.measured import Results
 
 LOOKS: dict[str, dict[str, Any]] = {
     method: {"label": title, "color": colour, "marker": marker}

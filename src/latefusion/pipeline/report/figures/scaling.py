@@ -3,7 +3,7 @@
 from matplotlib.figure import Figure
 
 from latefusion.pipeline.report.figures.style import BLUE, GREY, ORANGE, panels, plain_log_ticks
-from latefusion.pipeline.report.results import Results
+from latefusion.pipeline.report.results.measured import Results
 
 SYMBOLS = {"items": "n", "models": "m", "classes": "C"}
 SOLVERS = {"riemannian": ("The paper's solver (LRGeomCG)", ORANGE, "s"), "gram": ("Gram form", BLUE, "o")}

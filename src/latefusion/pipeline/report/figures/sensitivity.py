@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from latefusion.pipeline.report.figures.style import BLUE, GREEN, GREY, MARKERS, ORANGE, PURPLE, RED, panels
-from latefusion.pipeline.report.results import Results
+from latefusion.pipeline.report.results.measured import Results
 from latefusion.pipeline.report.tables.sensitivity import METHODS
 
 LINES = {"hcmf_published": (ORANGE, "s-"), "hcmf": (BLUE, "o-"), "vote": (GREY, "--")}

@@ -9,7 +9,7 @@ from matplotlib.image import AxesImage
 
 from latefusion.arrays import Ints
 from latefusion.pipeline.report.figures.style import BLUE, GREY, ORANGE, PAGE_WIDTH, panels
-from latefusion.pipeline.report.results import Results
+from latefusion.pipeline.report.results.measured import Results
 from latefusion.pipeline.report.tables.synthetic import MATRICES
 
 LINES: dict[str, dict[str, object]] = {

@@ -7,15 +7,14 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator
 
 from latefusion.pipeline.report.figures.style import BLUE, ORANGE, notice, panels, plain_log_ticks
-from latefusion.pipeline.report.results import Results
-from latefusion.pipeline.report.tables.timing import method_times
+from latefusion.pipeline.report.results.measured import Results
 
 FIT: dict[str, Any] = {"color": BLUE, "marker": "o", "linestyle": "", "label": "Fit and label"}
 TUNED: dict[str, Any] = {"color": ORANGE, "marker": "s", "linestyle": "", "label": "With tuning"}
 
 
 def timing(results: Results) -> Figure:
-    rows = method_times(results).dropna(subset="seconds")
+    rows = results.fusion_rows().dropna(subset="seconds")
     if rows.empty:
         return notice("No method finished. The tables give the cause.")
     rows = rows.assign(total=rows["seconds"] + rows["tuning_seconds"])

@@ -4,10 +4,12 @@ from typing import Any
 
 import pandas as pd
 
-from latefusion.pipeline.report import papers
-from latefusion.pipeline.report.results import Results
-from latefusion.pipeline.report.tables.grid import grid, summary, with_paper
-from latefusion.pipeline.report.tables.table import ABSENT, Table, p_text
+from latefusion.pipeline.report.results import published
+from latefusion.pipeline.report.results.measured import Results
+from latefusion.pipeline.report.results.published import with_paper
+from latefusion.pipeline.report.results.wording import ABSENT, p_text
+from latefusion.pipeline.report.tables.by_dataset import by_dataset
+from latefusion.pipeline.report.tables.table import Table
 
 TIMING_COLUMNS = ["post", "seconds", "tuning_seconds", "threads", "processor"]
 CELL_NOTE = (
@@ -21,8 +23,10 @@ TEST_NOTE = (
 
 
 def accuracy(results: Results) -> Table:
-    data = with_paper(_own_strategy(results, "accuracy"), papers.ACCURACY)
-    return grid(results, data, _accuracy_cell, [CELL_NOTE, *results.outline["caveats"]], highest="accuracy")
+    data = with_paper(_own_strategy(results, "accuracy"), published.ACCURACY)
+    return by_dataset(
+        results, data, _accuracy_cell, [CELL_NOTE, *results.description["caveats"]], highest="accuracy"
+    )
 
 
 def feature_fusion(results: Results) -> Table:
@@ -30,14 +34,14 @@ def feature_fusion(results: Results) -> Table:
         tested = pd.notna(row.p_value) and (row.difference != 0 or row.p_value < 1)
         return _accuracy_cell(row) + (f", {p_text(row.p_value)}" if tested else "")
 
-    data = with_paper(_own_strategy(results, "feature_fusion"), papers.FEATURE_FUSION)
+    data = with_paper(_own_strategy(results, "feature_fusion"), published.FEATURE_FUSION)
     notes = [
         CELL_NOTE,
         "Each p compares the row with HCMF on the same items. Joint Bayesian is a reconstruction.",
         "Where the networks were trained on the training items, their features of those are optimistic, "
         "which handicaps the methods that learn from them.",
     ]
-    return grid(results, data, cell, notes, highest="accuracy")
+    return by_dataset(results, data, cell, notes, highest="accuracy")
 
 
 def paired_tests(results: Results) -> Table:
@@ -48,18 +52,15 @@ def paired_tests(results: Results) -> Table:
     def cell(row: Any) -> str:
         if pd.isna(row.difference):
             return ABSENT
-        return (
-            "0"
-            if row.difference == 0 and row.p_value == 1
-            else f"{row.difference:+.2f}, {p_text(row.p_value)}"
-        )
+        same = row.difference == 0 and row.p_value == 1
+        return "0" if same else f"{row.difference:+.2f}, {p_text(row.p_value)}"
 
-    table = grid(results, with_paper(data, {}), cell, [TEST_NOTE, *results.outline["caveats"]])
+    table = by_dataset(results, with_paper(data, {}), cell, [TEST_NOTE, *results.description["caveats"]])
     return Table(data, table.display, table.notes)
 
 
 def _own_strategy(results: Results, experiment: str) -> pd.DataFrame:
-    rows = summary(results, experiment)
+    rows = results.summary(experiment)
     return rows[rows["post"] == ""].drop(columns=TIMING_COLUMNS)
 
 

@@ -4,7 +4,7 @@ import pandas as pd
 
 from latefusion.pipeline.report.claims import accuracy, cost, ranking, robustness
 from latefusion.pipeline.report.claims.verdicts import RULES
-from latefusion.pipeline.report.results import Results
+from latefusion.pipeline.report.results.measured import Results
 from latefusion.pipeline.report.tables.table import Table
 
 HEADINGS = {
@@ -25,9 +25,8 @@ def claims(results: Results) -> Table:
         *RULES,
         *cost.RULES,
         "Verdicts are about this suite's data and networks, which may not be the papers'.",
-        *results.outline["caveats"],
+        *results.description["caveats"],
     ]
-    missing = [name for experiment in results.not_run for name in results.gaps(experiment)]
-    if missing := [*missing, *(name for name, _ in results.partial_gaps())]:
-        notes.append(f"Not run, and so not counted: {', '.join(dict.fromkeys(missing))}.")
+    if missing := dict(results.missing()):
+        notes.append(f"Not run, and so not counted: {', '.join(missing)}.")
     return Table(data, data[list(HEADINGS)].rename(columns=HEADINGS), notes, text_columns=len(HEADINGS))

@@ -5,10 +5,12 @@ from typing import Any
 import pandas as pd
 
 from latefusion.methods.table import METHODS
-from latefusion.pipeline.report import papers
-from latefusion.pipeline.report.results import Results
-from latefusion.pipeline.report.tables.grid import NOT_FROM_PAPERS, with_paper
-from latefusion.pipeline.report.tables.table import ABSENT, Table, p_text
+from latefusion.pipeline.report.results import published
+from latefusion.pipeline.report.results.measured import Results
+from latefusion.pipeline.report.results.published import with_paper
+from latefusion.pipeline.report.results.wording import ABSENT, p_text
+from latefusion.pipeline.report.tables.by_dataset import NOT_FROM_PAPERS
+from latefusion.pipeline.report.tables.table import Table
 
 MEMBERS = {"without_strongest": "without the strongest", "all": "all", "with_bad": "all and the bad one"}
 LISTED_MEMBERS = 4  # a larger ensemble shows only its best, its strongest and its bad member
@@ -17,7 +19,7 @@ LISTED_MEMBERS = 4  # a larger ensemble shows only its best, its strongest and i
 def ensemble(results: Results) -> Table:
     rows = results.frame("ensemble", "errors")
     paper_row = rows["members"].where(rows["method"] == "hcmf", rows["role"])
-    data = with_paper(rows.assign(row=paper_row), papers.ENSEMBLE_ERROR, key="row").drop(columns="row")
+    data = with_paper(rows.assign(row=paper_row), published.ENSEMBLE_ERROR, key="row").drop(columns="row")
     data = data.assign(
         error=100 - data["accuracy"], error_low=100 - data["high"], error_high=100 - data["low"]
     )
@@ -34,7 +36,7 @@ def ensemble(results: Results) -> Table:
         f"Of more than {LISTED_MEMBERS} other members, only the best is shown; the CSV has them all. "
         f"{NOT_FROM_PAPERS} Not from the papers.",
         "The paper fused the networks of its Table VI, with ResNeXt as the strongest and S-ResNet-5 as "
-        f"the bad one. {papers.OTHER_NETWORKS}",
+        f"the bad one. {published.OTHER_NETWORKS}",
     ]
     return Table(data.drop(columns=["low", "high"]), display, notes, text_columns=2)
 

@@ -5,10 +5,12 @@ from typing import Any
 import pandas as pd
 
 from latefusion.methods.common.post_strategies import POST_STRATEGIES
-from latefusion.pipeline.report import papers
-from latefusion.pipeline.report.results import Results
-from latefusion.pipeline.report.tables.grid import grid, summary, with_paper
-from latefusion.pipeline.report.tables.table import NOT_RUN, Table
+from latefusion.pipeline.report.results import published
+from latefusion.pipeline.report.results.measured import Results
+from latefusion.pipeline.report.results.published import with_paper
+from latefusion.pipeline.report.results.wording import NOT_RUN
+from latefusion.pipeline.report.tables.by_dataset import by_dataset
+from latefusion.pipeline.report.tables.table import Table
 
 METHODS = ("hcmf", "rcec")
 COLUMNS = [
@@ -27,7 +29,7 @@ COLUMNS = [
 
 
 def strategy_rows(results: Results) -> pd.DataFrame:
-    rows = summary(results)
+    rows = results.summary()
     rows = rows[rows["method"].isin(METHODS)]
     gaps = rows[rows["status"] == NOT_RUN]
     found = [
@@ -43,11 +45,11 @@ def strategy_rows(results: Results) -> pd.DataFrame:
 
 
 def post_strategy(results: Results) -> Table:
-    data = with_paper(strategy_rows(results), papers.POST_STRATEGY, key="post")
+    data = with_paper(strategy_rows(results), published.POST_STRATEGY, key="post")
     data.loc[data["method"] != "hcmf", ["paper", "paper_source"]] = None, ""
     titles = [f"{results.method_title(row.method)}, {row.post.upper()}" for row in data.itertuples()]
     notes = ["Mean ± standard deviation over the random splits. The CSV has intervals and paired tests."]
-    return grid(results, data, _cell, notes, titles=titles)
+    return by_dataset(results, data, _cell, notes, titles=titles)
 
 
 def _cell(row: Any) -> str:

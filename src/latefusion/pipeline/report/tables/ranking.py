@@ -3,8 +3,9 @@
 import pandas as pd
 
 from latefusion.pipeline.experiments.ranking import poster
-from latefusion.pipeline.report.results import Results
-from latefusion.pipeline.report.tables.table import Table, mean_and_spread
+from latefusion.pipeline.report.results.measured import Results
+from latefusion.pipeline.report.results.wording import mean_and_spread
+from latefusion.pipeline.report.tables.table import Table
 
 
 def map(results: Results) -> Table:

@@ -2,8 +2,9 @@
 
 import pandas as pd
 
-from latefusion.pipeline.report.results import Results
-from latefusion.pipeline.report.tables.table import ABSENT, Table, p_text
+from latefusion.pipeline.report.results.measured import Results
+from latefusion.pipeline.report.results.wording import ABSENT, p_text
+from latefusion.pipeline.report.tables.table import Table
 
 METHODS = {"hcmf_published": "HCMF as published", "hcmf": "HCMF", "vote": "Majority vote"}
 SETTINGS = ["mu", "rho", "tol"]

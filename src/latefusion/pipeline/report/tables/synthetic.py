@@ -3,8 +3,9 @@
 import pandas as pd
 from scipy import stats
 
-from latefusion.pipeline.report.results import Results
-from latefusion.pipeline.report.tables.table import ABSENT, Table, mean_and_spread, p_text
+from latefusion.pipeline.report.results.measured import Results
+from latefusion.pipeline.report.results.wording import ABSENT, mean_and_spread, p_text
+from latefusion.pipeline.report.tables.table import Table
 
 MATRICES = {"truth": "Ground truth", "noisy": "Noisy labels", "rcec": "RCEC", "hcmf": "HCMF"}
 METHODS = {

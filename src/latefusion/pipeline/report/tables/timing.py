@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from latefusion.pipeline.report import papers
-from latefusion.pipeline.report.results import Results
-from latefusion.pipeline.report.tables.grid import grid, summary, with_paper
+from latefusion.pipeline.report.results import published
+from latefusion.pipeline.report.results.measured import Results
+from latefusion.pipeline.report.results.published import with_paper
+from latefusion.pipeline.report.tables.by_dataset import by_dataset
 from latefusion.pipeline.report.tables.table import Table
 
 COLUMNS = [
@@ -24,13 +25,8 @@ COLUMNS = [
 ]
 
 
-def method_times(results: Results) -> pd.DataFrame:
-    rows = summary(results)
-    return rows[(rows["post"] == "") & ~rows["method"].astype(str).str.startswith("view:")][COLUMNS]
-
-
 def timing(results: Results) -> Table:
-    data = with_paper(method_times(results), papers.SECONDS)
+    data = with_paper(results.fusion_rows()[COLUMNS], published.SECONDS)
     threads = " or ".join(f"{count:g}" for count in sorted(data["threads"].dropna().unique()))
     processors = ", ".join(data["processor"].dropna().unique())
     notes = [
@@ -42,7 +38,7 @@ def timing(results: Results) -> Table:
     ]
     if threads:
         notes.append(f"Threads for each method: {threads}. Processor: {processors}.")
-    return grid(
+    return by_dataset(
         results,
         data,
         _cell,

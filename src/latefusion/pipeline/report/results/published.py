@@ -4,12 +4,25 @@ Dong, Yan, Tan, Yang and Tsang, "Late Fusion via Subspace Search With Consistenc
 IEEE Transactions on Image Processing 28(1), 2019.
 """
 
+from collections.abc import Mapping
 from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
 
 
 class Published(NamedTuple):
     value: float
     source: str
+
+
+def with_paper(
+    rows: pd.DataFrame, figures: Mapping[tuple[str, str], Published], key: str = "method"
+) -> pd.DataFrame:
+    found = [
+        figures.get(pair, Published(np.nan, "")) for pair in zip(rows["dataset"], rows[key], strict=True)
+    ]
+    return rows.assign(paper=[entry.value for entry in found], paper_source=[entry.source for entry in found])
 
 
 def _table(

@@ -1,54 +1,27 @@
 """Laying out a long table as methods by datasets, with the paper's figures under ours."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from latefusion.pipeline.report.papers import Published
-from latefusion.pipeline.report.results import Results
-from latefusion.pipeline.report.tables.table import ABSENT, NOT_RUN, Table
+from latefusion.pipeline.report.results.measured import Results
+from latefusion.pipeline.report.results.wording import ABSENT, NOT_RUN
+from latefusion.pipeline.report.tables.table import Table
 
-COLUMNS = (
-    "dataset", "method", "accuracy", "status", "post", "spread", "low", "high", "repeats", "test_items",
-    "difference", "p_value", "seconds", "tuning_seconds", "threads", "processor", "iterations", "chosen",
-    "cause",
-)  # fmt: skip
 NOT_FROM_PAPERS = "†"
-
-
-def summary(results: Results, experiment: str = "accuracy") -> pd.DataFrame:
-    """The evaluator's rows, and a "not run" row for each method of a dataset that it never reached."""
-    expected = results.outline["expected"].get(experiment, {})
-    frames = []
-    for dataset, methods in expected.items():
-        if dataset in results.measurements.get(experiment, {}):
-            frames.append(results.measurements[experiment][dataset].frames["summary"])
-        else:
-            gap = {"post": "", "status": NOT_RUN, "cause": results.not_run[experiment][dataset]}
-            frames.append(pd.DataFrame({"dataset": dataset, "method": methods, **gap}))
-    return (pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()).reindex(columns=COLUMNS)
-
-
-def with_paper(
-    rows: pd.DataFrame, figures: Mapping[tuple[str, str], Published], key: str = "method"
-) -> pd.DataFrame:
-    found = [
-        figures.get(pair, Published(np.nan, "")) for pair in zip(rows["dataset"], rows[key], strict=True)
-    ]
-    return rows.assign(paper=[entry.value for entry in found], paper_source=[entry.source for entry in found])
 
 
 def row_title(results: Results, method: str) -> str:
     if method.startswith("view:"):
         return f"View {results.method_title(method)}"
     return results.method_title(method) + (
-        NOT_FROM_PAPERS if method in results.outline["not_from_papers"] else ""
+        NOT_FROM_PAPERS if method in results.description["not_from_papers"] else ""
     )
 
 
-def grid(
+def by_dataset(
     results: Results,
     data: pd.DataFrame,
     cell: Callable[[Any], str],
@@ -66,10 +39,7 @@ def grid(
     lines: list[list[str]] = []
     bold = []
     for title, group in titled.groupby("title", sort=False):
-        ours, theirs = (
-            [str(title)] + [ABSENT] * len(datasets),
-            [f"{title}, in the paper"] + [ABSENT] * len(datasets),
-        )
+        ours, theirs = ([name] + [ABSENT] * len(datasets) for name in (str(title), f"{title}, in the paper"))
         for row in group.itertuples():
             column = 1 + datasets.index(row.dataset)
             ours[column] = cell(row) if row.status == "ok" else NOT_RUN

@@ -6,17 +6,17 @@ from pathlib import Path
 import matplotlib
 
 from latefusion.atomic import atomic_path
-from latefusion.pipeline.planning.report_contents import Exhibit
+from latefusion.pipeline.planning.report_contents import TableOrFigure
 from latefusion.pipeline.report.figures.style import SETTINGS, notice
-from latefusion.pipeline.report.results import Results
+from latefusion.pipeline.report.results.measured import Results
 
 
-def write_figure(exhibit: Exhibit, results: Results, paths: list[Path]) -> None:
+def write_figure(content: TableOrFigure, results: Results, paths: list[Path]) -> None:
     with matplotlib.rc_context(SETTINGS):
-        if exhibit.experiment in results.measurements:
-            figure = exhibit.draw(results)
+        if content.experiment in results.measurements:
+            figure = content.draw(results)
         else:
-            gaps = ", ".join(results.gaps(exhibit.experiment))
+            gaps = ", ".join(results.gaps(content.experiment))
             figure = notice(textwrap.fill(f"Not run: {gaps}. The tables give the cause.", 80))
         for path in paths:
             undated = {"CreationDate": None} if path.suffix == ".pdf" else {}  # equal results, equal bytes

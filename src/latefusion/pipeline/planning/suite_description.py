@@ -6,7 +6,7 @@ if TYPE_CHECKING:
     from latefusion.pipeline.planning.plan import Plan, Suite
 
 
-class Outline(TypedDict):
+class SuiteDescription(TypedDict):
     """What a suite was meant to produce, as plain data."""
 
     suite: str
@@ -20,17 +20,15 @@ class Outline(TypedDict):
     expected: dict[str, dict[str, list[str]]]
 
 
-class Background(TypedDict):
+class SourceNotes(TypedDict):
     """What a reader must know of a suite's sources."""
 
-    substitutions: list[
-        str
-    ]  # the suite's own caveats, and a sentence for each network that stands for another
+    substitutions: list[str]  # the suite's own caveats, and each network that stands for another
     credits: list[str]
     loose_files: list[str]  # data that no manifest has a checksum of
 
 
-def outline(plan: "Plan", suite: "Suite") -> Outline:
+def describe_suite(plan: "Plan", suite: "Suite") -> SuiteDescription:
     rows = suite.methods | suite.network_methods
     expected = {
         experiment: {key: list[str]() for key in keys} for experiment, keys in suite.experiments.items()
@@ -39,7 +37,7 @@ def outline(plan: "Plan", suite: "Suite") -> Outline:
         expected["accuracy"][dataset] = [*(f"view:{view}" for view in views), *suite.methods]
     for dataset in suite.networks:
         expected["feature_fusion"][dataset] = list(suite.network_methods)
-    return Outline(
+    return SuiteDescription(
         suite=suite.name,
         title=suite.settings.get("title", suite.name),
         narrowed=suite.narrowed,
@@ -51,7 +49,7 @@ def outline(plan: "Plan", suite: "Suite") -> Outline:
     )
 
 
-def background(plan: "Plan", suite: "Suite") -> Background:
+def describe_sources(plan: "Plan", suite: "Suite") -> SourceNotes:
     runs = [*suite.views.items(), *((run["dataset"], run["views"]) for run in suite.ranking.values())]
     views = [plan.view(dataset, view) for dataset, names in runs for view in names]
     names = [view["network"] for view in views if "network" in view]
@@ -61,7 +59,7 @@ def background(plan: "Plan", suite: "Suite") -> Background:
     datasets = [plan.datasets[name] for name in suite.datasets]
     stored = [run for run in suite.ensembles.values() if "predictions" in run]
     own_files = [view["own"]["file"] for view in views if view.get("own")]
-    return Background(
+    return SourceNotes(
         substitutions=[
             *suite.settings.get("caveats", []),
             *(entry["stands_for"] for entry in networks if "stands_for" in entry),
