@@ -17,6 +17,7 @@ dependencies:
       - numpy==2.4.6
       - pandas==3.1.2
       - pillow==13.0.0
+      - pooch==1.9.0
       - pyarrow==27.0.0
       - pytorchcv==0.0.74
       - pyyaml
@@ -29,3 +30,4 @@ dependencies:
       - timm==1.0.32
       - torch==2.14.1
       - torchvision==0.29.1
+      - urllib3>=2.6.3

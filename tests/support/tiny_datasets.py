@@ -29,10 +29,14 @@ PER_CLASS = 12
 
 
 class Server:
-    """Serves `files`. A request uses up one entry of `faults[name]`: a status, "cut" or "stall"."""
+    """Serves `files`. A request uses up one entry of `faults[name]`: a status, "cut" or "stall".
+
+    Every reply has `headers`. If-Range is held against those, unless `heeds_if_range` is cleared.
+    """
 
     def __init__(self, *, ranges=True, context=None):
         self.files, self.faults, self.requests, self.ranges = {}, {}, [], ranges
+        self.headers, self.heeds_if_range = {}, True
         self.closing = threading.Event()
         self.http = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self.http.owner = self
@@ -70,6 +74,8 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         server, name = self.server.owner, self.path[1:]
         start = int(self.headers.get("Range", "bytes=0-")[6:-1]) if server.ranges else 0
+        if server.heeds_if_range and self.headers.get("If-Range") not in (None, *server.headers.values()):
+            start = 0
         server.requests.append((name, start))
         fault = server.faults[name].pop(0) if server.faults.get(name) else None
         if fault == "stall":
@@ -85,6 +91,11 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_header("Content-Encoding", "gzip")  # as some real servers do
         self.end_headers()
         return self.wfile.write(content[: len(content) // 2] if fault == "cut" else content)
+
+    def end_headers(self):
+        for header in self.server.owner.headers.items():
+            self.send_header(*header)
+        super().end_headers()
 
     def log_message(self, *_):
         pass

@@ -21,7 +21,7 @@ def only_loopback(monkeypatch):
     monkeypatch.setattr(socket, "getaddrinfo", loopback)
     monkeypatch.setenv("no_proxy", "*")
     monkeypatch.setenv(host_status.FOLDER_VARIABLE, "")
-    monkeypatch.setattr(download, "RETRY_PAUSES", (0, 0))
+    monkeypatch.setattr(download, "RETRY", download.RETRY.new(backoff_factor=0))
 
 
 @pytest.fixture

@@ -8,6 +8,7 @@ import socket
 import ssl
 import subprocess
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -15,6 +16,7 @@ import pytest
 from tiny_datasets import Server, checksum
 
 from latefusion.errors import InputError
+from latefusion.pipeline import job
 from latefusion.pipeline.datasets import download as module
 from latefusion.pipeline.datasets import host_status
 from latefusion.pipeline.datasets.download import Unavailable, download
@@ -78,6 +80,14 @@ def test_a_busy_server_is_asked_again(server, url, target):
     assert target.read_bytes() == CONTENT
 
 
+def test_a_server_that_says_how_long_to_wait_is_heeded(server, url, target, monkeypatch):
+    monkeypatch.setattr(time, "sleep", (pauses := []).append)
+    server.faults["file"], server.headers["Retry-After"] = [429], "47"
+    download([url], target)
+    assert 47 in pauses
+    assert target.read_bytes() == CONTENT
+
+
 def test_a_cut_transfer_resumes_for_as_long_as_it_gains(server, url, target):
     server.faults["file"] = ["cut"] * 4
     download([url], target, checksum=SUM)
@@ -108,7 +118,32 @@ def test_what_a_killed_run_left_is_resumed_or_discarded(server, url, target, lef
     assert [start for _, start in server.requests] == starts
 
 
-def test_without_a_checksum_nothing_is_resumed(url, target):
+@pytest.mark.parametrize("version", [{"ETag": '"one"'}, {"Last-Modified": "Mon, 03 May 2010 10:00:00 GMT"}])
+def test_without_a_checksum_the_same_version_resumes_in_this_run_and_the_next(server, url, target, version):
+    server.headers, server.faults["file"] = version, ["cut", "cut", 404]
+    with pytest.raises(Unavailable, match="404"):
+        download([url], target)
+    download([url], target)
+    assert target.read_bytes() == CONTENT
+    assert [start for _, start in server.requests] == [0, 500_000, 750_000, 750_000]
+    assert list(target.parent.iterdir()) == [target]
+
+
+@pytest.mark.parametrize("heeds_if_range", [True, False])
+def test_pieces_of_two_versions_are_never_joined(server, url, target, heeds_if_range):
+    server.headers["ETag"], server.faults["file"] = '"one"', ["cut", 404]
+    with pytest.raises(Unavailable):
+        download([url], target)
+    server.headers["ETag"], server.files["file"], server.heeds_if_range = (
+        '"two"',
+        CONTENT[::-1],
+        heeds_if_range,
+    )
+    download([url], target)
+    assert target.read_bytes() == CONTENT[::-1]
+
+
+def test_without_a_checksum_or_a_version_nothing_is_resumed(url, target):
     leave_partial(target, b"junk")
     download([url], target)
     assert target.read_bytes() == CONTENT
@@ -141,9 +176,9 @@ def test_a_write_that_fails_names_the_file_and_leaves_nothing(url, target):
 
 
 def test_a_long_transfer_shows_progress(url, target, monkeypatch, capsys):
-    monkeypatch.setattr(module, "PROGRESS_SECONDS", -1)
+    monkeypatch.setattr(job, "PROGRESS_SECONDS", -1)
     download([url], target)
-    assert "file.bin: 1 of 1 MB" in capsys.readouterr().err
+    assert "file.bin, blocks of 100 kB: 9 of 10" in capsys.readouterr().err
 
 
 @pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl to make a certificate")
@@ -158,14 +193,26 @@ def test_an_untrusted_certificate_is_refused(tmp_path, target):
         download([server.url("file")], target)
 
 
-def test_a_silent_host_is_waited_for_once_a_run(server, url, target, monkeypatch):
+def test_slow_replies_fail_no_other_file_of_their_host(server, url, target, monkeypatch):
+    monkeypatch.setattr(module, "READ_SECONDS", 0.2)
+    server.faults |= {"file": ["stall"], "slow": ["stall"] * 4}
+    host_status.share_within_run()
+    for _ in range(2):
+        with pytest.raises(Unavailable, match="no answer"):
+            download([server.url("slow")], target)
+        download([url], target)
+        assert target.read_bytes() == CONTENT
+        target.unlink()
+
+
+def test_a_silent_host_is_waited_for_by_two_files_a_run(server, url, target, monkeypatch):
     monkeypatch.setattr(module, "READ_SECONDS", 0.05)
-    server.faults["file"] = ["stall"]
+    server.faults["file"] = ["stall"] * 200
     host_status.share_within_run()
     for _ in range(60):
         with pytest.raises(Unavailable, match="no answer"):
             download([url], target)
-    assert len(server.requests) <= 1
+    assert len(server.requests) <= 4
     server.faults.clear()
     monkeypatch.setattr(module, "READ_SECONDS", 20)
     del os.environ[host_status.FOLDER_VARIABLE]  # the next run
@@ -176,13 +223,16 @@ def test_a_silent_host_is_waited_for_once_a_run(server, url, target, monkeypatch
 
 def test_a_note_of_an_outage_expires(url, target, monkeypatch):
     host_status.share_within_run()
-    host_status.note(url, "no answer")
+    for _ in range(2):
+        host_status.note(url, "no answer")
+    with pytest.raises(Unavailable, match="no answer"):
+        download([url], target)
     monkeypatch.setattr(host_status, "NOTE_SECONDS", -1)
     download([url], target)
     assert target.exists()
 
 
-def test_look_ups_that_hang_are_given_up_together_and_not_repeated(target, monkeypatch):
+def test_look_ups_that_hang_are_given_up_and_tried_only_twice(target, monkeypatch):
     asked, over = [], threading.Event()
 
     def hang(host, *_):
@@ -191,15 +241,15 @@ def test_look_ups_that_hang_are_given_up_together_and_not_repeated(target, monke
         raise socket.gaierror
 
     monkeypatch.setattr(socket, "getaddrinfo", hang)
-    monkeypatch.setattr(host_status, "CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr(module, "CONNECT_SECONDS", 0.2)
     host_status.share_within_run()
     try:
-        for job in range(60):
+        for n in range(60):
             with pytest.raises(Unavailable, match=r"a\.invalid: no answer; b\.invalid: no answer"):
-                download([f"https://a.invalid/{job}", f"https://b.invalid/{job}"], target)
+                download([f"https://a.invalid/{n}", f"https://b.invalid/{n}"], target)
     finally:
         over.set()
-    assert sorted(asked) == ["a.invalid", "b.invalid"]
+    assert sorted(asked) == ["a.invalid"] * 2 + ["b.invalid"] * 2
 
 
 def test_a_proxy_is_used_for_hosts_that_only_it_can_reach(server, target, monkeypatch):

@@ -1,27 +1,36 @@
-"""Fetching one file: mirrors, retries, resumption and checksums. The target appears whole or not at all."""
+"""Fetching one file: mirrors, resumption and checksums. The target appears whole or not at all."""
 
 import fcntl
-import hashlib
 import os
 import re
-import sys
-import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+import socket
+from collections.abc import Sequence
+from contextlib import suppress
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
-from typing import BinaryIO
+from urllib.parse import urlsplit
 
+import pooch
 import requests
 import urllib3
+from requests.adapters import HTTPAdapter
 
 from latefusion.errors import InputError
 from latefusion.pipeline.datasets import host_status
+from latefusion.pipeline.job import progress
 
-RETRY_PAUSES = (0.5, 2.0)
+RETRY = urllib3.Retry(
+    connect=0,
+    read=1,
+    other=0,
+    status=4,
+    status_forcelist=(408, 429, 500, 502, 503, 504),
+    backoff_factor=0.5,
+    retry_after_max=300,
+    raise_on_status=False,
+)
+CONNECT_SECONDS = 6.0  # just longer than a resolver waits before it asks its second name server
 READ_SECONDS = 20.0
-PROGRESS_SECONDS = 10.0
-CHUNK_BYTES = 1 << 16
-PASSING_STATUSES = {408, 429, 500, 502, 503, 504}
 WEB_PAGE = re.compile(rb"(\xef\xbb\xbf)?\s*<(!doctype|!--|\?xml|html|head|body|meta|script|title)", re.I)
 
 
@@ -37,33 +46,33 @@ class _Refused(Exception):
     """This mirror will not give the file."""
 
 
-class _Interrupted(Exception):
-    """Another try at this mirror may succeed."""
-
-
 def download(urls: Sequence[str], target: Path, *, checksum: str | None = None) -> None:
     """Put the file at `target`, from the first mirror that has it, unless a sound copy is there already.
 
     `checksum` is "sha256:HEX", "sha1:HEX" or "md5:HEX"; HEX may be only the start of the digest.
     """
-    if _is_sound(target, checksum):
-        return
     target.parent.mkdir(parents=True, exist_ok=True)
+    # Both outlive a kill. The second says which version of the file the first is the start of.
+    partial, version = (target.with_name(f".{target.name}.{suffix}") for suffix in ("partial", "version"))
     reasons = []
-    with _partial_file(target) as partial:
-        if _is_sound(target, checksum):  # another job fetched it while this one waited
-            return
-        for url, outage in host_status.survey(urls):
-            try:
-                if outage:
-                    raise _Refused(outage)
-                _fetch(url, partial, target, checksum)
-            except _Refused as refusal:
-                reasons.append(f"{host_status.host(url)}: {refusal}")
-            else:
-                os.fsync(partial.fileno())
-                Path(partial.name).replace(target)
+    with version.open("a") as lock:
+        with suppress(OSError):  # some cluster file systems have no locks
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        try:
+            if target.is_file() and not _fault(target, target, checksum):
                 return
+            for url in urls:
+                try:
+                    return _fetch(url, target, checksum, partial, version)
+                except _Refused as refusal:
+                    reasons.append(f"{host_status.host(url)}: {refusal}")
+        except OSError as error:
+            error.filename = error.filename or str(target)  # a full disk should name the file
+            partial.unlink(missing_ok=True)
+            raise
+        finally:
+            if not partial.exists():
+                version.unlink(missing_ok=True)
     reason = "; ".join(dict.fromkeys(reasons)) or "no address is known"
     origin = f" from {urls[0]}" if urls else ""
     raise Unavailable(
@@ -73,8 +82,7 @@ def download(urls: Sequence[str], target: Path, *, checksum: str | None = None) 
 
 
 def digest(path: Path, algorithm: str = "sha256") -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, lambda: hashlib.new(algorithm, usedforsecurity=False)).hexdigest()
+    return str(pooch.file_hash(str(path), algorithm))
 
 
 def matches(path: Path, checksum: str) -> bool:
@@ -82,10 +90,6 @@ def matches(path: Path, checksum: str) -> bool:
         raise InputError(f"{checksum!r} is not a checksum. Write sha256:HEX, sha1:HEX or md5:HEX.")
     algorithm, expected = checksum.lower().split(":")
     return digest(path, algorithm).startswith(expected)
-
-
-def _is_sound(target: Path, checksum: str | None) -> bool:
-    return target.is_file() and _fault(target, target, checksum) is None
 
 
 def _fault(path: Path, target: Path, checksum: str | None) -> str | None:
@@ -100,99 +104,84 @@ def _fault(path: Path, target: Path, checksum: str | None) -> str | None:
     return "its file has the wrong checksum" if checksum else None
 
 
-@contextmanager
-def _partial_file(target: Path) -> Iterator[BinaryIO]:
-    """The file in which a download grows, held by one job at a time. It outlives a kill, to be resumed."""
-    path = target.with_name(f".{target.name}.partial")
-    while True:
-        with path.open("ab") as file:
-            with suppress(OSError):  # some cluster file systems have no locks
-                fcntl.flock(file, fcntl.LOCK_EX)
-            if not _is_at(file, path):
-                continue  # the job that held the lock moved or removed it
+def _fetch(url: str, target: Path, checksum: str | None, partial: Path, version: Path) -> None:
+    """Ask for the rest of `partial` until it is whole, or three tries have gained nothing."""
+    furthest = tries = 0
+    while tries < 3:
+        start = partial.stat().st_size if partial.exists() else 0
+        furthest, tries = max(start, furthest), 1 if start > furthest else tries + 1
+        # Without a checksum, only the server can tell that two pieces belong to one file.
+        condition = {} if checksum else {"If-Range": version.read_text() if version.exists() else ""}
+        resume = {"Range": f"bytes={start}-", **condition} if start and all(condition.values()) else {}
+        with _request(url, resume) as reply:
+            resumed = bool(resume) and reply.status_code in (206, 416)  # 416: nothing follows `start`
+            if not resumed and reply.status_code != 200:
+                raise _Refused(f"HTTP status {reply.status_code}")
+            if not resumed:
+                partial.write_bytes(b"")
+                version.write_text(_version(reply))
             try:
-                yield file
-            except OSError as error:
-                error.filename = error.filename or str(target)  # a full disk should name the file
-                path.unlink(missing_ok=True)
-                raise
-            finally:
-                if _is_at(file, path) and not path.stat().st_size:
-                    path.unlink()
+                if reply.ok:
+                    _append(reply, partial, target.name)
+            except urllib3.exceptions.HTTPError:
+                continue
+        changed = not checksum and _version(reply) not in ("", version.read_text())  # If-Range was ignored
+        if not (fault := "its file changed" if changed else _fault(partial, target, checksum)):
+            partial.replace(target)
             return
-
-
-def _is_at(file: BinaryIO, path: Path) -> bool:
-    try:
-        return os.path.samestat(os.fstat(file.fileno()), path.stat())
-    except FileNotFoundError:
-        return False
-
-
-def _fetch(url: str, partial: BinaryIO, target: Path, checksum: str | None) -> None:
-    pauses = iter(RETRY_PAUSES)
-    furthest = 0
-    while True:
-        if not checksum:  # nothing would show that two pieces belong to the same file
-            partial.truncate(0)
-        start = partial.seek(0, os.SEEK_END)
-        try:
-            resumed = _transfer(url, partial, start, target.name)
-        except _Interrupted as interruption:
-            if checksum and partial.tell() > furthest + CHUNK_BYTES:  # still gaining, so keep trying
-                pauses, furthest = iter(RETRY_PAUSES), partial.tell()
-            if (pause := next(pauses, None)) is None:
-                raise _Refused(interruption) from None
-            time.sleep(pause)
-            continue
-        fault = _fault(Path(partial.name), target, checksum)
-        if fault is None:
-            return
-        partial.truncate(0)
+        partial.unlink()
         if not resumed:  # otherwise the earlier piece may be to blame
             raise _Refused(fault)
+    raise _Refused("the transfer was cut short")
 
 
-def _transfer(url: str, partial: BinaryIO, start: int, name: str) -> bool:
-    """Complete `partial` from byte `start`. Says whether its earlier bytes were kept."""
-    with _request(url, start) as response:
-        status = response.status_code
-        if start and status == 416:  # there is nothing after `start`
-            return True
-        if status not in (200, 206):
-            raise (_Interrupted if status in PASSING_STATUSES else _Refused)(f"HTTP status {status}")
-        if status == 200:
-            start = partial.seek(partial.truncate(0))
-        length = response.headers.get("Content-Length", "")
-        total = f" of {(start + int(length)) / 1e6:,.0f}" if length.isdigit() else ""
-        reported = time.monotonic()
-        try:
-            # Undecoded, since some servers label a .tar.gz as gzip-encoded.
-            for chunk in response.raw.stream(CHUNK_BYTES, decode_content=False):
-                partial.write(chunk)
-                if time.monotonic() - reported > PROGRESS_SECONDS:
-                    print(f"{name}: {partial.tell() / 1e6:,.0f}{total} MB", file=sys.stderr, flush=True)
-                    reported = time.monotonic()
-        except urllib3.exceptions.HTTPError:
-            raise _Interrupted("the transfer was cut short") from None
-        finally:
-            partial.flush()
-    return start > 0
+def _version(reply: requests.Response) -> str:
+    """What If-Range accepts: a strong tag, or else the date."""
+    tag = reply.headers.get("ETag", "")
+    return tag if tag.startswith('"') else reply.headers.get("Last-Modified", "")
 
 
-def _request(url: str, start: int) -> requests.Response:
-    headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={start}-"} if start else {})
+def _append(reply: requests.Response, partial: Path, name: str) -> None:
+    # Undecoded, since some servers label a .tar.gz as gzip-encoded.
+    chunks = reply.raw.stream(100_000, decode_content=False)
+    total = -(-(reply.raw.length_remaining or 0) // 100_000) or None
+    with partial.open("ab") as file:
+        file.writelines(progress(chunks, f"{name}, blocks of 100 kB", total))
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def _request(url: str, headers: dict[str, str]) -> requests.Response:
+    """The reply. A host that has left two files in a row unanswered is not asked."""
+    if len(earlier := host_status.failures(url)) >= 2:
+        raise _Refused(earlier[-1])
+    # After several failures the fault is probably the network's, and each host gets less time.
+    patience = CONNECT_SECONDS if len(host_status.failures()) < 3 else CONNECT_SECONDS / 4
+    session = requests.Session()
+    session.adapters["http://"] = session.adapters["https://"] = HTTPAdapter(max_retries=RETRY)
+    session.headers["Accept-Encoding"] = "identity"
     try:
-        return requests.get(
-            url, headers=headers, stream=True, timeout=(host_status.CONNECT_SECONDS, READ_SECONDS)
-        )
+        _reach(url, patience)
+        reply = session.get(url, headers=headers, stream=True, timeout=(patience, READ_SECONDS))
     except requests.exceptions.SSLError:
         raise _Refused("its certificate could not be verified") from None
-    except (requests.Timeout, requests.exceptions.ProxyError) as error:
-        reason = "no answer" if isinstance(error, requests.Timeout) else "the proxy does not reach it"
+    except (OSError, ValueError) as error:
+        reason = "its name does not resolve" if isinstance(error, socket.gaierror) else "no answer"
         host_status.note(url, reason)
         raise _Refused(reason) from None
-    except requests.ConnectionError:
-        raise _Interrupted("the connection failed") from None
-    except requests.RequestException as error:
-        raise _Refused(error) from None
+    host_status.note(url, None)
+    return reply
+
+
+def _reach(url: str, seconds: float) -> None:
+    """Connect in a thread, since no timeout covers the look-up of a name."""
+    if not requests.utils.select_proxy(url, requests.utils.get_environ_proxies(url)):
+        parts = urlsplit(url)
+        address = parts.hostname, parts.port or (443 if parts.scheme == "https" else 80)
+        with ThreadPool(1) as pool:
+            # Half the time, so that a second address (IPv4 after IPv6) gets its turn.
+            attempt = pool.apply_async(socket.create_connection, (address, seconds / 2))
+            attempt.wait(seconds)
+            if not attempt.ready():
+                raise TimeoutError
+            attempt.get().close()

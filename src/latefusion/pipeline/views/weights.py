@@ -4,8 +4,7 @@ import csv
 import os
 import re
 import shutil
-import zipfile
-import zlib
+import tempfile
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from importlib.resources import files
@@ -14,7 +13,7 @@ from urllib.parse import urlsplit
 
 from latefusion.atomic import atomic_path
 from latefusion.errors import InputError, unknown_name
-from latefusion.pipeline.datasets import local
+from latefusion.pipeline.datasets import archives, local
 from latefusion.pipeline.datasets.download import Unavailable, download, matches
 
 # What a model's own folder calls its weights.
@@ -146,10 +145,7 @@ def _copy(source: Path, target: Path, checksum: str | None) -> None:
 
 
 def _unzip(source: Path, target: Path) -> None:
-    try:
-        with zipfile.ZipFile(source) as archive:
-            member = max(archive.infolist(), key=lambda entry: entry.file_size)
-            with archive.open(member) as content, target.open("wb") as output:
-                shutil.copyfileobj(content, output)
-    except (ValueError, EOFError, zipfile.BadZipFile, zlib.error):
-        raise InputError(f"{source} is damaged, or is not a zip archive. Get it again.") from None
+    with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
+        archives.unpack(source, folder := Path(scratch, "files"))
+        largest = max(local.walk(folder), key=lambda file: file.stat().st_size, default=source)
+        shutil.copyfile(largest, target)
