@@ -9,6 +9,7 @@ dependencies:
   - cxx-compiler # liblinear-official compiles from source
   - pip:
       - av==18.1.1
+      - charset-normalizer==3.5.3
       - click==8.5.1
       - Jinja2==3.1.6
       - jsonschema==4.26.0

@@ -79,8 +79,8 @@ def test_numpys_comment_mark_is_no_part_of_a_class(tmp_path):
     for model, path in enumerate(paths):
         np.savetxt(path, PROBABILITIES[:, model], delimiter=",", header="cat,dog,fox")
     assert Reading(paths).classes == ["cat", "dog", "fox"]
-    np.savetxt(paths[0], PROBABILITIES[:, 0], header="cat dog fox")  # between spaces it may be a comment
-    assert "a.csv, line 1: 4 cells" in refusal(paths)
+    np.savetxt(paths[0], PROBABILITIES[:, 0], header="cat dog fox")
+    assert_allclose(Reading(paths).scores, PROBABILITIES)
 
 
 @pytest.mark.parametrize("header", [False, ["doc", "who", "cls"]])

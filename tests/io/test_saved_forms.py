@@ -33,6 +33,7 @@ FORMS = {
     "byte-order mark": lambda table: table.encode("utf-8-sig"),
     "UTF-16": lambda table: table.replace(",", "\t").encode("utf-16"),
     "UTF-16 without a mark": lambda table: table.encode("utf-16-be"),
+    "UTF-32": lambda table: table.encode("utf-32"),
     "CRLF": lambda table: table.replace("\n", "\r\n"),
     "CR": lambda table: table.replace("\n", "\r"),
     "no last line end": lambda table: table.rstrip(),

@@ -18,10 +18,11 @@ from latefusion.arrays import Array, Floats
 from latefusion.atomic import atomic_path
 from latefusion.errors import InputError
 from latefusion.inputs.predictions import row_chunks
-from latefusion.io.files import Argument, same_file
+from latefusion.io.columns.source import Ids
+from latefusion.io.files import same_file
 from latefusion.io.formats.table import Column
+from latefusion.io.matching.model_names import Argument
 from latefusion.io.messages import counted, quoted, warn
-from latefusion.io.source import Ids
 
 STANDARD_OUTPUT = "-"
 CONFIDENCE_DIGITS = 6

@@ -12,8 +12,9 @@ from latefusion.errors import InputError, unknown_name
 from latefusion.inputs.parsing import parse_like
 from latefusion.inputs.predictions import NO_VOTE, Layout, Predictions
 from latefusion.io.columns import column_names
-from latefusion.io.context import Context, Progress
-from latefusion.io.files import Argument, Opener, same_file
+from latefusion.io.columns.context import Context, Progress
+from latefusion.io.columns.source import Ids, Labels, Source, describe
+from latefusion.io.files import Opener, same_file
 from latefusion.io.matching.classes import Vocabulary
 from latefusion.io.matching.ids import (
     ABSENT,
@@ -25,10 +26,9 @@ from latefusion.io.matching.ids import (
     rows_of,
 )
 from latefusion.io.matching.join import Member, join
-from latefusion.io.matching.model_names import fitted_positions, name_models
+from latefusion.io.matching.model_names import Argument, fitted_positions, name_models
 from latefusion.io.messages import counted, listed, quoted, warn
 from latefusion.io.options import ReadOptions
-from latefusion.io.source import Ids, Labels, Source, describe
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from tiny_datasets import mat, write_files
 
 from latefusion.errors import InputError
 from latefusion.pipeline.datasets import matrices, table
+from latefusion.pipeline.planning import fingerprint
 
 IDS = ["007", "010", "b", "a"]
 NAMES = ["chat", "bébé phoque", "chat", "NA"]
@@ -54,6 +55,10 @@ LABEL_FORMS = {
     "no header": LABELS.partition("\n")[2],
     "pandas": pd.DataFrame({"label": NAMES, "remark": "a, b", "id": IDS}).to_csv(),
     "R": '"species"\n' + "".join(f'"{item}" "{name}"\n' for item, name in zip(IDS, NAMES, strict=True)),
+    "title with a comma": "My animals, second try\n" + LABELS,
+    "title with commas": "Animals, plants, and others\n" + LABELS.replace("id,label", "file,species"),
+    "quoted line break": pd.DataFrame({"id": IDS, "label": NAMES, "remark": "one\ntwo,three"}).to_csv(),
+    "empty columns": "".join(f",{line},,\n" for line in LABELS.splitlines()),
     "own heading": LABELS.replace("label", "species"),
 }
 
@@ -64,7 +69,21 @@ def test_labels_as_people_save_them(own, form):
     assert (manifest.ids, names(manifest), manifest.multi_label) == (IDS, NAMES, False)
 
 
+def test_an_id_may_start_like_a_comment(own):
+    manifest = own({"labels.csv": LABELS.replace("b,chat", "# 3,chat\n# a comment")})
+    assert manifest.ids == ["007", "010", "# 3", "a"]
+
+
+def test_a_pattern_for_column_names_is_no_part_of_reading_features(monkeypatch):
+    digested = []
+    monkeypatch.setattr(fingerprint, "_digest", lambda module: digested.append(module) or "")
+    fingerprint.fingerprint.__wrapped__("pipeline.datasets.matrices", "pipeline.datasets.own.matrices")
+    assert "io.formats.text" in digested
+    assert [module for module in digested if module.startswith(("io.columns", "inputs"))] == []
+
+
 MATRIX_FORMS = {
+    "spaces and decimal commas": SHUFFLED.to_csv(sep=" ", decimal=","),
     "shuffled": SHUFFLED.to_csv(),
     "unnamed index": SHUFFLED.rename_axis(None).to_csv(),
     "decimal commas": SHUFFLED.to_csv(sep=";", decimal=","),
@@ -129,9 +148,9 @@ FAULTS = {
     "item '010' in column 2 is missing, infinite or too large": {
         "x.csv": FRAME.to_csv().replace("4.5", "1e99")
     },
-    "line 3, column 3: 'n/a' is not": {"x.csv": FRAME.to_csv().replace("4.5", "n/a")},
+    "line 3, column 3: 'few' is not": {"x.csv": FRAME.to_csv().replace(",4.5", ",few")},
     "decimals or thousands": {"x.csv": FRAME.to_csv(sep=";").replace("4.5", "4,500")},
-    "line 6, has 2 cells": {"x.csv": FRAME.to_csv() + "c,1\n"},
+    "line 6: 2 cells": {"x.csv": FRAME.to_csv() + "c,1\n"},
     "no row for 1 of the labelled items, such as '007'": {"x.csv": FRAME.to_csv().replace("007", "7")},
     "has 2 rows, but there are 4": {"x.csv": "1,2\n3,4\n"},
     "Transpose": {"x.csv": FRAME.T.to_csv(index=False, header=False)},

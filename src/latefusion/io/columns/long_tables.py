@@ -11,9 +11,9 @@ from pyarrow import compute as pc
 from latefusion.arrays import Ints
 from latefusion.errors import InputError
 from latefusion.inputs.predictions import NO_VOTE
+from latefusion.io.columns.source import Labels, Source
 from latefusion.io.limits import check_size
 from latefusion.io.messages import quoted
-from latefusion.io.source import Labels, Source
 
 
 def pivot(rows: Source) -> Source:

@@ -5,8 +5,22 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from latefusion.errors import InputError, unknown_name
-from latefusion.io.columns import column_names
-from latefusion.io.columns.cells import as_text
+from latefusion.io.columns.column_names import (
+    class_in,
+    names_answer,
+    names_id,
+    names_index,
+    names_model,
+    names_note,
+    names_truth,
+    plain,
+)
+from latefusion.io.formats.cell_text import (
+    as_text,
+    has_value,
+    is_fraction,
+    is_number,
+)
 from latefusion.io.formats.table import Block, Table
 from latefusion.io.messages import listed, quoted
 from latefusion.io.options import ReadOptions
@@ -29,7 +43,7 @@ class Profile:
 
     @cached_property
     def filled(self) -> list[str]:
-        return [cell for cell in self.cells if cell and cell.lower() not in column_names.NO_VALUE]
+        return [cell for cell in self.cells if has_value(cell)]
 
     @cached_property
     def distinct(self) -> set[str]:
@@ -38,11 +52,11 @@ class Profile:
     @cached_property
     def is_numeric(self) -> bool:
         """True of an empty column too. A few words among numbers are faults, to be reported later."""
-        return 2 * sum(map(column_names.is_number, self.filled)) >= len(self.filled)
+        return 2 * sum(map(is_number, self.filled)) >= len(self.filled)
 
     @cached_property
     def has_fractions(self) -> bool:
-        return self.is_numeric and any(map(column_names.is_fraction, self.distinct))
+        return self.is_numeric and any(map(is_fraction, self.distinct))
 
     @property
     def is_unique(self) -> bool:
@@ -80,7 +94,7 @@ def split_id(
     if table.names is None:
         indexes, named = [], []
     else:
-        indexes = [column for column in columns if column_names.names_index(column.heading)]
+        indexes = [column for column in columns if names_index(column.heading)]
         indexes = [column for column in indexes if not (column.heading and column.has_fractions)]
         indexes = [column for column in indexes if column.heading or column is columns[0]]
         named = _named_ids(columns, options)
@@ -118,21 +132,17 @@ def shares_labels(column: Profile, columns: list[Profile]) -> bool:
 
 
 def _is_plain_id(column: Profile) -> bool:
-    return column_names.plain(column.heading) == "id"
+    return plain(column.heading) == "id"
 
 
 def _named_ids(columns: list[Profile], options: ReadOptions) -> list[Profile]:
     """Not a score for a class such as `key`, nor the labels of a model such as `image`."""
-    named = [c for c in columns if column_names.names_id(c.heading) and c.name not in options.keep]
+    named = [c for c in columns if names_id(c.heading) and c.name not in options.keep]
     named = [column for column in named if _is_plain_id(column) or not column.has_fractions]
     repeats = not any(len(column.distinct) == len(column.filled) for column in named)
-    if options.layout == "long" or (
-        repeats and any(column_names.names_model(column.heading) for column in columns)
-    ):
+    if options.layout == "long" or (repeats and any(names_model(column.heading) for column in columns)):
         return named
-    others = [
-        column for column in columns if column not in named and not column_names.names_index(column.heading)
-    ]
+    others = [column for column in columns if column not in named and not names_index(column.heading)]
     return [
         column
         for at, column in enumerate(named)
@@ -147,11 +157,7 @@ def _holds_names(column: Profile, columns: list[Profile]) -> bool:
     heading, values = column.heading, column.distinct
     if len(values) < max(len(column.filled), FEWEST_NAMES) or column.has_fractions:
         return False
-    if (
-        column_names.names_answer(heading)
-        or column_names.names_truth(heading)
-        or column_names.names_note(heading)
-    ):
+    if names_answer(heading) or names_truth(heading) or names_note(heading):
         return False
     if column.is_numeric:
         numbers = [int(value) for value in values if value.isdecimal() and len(value) < 20]
@@ -166,13 +172,9 @@ def _holds_ids(table: Table, columns: list[Profile], options: ReadOptions) -> bo
     first, others = columns[0], columns[1:]
     if options.layout == "long":
         return True
-    if (
-        not first.is_unique
-        or column_names.names_answer(first.heading)
-        or column_names.names_truth(first.heading)
-    ):
+    if not first.is_unique or names_answer(first.heading) or names_truth(first.heading):
         return False
-    if column_names.class_in(first.heading):
+    if class_in(first.heading):
         return False
     if not shares_labels(first, others):
         return True
@@ -180,4 +182,4 @@ def _holds_ids(table: Table, columns: list[Profile], options: ReadOptions) -> bo
         raise InputError(
             f"{table.path}: the first column could hold ids or labels. Pass --id-column 1 or --no-id."
         )
-    return len(others) == 1 and column_names.names_answer(others[0].heading)
+    return len(others) == 1 and names_answer(others[0].heading)

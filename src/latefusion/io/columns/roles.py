@@ -4,12 +4,24 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from latefusion.errors import InputError
-from latefusion.io.columns import column_names
+from latefusion.io.columns.column_names import (
+    class_in,
+    names_answer,
+    names_content,
+    names_label,
+    names_model,
+    names_note,
+    names_prediction,
+    names_score,
+    names_truth,
+)
+from latefusion.io.columns.context import Context
 from latefusion.io.columns.profiles import Profile, find_column, shares_labels, split_id
 from latefusion.io.columns.score_columns import class_columns, is_one_hot, sum_to_one, without_summary
-from latefusion.io.context import Context
+from latefusion.io.formats.cell_text import (
+    spelling_key,
+)
 from latefusion.io.formats.table import Table
-from latefusion.io.matching.classes import spelling_key
 from latefusion.io.messages import listed, quoted, warn
 
 FEWEST_LONG_ROWS = 12
@@ -31,15 +43,13 @@ def truth_roles(table: Table, columns: list[Profile], context: Context) -> Roles
     id_column, rest = split_id(table, columns, options)
     if id_column in chosen:
         id_column, rest = split_id(table, _without(columns, chosen), options)
-    rest = _without(rest, _named(rest, column_names.names_note) + _named(rest, column_names.names_content))
+    rest = _without(rest, _named(rest, names_note) + _named(rest, names_content))
     whole = [column for column in rest if not column.has_fractions]
-    chosen = (
-        chosen or _named(whole, column_names.names_truth) or _named(whole, column_names.names_label) or rest
-    )
+    chosen = chosen or _named(whole, names_truth) or _named(whole, names_label) or rest
     if len(chosen) != 1:
         among = f" among {listed(column.name for column in chosen)}" if chosen else ""
         raise InputError(f"{table.path}: cannot tell the column of true labels{among}. Pass --truth-column.")
-    voters = _named(rest, column_names.names_model) + rest * (options.layout == "long" and len(rest) > 1)
+    voters = _named(rest, names_model) + rest * (options.layout == "long" and len(rest) > 1)
     return Roles("labels", id_column, chosen, model=next(iter(voters), None))
 
 
@@ -48,15 +58,11 @@ def prediction_roles(table: Table, columns: list[Profile], context: Context) -> 
     stated = [column for column in columns if column.name == options.truth_column]
     id_column, rest = split_id(table, _without(columns, stated), options)
     doubtful = [column for column in rest if not column.has_fractions and column.name not in options.keep]
-    notes = _named(doubtful, column_names.names_note)
-    notes += [
-        column for column in _named(doubtful, column_names.names_content) if not shares_labels(column, rest)
-    ]
+    notes = _named(doubtful, names_note)
+    notes += [column for column in _named(doubtful, names_content) if not shares_labels(column, rest)]
     # With one row an item, a column called "model" or "annotator" may hold labels like any other.
     once_each = id_column is None or len(id_column.distinct) == len(id_column.filled)
-    voters = [
-        c for c in _named(doubtful, column_names.names_model) if not (once_each and shares_labels(c, rest))
-    ]
+    voters = [c for c in _named(doubtful, names_model) if not (once_each and shares_labels(c, rest))]
     rest = _without(rest, notes + voters)
     notes += _bystanders(rest, context)
     truths = _truths(_without(rest, notes), context)
@@ -92,18 +98,18 @@ def _truths(columns: list[Profile], context: Context) -> list[Profile]:
     if is_one_hot(columns) and context.several_files:  # scores for classes such as "true" and "false"
         return []
     doubtful = [c for c in columns if not c.has_fractions and c.name not in context.options.keep]
-    truths, answers = _named(doubtful, column_names.names_truth), _named(doubtful, column_names.names_label)
+    truths, answers = _named(doubtful, names_truth), _named(doubtful, names_label)
     rivals = _without(columns, truths + answers)
     # Beside other models' labels, a column called "label" is the right answer.
-    if _named(rivals, column_names.names_prediction) or (rivals and not _hold_scores(rivals, context)):
+    if _named(rivals, names_prediction) or (rivals and not _hold_scores(rivals, context)):
         return truths + answers
     return truths
 
 
 def _bystanders(columns: list[Profile], context: Context) -> list[Profile]:
     """In one model's file of labels, the columns that hold something else."""
-    answers = _named(columns, column_names.names_answer)
-    others = [c for c in _without(columns, answers) if not column_names.names_truth(c.heading)]
+    answers = _named(columns, names_answer)
+    others = [c for c in _without(columns, answers) if not names_truth(c.heading)]
     if (
         not context.several_files
         or len(answers) != 1
@@ -140,7 +146,7 @@ def _check_not_long(table: Table, columns: list[Profile]) -> None:
 def _long_roles(table: Table, id_column: Profile | None, voters: list[Profile], rest: list[Profile]) -> Roles:
     model = next(iter(voters + rest), None)
     labels = _without(rest, [model])
-    labels = _named(labels, column_names.names_answer) or [c for c in labels if not c.has_fractions] or labels
+    labels = _named(labels, names_answer) or [c for c in labels if not c.has_fractions] or labels
     if id_column is None or len(labels) != 1:
         raise InputError(
             f"{table.path}: a long table needs three columns: item, model and label. "
@@ -151,7 +157,7 @@ def _long_roles(table: Table, id_column: Profile | None, voters: list[Profile], 
 
 def _wide_roles(table: Table, id_column: Profile | None, rest: list[Profile], context: Context) -> Roles:
     layout = context.options.layout
-    answers = [c for c in _named(rest, column_names.names_answer) if not c.has_fractions]
+    answers = [c for c in _named(rest, names_answer) if not c.has_fractions]
     numbers = [column for column in _without(rest, answers) if column.is_numeric]
     if layout == "labels" or not numbers or not (layout or _hold_scores(numbers, context)):
         if layout in ("scores", "binary") and rest:
@@ -176,21 +182,15 @@ def _wide_roles(table: Table, id_column: Profile | None, rest: list[Profile], co
 
 def _labels_with_confidence(table: Table, texts: list[Profile], numbers: list[Profile]) -> list[Profile]:
     """The label columns, if the numbers only say how sure those are."""
-    fractions = [
-        column for column in numbers if column.has_fractions or column_names.names_score(column.heading)
-    ]
+    fractions = [column for column in numbers if column.has_fractions or names_score(column.heading)]
     labels = sorted(texts + _without(numbers, fractions), key=lambda column: column.position)
     owners = {column.heading for column in labels}
-    if labels and fractions and all(column_names.class_in(column.heading) in owners for column in fractions):
+    if labels and fractions and all(class_in(column.heading) in owners for column in fractions):
         return labels
-    if len(fractions) != 1 or not (texts or (labels and column_names.names_score(fractions[0].heading))):
+    if len(fractions) != 1 or not (texts or (labels and names_score(fractions[0].heading))):
         return []
     label, score = labels[0], fractions[0]
-    if (
-        column_names.names_label(label.heading)
-        and len(label.distinct) <= 2
-        and "conf" not in score.heading.lower()
-    ):
+    if names_label(label.heading) and len(label.distinct) <= 2 and "conf" not in score.heading.lower():
         raise InputError(
             f"{table.path}: column {quoted(label.name)} could be the prediction, or the truth beside the "
             f"score {quoted(score.name)}. Name the one not to fuse with --ignore."
@@ -213,7 +213,7 @@ def _hold_scores(columns: list[Profile], context: Context) -> bool:
     numbers = [column for column in columns if column.is_numeric]
     return (
         any(column.has_fractions for column in numbers)
-        or (bool(numbers) and all(column_names.names_score(column.heading) for column in numbers))
+        or (bool(numbers) and all(names_score(column.heading) for column in numbers))
         or (context.several_files and is_one_hot(columns))
     )
 

@@ -5,8 +5,11 @@ from collections.abc import Collection
 import numpy as np
 
 from latefusion.arrays import Floats
-from latefusion.io.columns import column_names
+from latefusion.io.columns.column_names import class_in, names_score
 from latefusion.io.columns.profiles import Profile
+from latefusion.io.formats.cell_text import (
+    has_value,
+)
 
 SUM_TOLERANCE = 0.02
 FEWEST_SUMS = 3  # rows; fewer may add up to one by chance
@@ -15,7 +18,7 @@ FEWEST_WHOLE = 20  # rows; fewer may be whole by chance
 
 def class_columns(columns: list[Profile], keep: Collection[str], *, one_model: bool) -> list[Profile]:
     """Without a confidence, a loss, an epoch or the like. `one_model`: they cannot be binary models."""
-    marked = [column for column in columns if column_names.class_in(column.heading)]
+    marked = [column for column in columns if class_in(column.heading)]
     named = _with_kept(marked, columns, keep) if len(marked) > 1 else without_summary(columns, keep)
     for candidates in (named, columns):
         if sum_to_one(candidates):
@@ -26,7 +29,7 @@ def class_columns(columns: list[Profile], keep: Collection[str], *, one_model: b
 
 def without_summary(columns: list[Profile], keep: Collection[str]) -> list[Profile]:
     """Without the one column, beside two or more others, that has a name such as "confidence"."""
-    others = [c for c in columns if c.name in keep or not column_names.names_score(c.heading)]
+    others = [c for c in columns if c.name in keep or not names_score(c.heading)]
     return others if len(others) == len(columns) - 1 > 1 else columns
 
 
@@ -75,7 +78,7 @@ def _with_kept(chosen: list[Profile], columns: list[Profile], keep: Collection[s
 def _values(columns: list[Profile]) -> Floats:
     """The sampled rows that lack no cell; none if a cell is not a number."""
     rows = zip(*(column.cells for column in columns), strict=True)
-    whole = [row for row in rows if all(cell and cell.lower() not in column_names.NO_VALUE for cell in row)]
+    whole = [row for row in rows if all(has_value(cell) for cell in row)]
     try:
         return np.array([[float(cell.replace(",", ".")) for cell in row] for row in whole])
     except ValueError:

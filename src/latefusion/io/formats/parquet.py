@@ -11,18 +11,16 @@ from latefusion.errors import InputError
 from latefusion.io.formats.table import Block
 from latefusion.io.limits import check_size
 from latefusion.io.messages import quoted
-from latefusion.io.options import ReadOptions
 
 BLOCK_CELLS = 1 << 20
 
 
 class ParquetTable:
-    def __init__(self, path: str, location: Path, options: ReadOptions) -> None:
+    def __init__(self, path: str, location: Path, ignore: tuple[str, ...]) -> None:
         self.path = path
         self.file = parquet.ParquetFile(location, buffer_size=1 << 16, pre_buffer=False)
         schema = self.file.schema_arrow
         check_size(path, "items", self.file.metadata.num_rows, "Split the file, and use --save and --load.")
-        check_size(path, "columns", len(schema), "Put items in rows, and models or classes in columns.")
         indexes = (schema.pandas_metadata or {}).get("index_columns", [])
         # pandas stores an evenly spaced index as a description, and any other as the last column.
         self.ranges = [
@@ -32,7 +30,7 @@ class ParquetTable:
             and (index["name"] is not None or (index["start"], index["step"]) != (0, 1))
             and len(range(index["start"], index["stop"], index["step"])) == self.file.metadata.num_rows
         ]
-        kept = [field for field in schema if field.name not in options.ignore]
+        kept = [field for field in schema if field.name not in ignore]
         for field in kept:
             if pa.types.is_nested(field.type):
                 raise InputError(

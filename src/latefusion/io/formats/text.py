@@ -16,11 +16,11 @@ import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
 from latefusion.errors import InputError
-from latefusion.io.formats.dialect import find_dialect, find_encoding, is_filler, tidied
-from latefusion.io.formats.header import ragged
+from latefusion.io.formats.dialect import find_delimiter, find_encoding, is_filler, tidied, top_rows
+from latefusion.io.formats.header import HeaderRule, ragged, split_header
 from latefusion.io.formats.table import Block
 from latefusion.io.limits import LIMITS, check_size
-from latefusion.io.options import ReadOptions
+from latefusion.io.messages import warn
 
 BLOCK_CHARACTERS = 1 << 22
 SAMPLE_CHARACTERS = 1 << 18
@@ -28,18 +28,43 @@ DECOMPRESSORS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh[1-9]1AY": bz2.o
 
 
 class TextTable:
-    def __init__(self, path: str, location: Path, options: ReadOptions) -> None:
+    def __init__(
+        self,
+        path: str,
+        location: Path,
+        rule: HeaderRule,
+        *,
+        encoding: str | None = None,
+        delimiter: str | None = None,
+        header: bool | None = None,
+    ) -> None:
         self.path, self.location = path, location
         with self._bytes() as (_, stream):
-            self.encoding = find_encoding(stream.read(512), options.encoding)
+            self.encoding = encoding or find_encoding(stream)
         with self._text() as (_, text):
-            self.dialect = find_dialect(path, self._read_lines(text, SAMPLE_CHARACTERS), options)
-        self.names, self.width = self.dialect.names, self.dialect.width
+            start = self._read_lines(text, SAMPLE_CHARACTERS)
+        if re.search(r"[\x01-\x08\x0e-\x19]", start[:4096]):
+            raise InputError(f"{path} is not text. Save it as CSV.")
+        if re.match(r"\s*(\{\s*\"|\[\s*[\[{\"]|<[?!]|<html|version https://git-lfs)", start, re.IGNORECASE):
+            raise InputError(
+                f"{path} holds JSON, a web page or a Git LFS pointer, not a table. Save it as CSV."
+            )
+        if hint := re.match(r'"?sep=(.)"?\n', start):
+            delimiter, start = hint[1], start[hint.end() - 1 :]
+        self.delimiter = delimiter or find_delimiter(start)
+        if not (rows := top_rows(start, self.delimiter)):
+            raise InputError(f"{path} is empty. Give it one row for each item.")
+        self.names, self.width, self.lines_above = split_header(path, rows, rule, header)
+        if self.encoding == "cp1252" and not encoding:
+            warn(
+                f"{path} is not UTF-8, so it was read as Windows-1252. If its accents look wrong, pass "
+                "--encoding."
+            )
 
     def blocks(self) -> Iterator[tuple[Block, float]]:
         size = self.location.stat().st_size
         with self._text() as (file, text):
-            line = 1 + sum(1 for _ in islice(text, self.dialect.lines_above))
+            line = 1 + sum(1 for _ in islice(text, self.lines_above))
             while lines := self._read_lines(text, BLOCK_CHARACTERS):
                 while (block := self._parse(lines)) is None:
                     more = self._read_lines(text, len(lines))  # the block may end inside a quoted cell
@@ -51,14 +76,14 @@ class TextTable:
 
     def place(self, row: int) -> str:
         with self._text() as (_, text):
-            rest = islice(text, self.dialect.lines_above, None)
-            records = self._records(rest, self.dialect.lines_above + 1)
+            rest = islice(text, self.lines_above, None)
+            records = self._records(rest, self.lines_above + 1)
             lines = (line for line, cells in records if len(cells) == self.width)
             return f"{self.path}, line {next(islice(lines, row, None), 'at the end')}"
 
     def _parse(self, lines: str) -> Block | None:
         """The lines' columns as text, or None if a row is ragged or a quote is left open."""
-        delimiter, names = self.dialect.delimiter, [str(column) for column in range(self.width)]
+        delimiter, names = self.delimiter, [str(column) for column in range(self.width)]
         lines = tidied(lines, delimiter)
         if self.width == 1:
             lines = re.sub(r"(?m)^(?:[ \t]+|```.*)$", "", lines)
@@ -84,7 +109,7 @@ class TextTable:
     def _fault(self, lines: str, first_line: int) -> InputError:
         line = first_line
         for line, cells in self._records(io.StringIO(lines), first_line):
-            if len(cells) != self.width and not is_filler(self.dialect.delimiter.join(cells)):
+            if len(cells) != self.width and not is_filler(self.delimiter.join(cells)):
                 if "\n" in cells[-1]:
                     break
                 return ragged(self.path, line, len(cells), self.width)
@@ -92,7 +117,7 @@ class TextTable:
 
     def _records(self, lines: Iterator[str], first_line: int) -> Iterator[tuple[int, list[str]]]:
         """Each row with its line number. Slow, so only for messages."""
-        delimiter = self.dialect.delimiter
+        delimiter = self.delimiter
         reader = csv.reader((tidied(line, delimiter) for line in lines), delimiter=delimiter)
         line = first_line
         for cells in reader:
@@ -104,7 +129,7 @@ class TextTable:
         lines = text.read(characters)
         rest = text.readline(LIMITS["characters in a row"] + 1)
         check_size(self.path, "characters in a row", len(rest), "Put each item on a line of its own.")
-        return lines + rest
+        return (lines + rest).removeprefix("\ufeff")
 
     @contextmanager
     def _bytes(self) -> Iterator[tuple[IO[bytes], IO[bytes]]]:

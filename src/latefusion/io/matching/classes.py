@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from functools import lru_cache
 
 import numpy as np
 
@@ -12,11 +11,15 @@ from latefusion.arrays import Ints
 from latefusion.errors import InputError
 from latefusion.inputs.input_warnings import outsiders
 from latefusion.inputs.predictions import NO_VOTE
-from latefusion.io.columns import column_names
+from latefusion.io.columns.source import Labels, Model, Scores, Source, describe
+from latefusion.io.formats.cell_text import (
+    NO_VALUE,
+    is_number,
+    spelling_key,
+)
 from latefusion.io.limits import check_size
 from latefusion.io.messages import listed, quoted, warn
 from latefusion.io.options import ReadOptions
-from latefusion.io.source import Labels, Model, Scores, Source, describe
 
 # Negative and positive classes that need no --classes.
 BINARY_PAIRS = (
@@ -27,20 +30,6 @@ BINARY_PAIRS = (
     ("negative", "positive"),
     ("neg", "pos"),
 )
-_WHOLE = re.compile(r"\+?(-?(?:0|[1-9][0-9]*))(?:[.,]0+)?")
-_EXPONENT = re.compile(
-    r"-?[0-9](?:\.[0-9]+)?[eE]\+(?:0[0-9]|1[0-4])"
-)  # as numpy.savetxt writes whole numbers
-
-
-@lru_cache(maxsize=1 << 17)
-def spelling_key(text: str) -> str:
-    """What two spellings of one label share: 1 and 1.0, or an accent stored in one piece or two."""
-    if whole := _WHOLE.fullmatch(text):
-        return "0" if whole[1] == "-0" else whole[1]
-    if _EXPONENT.fullmatch(text) and float(text).is_integer():
-        return str(int(float(text)))
-    return unicodedata.normalize("NFC", text).replace("\xa0", " ")
 
 
 def _loose_key(text: str) -> str:
@@ -56,7 +45,7 @@ class Vocabulary:
         self.key = _loose_key if options.case == "ignore" else spelling_key
         self.stated = list(options.classes or fitted)
         # Where --classes gives words, the number k stands for the k-th of them.
-        worded = options.classes is not None and not any(map(column_names.is_number, self.stated))
+        worded = options.classes is not None and not any(map(is_number, self.stated))
         self.aliases = {str(at): name for at, name in enumerate(self.stated)} if worded else {}
         self.seen: dict[str, Model] = {}  # each spelling, and the first model that used it
         models = [model for source in sources for model in source.models]
@@ -194,7 +183,7 @@ class Vocabulary:
         chosen |= {self.key(name): name for name in fixed}
         for key, group in groups.items():
             odd = [text for text in group if text != chosen[key]]
-            if len(group) > 1 and column_names.is_number(odd[0]) and not self.aliases:
+            if len(group) > 1 and is_number(odd[0]) and not self.aliases:
                 warn(
                     f"{self.seen[odd[0]].place_of(odd[0])}: {quoted(odd[0])} is read as "
                     f"{quoted(chosen[key])}. Labels that are equal whole numbers are one class."
@@ -228,9 +217,7 @@ class Vocabulary:
                     f"{model.place_of(text)}: the label {quoted(text)} runs over a line break. "
                     "Close its quote, or remove the break."
                 )
-            absent = text.lower() in column_names.NO_VALUE or (
-                counts_from_zero and spelling_key(text) == "-1"
-            )
+            absent = text.lower() in NO_VALUE or (counts_from_zero and spelling_key(text) == "-1")
             if absent and text not in declared:
                 warn(
                     f"{model.place_of(text)}: {quoted(text)} is read as a class. If it stands for no vote, "
@@ -248,5 +235,5 @@ def _case_error(place: str, text: str, twin: str, twin_place: str) -> InputError
 
 def _natural_order(text: str) -> tuple[bool, int, str]:
     key = spelling_key(text)
-    whole = _WHOLE.fullmatch(key) is not None and len(key) < 20
+    whole = re.fullmatch(r"-?(0|[1-9][0-9]{0,17})", key)
     return not whole, int(key) if whole else 0, key

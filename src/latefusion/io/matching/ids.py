@@ -8,8 +8,8 @@ from pyarrow import compute as pc
 
 from latefusion.arrays import Array, Ints
 from latefusion.errors import InputError
+from latefusion.io.columns.source import Ids, Source
 from latefusion.io.messages import counted, listed, quoted, warn
-from latefusion.io.source import Ids, Source
 
 ABSENT = -1
 
@@ -69,7 +69,7 @@ def rows_of(wanted: Ids, held: Ids) -> Ints | None:
     return pc.index_in(_keys(wanted), _keys(held)).fill_null(ABSENT).to_numpy()
 
 
-def check_by_order(source: Source, other: str, n_items: int, one_has_ids: bool, in_one_order: bool) -> None:
+def check_by_order(source: Source, other: str, n_items: int, one_htrimmed: bool, in_one_order: bool) -> None:
     """Rows can be matched by position only if there are as many, in one order."""
     if not in_one_order:
         raise InputError(
@@ -82,7 +82,7 @@ def check_by_order(source: Source, other: str, n_items: int, one_has_ids: bool, 
             "ids in both they are matched by order. Give each an id column; if a first line was misjudged, "
             "pass --header or --no-header."
         )
-    if one_has_ids:
+    if one_htrimmed:
         warn(f"Only one of {source.path} and {other} has ids, so their rows were matched by order.")
 
 

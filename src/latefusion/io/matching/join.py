@@ -9,11 +9,11 @@ from latefusion.arrays import Array, Floats, Ints
 from latefusion.inputs.parsing import parse
 from latefusion.inputs.predictions import NO_VOTE, Layout, Predictions, row_chunks, vote_dtype
 from latefusion.inputs.scores import PROBABILITY_SUM_TOLERANCE
-from latefusion.io.context import Context
+from latefusion.io.columns.context import Context
+from latefusion.io.columns.source import Labels, Model, Scores
 from latefusion.io.limits import check_size
 from latefusion.io.matching.ids import ABSENT
 from latefusion.io.messages import listed, warn
-from latefusion.io.source import Labels, Model, Scores
 
 JOIN_CELLS = 1 << 21
 SPLIT_CURE = "Split the items, and use --save and --load."

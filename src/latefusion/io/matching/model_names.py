@@ -3,15 +3,29 @@
 import os
 import re
 from collections import Counter
+from dataclasses import dataclass
 from pathlib import Path
 
 from latefusion.errors import InputError
 from latefusion.inputs.predictions import Layout
-from latefusion.io.files import Argument
+from latefusion.io.columns.source import Source
 from latefusion.io.messages import listed, quoted, warn
-from latefusion.io.source import Source
 
 _SUFFIXES = re.compile(r"(\.(csv|tsv|txt|tab|out|pred|predict|parquet|pq|npy|npz))?(\.(gz|bz2|xz))?$", re.I)
+
+
+@dataclass(frozen=True)
+class Argument:
+    """FILE, or NAME=FILE to name its model."""
+
+    path: str
+    name: str | None = None
+
+    @classmethod
+    def parse(cls, text: str) -> "Argument":
+        name, _, path = text.partition("=")
+        plain = not name or not path or "/" in name or Path(text).exists()
+        return cls(text) if plain else cls(path, name)
 
 
 def name_models(arguments: list[Argument], sources: list[Source]) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from latefusion.arrays import Floats
 from latefusion.errors import InputError
-from latefusion.pipeline.datasets.array_files import Numbers, read_numbers, rows_by_id
+from latefusion.pipeline.datasets.own.tables import Numbers, read_numbers, rows_by_id
 from latefusion.pipeline.datasets.source import Settings, fetch_again
 from latefusion.pipeline.manifest import Manifest
 

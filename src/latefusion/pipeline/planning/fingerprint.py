@@ -17,6 +17,8 @@ NEUTRAL = frozenset(
         "atomic",
         "errors",
         "inputs.input_warnings",
+        "io.limits",
+        "io.messages",
         "methods.table",
         "pipeline.datasets.archives",
         "pipeline.datasets.table",

@@ -2,22 +2,26 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from latefusion.errors import InputError
-from latefusion.pipeline.datasets.array_files import (
+from latefusion.io.formats.cell_text import is_number, spelling_key
+from latefusion.pipeline.datasets.array_files import read_array
+from latefusion.pipeline.datasets.own.tables import (
     BINARY_SUFFIXES,
+    ID_HEADINGS,
     LABEL_HEADINGS,
-    PART_HEADINGS,
+    OwnHeader,
+    heading,
     id_column,
-    read_array,
+    read_text,
     refuse_repeats,
     rows_by_id,
 )
-from latefusion.pipeline.datasets.text_files import ID_HEADINGS, heading, is_number, read_rows
 
 FLAGS = {"0": False, "1": True, "-1": False, "false": False, "true": True}
 PART_NAMES = {
@@ -36,7 +40,8 @@ class Columns:
     path: Path
     ids: list[str] | None
     values: dict[str, list[str]]  # heading, or else number from 1 -> cells
-    lines: list[str]  # where each row is, for messages
+    n_rows: int
+    place: Callable[[int], str]  # a row's file and line
 
     def named(self, headings: tuple[str, ...]) -> list[str] | None:
         by_heading = {heading(name): cells for name, cells in self.values.items()}
@@ -56,7 +61,7 @@ def read_columns(path: Path, member: str | None) -> Columns:
 
 def labels_of(table: Columns) -> Labels:
     """From one column of classes, or from one column of 0 and 1 for each class."""
-    ids = table.ids or [str(row) for row in range(len(table.lines))]
+    ids = table.ids or [str(row) for row in range(table.n_rows)]
     refuse_repeats(ids, table.path)
     others = {name: cells for name, cells in table.values.items() if not all(map(_part, cells))}
     if single := table.named(LABEL_HEADINGS):
@@ -69,10 +74,10 @@ def labels_of(table: Columns) -> Labels:
         raise InputError(f"{table.path} has no column that is clearly the labels. Head that column label.")
     flags = np.zeros((len(ids), len(others)), bool)
     for label, (name, cells) in enumerate(others.items()):
-        for row, cell in enumerate(map(_whole, cells)):
+        for row, cell in enumerate(map(spelling_key, cells)):
             if cell.lower() not in FLAGS:
                 raise InputError(
-                    f"{table.path}, {table.lines[row]}, has {cell!r} in column {name}. Head the file with "
+                    f"{table.place(row)}, has {cell!r} in column {name}. Head the file with "
                     "id,label, or give each class a column of 0 and 1."
                 )
             flags[row, label] = FLAGS[cell.lower()]
@@ -81,9 +86,9 @@ def labels_of(table: Columns) -> Labels:
 
 def parts_of(table: Columns, ids: list[str], allowed: tuple[str, ...]) -> list[list[str]]:
     """Each column that assigns items to parts, in the order of `ids`."""
-    if table.ids is None and len(table.lines) != len(ids):
+    if table.ids is None and table.n_rows != len(ids):
         raise InputError(
-            f"{table.path} has {len(table.lines):,} rows, but there are {len(ids):,} labelled items. "
+            f"{table.path} has {table.n_rows:,} rows, but there are {len(ids):,} labelled items. "
             "Give each item one row, or give both files a column named id."
         )
     rows = range(len(ids)) if table.ids is None else rows_by_id(table.ids, ids, table.path)
@@ -93,9 +98,7 @@ def parts_of(table: Columns, ids: list[str], allowed: tuple[str, ...]) -> list[l
     for cells in columns:
         for row in rows:
             if _part(cells[row]) not in allowed:
-                raise InputError(
-                    f"{table.path}, {table.lines[row]}, has {cells[row]!r}. Write {' or '.join(allowed)}."
-                )
+                raise InputError(f"{table.place(row)}, has {cells[row]!r}. Write {' or '.join(allowed)}.")
     return [[_part(cells[row]) for row in rows] for cells in columns]
 
 
@@ -104,32 +107,22 @@ def _part(cell: str) -> str:
 
 
 def _single_labels(table: Columns, ids: list[str], cells: list[str]) -> Labels:
-    names = [_whole(cell) for cell in cells]
+    names = [spelling_key(cell) for cell in cells]
     spellings = defaultdict(set)
     for row, name in enumerate(names):
         if name.lower() in ("", "nan", "#n/a"):
-            raise InputError(
-                f"{table.path}, {table.lines[row]}, has no label. Give it one, or remove the row."
-            )
+            raise InputError(f"{table.place(row)}, has no label. Give it one, or remove the row.")
         spellings[" ".join(name.lower().split())].add(name)
         # Single letters are exempt: a and A are different classes of handwriting.
         if len(name) > 1 and len(alike := spellings[" ".join(name.lower().split())]) > 1:
             raise InputError(
-                f"{table.path}, {table.lines[row]}: are {' and '.join(map(repr, sorted(alike)))} one class? "
+                f"{table.place(row)}: are {' and '.join(map(repr, sorted(alike)))} one class? "
                 "Spell them alike, or more differently."
             )
     numeric = all(re.fullmatch(r"-?\d+", name) for name in set(names))
     classes = sorted(set(names), key=lambda name: (int(name) if numeric else 0, name))
     position = {name: label for label, name in enumerate(classes)}
     return Labels(ids, classes, [[position[name]] for name in names])
-
-
-def _whole(cell: str) -> str:
-    """3.0 and 3.000e+00 are how programs write the class 3."""
-    if re.fullmatch(r"-?\d+(\.0+|,00?|(\.\d+)?[eE]\+\d+)", cell):
-        number = float(cell.replace(",", "."))
-        return str(int(number)) if number.is_integer() else cell
-    return cell
 
 
 def _array_columns(path: Path, member: str | None) -> Columns:
@@ -139,41 +132,31 @@ def _array_columns(path: Path, member: str | None) -> Columns:
     text = np.strings.decode(array, errors="replace") if array.dtype.kind == "S" else array.astype(str)
     columns = np.strings.strip(text).reshape(len(array), -1).T.tolist()
     values = {str(number): cells for number, cells in enumerate(columns, 1)}
-    return Columns(path, None, values, [f"row {row + 1}" for row in range(len(array))])
+    return Columns(path, None, values, len(array), lambda row: f"{path}, row {row + 1}")
 
 
 def _text_columns(path: Path) -> Columns:
-    rows = list(read_rows(path))
-    first, below = rows[0].cells, [row.cells for row in rows[1:]]
-    if not below:
-        raise InputError(f"{path} has only one line. Give it one row for each item.")
-    headed = _is_header(first, below)
-    header = first if headed else [str(number) for number in range(1, len(first) + 1)]
-    rows = rows[headed:]
-    columns = [list(cells) for cells in zip(*(row.cells for row in rows), strict=True)]
+    table = read_text(path, OwnHeader(_heads_labels))
+    columns = list(map(table.texts, range(len(table.columns))))
+    header, n_rows = table.header or [str(at + 1) for at in range(len(columns))], len(columns[0])
     ids_at = id_column(header) if len(header) > 1 else None
-    if ids_at is None and len(header) > 1 and len(set(columns[0])) == len(rows) > 2:
+    if ids_at is None and len(header) > 1 and len(set(columns[0])) == n_rows > 2:
         ids_at = 0
     spare = {
         at
         for at, name in enumerate(header)
-        if heading(name) in ID_HEADINGS and any(_whole(cell).lower() not in FLAGS for cell in columns[at])
+        if heading(name) in ID_HEADINGS
+        and any(spelling_key(cell).lower() not in FLAGS for cell in columns[at])
     }
     kept = [at for at in range(len(header)) if at != ids_at and at not in spare]
     values = {header[at]: columns[at] for at in kept}
     if not values or len(values) < len(kept):
         raise InputError(f"{path} has the columns {', '.join(header)}. Name each once, as in id,label.")
-    return Columns(
-        path, None if ids_at is None else columns[ids_at], values, [f"line {row.line}" for row in rows]
-    )
+    return Columns(path, None if ids_at is None else columns[ids_at], values, n_rows, table.place)
 
 
-def _is_header(first: list[str], below: list[list[str]]) -> bool:
-    if any(heading(cell) in (*LABEL_HEADINGS, *PART_HEADINGS, "id") for cell in first):
-        return True
-    if len(first) > 1 and heading(first[0]) in ID_HEADINGS:
-        return True
-    # A word above a column of numbers, flags or parts.
+def _heads_labels(first: list[str], below: list[list[str]]) -> bool:
+    """A word above a column of numbers, flags or parts."""
     last = [row[-1] for row in below]
     return not _is_plain(first[-1]) and all(map(_is_plain, last))
 

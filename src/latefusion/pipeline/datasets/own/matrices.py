@@ -4,9 +4,9 @@ from pathlib import Path
 from typing import cast
 
 from latefusion.errors import InputError
-from latefusion.pipeline.datasets.array_files import PART_HEADINGS
 from latefusion.pipeline.datasets.local import split_member
 from latefusion.pipeline.datasets.own.label_files import labels_of, parts_of, read_columns
+from latefusion.pipeline.datasets.own.tables import PART_HEADINGS
 from latefusion.pipeline.datasets.source import Item, Source
 from latefusion.pipeline.manifest import Manifest, Part
 

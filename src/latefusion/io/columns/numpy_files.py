@@ -13,13 +13,18 @@ from numpy.lib import format as npy
 from latefusion.arrays import Array
 from latefusion.errors import InputError
 from latefusion.inputs.predictions import row_chunks
-from latefusion.io.columns import column_names
-from latefusion.io.columns.cells import LabelCoder, as_ids, as_text, blank_missing, check_scores
-from latefusion.io.context import Context
+from latefusion.inputs.scores import has_fractions
+from latefusion.io.columns.cells import LabelCoder, blank_missing, check_scores
+from latefusion.io.columns.column_names import names_truth
+from latefusion.io.columns.context import Context
+from latefusion.io.columns.scratch import mapped
+from latefusion.io.columns.source import Labels, Model, Scores, Source
+from latefusion.io.formats.cell_text import (
+    as_text,
+    trimmed,
+)
 from latefusion.io.limits import check_size
 from latefusion.io.messages import listed, quoted
-from latefusion.io.scratch import mapped
-from latefusion.io.source import Labels, Model, Scores, Source
 
 PREDICTIONS: tuple[str, ...] = ("scores", "labels")  # the scores are read if a file has both
 NAMES = ("models", "classes", "ids")
@@ -39,7 +44,7 @@ def read_npz(path: str, location: Path, context: Context) -> Source:
     with zipfile.ZipFile(location) as archive:
         held = [name.removesuffix(".npy") for name in archive.namelist() if name.endswith(".npy")]
         stated = context.options.truth_column
-        truth = stated if stated in held else next(filter(column_names.names_truth, held), None)
+        truth = stated if stated in held else next(filter(names_truth, held), None)
         data = [name for name in held if name not in (*NAMES, truth, *context.options.ignore)]
         if context.as_truth:
             data = [truth] if truth else data
@@ -130,7 +135,7 @@ def _source(
             for at, name in enumerate(model_names)
         ]
     names("ids", len(array))
-    ids = pa.chunked_array([as_ids(_arrow(extras["ids"]))]) if "ids" in extras else None
+    ids = pa.chunked_array([trimmed(_arrow(extras["ids"]))]) if "ids" in extras else None
     return Source(path, len(array), None if context.options.no_id else ids, partial(place), models)
 
 
@@ -153,18 +158,15 @@ def _layout(path: str, array: Array, context: Context, hint: str | None, has_mod
     sum_to_one = (
         len(top) > 0 and top.shape[1] > 1 and top.min() >= 0 and np.allclose(top.sum(1), 1, atol=0.02)
     )
-    if hint is None and not (sum_to_one and context.several_files) and not _has_fractions(array):
+    if (
+        hint is None
+        and not (sum_to_one and context.several_files)
+        and not has_fractions(array.reshape(len(array), -1), None)
+    ):
         return "labels"
     if has_models and top.shape[1] > 1 and not sum_to_one:
         return "binary"
     return context.score_layout(path, [""] * top.shape[1], lambda: bool(sum_to_one))
-
-
-def _has_fractions(array: Array) -> bool:
-    chunks = (array[rows] for rows in row_chunks(len(array), array.size // len(array)))
-    return array.dtype.kind == "f" and any(
-        (np.isinf(chunk) | ((chunk != np.rint(chunk)) & ~np.isnan(chunk))).any() for chunk in chunks
-    )
 
 
 def _checked_scores(array: Array, n_models: int, context: Context, place: Any) -> Array:

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 
 from latefusion.errors import InputError
 from latefusion.inputs.predictions import Layout
-from latefusion.io.columns import column_names
+from latefusion.io.columns.column_names import class_in
+from latefusion.io.columns.scratch import Scratch
 from latefusion.io.messages import warn
 from latefusion.io.options import ReadOptions
-from latefusion.io.scratch import Scratch
 
 Progress = Callable[[str, float], None]  # what is being done, and the share of it that is
 
@@ -47,4 +47,4 @@ class Context:
 
     def _are_classes(self, names: list[str]) -> bool:
         classes = self.options.classes or (() if self.fitted is None else map(str, self.fitted.classes))
-        return {column_names.class_in(name) or name for name in names} == set(classes)
+        return {class_in(name) or name for name in names} == set(classes)

@@ -8,20 +8,26 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import compute as pc
 
-from latefusion.arrays import Bools, Floats, Ints
+from latefusion.arrays import Floats, Ints
 from latefusion.errors import InputError
 from latefusion.inputs.predictions import NO_VOTE
-from latefusion.io.columns import column_names
-from latefusion.io.columns.cells import LabelCoder, as_ids, as_scores, check_scores
+from latefusion.io.columns.cells import LabelCoder, blank_missing, check_scores
+from latefusion.io.columns.column_names import class_in, names_prediction, plain
+from latefusion.io.columns.context import Context
 from latefusion.io.columns.long_tables import pivot, truth_per_item
 from latefusion.io.columns.profiles import Profile, profile_columns
 from latefusion.io.columns.roles import prediction_roles, truth_roles
-from latefusion.io.context import Context
-from latefusion.io.formats.table import Block, Column, Table
+from latefusion.io.columns.source import Labels, Model, Scores, Source
+from latefusion.io.formats.cell_text import (
+    is_fraction,
+    is_number,
+    spelling_key,
+    trimmed,
+)
+from latefusion.io.formats.numbers import as_numbers
+from latefusion.io.formats.table import Block, Column, Table, blank_rows
 from latefusion.io.limits import check_size
-from latefusion.io.matching.classes import spelling_key
 from latefusion.io.messages import counted, quoted, warn
-from latefusion.io.source import Labels, Model, Scores, Source
 
 SUMMARY_IDS = ("total", "totals", "sum", "mean", "average", "grand_total")
 
@@ -29,6 +35,7 @@ SUMMARY_IDS = ("total", "totals", "sum", "mean", "average", "grand_total")
 class TableReader:
     def __init__(self, table: Table, context: Context) -> None:
         self.table, self.context, self.missing = table, context, context.options.missing
+        check_size(table.path, "columns", table.width, "Put items in rows, and models or classes in columns.")
         self.ids: list[Column] = []
         self.n_items = 0
         self.blank_rows: list[int] = []  # for each row left out, the number of items above it
@@ -48,7 +55,7 @@ class TableReader:
         truth_name = roles.truth.name if roles.truth else None
         columns = tuple(name or str(at + 1) for at, name in enumerate(table.names or [""] * table.width))
         source = Source(table.path, self.n_items, ids, self.place, models, truth_name, columns)
-        if ids is not None and column_names.plain(last := ids[-1].as_py()) in SUMMARY_IDS:
+        if ids is not None and plain(last := ids[-1].as_py()) in SUMMARY_IDS:
             warn(
                 f"{self.place(self.n_items - 1)}: {quoted(last)} is read as an item. If it sums up, delete "
                 "it."
@@ -82,7 +89,7 @@ class TableReader:
     def _scores(self) -> list[Model]:
         roles, path = self.roles, self.table.path
         headings = [column.heading for column in roles.values]
-        classes = [column_names.class_in(heading, alone=len(headings) == 1) or "" for heading in headings]
+        classes = [class_in(heading, alone=len(headings) == 1) or "" for heading in headings]
         if not all(classes):
             classes = headings if len(headings) > 1 and self.table.names is not None else []
         stored = self.context.scratch.gather(self._score_blocks(classes))
@@ -100,9 +107,10 @@ class TableReader:
             def place(row: int, at: int, start: int = start) -> str:
                 return self.place(start + row, values[at])
 
-            scores = as_scores([block[column.position] for column in values], self.missing, place)
+            scores = as_numbers([block[column.position] for column in values], place, self.missing)
+            scores = blank_missing(scores, self.missing)
             check_scores(scores, place, whole_rows=self.roles.layout == "scores")
-            if beside and not column_names.names_prediction(beside.heading):
+            if beside and not names_prediction(beside.heading):
                 overruled += _count_overruled(block[beside.position], scores, classes)
             yield scores
         if beside and overruled:
@@ -120,7 +128,7 @@ class TableReader:
             if self.roles.id:
                 block = self._identified(block, self.roles.id)
             else:  # without ids a blank row is an item with no vote, unless no item follows it
-                filled = np.flatnonzero(~_blank(block))
+                filled = np.flatnonzero(~blank_rows(block))
                 if not len(filled):
                     waiting += len(block[0])
                     continue
@@ -135,10 +143,10 @@ class TableReader:
             raise self._no_items()
 
     def _identified(self, block: Block, column: Profile) -> Block:
-        ids = as_ids(block[column.position])
-        nameless = _mask(pc.equal(ids, ""))
+        ids = trimmed(block[column.position])
+        nameless = np.asarray(pc.equal(ids, ""))
         if nameless.any():
-            blank = _blank(block)
+            blank = blank_rows(block)
             self.blank_rows += (self.n_items + np.cumsum(~blank)[blank]).tolist()
             block, ids = [cells.filter(~blank) for cells in block], ids.filter(~blank)
             if (at := pc.index(ids, "").as_py()) >= 0:
@@ -147,7 +155,7 @@ class TableReader:
                     "or match rows by their order with --no-id."
                 )
         at = pc.index(ids, column.heading).as_py() if column.heading else -1
-        if at >= 0 and [as_ids(cells[at : at + 1])[0].as_py() for cells in block] == self.table.names:
+        if at >= 0 and [trimmed(cells[at : at + 1])[0].as_py() for cells in block] == self.table.names:
             raise InputError(f"{self.place(self.n_items + at)} repeats the header. Delete that line.")
         self.ids.append(ids)
         return block
@@ -159,20 +167,6 @@ class TableReader:
         return InputError(
             f"{self.table.path} has no items. Add rows; if its one row is an item, pass --no-header."
         )
-
-
-def _mask(flags: Column) -> Bools:
-    return flags.to_numpy(zero_copy_only=False)
-
-
-def _blank(block: Block) -> Bools:
-    """The rows of text in which every cell is empty."""
-    blank = np.ones(len(block[0]), bool)
-    for column in block:
-        blank &= _mask(pc.equal(as_ids(column), "")) if pa.types.is_string(column.type) else False
-        if not blank.any():
-            break
-    return blank
 
 
 def _count_overruled(labels: Column, scores: Floats, classes: list[str]) -> int:
@@ -187,8 +181,8 @@ def _count_overruled(labels: Column, scores: Floats, classes: list[str]) -> int:
 
 def _check_no_fractions(model: Labels) -> None:
     """Scores can begin with thousands of whole numbers."""
-    fraction = next(filter(column_names.is_fraction, model.spellings), None)
-    if fraction is not None and all(map(column_names.is_number, model.spellings)):
+    fraction = next(filter(is_fraction, model.spellings), None)
+    if fraction is not None and all(map(is_number, model.spellings)):
         raise InputError(
             f"{model.place_of(fraction)}: {quoted(fraction)} is a fraction among labels. Pass --layout "
             "scores or --layout binary if these are scores, and --layout labels if not."
