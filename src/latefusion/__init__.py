@@ -4,16 +4,17 @@ What `__all__` lists is public and will be kept. Everything else is internal.
 """
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING
 
 __version__ = "0.1.0"
 
 # Loaded on first use, so that the command line and each workflow job pay only for what they need.
-_HOMES = {
+HOMES = {
     "fuse": "api",
     "load": "api",
     "InputError": "errors",
     "FusionWarning": "errors",
+    "FusionMethod": "methods.common.base",
     "Auto": "methods.auto",
     "MajorityVote": "methods.vote",
     "ASF": "methods.asf",
@@ -28,14 +29,31 @@ _HOMES = {
     "Stacking": "methods.stacking",
 }
 
-__all__ = list(_HOMES)
+if TYPE_CHECKING:
+    from latefusion.api import fuse as fuse
+    from latefusion.api import load as load
+    from latefusion.errors import FusionWarning as FusionWarning
+    from latefusion.errors import InputError as InputError
+    from latefusion.methods.asf import ASF as ASF
+    from latefusion.methods.auto import Auto as Auto
+    from latefusion.methods.common.base import FusionMethod as FusionMethod
+    from latefusion.methods.dawid_skene import DawidSkene as DawidSkene
+    from latefusion.methods.fwot import FWOT as FWOT
+    from latefusion.methods.grlf import GRLF as GRLF
+    from latefusion.methods.hcmf import HCMF as HCMF
+    from latefusion.methods.lpboost import LPBoost as LPBoost
+    from latefusion.methods.rcec import RCEC as RCEC
+    from latefusion.methods.rlf import RLF as RLF
+    from latefusion.methods.stacking import Stacking as Stacking
+    from latefusion.methods.vote import MajorityVote as MajorityVote
+    from latefusion.methods.weighting import Weighting as Weighting
+else:
+    __all__ = list(HOMES)
 
+    def __getattr__(name: str) -> object:
+        if name not in HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{HOMES[name]}"), name)
 
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return [*__all__, "__version__"]
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

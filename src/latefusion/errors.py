@@ -22,10 +22,12 @@ class FusionWarning(UserWarning):
 
 
 def unknown_name(what: str, name: object, valid: Iterable[object]) -> str:
-    """The message for a misspelt name, with the nearest valid one."""
+    """The message for a misspelt name, with the nearest valid one if any is near."""
     names = sorted(map(str, valid))
-    nearest = get_close_matches(str(name).lower(), names, n=1, cutoff=0.0)
-    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    typed, spellings = str(name).lower(), {name.lower(): name for name in names}
+    begun = [spelling for spelling in spellings if len(typed) >= 3 and spelling.startswith(typed)]
+    nearest = get_close_matches(typed, spellings, n=1, cutoff=0.65) or begun
+    hint = f" Did you mean {spellings[nearest[0]]!r}?" if nearest else ""
     listing = f" Valid: {', '.join(names)}." if 0 < len(names) <= 24 else ""
     return f"Unknown {what} {name!r}.{hint}{listing}"
 

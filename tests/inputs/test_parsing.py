@@ -6,8 +6,9 @@ from scipy import special
 from simulate import noisy_labels, noisy_scores
 
 from latefusion import ASF, FusionWarning, InputError, MajorityVote, fuse
-from latefusion.inputs.parsing import parse, parse_like, parse_truth
+from latefusion.inputs.parsing import parse, parse_like
 from latefusion.inputs.predictions import CHUNK_CELLS, NO_VOTE
+from latefusion.inputs.truth import parse_truth
 
 
 def spelt_out(batch):
@@ -223,8 +224,9 @@ def test_changing_the_callers_classes_after_a_fit_changes_nothing():
 def test_true_labels_become_positions_and_may_add_a_class():
     batch = parse([["b"], ["c"], ["b"], ["c"]])
     labelled, truth = parse_truth(["c", None, "a", "?"], batch, missing="?", fixed_classes=False)
-    assert spelt_out(labelled) == [["b"], ["b"]]
-    assert labelled.layout.classes[truth].tolist() == ["c", "a"]
+    assert spelt_out(labelled) == spelt_out(batch)
+    assert labelled.layout.classes.tolist() == ["a", "b", "c"]
+    assert truth.tolist() == [2, NO_VOTE, 0, NO_VOTE]
 
 
 @pytest.mark.parametrize(

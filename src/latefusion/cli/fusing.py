@@ -48,7 +48,7 @@ def run(
     terminal.progress(f"Fusing with {entry.name}")
     if not load:
         _fit(model, entry, loaded)
-    labels, confidence = model._decide(batch)
+    labels, confidence = model.predict_with_confidence(batch)
     if save:
         model.save(save)
     if output in (None, STANDARD_OUTPUT):

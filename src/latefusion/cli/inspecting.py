@@ -86,7 +86,7 @@ def _show_pairs(terminal: Terminal, names: tuple[str, ...], pairs: list[Pair]) -
 def _disputed(loaded: Loaded, model: Auto, top: int) -> list[tuple[str, ...]]:
     """The items on which the models differ and the fused label is least sure."""
     batch = loaded.predictions
-    labels, confidence = model._decide(batch)
+    labels, confidence = model.predict_with_confidence(batch)
     contested = np.flatnonzero((batch.unanimous() == NO_VOTE) & (batch.votes.max(axis=1) != NO_VOTE))
     rows: list[tuple[str, ...]] = []
     for item in contested[np.argsort(confidence[contested], kind="stable")[:top]].tolist():

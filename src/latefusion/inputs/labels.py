@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
+import narwhals as nw
 import numpy as np
 import pandas as pd
 
@@ -23,8 +24,23 @@ def as_label_array(values: Any) -> Array:
         dtypes = set(values.dtypes) if isinstance(values, pd.DataFrame) else {values.dtype}
         plain = all(isinstance(dtype, np.dtype) for dtype in dtypes) and len(dtypes) == 1
         return values.to_numpy() if plain else values.astype(object).to_numpy()
+    frame = nw.from_native(values, allow_series=True, pass_through=True)
+    if isinstance(frame, nw.LazyFrame):
+        raise InputError("This frame is lazy. Pass frame.collect().")
+    if isinstance(frame, nw.Series):  # as an array, whole numbers with a null would become floats
+        with_nulls = frame.null_count() and not frame.dtype.is_float()
+        return np.array(frame.to_list(), object) if with_nulls else frame.to_numpy()
+    if isinstance(frame, nw.DataFrame) and frame.columns:
+        columns = [as_label_array(column) for column in frame.iter_columns()]
+        return np.stack(columns, axis=1, dtype=None if len({c.dtype for c in columns}) == 1 else object)
     array = np.asarray(values)
     return np.asarray(values, dtype=object) if array.dtype.kind in "US" else array
+
+
+def column_names(data: Any) -> tuple[str, ...] | None:
+    """The names of a frame's columns, as text. None for anything else."""
+    frame = data if isinstance(data, pd.DataFrame) else nw.from_native(data, pass_through=True)
+    return tuple(map(str, frame.columns)) if isinstance(frame, pd.DataFrame | nw.DataFrame) else None
 
 
 def is_missing(labels: Array, missing: Any) -> Bools:

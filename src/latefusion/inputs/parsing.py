@@ -4,9 +4,8 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from latefusion.arrays import Array, Ints
+from latefusion.arrays import Array
 from latefusion.errors import InputError, model_title
 from latefusion.inputs import input_warnings, labels
 from latefusion.inputs.predictions import NO_VOTE, Layout, Predictions
@@ -70,29 +69,6 @@ def parse_like(data: Any, layout: Layout, *, missing: Any = None) -> Predictions
     return _conformed(Predictions(Layout("labels", found, np.zeros(layout.n_models, bool)), votes), layout)
 
 
-def parse_truth(y: Any, batch: Predictions, *, missing: Any, fixed_classes: bool) -> tuple[Predictions, Ints]:
-    """The items that have a true label, and those labels as class positions."""
-    truth = labels.as_label_array(y)
-    if truth.shape != (len(batch),):
-        raise InputError(
-            f"y must hold one true label for each of {len(batch)} items; its shape is {truth.shape}."
-        )
-    codes, found = labels.factorize(truth, missing)
-    if not len(found):
-        raise InputError("y holds no true labels. Label at least a few items of each class.")
-    strangers = found[labels.locate(found, batch.layout.classes) == NO_VOTE]
-    if len(strangers):
-        if fixed_classes or batch.has_scores or len(strangers) == len(found):
-            raise InputError(
-                f"y holds {labels.preview(strangers)}, but the classes are "
-                f"{labels.preview(batch.layout.classes)}. Spell them alike, or name them with classes=."
-            )
-        batch = with_classes(batch, labels.union([batch.layout.classes, strangers]))
-    codes = labels.relabel(codes, labels.locate(found, batch.layout.classes), batch.n_classes).astype(np.intp)
-    labelled = codes != NO_VOTE
-    return (batch, codes) if labelled.all() else (batch[labelled], codes[labelled])
-
-
 def with_classes(batch: Predictions, classes: Array) -> Predictions:
     """Bare labels, renumbered for another list of classes. Votes for other classes become missing."""
     votes = labels.relabel(batch.votes, labels.locate(batch.layout.classes, classes), len(classes))
@@ -132,7 +108,7 @@ def _conformed(batch: Predictions, layout: Layout) -> Predictions:
 def model_order(names: tuple[str, ...] | None, count: int, layout: Layout) -> slice | list[int]:
     """Where each fitted model is among the new ones: by name if both have names."""
     fitted = layout.model_names
-    if names is not None and fitted is not None and names != fitted:
+    if names is not None and fitted is not None and names != fitted and not _by_position(names, fitted):
         if sorted(names) != sorted(fitted) or len(set(names)) < len(names):
             raise InputError(f"The fit had the models {list(fitted)}, but these are {list(names)}.")
         return [names.index(name) for name in fitted]
@@ -144,10 +120,17 @@ def model_order(names: tuple[str, ...] | None, count: int, layout: Layout) -> sl
     return slice(None)
 
 
+def _by_position(names: tuple[str, ...], fitted: tuple[str, ...]) -> bool:
+    """Whether one side has only the names that a frame gives by default, and the other has its own."""
+    defaults = [tuple(f"{stem}{at}" for at in range(len(names))) for stem in ("", "column_")]
+    return (names in defaults or fitted in defaults) and set(names).isdisjoint(fitted)
+
+
 def _as_array(data: Any) -> tuple[Array, tuple[str, ...] | None]:
-    named = isinstance(data, pd.DataFrame) and all(isinstance(name, str) for name in data.columns)
     try:
         array = labels.as_label_array(data)
+    except InputError:
+        raise
     except ValueError:
         raise InputError(
             "The predictions are ragged. Give every item one entry per model, with None for a missing "
@@ -159,4 +142,4 @@ def _as_array(data: Any) -> tuple[Array, tuple[str, ...] | None]:
             f"shape {array.shape}. Stack the models' arrays with np.stack(arrays, axis=1); pass one item as "
             "predictions[i:i + 1]."
         )
-    return array, tuple(data.columns) if named else None
+    return array, labels.column_names(data)

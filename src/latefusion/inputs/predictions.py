@@ -42,6 +42,13 @@ class Predictions:
     votes: Ints  # (n, m) in the smallest signed type that fits, so widen before arithmetic
     raw_scores: Array | None = None  # (n, m, C), the caller's own array where possible
 
+    @staticmethod
+    def example(layout: Layout) -> "Predictions":
+        """One item, on which every model votes for the first class."""
+        votes = np.zeros((1, layout.n_models), vote_dtype(layout.n_classes))
+        batch = Predictions(layout, votes)
+        return batch if layout.kind == "labels" else Predictions(layout, votes, batch.scores())
+
     def __len__(self) -> int:
         return len(self.votes)
 

@@ -11,6 +11,8 @@ from latefusion.methods.common.score_rows import shares, softmax, unit_rows
 class ASF(FusionMethod):
     """The mean of the models' score rows, each divided by its l2 norm (Dong et al., 2019, section V-C)."""
 
+    needs_scores = True
+
     def _fuse(self, chunk: Predictions) -> Floats:
         voters = np.maximum(chunk.present.sum(axis=1, keepdims=True), 1)
         return unit_rows(chunk.scores()).sum(axis=1) / voters

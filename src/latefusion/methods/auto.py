@@ -40,6 +40,11 @@ class Auto(FusionMethod):
     ['cat', 'dog']
     """
 
+    pool_: dict[str, Any]
+    accuracies_: Floats
+    weights_: Floats
+    n_iter_: int
+
     def __init__(
         self, *, tol: float = TOL, max_iter: int = MAX_ITER, classes: Any = None, missing: Any = None
     ) -> None:
@@ -47,9 +52,11 @@ class Auto(FusionMethod):
         self.tol = tol
         self.max_iter = max_iter
 
-    def _fit(self, batch: Predictions, truth: Ints | None) -> None:
+    def check_options(self) -> None:
         check_number("tol", self.tol, above=0)
         check_count("max_iter", self.max_iter)
+
+    def _fit(self, batch: Predictions, truth: Ints | None) -> None:
         fit = fit_consensus(batch, tol=self.tol, max_iter=self.max_iter)
         self.pool_ = pool_state(fit.pool)
         self.accuracies_, self.weights_, self.n_iter_ = fit.accuracies, fit.weights, fit.n_iter

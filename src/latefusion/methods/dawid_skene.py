@@ -40,6 +40,10 @@ class DawidSkene(FusionMethod):
     Applied Statistics 28(1), 1979.
     """
 
+    log_confusion_: Floats
+    log_prior_: Floats
+    n_iter_: int
+
     def __init__(
         self, *, tol: float = 1e-5, max_iter: int = 200, classes: Any = None, missing: Any = None
     ) -> None:
@@ -47,9 +51,11 @@ class DawidSkene(FusionMethod):
         self.tol = tol
         self.max_iter = max_iter
 
-    def _fit(self, batch: Predictions, truth: Ints | None) -> None:
+    def check_options(self) -> None:
         check_number("tol", self.tol, above=0)
         check_count("max_iter", self.max_iter)
+
+    def _fit(self, batch: Predictions, truth: Ints | None) -> None:
         if batch.n_models * batch.n_classes**2 > MAX_TABLE_CELLS:
             raise InputError(
                 f"dawid_skene would need {batch.n_models:,} confusion matrices of {batch.n_classes:,} x "

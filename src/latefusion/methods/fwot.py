@@ -40,6 +40,9 @@ class FWOT(FusionMethod):
     for video analysis", ICCV 2013.
     """
 
+    needs_scores = True
+    needs_truth = True
+
     # One entry for each soft label in use, sorted by class. Most candidates get no weight.
     term_classes_: Ints
     term_models_: Ints
@@ -59,6 +62,9 @@ class FWOT(FusionMethod):
     ) -> None:
         super().__init__(classes=classes, missing=missing)
         self.C = C
+
+    def check_options(self) -> None:
+        tuning.as_grid("C", self.C, above=0)
 
     def tune(self, predictions: Any, y: Any) -> dict[str, float]:
         """The `C` that `fit` would choose."""
@@ -115,7 +121,7 @@ class FWOT(FusionMethod):
         return shares(np.maximum(fused + 1, 0) + 1e-6 * softmax(fused))
 
     def _choose_cost(self, batch: Predictions, truth: Ints) -> float:
-        grid = tuning.as_grid("C", self.C, above=0)
+        grid = tuning.as_grid("C", self.C)
         folds = tuning.stratified_folds(batch, truth) if len(grid) > 1 else []
         if not folds:
             return grid[0]

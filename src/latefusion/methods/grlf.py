@@ -1,19 +1,19 @@
 """Robust late fusion with a neighbour graph for each view."""
 
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy.sparse.linalg import eigsh
 
 from latefusion.arrays import Array
-from latefusion.errors import InputError
-from latefusion.methods.common.option_checks import check_number
+from latefusion.errors import InputError, unknown_name
 from latefusion.methods.rlf import RLF
 from latefusion.solvers.rlf.neighbours import laplacian_from_distances, laplacian_from_features
 from latefusion.solvers.rlf.rank_fusion import Settings, Weight
 from latefusion.solvers.rlf.rank_minimisation import Smoothing
 
 DEFAULT_GAMMA = Weight(1.0, relative=True)
+VIEW_KINDS = ("features", "distances")
 
 
 class GRLF(RLF):
@@ -21,6 +21,7 @@ class GRLF(RLF):
 
     Adds gamma sum_i tr(T' L_i T) to RLF's objective, where L_i is the Laplacian of view i's graph of six
     nearest neighbours over the fused items. Items that look alike are drawn to like scores.
+    `fit` and `tune` take a list of `features` (n, d) or of `distances` (n, n), with one array for each view.
 
     `gamma` is that weight, or a grid of them for `tune`. It follows `scale` as `lam` does, and None is
     1 on the relative scale. The other options are RLF's.
@@ -30,6 +31,7 @@ class GRLF(RLF):
     [1, 0, 1]
     """
 
+    needs_graphs = True
     _tunable: ClassVar[tuple[str, ...]] = ("lam", "gamma")
 
     def __init__(
@@ -59,10 +61,6 @@ class GRLF(RLF):
         )
         self.gamma = gamma
 
-    def fit(self, predictions: Any, y: Any = None, *, features: Any = None, distances: Any = None) -> Self:
-        """Fuse scores (n, m, C), given a list of `features` (n, d) or of `distances` (n, n), one a view."""
-        return self._fit_with(predictions, {"features": features, "distances": distances})
-
     def tune(
         self, predictions: Any, y: Any, *, features: Any = None, distances: Any = None
     ) -> dict[str, float]:
@@ -70,13 +68,12 @@ class GRLF(RLF):
         return self._tune_with(predictions, y, {"features": features, "distances": distances})
 
     def _gamma(self) -> Weight:
-        if self.gamma is None:
-            return DEFAULT_GAMMA
-        check_number("gamma", self.gamma, at_least=0)
-        return Weight(float(self.gamma), self.scale == "relative")
+        return DEFAULT_GAMMA if self.gamma is None else Weight(float(self.gamma), self.scale == "relative")
 
     def _graph(self, n_items: int, views: dict[str, Any], items: Any = None) -> Smoothing | None:
-        features, distances = (_checked(name, views[name], n_items) for name in ("features", "distances"))
+        for name in views.keys() - set(VIEW_KINDS):
+            raise InputError(unknown_name("argument", name, VIEW_KINDS))
+        features, distances = (_checked(name, views.get(name), n_items) for name in VIEW_KINDS)
         if not features and not distances:
             raise InputError(
                 "grlf needs each view's neighbours: pass features=[...] or distances=[...], with one array "

@@ -1,6 +1,5 @@
 """Hard-rank constrained matrix factorisation."""
 
-import os
 import warnings
 from dataclasses import replace
 from functools import cached_property
@@ -103,20 +102,9 @@ class HCMF(CountingMethod):
         """The recovered matrix L A, as (n, m, C). No vote stands in for rare columns here."""
         return self._recover(self._read(predictions)[0])
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model, solved and with its counts, so that the loaded one can also take more items."""
-        _ = self.recovery_
-        super().save(path)
-
     def _fit(self, batch: Predictions, truth: Ints | None) -> None:
-        self._forget_solution()
-        try:
-            self._check_options()
-            self._count_afresh(batch)
-            self.recovery_ = self._solve()
-        except InputError:
-            del self.layout_  # or a later partial_fit would add to the counts of an earlier fit
-            raise
+        self._count_afresh(batch)
+        self.recovery_ = self._solve()
 
     def _fuse(self, chunk: Predictions) -> Floats:
         trusted = self.recovery_["trusted"]
@@ -139,7 +127,7 @@ class HCMF(CountingMethod):
     def _forget_solution(self) -> None:
         self.__dict__.pop("recovery_", None)
 
-    def _check_options(self) -> None:
+    def check_options(self) -> None:
         if self.rank is not None:
             check_count("rank", self.rank)
         check_choice("loss", self.loss, LOSSES)
@@ -153,7 +141,7 @@ class HCMF(CountingMethod):
             raise InputError(f"balance must be True or False, not {self.balance!r}.")
 
     def _solve(self) -> Recovery:
-        self._check_options()
+        self.check_options()
         places, columns = self._in_force()
         if not len(columns):
             raise InputError("Every vote is missing, so there is nothing to fuse.")

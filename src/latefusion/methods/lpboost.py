@@ -29,6 +29,9 @@ class LPBoost(FusionMethod):
     Gehler and Nowozin, "On feature combination for multiclass object classification", ICCV 2009.
     """
 
+    needs_scores = True
+    needs_truth = True
+
     weights_: Floats
     nu_: float
     n_iter_: int
@@ -42,6 +45,9 @@ class LPBoost(FusionMethod):
     ) -> None:
         super().__init__(classes=classes, missing=missing)
         self.nu = nu
+
+    def check_options(self) -> None:
+        tuning.as_grid("nu", self.nu, above=0, at_most=1)
 
     def tune(self, predictions: Any, y: Any) -> dict[str, float]:
         """The `nu` that `fit` would choose."""
@@ -60,7 +66,7 @@ class LPBoost(FusionMethod):
         return shares(fused) if self.layout_.is_probability.all() else softmax(fused)
 
     def _choose_nu(self, batch: Predictions, truth: Ints) -> float:
-        grid = tuning.as_grid("nu", self.nu, above=0, at_most=1)
+        grid = tuning.as_grid("nu", self.nu)
         if len(grid) == 1:
             return grid[0]
         scores, unanimous, class_votes = _filled_scores(batch), batch.unanimous(), batch.class_votes()

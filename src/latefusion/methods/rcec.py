@@ -62,8 +62,8 @@ class RCEC(TransductiveMethod):
 
     def tune(self, predictions: Any, y: Any) -> dict[str, float]:
         """The `beta` of the grid that labels most items correctly when each of five folds is fused alone."""
-        betas = self._checked_betas()
         batch, truth = tuning.labelled_items(self, predictions, y)
+        betas = tuning.as_grid("beta", self.beta)
         n_right = np.zeros(len(betas), np.int64)
         for _, held_out in tuning.stratified_folds(batch, truth) if len(betas) > 1 else []:
             fold, fold_truth = batch[held_out], truth[held_out]
@@ -81,7 +81,7 @@ class RCEC(TransductiveMethod):
         return self.recovered_[self.item_patterns_]
 
     def _fit(self, batch: Predictions, truth: Ints | None) -> None:
-        betas = self._checked_betas()
+        betas = tuning.as_grid("beta", self.beta)
         if len(betas) > 1:
             raise InputError(
                 "rcec fits without true labels, so it cannot choose beta from a grid. Give one number, or "
@@ -104,13 +104,13 @@ class RCEC(TransductiveMethod):
         for rows, chunk in batch.chunks():
             yield rows, chunk, post_process(self.recovered_[self.item_patterns_[rows]], chunk, self.post)
 
-    def _checked_betas(self) -> list[float]:
+    def check_options(self) -> None:
         check_number("lam", self.lam, at_least=0)
         check_number("gamma", self.gamma, above=0)
         check_choice("post", self.post, POST_STRATEGIES)
         check_number("tol", self.tol, above=0)
         check_count("max_iter", self.max_iter)
-        return tuning.as_grid("beta", self.beta, at_least=0)
+        tuning.as_grid("beta", self.beta, at_least=0)
 
     def _solve(self, batch: Predictions, betas: list[float]) -> Iterator[tuple[Floats, Ints, int]]:
         """For each beta: X's distinct rows, each item's row among them, and the number of steps."""

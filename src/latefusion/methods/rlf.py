@@ -1,19 +1,20 @@
 """Robust late fusion by rank minimisation."""
 
 import warnings
+from collections.abc import Iterator
 from itertools import product
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 
-from latefusion.arrays import Floats
+from latefusion.arrays import Floats, Ints
 from latefusion.errors import InputError
 from latefusion.inputs.predictions import Predictions
 from latefusion.methods.common.option_checks import check_choice, check_count, check_number
 from latefusion.methods.common.rank_scores import label_scores, mean_average_precision, tuning_items
-from latefusion.methods.common.transductive import TransductiveMethod
+from latefusion.methods.common.transductive import TransductiveMethod, items_digest
 from latefusion.methods.table import method_of
 from latefusion.solvers.rlf.rank_fusion import NO_GRAPH, FusedOrder, Settings, Weight, fuse_order
 from latefusion.solvers.rlf.rank_minimisation import Smoothing
@@ -53,9 +54,11 @@ class RLF(TransductiveMethod):
     [1, 2, 0]
     """
 
+    needs_scores = True
     _tunable: ClassVar[tuple[str, ...]] = ("lam",)
 
     ranking_: Floats
+    fused_: Floats  # the ranks, read off the probabilities
     n_iter_: int
 
     def __init__(
@@ -80,9 +83,22 @@ class RLF(TransductiveMethod):
         self.tol = tol
         self.max_iter = max_iter
 
-    def fit(self, predictions: Any, y: Any = None) -> Self:
-        """Fuse scores (n, m, C). `y` is not read."""
-        return self._fit_with(predictions, {})
+    def check_options(self) -> None:
+        for name in self._tunable:
+            value = getattr(self, name)
+            if _is_grid(value) and not len(value):
+                raise InputError(f"The grid for {name} is empty. Give it at least one value.")
+            for number in value if _is_grid(value) else [value]:
+                if number is not None:
+                    check_number(name, number, **{"above" if name == "lam" else "at_least": 0})
+        check_choice("scale", self.scale, ("absolute", "relative"))
+        if self.anchors is not None:
+            check_count("anchors", self.anchors, at_least=2)
+        if self.mu is not None:
+            check_number("mu", self.mu, above=0)
+        check_number("rho", self.rho, at_least=1)
+        check_number("tol", self.tol, above=0)
+        check_count("max_iter", self.max_iter)
 
     def tune(self, predictions: Any, y: Any) -> dict[str, float]:
         """The grid's options with the best mean average precision on validation items, for `set_params`.
@@ -102,22 +118,20 @@ class RLF(TransductiveMethod):
     def _graph(self, n_items: int, views: dict[str, Any], items: Any = None) -> Smoothing | None:
         return None
 
-    def _fit_with(self, predictions: Any, views: dict[str, Any]) -> Self:
-        batch = self._scores(predictions)
-        settings = self._settings(batch)
-        ranking, n_iter = self._rank(batch, settings, self._graph(len(batch), views))
-        self._begin_fit(batch, None)
-        self.ranking_, self.n_iter_ = ranking, n_iter
-        self._keep(batch, label_scores(ranking, batch))
-        return self
+    def _fit(self, batch: Predictions, truth: Ints | None, **views: Any) -> None:
+        self.ranking_, self.n_iter_ = self._rank(batch, self._settings(batch), self._graph(len(batch), views))
+        self.fused_, self.items_digest_ = label_scores(self.ranking_, batch), items_digest(batch)
+
+    def _fused_chunks(self, batch: Predictions) -> Iterator[tuple[slice, Predictions, Floats]]:
+        self._check_same_items(batch)
+        for rows, chunk in batch.chunks():
+            yield rows, chunk, self.fused_[rows].copy()
 
     def _tune_with(self, predictions: Any, y: Any, views: dict[str, Any]) -> dict[str, float]:
         grids = {name: list(getattr(self, name)) for name in self._tunable if _is_grid(getattr(self, name))}
-        if not all(grids.values()):
-            raise InputError(f"A grid for {' or '.join(grids)} is empty. Give it at least one value.")
         if not grids:
             return {}
-        whole = self._scores(predictions)
+        whole = self._checked(predictions, None)[0]
         items, relevant = tuning_items(whole, y, missing=self.missing)
         batch = whole[items]
         candidates = [dict(zip(grids, values, strict=True)) for values in product(*grids.values())]
@@ -135,10 +149,6 @@ class RLF(TransductiveMethod):
             raise refusal
         return {name: float(value) for name, value in candidates[precisions.argmax()].items()}
 
-    def _scores(self, predictions: Any) -> Predictions:
-        # A copy's checks: a fit that fails must leave this model as it was.
-        return clone(self)._begin_fit(predictions, None)[0]
-
     def _settings(self, batch: Predictions) -> Settings:
         for name in self._tunable:
             if _is_grid(getattr(self, name)):
@@ -146,20 +156,11 @@ class RLF(TransductiveMethod):
                     f"{name} is a grid. Choose from it on validation items first: "
                     "model.set_params(**model.tune(scores, y))."
                 )
-        check_choice("scale", self.scale, ("absolute", "relative"))
-        for name in ("lam", "mu"):
-            if getattr(self, name) is not None:
-                check_number(name, getattr(self, name), above=0)
-        check_number("rho", self.rho, at_least=1)
-        check_number("tol", self.tol, above=0)
-        check_count("max_iter", self.max_iter)
         lam = DEFAULT_LAM if self.lam is None else Weight(float(self.lam), self.scale == "relative")
         anchors = self._anchors(len(batch), batch.n_classes)
         return Settings(lam, anchors, self._gamma(), self.mu, self.rho, self.tol, self.max_iter)
 
     def _anchors(self, n_items: int, n_classes: int) -> int:
-        if self.anchors is not None:
-            check_count("anchors", self.anchors, at_least=2)
         anchors = min(n_items, self.anchors or (n_items if n_items <= MOST_EXACT_ITEMS else DEFAULT_ANCHORS))
         room = min(MOST_PAIRS, MOST_TOTAL_PAIRS // n_classes) // n_items
         if anchors > room:

@@ -1,13 +1,12 @@
 """Stacking: `auto`, corrected by whatever true labels there are."""
 
 import warnings
-from typing import Any, Self
+from typing import Any
 
 from sklearn.exceptions import ConvergenceWarning
 
 from latefusion.arrays import Floats, Ints
-from latefusion.inputs.parsing import parse, with_classes
-from latefusion.inputs.predictions import Predictions
+from latefusion.inputs.predictions import NO_VOTE, Predictions
 from latefusion.methods.common.base import FusionMethod
 from latefusion.solvers.auto.confusion import normalise
 from latefusion.solvers.auto.consensus import fit_consensus, pool_state, restore_pool
@@ -38,18 +37,17 @@ class Stacking(FusionMethod):
     Wolpert, "Stacked generalization", Neural Networks 5(2), 1992.
     """
 
-    def fit(self, predictions: Any, y: Any = None) -> Self:
-        """Learn from all the items, and from the true labels of those whose `y` is not None or NaN."""
-        whole = parse(predictions, classes=self.classes, missing=self.missing)
-        labelled, truth = self._begin_fit(whole, y)
-        if labelled.n_classes != whole.n_classes:
-            whole = with_classes(whole, self.classes_)
-        self.pool_ = pool_state(fit_consensus(whole).pool)
-        self._fit(labelled, truth)
-        return self
+    needs_truth = True
+    _reads_unlabelled = True
+
+    pool_: dict[str, Any]
+    corrections_: dict[str, Floats]
+    n_iter_: int
 
     def _fit(self, batch: Predictions, truth: Ints | None) -> None:
         assert truth is not None
+        self.pool_ = pool_state(fit_consensus(batch).pool)
+        batch, truth = batch[truth != NO_VOTE], truth[truth != NO_VOTE]
         size = max(MOST_CELLS // (batch.n_models * batch.n_classes), 16)
         if len(batch) > size:
             items = even_items(batch, size, truth)

@@ -1,4 +1,4 @@
-"""The one table of method names and needs, read by the library, the command line and the workflow."""
+"""The one table of methods. It repeats each class's needs, so that they are known without scikit-learn."""
 
 from dataclasses import dataclass
 from importlib import import_module
@@ -6,10 +6,12 @@ from typing import Any
 
 from latefusion.errors import InputError, unknown_name
 
+NEEDS = ("needs_scores", "needs_truth", "needs_graphs", "labels_new_items")
+
 
 @dataclass(frozen=True)
 class Method:
-    name: str  # also its module's name
+    name: str  # also its module's name; "module:Class" for a class from outside
     class_name: str
     title: str
     needs_scores: bool = False
@@ -20,7 +22,7 @@ class Method:
 
     @property
     def module(self) -> str:
-        return f"{__package__}.{self.name}"
+        return self.name.partition(":")[0] if ":" in self.name else f"{__package__}.{self.name}"
 
     @property
     def estimator(self) -> Any:
@@ -59,9 +61,16 @@ def find_method(name: str) -> Method:
     return METHODS[name]
 
 
+def name_of(kind: type) -> str:
+    """A class's name in the table, or else "module:Class"."""
+    for method in METHODS.values():
+        if (method.module, method.class_name) == (kind.__module__, kind.__qualname__):
+            return method.name
+    return f"{kind.__module__}:{kind.__qualname__}"
+
+
 def method_of(estimator: object) -> Method:
-    """The table's line for an estimator, or for the nearest class that it extends."""
-    by_module = {method.module: method for method in METHODS.values()}
-    return next(
-        by_module[kind.__module__] for kind in type(estimator).__mro__ if kind.__module__ in by_module
-    )
+    """The table's line for an estimator, or a line made from what its class declares."""
+    name, title = name_of(type(estimator)), type(estimator).__name__
+    needs = {need: getattr(estimator, need) for need in NEEDS}
+    return METHODS.get(name) or Method(name, title, title, **needs, from_papers=False)

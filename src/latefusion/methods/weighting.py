@@ -25,6 +25,8 @@ class Weighting(FusionMethod):
     Dong et al., 2019, Table II.
     """
 
+    needs_truth = True
+
     weights_: Floats
     n_iter_: int
 

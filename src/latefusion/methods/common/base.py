@@ -1,36 +1,68 @@
-"""What every estimator shares: reading input, deciding labels, and saving."""
+"""What every estimator shares: an all-or-nothing fit, reading input, deciding labels, and saving."""
 
 import os
 import warnings
 from collections.abc import Iterator
-from typing import Any, Self
+from contextlib import contextmanager
+from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
+from sklearn.utils import Tags, TransformerTags
 
 from latefusion.arrays import Array, Floats, Ints
 from latefusion.errors import FusionWarning, InputError
 from latefusion.inputs import input_warnings, labels
-from latefusion.inputs.parsing import parse, parse_like, parse_truth, with_classes
+from latefusion.inputs.parsing import parse, parse_like, with_classes
 from latefusion.inputs.predictions import NO_VOTE, Layout, Predictions, row_chunks
-from latefusion.methods.common import model_files
+from latefusion.inputs.truth import parse_truth
+from latefusion.methods.common import model_files, plain_arrays
 from latefusion.methods.common.decision import best_classes, uphold_unanimity
 from latefusion.methods.common.score_rows import shares
 from latefusion.methods.table import method_of
 
 
-class FusionMethod(BaseEstimator):
-    """A subclass stores its options, and writes `_fit` and `_fuse`.
+class FusionMethod(ClassifierMixin, BaseEstimator):
+    """The base of every method, and of your own: a scikit-learn classifier whose input is predictions.
 
-    `predictions` is labels (n, m) of any type, scores (n, m, C), or one positive-class score per
-    binary model (n, m). None, NaN, an all-NaN or constant score row and the value `missing` are
-    missing votes. `classes` names the score columns. No method overturns a unanimous vote, and a tie
-    goes to the class with most votes in the fit, then to the first in `classes_`.
+    `predictions` is labels (n, m) of any type, scores (n, m, C), one positive-class score per binary
+    model (n, m), a mapping of model names to arrays, or what `from_long` gives. None, NaN, an all-NaN or
+    constant score row and the value `missing` are missing votes. No method overturns a unanimous vote,
+    and a tie goes to the class with most votes in the fit, then to the first in `classes_`.
 
-    Learned state ends in `_`, and is what `save` writes: arrays, numbers, text and lists of them.
+    A subclass stores its options in its constructor, and writes `transform(scores)`, from (n, m, C) to
+    (n, C). If it learns, it also writes `fit(scores, y=None)`, and keeps what it learned in attributes
+    that end in `_`. Both get checked arrays, where a label is a one-hot row, a missing vote is zeros,
+    and `y` holds column numbers. It declares its needs in the class attributes `needs_scores`,
+    `needs_truth`, `needs_graphs` and `labels_new_items`.
+
+    Parameters
+    ----------
+    classes : the names of the score columns, or every label in the order wanted.
+    missing : one more value that stands for no vote.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> class Median(FusionMethod):
+    ...     def transform(self, scores):
+    ...         return np.median(scores, axis=1)
+    >>> Median(classes=["no", "yes"]).fit_predict([[0.9, 0.6, 0.1], [0.2, 0.4, 0.9]]).tolist()
+    ['yes', 'no']
     """
 
+    needs_scores = False
+    needs_truth = False  # fit(predictions, y)
+    needs_graphs = False  # fit(..., features=, distances=), with one array for each view
+    labels_new_items = True
+    _reads_unlabelled: ClassVar[bool] = False  # `_fit` also gets the items whose truth is NO_VOTE
+
+    # For a subclass whose constructor does not take them.
+    classes: Any = None
+    missing: Any = None
+
+    # An annotation that ends in `_` declares learned state, which a saved file must hold.
     layout_: Layout
     class_votes_: Ints
 
@@ -38,8 +70,15 @@ class FusionMethod(BaseEstimator):
         self.classes = classes
         self.missing = missing
 
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        if cls._fuse is FusionMethod._fuse and cls._fused_chunks is FusionMethod._fused_chunks:
+            plain_arrays.check_calls(cls, FusionMethod)
+
+    # The library's own methods write these in place of `fit` and `transform`, and work in chunks.
+
     def _fit(self, batch: Predictions, truth: Ints | None) -> None:
-        """Learn from `batch`. `truth` holds class positions if the table says that the method needs them."""
+        """Learn from `batch`. `truth` holds class positions if the method needs them."""
 
     def _fuse(self, chunk: Predictions) -> Floats:
         """A new (n, C) array of fused scores, each row depending on its own item alone."""
@@ -49,22 +88,55 @@ class FusionMethod(BaseEstimator):
         """Fused scores as rows that sum to one, in the same order."""
         return shares(fused)
 
+    def _migrated(self, state: dict[str, Any]) -> dict[str, Any]:
+        """Saved state as this release keeps it."""
+        return state
+
+    def check_options(self) -> None:
+        """Raise `InputError` for an option that no data could make valid. `fit` calls it."""
+
     @property
     def classes_(self) -> Array:
         """The classes, in the order of the columns of `transform` and `predict_proba`."""
         self._check_fitted()
         return self.layout_.classes
 
-    def fit(self, predictions: Any, y: Any = None) -> Self:
-        """Learn how to fuse. Only supervised methods read `y`, where None or NaN is an unlabelled item."""
-        batch, truth = self._begin_fit(predictions, y)
-        input_warnings.check_threshold(batch)
-        self._fit(batch, truth)
+    @property
+    def n_features_in_(self) -> int:
+        """The number of models."""
+        self._check_fitted()
+        return self.layout_.n_models
+
+    def fit(self, predictions: Any, y: Any = None, **graphs: Any) -> Self:
+        """Learn how to fuse. Only supervised methods read `y`, where None or NaN is an unlabelled item.
+
+        A fit that is refused or interrupted leaves the model as it was.
+        """
+        if plain_arrays.is_inside(self):
+            return self
+        if graphs and not self.needs_graphs:
+            raise InputError(f"{method_of(self).name} does not take {' or '.join(graphs)}. Leave it out.")
+        with self._all_or_nothing():
+            self._forget()
+            batch, truth = self._checked(predictions, y)
+            input_warnings.check_threshold(batch)
+            labelled = batch if truth is None or (truth != NO_VOTE).all() else batch[truth != NO_VOTE]
+            self.layout_, self.class_votes_ = batch.layout, labelled.class_votes()
+            if not self.class_votes_.any():
+                raise InputError("Every vote is missing, so there is nothing to fuse.")
+            if truth is not None and not self._reads_unlabelled:
+                batch, truth = labelled, truth[truth != NO_VOTE]
+            learn: Any = plain_arrays.own_fit(self) or self._fit
+            learn(batch, truth, **graphs)
         return self
 
     def predict(self, predictions: Any) -> Array:
         """Fused labels (n,), in the caller's own label type."""
         return self._decide(predictions, confident=False)[0]
+
+    def predict_with_confidence(self, predictions: Any) -> tuple[Array, Floats]:
+        """Fused labels (n,) and each one's probability (n,), without holding an (n, C) array."""
+        return self._decide(predictions, confident=True)
 
     def transform(self, predictions: Any) -> Floats:
         """Fused scores (n, C)."""
@@ -75,42 +147,86 @@ class FusionMethod(BaseEstimator):
         return self._collect(predictions, as_probabilities=True)
 
     def fit_predict(self, predictions: Any, y: Any = None, **fit_options: Any) -> Array:
-        batch = self._fit_on(predictions, y, fit_options)
-        return self.predict(batch)
+        """`fit`, then `predict` on the same items."""
+        batch = self._parse(predictions)
+        return self.fit(batch, y, **fit_options).predict(batch)
 
     def fit_transform(self, predictions: Any, y: Any = None, **fit_options: Any) -> Floats:
-        batch = self._fit_on(predictions, y, fit_options)
-        return self.transform(batch)
+        """`fit`, then `transform` on the same items."""
+        batch = self._parse(predictions)
+        return self.fit(batch, y, **fit_options).transform(batch)
+
+    def score(self, predictions: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy, from 0 to 1, on the items whose `y` is not None or NaN."""
+        batch, whole = self._read(predictions)
+        # Numbered score columns that `y` does not name would count right answers as wrong.
+        whole, truth = parse_truth(
+            y, whole, missing=self.missing, fixed_classes=batch.has_scores and self.classes is None
+        )
+        right = labels.locate(self.predict(predictions), whole.layout.classes) == truth
+        weights = np.ones(len(truth)) if sample_weight is None else np.asarray(sample_weight)
+        return float(np.average(right, weights=weights * (truth != NO_VOTE)))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fitted model as arrays with a format version. `latefusion.load` reads it."""
+        state = self.learned_state()
+        model_files.write_model(path, method_of(self).name, self.get_params(deep=False), state)
+
+    def learned_state(self) -> dict[str, Any]:
+        """What `save` writes beside the options: arrays, numbers, text, and lists and dicts of them."""
         self._check_fitted()
-        state = {name: value for name, value in vars(self).items() if name.endswith("_")}
-        model_files.write_model(path, method_of(self).name, self.get_params(), state)
+        return model_files.state_of(self)
 
-    def _fit_on(self, predictions: Any, y: Any, fit_options: dict[str, Any]) -> Predictions:
-        batch = parse(predictions, classes=self.classes, missing=self.missing)
-        self.fit(batch, y, **fit_options)
-        return batch
+    def restore(self, state: dict[str, Any]) -> Self:
+        """Take over a `learned_state`. One that is incomplete is refused."""
+        with self._all_or_nothing():
+            self._forget()
+            vars(self).update(self._migrated(state))
+            model_files.check_state(self)
+            if self._fuses_in_chunks():  # one item shows a part that is lost, or of the wrong shape
+                self._fuse(Predictions.example(self.layout_))
+        return self
 
-    def _begin_fit(self, predictions: Any, y: Any) -> tuple[Predictions, Ints | None]:
-        method = method_of(self)
-        batch = parse(predictions, classes=self.classes, missing=self.missing)
-        if method.needs_scores and not batch.has_scores:
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        inputs = tags.input_tags
+        inputs.three_d_array = inputs.allow_nan = True
+        inputs.string = inputs.categorical = not self.needs_scores
+        tags.target_tags.required = self.needs_truth
+        tags.transformer_tags = TransformerTags()
+        return tags
+
+    @contextmanager
+    def _all_or_nothing(self) -> Iterator[None]:
+        """Undo the block's assignments if it fails. It must not change a learned array in place."""
+        before = dict(vars(self))
+        try:
+            yield
+        except BaseException:
+            self.__dict__ = before
+            raise
+
+    def _forget(self) -> None:
+        self.__dict__ = {name: value for name, value in vars(self).items() if not model_files.is_state(name)}
+
+    def _parse(self, predictions: Any) -> Predictions:
+        return parse(predictions, classes=self.classes, missing=self.missing)
+
+    def _checked(self, predictions: Any, y: Any) -> tuple[Predictions, Ints | None]:
+        """All the items, and their true classes if the method needs them. The model is not changed."""
+        self.check_options()
+        name, batch = method_of(self).name, self._parse(predictions)
+        if self.needs_scores and not batch.has_scores:
             raise InputError(
-                f"{method.name} needs scores, but these are bare labels. Pass scores (items, models, "
-                "classes), or use a method that takes labels, such as auto or vote."
+                f"{name} needs scores, but these are bare labels. Pass scores (items, models, classes), "
+                "or use a method that takes labels, such as auto or vote."
             )
-        truth = None
-        if method.needs_truth:
-            if y is None:
-                raise InputError(f"{method.name} learns from true labels: call fit(predictions, y).")
-            batch, truth = parse_truth(y, batch, missing=self.missing, fixed_classes=self.classes is not None)
-        class_votes = batch.class_votes()
-        if not class_votes.any():
-            raise InputError("Every vote is missing, so there is nothing to fuse.")
-        self.layout_, self.class_votes_ = batch.layout, class_votes
-        return batch, truth
+        if not self.needs_truth:
+            return batch, None
+        if y is None:
+            raise InputError(f"{name} learns from true labels: call fit(predictions, y).")
+        fixed = batch.has_scores or self.classes is not None
+        return parse_truth(y, batch, missing=self.missing, fixed_classes=fixed)
 
     def _check_fitted(self) -> None:
         if not hasattr(self, "layout_"):
@@ -131,7 +247,13 @@ class FusionMethod(BaseEstimator):
         )
         return with_classes(whole, self.classes_), whole
 
+    def _fuses_in_chunks(self) -> bool:
+        return self.labels_new_items and type(self)._fuse is not FusionMethod._fuse
+
     def _fused_chunks(self, batch: Predictions) -> Iterator[tuple[slice, Predictions, Floats]]:
+        if type(self)._fuse is FusionMethod._fuse:
+            yield slice(None), batch, plain_arrays.transform(self, batch)
+            return
         for rows, chunk in batch.chunks():
             yield rows, chunk, self._fuse(chunk)
 
@@ -143,44 +265,40 @@ class FusionMethod(BaseEstimator):
             result[rows] = self._to_probabilities(fused) if as_probabilities else fused
         return result
 
-    def _choices(self, batch: Predictions, *, confident: bool) -> Iterator[tuple[slice, Ints, Floats | None]]:
-        """Runs of items with their classes' positions, and if `confident` their probabilities."""
-        if confident or not method_of(self).labels_new_items:
-            for rows, chunk, fused in self._fused_chunks(batch):
-                unanimous = chunk.unanimous()
-                best = np.where(unanimous == NO_VOTE, best_classes(fused, self.class_votes_), unanimous)
-                upheld = self._to_probabilities(uphold_unanimity(fused, unanimous)) if confident else None
-                yield rows, best, upheld
-            return
-        # Good models agree on most items, and those need no fusing.
-        for rows in row_chunks(len(batch), batch.n_models):
-            run = batch[rows]
-            best = run.unanimous().astype(np.intp)
-            contested = np.flatnonzero(best == NO_VOTE)
-            for part in row_chunks(len(contested), batch.n_models * batch.n_classes):
-                items = contested[part]
-                best[items] = best_classes(self._fuse(run[items]), self.class_votes_)
-            yield rows, best, None
+    def _choose(self, items: Predictions) -> tuple[Ints, Floats]:
+        """Each item's best class and its probability. Override it to do without (n, C) arrays."""
+        best, confidence = np.empty(len(items), np.intp), np.empty(len(items))
+        for rows, _, fused in self._fused_chunks(items):
+            best[rows] = best_classes(fused, self.class_votes_)
+            confidence[rows] = self._to_probabilities(fused)[np.arange(len(fused)), best[rows]]
+        return best, confidence
 
-    def _decide(self, predictions: Any, *, confident: bool = True) -> tuple[Array, Floats]:
-        """Labels, and if `confident` each one's probability, without ever holding an (n, C) array."""
+    def _decide(self, predictions: Any, *, confident: bool) -> tuple[Array, Floats]:
         batch, whole = self._read(predictions)
         chosen = np.empty(len(batch), whole.layout.classes.dtype)
         confidence = np.empty(len(batch) if confident else 0)
-        unvoted = 0
-        for rows, best, probabilities in self._choices(batch, confident=confident):
-            if probabilities is not None:
-                confidence[rows] = probabilities[np.arange(len(best)), best]
+        in_chunks, unvoted = self._fuses_in_chunks(), 0
+        for rows in row_chunks(len(batch), batch.n_models) if in_chunks else [slice(None)]:
+            run = batch[rows]
+            best = run.unanimous().astype(np.intp)
+            contested = np.flatnonzero(best == NO_VOTE)
+            if confident or not in_chunks:
+                choices, probabilities = self._choose(run)
+                best[contested] = choices[contested]
+            else:  # good models agree on most items, and those need no fusing
+                probabilities = np.empty(len(run))
+                for part in row_chunks(len(contested), batch.n_models * batch.n_classes):
+                    best[contested[part]] = self._choose(run[contested[part]])[0]
             if whole is not batch:
                 for part, chunk in whole[rows].chunks():
                     tally = chunk.tally()
                     newcomer = tally.argmax(axis=1) >= batch.n_classes
                     best[part][newcomer] = tally[newcomer].argmax(axis=1)
-                    if confident:
-                        confidence[rows][part][newcomer] = shares(tally[newcomer].astype(float)).max(axis=1)
+                    probabilities[part][newcomer] = shares(tally[newcomer].astype(float)).max(axis=1)
             chosen[rows] = whole.layout.classes[best]
-            silent = whole.votes[rows][whole.votes[rows, 0] == NO_VOTE]
-            unvoted += int((silent == NO_VOTE).all(axis=1).sum())
+            if confident:
+                confidence[rows] = probabilities
+            unvoted += int((whole.votes[rows][contested] == NO_VOTE).all(axis=1).sum())
         if unvoted:
             warnings.warn(
                 f"{unvoted:,} of {len(batch):,} items have no vote at all, so their labels are guesses.",

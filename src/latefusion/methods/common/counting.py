@@ -8,7 +8,7 @@ import numpy as np
 from latefusion.arrays import Ints
 from latefusion.errors import InputError
 from latefusion.inputs import labels
-from latefusion.inputs.parsing import model_order, parse, parse_like
+from latefusion.inputs.parsing import model_order, parse_like
 from latefusion.inputs.predictions import NO_VOTE, Layout, Predictions
 from latefusion.methods.common.base import FusionMethod
 from latefusion.solvers.hcmf.cooccurrence import add_counts, spread, used_columns
@@ -32,25 +32,23 @@ class CountingMethod(FusionMethod):
     def _keeps_votes(self) -> bool:
         raise NotImplementedError
 
-    def _check_options(self) -> None:
-        raise NotImplementedError
-
     def _forget_solution(self) -> None:
         """Drop whatever was derived from the counts."""
         raise NotImplementedError
 
     def partial_fit(self, predictions: Any, y: Any = None) -> Self:
         """Add items. This only counts them: the model is solved when it is next used."""
-        self._check_options()
+        self.check_options()
         batch = self._read_more(predictions)
         votes = _counted_votes(batch)
-        models, classes = self._take_in(batch.layout, used_columns(votes, batch.n_classes))
-        self._count(_moved_votes(votes, models, classes, self.layout_.n_classes))
+        with self._all_or_nothing():
+            models, classes = self._take_in(batch.layout, used_columns(votes, batch.n_classes))
+            self._count(_moved_votes(votes, models, classes, self.layout_.n_classes))
         return self
 
     def merge(self, other: "CountingMethod") -> Self:
         """Add the items that `other` was fitted on, and return this model. Its own options apply."""
-        self._check_options()
+        self.check_options()
         if not isinstance(other, type(self)):
             raise InputError(
                 f"Only another {type(self).__name__} can be merged in, not {type(other).__name__}."
@@ -58,12 +56,14 @@ class CountingMethod(FusionMethod):
         other._check_fitted()
         if self._keeps_votes() and other.votes_ is None:
             raise InputError("This solver needs the votes themselves. Fit both models with the same solver.")
-        models, classes = self._take_in(other.layout_, other.columns_)
-        n_classes = self.layout_.n_classes
-        places = np.searchsorted(self.columns_, _moved_columns(other.columns_, models, classes, n_classes))
-        self.counts_[np.ix_(places, places)] += other.counts_
-        votes = None if other.votes_ is None else _moved_votes(other.votes_, models, classes, n_classes)
-        self._record(other.n_items_, votes)
+        with self._all_or_nothing():
+            models, classes = self._take_in(other.layout_, other.columns_)
+            n_classes = self.layout_.n_classes
+            columns = _moved_columns(other.columns_, models, classes, n_classes)
+            places = np.searchsorted(self.columns_, columns)
+            self.counts_[np.ix_(places, places)] += other.counts_
+            votes = None if other.votes_ is None else _moved_votes(other.votes_, models, classes, n_classes)
+            self._record(other.n_items_, votes)
         return self
 
     def _count_afresh(self, batch: Predictions) -> None:
@@ -91,7 +91,7 @@ class CountingMethod(FusionMethod):
                 return parse_like(predictions, self.layout_, missing=self.missing)
             except InputError:
                 pass  # the batch may hold logits or new classes; if it is at fault, that shows again below
-        return parse(predictions, classes=self.classes, missing=self.missing)
+        return self._parse(predictions)
 
     def _start(self, layout: Layout, columns: Ints) -> None:
         _check_size(len(columns))
@@ -117,8 +117,9 @@ class CountingMethod(FusionMethod):
         own_columns = _moved_columns(self.columns_, unmoved, own_classes, joint.n_classes)
         every = np.union1d(own_columns, _moved_columns(columns, models, classes, joint.n_classes))
         _check_size(len(every))
-        if not np.array_equal(every, own_columns):
-            self.counts_ = spread(self.counts_, own_columns, every)
+        # Always a new table, so that the old one stands if adding to it fails.
+        same = np.array_equal(every, own_columns)
+        self.counts_ = self.counts_.copy() if same else spread(self.counts_, own_columns, every)
         if self.votes_ is not None:
             self.votes_ = labels.relabel(self.votes_, own_classes, joint.n_classes)
         self.layout_, self.columns_ = joint, every

@@ -1,8 +1,10 @@
 """The saved-model format: a NumPy .npz of plain arrays, one of which is a JSON header. Never pickle."""
 
+import inspect
 import json
 import os
 from dataclasses import fields
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -44,21 +46,53 @@ def read_model(path: str | os.PathLike[str]) -> tuple[str, dict[str, Any], dict[
                 raise ValueError
             if header["version"] <= FORMAT_VERSION:
                 options, state = (_decode(header[part], arrays) for part in ("options", "state"))
-                if not isinstance(state["layout_"], Layout) or not all(map(_is_state, state)):
+                if not isinstance(header["method"], str) or not all(map(is_state, state.keys())):
                     raise ValueError
                 return header["method"], {**options}, state
         except DAMAGE:
-            raise InputError(
-                f"{path} is not a latefusion model, or is damaged. Fit the model and save it again."
-            ) from None
+            raise damaged(path) from None
     raise InputError(
         f"{path} has model format {header['version']}, but this release reads up to {FORMAT_VERSION}. "
         "Upgrade latefusion."
     )
 
 
-def _is_state(name: str) -> bool:
+def damaged(path: str | os.PathLike[str]) -> InputError:
+    return InputError(
+        f"{path} is not a latefusion model, or is damaged or incomplete. Fit the model and save it again."
+    )
+
+
+def is_state(name: str) -> bool:
     return name.endswith("_") and not name.startswith("_")
+
+
+def state_of(model: Any) -> dict[str, Any]:
+    """The learned state, declared or not. Whatever else a fit has left would be lost, and so is refused."""
+    declared = {name: getattr(model, name) for name in _declared_state(type(model))}
+    unfitted = vars(type(model)(**model.get_params(deep=False)))
+    for name, value in vars(model).items():
+        was_set = name not in unfitted or (unfitted[name] is None and value is not None)
+        if was_set and not is_state(name) and not name.startswith("_"):
+            raise InputError(
+                f"Cannot save {type(model).__name__}.{name}. Take it in the constructor, or name it "
+                f"{name}_ if the fit learns it."
+            )
+    return {name: value for name, value in vars(model).items() if is_state(name)} | declared
+
+
+def check_state(model: Any) -> None:
+    for name in _declared_state(type(model)) - vars(model).keys():
+        raise InputError(f"The state of {type(model).__name__} lacks {name}.")
+    if model.class_votes_.shape != model.layout_.classes.shape:
+        raise InputError("The state's counts of votes are not those of its classes.")
+
+
+def _declared_state(kind: type) -> set[str]:
+    """The names ending in `_` that a class and its bases annotate, or work out on first use."""
+    names = [name for base in kind.__mro__ for name in inspect.get_annotations(base)]
+    names += [name for name, value in inspect.getmembers(kind) if isinstance(value, cached_property)]
+    return set(filter(is_state, names))
 
 
 def _encode(value: Any, arrays: dict[str, Array]) -> Any:
@@ -75,6 +109,8 @@ def _encode(value: Any, arrays: dict[str, Array]) -> Any:
         return {
             "layout": {field.name: _encode(getattr(value, field.name), arrays) for field in fields(value)}
         }
+    if isinstance(value, dict) and not all(type(name) is str for name in value):
+        return {"pairs": [_encode(pair, arrays) for pair in value.items()]}
     if isinstance(value, dict):
         return {"dict": {name: _encode(entry, arrays) for name, entry in value.items()}}
     if isinstance(value, list | tuple | range):
@@ -107,4 +143,4 @@ def _decode(value: Any, arrays: Any) -> Any:
     items = [_decode(entry, arrays) for entry in content]
     if tag == "objects":
         return np.fromiter(items, dtype=object, count=len(items))
-    return {"list": list, "tuple": tuple}[tag](items)
+    return {"list": list, "tuple": tuple, "pairs": dict}[tag](items)

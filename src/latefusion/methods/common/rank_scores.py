@@ -7,9 +7,8 @@ from scipy.stats import rankdata
 
 from latefusion.arrays import Bools, Floats, Ints
 from latefusion.errors import InputError
-from latefusion.inputs import labels
-from latefusion.inputs.parsing import parse_truth
-from latefusion.inputs.predictions import Predictions
+from latefusion.inputs.predictions import NO_VOTE, Predictions
+from latefusion.inputs.truth import parse_truth
 
 TUNING_ITEMS = 1000
 TUNING_ITEMS_PER_CLASS = 20
@@ -50,8 +49,8 @@ def tuning_items(batch: Predictions, y: Any, *, missing: Any) -> tuple[Ints, Boo
         items, relevant = np.arange(len(batch)), matrix.astype(bool)
     else:
         truth = parse_truth(y, batch, missing=missing, fixed_classes=True)[1]
-        items = np.flatnonzero(labels.factorize(labels.as_label_array(y), missing)[0] >= 0)
-        relevant = truth[:, None] == np.arange(batch.n_classes)
+        items = np.flatnonzero(truth != NO_VOTE)
+        relevant = truth[items, None] == np.arange(batch.n_classes)
     wanted = max(TUNING_ITEMS, TUNING_ITEMS_PER_CLASS * batch.n_classes)
     if len(items) <= wanted:
         return items, relevant

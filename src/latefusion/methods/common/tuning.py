@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 
 from latefusion.arrays import Floats, Ints
 from latefusion.errors import InputError
-from latefusion.inputs.parsing import parse_truth
 from latefusion.inputs.predictions import NO_VOTE, Predictions
+from latefusion.inputs.truth import parse_truth
 from latefusion.methods.common.decision import best_classes
 from latefusion.methods.common.option_checks import check_number
 
@@ -33,10 +32,12 @@ def labelled_items(model: Any, predictions: Any, y: Any) -> tuple[Predictions, I
     """The items that have a true label, and those labels, read as `model.fit` would. `model` is unchanged."""
     if y is None:
         raise InputError("Tuning needs true labels: call tune(predictions, y).")
-    batch, truth = clone(model)._begin_fit(predictions, y)
+    batch, truth = model._checked(predictions, y)
     if truth is None:
-        return parse_truth(y, batch, missing=model.missing, fixed_classes=model.classes is not None)
-    return batch, truth
+        fixed = batch.has_scores or model.classes is not None
+        batch, truth = parse_truth(y, batch, missing=model.missing, fixed_classes=fixed)
+    labelled = truth != NO_VOTE
+    return (batch, truth) if labelled.all() else (batch[labelled], truth[labelled])
 
 
 def stratified_folds(batch: Predictions, truth: Ints) -> list[tuple[Ints, Ints]]:

@@ -94,7 +94,7 @@ def _imports(module: str) -> frozenset[str]:
             names += [origin, *(f"{origin}.{alias.name}" for alias in node.names)]
     inside = (name.removeprefix("latefusion.") for name in names if name.startswith("latefusion."))
     # The top package imports lazily, so each of its names stands for its own module alone.
-    homes = (latefusion._HOMES.get(name, name) for name in inside)
+    homes = (latefusion.HOMES.get(name, name) for name in inside)
     return frozenset(home for home in homes if _is_module(home))
 
 

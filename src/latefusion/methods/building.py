@@ -1,0 +1,49 @@
+"""An estimator from a method's name, its class, or an instance of it."""
+
+from copy import deepcopy
+from inspect import Parameter, signature
+from typing import Any, Self
+
+from sklearn.base import clone
+
+from latefusion.arrays import Floats
+from latefusion.errors import InputError, unknown_name
+from latefusion.methods.common.base import FusionMethod
+from latefusion.methods.table import NEEDS, find_method
+
+
+class Adapter(FusionMethod):
+    """Input checks and labels for any object with `fit(scores, y=None)` and `transform(scores)`."""
+
+    def __init__(self, method: Any, *, classes: Any = None, missing: Any = None) -> None:
+        super().__init__(classes=classes, missing=missing)
+        self.method = method
+        for need in NEEDS:
+            setattr(self, need, getattr(method, need, getattr(FusionMethod, need)))
+
+    def fit(self, predictions: Any, y: Any = None, **graphs: Any) -> Self:
+        self.method_ = deepcopy(self.method)
+        self.method_.fit(predictions, y, **graphs)
+        return self
+
+    def transform(self, predictions: Any) -> Floats:
+        return self.method_.transform(predictions)
+
+
+def build_method(method: Any, /, **options: Any) -> FusionMethod:
+    """A new, unfitted estimator. `options` are its constructor's, and may include `classes` and `missing`."""
+    if not (hasattr(method, "fit") and hasattr(method, "transform")):
+        return find_method(method).build(**options)
+    kind = method if isinstance(method, type) else type(method)
+    parameters = signature(kind).parameters
+    reading = {
+        name: options.pop(name) for name in {"classes", "missing"} & options.keys() - parameters.keys()
+    }
+    if all(parameter.kind is not Parameter.VAR_KEYWORD for parameter in parameters.values()):
+        for option in options.keys() - parameters.keys():
+            raise InputError(unknown_name(f"{kind.__name__} option", option, parameters))
+    model = method(**options) if method is kind else clone(method, safe=False)
+    vars(model).update({} if method is kind else options)
+    model = model if isinstance(model, FusionMethod) else Adapter(model)
+    vars(model).update(reading)
+    return model

@@ -1,0 +1,69 @@
+"""Subclasses that write `fit` and `transform` on plain arrays of scores.
+
+Called from outside, those two are the base class's, with all its checks. The base class then calls the
+subclass's own, and while they run, `super()` and `self` reach one another's plain versions.
+"""
+
+from collections.abc import Callable
+from contextvars import ContextVar
+from functools import wraps
+from typing import Any
+
+import numpy as np
+
+from latefusion.arrays import Floats
+from latefusion.errors import InputError
+from latefusion.inputs.predictions import Predictions
+
+_running: ContextVar[object] = ContextVar("running", default=None)
+
+
+def is_inside(model: object) -> bool:
+    return _running.get() is model
+
+
+def check_calls(subclass: type, base: type) -> None:
+    """Send the calls from outside through `base`."""
+
+    def routed(own: Callable[..., Any], checked: Callable[..., Any]) -> Callable[..., Any]:
+        @wraps(own)
+        def method(self: object, *arguments: Any, **options: Any) -> Any:
+            return (own if is_inside(self) else checked)(self, *arguments, **options)
+
+        vars(method)["on_plain_arrays"] = True
+        return method
+
+    if subclass.transform is base.transform:  # type: ignore[attr-defined]
+        return
+    for name in ("fit", "transform"):
+        own = getattr(subclass, name)
+        if own is not getattr(base, name):
+            setattr(subclass, name, routed(own, getattr(base, name)))
+
+
+def own_fit(model: Any) -> Callable[..., Any] | None:
+    """The subclass's plain `fit`, if it has one, as a function of checked input."""
+    if not hasattr(model.fit, "on_plain_arrays"):
+        return None
+    return lambda batch, truth, **graphs: _run(model, model.fit, batch.scores(), truth, **graphs)
+
+
+def transform(model: Any, batch: Predictions) -> Floats:
+    """All the items go in one call, since a method may compare them with one another."""
+    name, shape = type(model).__name__, (len(batch), batch.n_classes)
+    if not hasattr(model.transform, "on_plain_arrays"):
+        raise NotImplementedError(f"{name} must write transform(scores), from (n, m, C) to (n, C).")
+    fused = np.array(_run(model, model.transform, batch.scores()), float)
+    if fused.shape != shape:
+        raise InputError(f"{name}.transform must give (items, classes), here {shape}, not {fused.shape}.")
+    if not np.isfinite(fused).all():
+        raise InputError(f"{name}.transform gave NaN or infinity. It must give every class a finite score.")
+    return fused
+
+
+def _run(model: object, method: Callable[..., Any], *arguments: Any, **options: Any) -> Any:
+    token = _running.set(model)
+    try:
+        return method(*arguments, **options)
+    finally:
+        _running.reset(token)
