@@ -30,6 +30,22 @@ sources:
   voc2007: { shards: 4 }
   ucf101: { shards: 32 }
   ccv: {}
+  # Public sets of stored predictions.
+  crowd__adult: {}
+  crowd__cf: {}
+  crowd__cf_amt: {}
+  crowd__product: {}
+  crowd__sp: {}
+  crowd__sp_amt: {}
+  crowd__trec: {}
+  crowd__zc_all: {}
+  crowd__zc_in: {}
+  crowd__zc_us: {}
+  zoo__domain_drift: {}
+  zoo__emotion: {}
+  zoo__glue_cola: {}
+  zoo__glue_mrpc: {}
+  zoo__glue_sst2: {}
 
 # Variants of methods, each a row of the tables. Every method of the library, and mkl, can be listed in a
 # suite without an entry here. A list among the options is a grid, searched on training folds.

@@ -1,5 +1,8 @@
 # From a download or a local copy to each dataset's manifest.
 
+from dataclasses import fields
+
+from latefusion.io.options import ReadOptions
 from latefusion.pipeline.datasets import host_status
 
 
@@ -7,8 +10,9 @@ include: "functions/data.smk"
 
 
 SOURCE_RECORD = CACHE / "sources/{dataset}.json"
+PREDICTIONS = CACHE / "predictions/{dataset}.npz"
 # What the other keys of a source change comes later: titles, splits and the size of jobs.
-FILE_KEYS = ("kind", "path", "archives", "labels", "parts", "splits")
+FILE_KEYS = ("kind", "path", "archives", "labels", "parts", "splits", "files", "truth")
 
 host_status.share_within_run()
 
@@ -31,9 +35,12 @@ rule fetch_dataset:
         settings=source_settings(*FILE_KEYS),
         workspace=lambda wildcards: str(CACHE / "downloads" / wildcards.dataset),
         local_copy=lambda wildcards: local_copy_stamp(wildcards.dataset),
-        code=lambda wildcards: fingerprint("pipeline.datasets.fetch", dataset_module(wildcards)),
+        code=fetching_code,
     script:
         "../scripts/fetch_dataset.py"
+
+
+ruleorder: list_predictions > list_dataset
 
 
 rule list_dataset:
@@ -59,3 +66,27 @@ rule list_dataset:
         code=lambda wildcards: fingerprint("pipeline.datasets.listing", dataset_module(wildcards)),
     script:
         "../scripts/list_dataset.py"
+
+
+rule list_predictions:
+    """Stored predictions, read as the command line reads them. Their true labels go to the manifest alone."""
+    input:
+        record=SOURCE_RECORD,
+    output:
+        manifest=MANIFEST,
+        predictions=PREDICTIONS,
+    log:
+        LOGS / "list_predictions/{dataset}.log",
+    wildcard_constraints:
+        dataset=one_of(name for name, dataset in PLAN.datasets.items() if dataset.predictions),
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=request(2000, per_1000_items=20),
+        runtime=request(10),
+    params:
+        settings=source_settings(*FILE_KEYS, "caveat", *(option.name for option in fields(ReadOptions))),
+        code=fingerprint("pipeline.datasets.own.predictions", "pipeline.datasets.prediction_file"),
+    script:
+        "../scripts/list_predictions.py"

@@ -8,6 +8,8 @@ additionalProperties:
   properties:
     kind: { type: string } # checked against the table of datasets
     title: { type: string }
+    credit: { type: string }
+    family: { type: string }
     path: { $ref: "#/$defs/file" }
     train_share: { type: number, exclusiveMinimum: 0, exclusiveMaximum: 1 }
     pretrain_share: { type: number, minimum: 0, exclusiveMaximum: 1 }
@@ -19,21 +21,46 @@ additionalProperties:
         type: object
         additionalProperties: false
         properties:
-          urls: { type: array, items: { type: string, pattern: "^https?://[^/]" } }
-          checksum: { type: [string, "null"], pattern: "^(sha256|sha1|md5):[0-9A-Fa-f]+$" }
+          urls: { type: array, items: { $ref: "#/$defs/address" } }
+          checksum: { $ref: "#/$defs/checksum" }
     labels: { $ref: "#/$defs/file" }
     parts: { $ref: "#/$defs/file" }
     splits: { $ref: "#/$defs/file" }
     features: { $ref: "#/$defs/views" }
     distances: { $ref: "#/$defs/views" }
+    files: { type: array, minItems: 1, items: { $ref: "#/$defs/file_or_address" } }
+    truth: { $ref: "#/$defs/file_or_address" }
+    optional: { type: boolean }
+    caveat: { type: string }
+    # The command line's reading flags.
+    layout: { enum: [labels, scores, binary, long] }
+    id_column: { type: string }
+    model_column: { type: string }
+    label_column: { type: string }
+    truth_column: { type: string }
+    no_id: { type: boolean }
+    header: { type: boolean }
+    ignore: { $ref: "#/$defs/words" }
+    keep: { $ref: "#/$defs/words" }
+    missing: { $ref: "#/$defs/words" }
+    classes: { type: array, minItems: 2, items: { type: [string, number] } }
+    case: { enum: [ignore, keep] }
+    delimiter: { type: string, minLength: 1, maxLength: 1 }
+    encoding: { type: string }
   dependentRequired:
+    truth: [files]
+    optional: [files]
+    caveat: [files]
     features: [kind, labels]
     distances: [kind, labels]
     parts: [kind, labels]
     splits: [kind, labels]
   dependentSchemas:
     labels: { required: [kind], properties: { kind: { enum: [matrices] } } }
+    files: { required: [kind], properties: { kind: { enum: [predictions] } } }
   allOf:
+    - if: { required: [kind], properties: { kind: { const: predictions } } }
+      then: { required: [files] }
     - if: { required: [kind], properties: { kind: { const: folders } } }
       then: { required: [path] }
     - if: { required: [kind], properties: { kind: { const: matrices } } }
@@ -41,6 +68,18 @@ additionalProperties:
 
 $defs:
   file: { type: string, minLength: 1 }
+  address: { type: string, pattern: "^https?://[^/]" }
+  checksum: { type: [string, "null"], pattern: "^(sha256|sha1|md5):[0-9A-Fa-f]+$" }
+  file_or_address:
+    type: [string, object]
+    minLength: 1
+    additionalProperties: false
+    required: [url]
+    properties:
+      url: { $ref: "#/$defs/address" }
+      checksum: { $ref: "#/$defs/checksum" }
+      name: { type: string, pattern: "^[^/=]+$" }
+  words: { type: [string, number, array], items: { type: [string, number] } }
   views:
     type: object
     propertyNames: { pattern: "^[A-Za-z0-9][A-Za-z0-9_-]*$" }

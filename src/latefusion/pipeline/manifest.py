@@ -8,7 +8,8 @@ import numpy as np
 from latefusion.arrays import Bools, Ints
 from latefusion.pipeline.store import Location, read_record, write_record
 
-Part = Literal["train", "test", "pool", "pretrain"]
+Media = Literal["image", "video", "predictions", "none"]
+Part = Literal["train", "test", "pool", "pretrain", "unlabelled"]
 
 
 @dataclass(frozen=True)
@@ -16,13 +17,14 @@ class Manifest:
     """`ids`, `paths`, `labels` and `parts` have one entry per item, in the order of every feature matrix."""
 
     name: str
-    media: Literal["image", "video", "none"]
+    media: Media
     root: str  # the folder that `paths` start from
     classes: list[str]
     ids: list[str]
     paths: list[str]  # "FILE#ROW" for one record of a larger file; "" where there are no media
-    labels: list[list[int]]  # positions in `classes`: exactly one, unless `multi_label`
+    labels: list[list[int]]  # positions in `classes`: exactly one, unless `multi_label` or "unlabelled"
     # An official split, or "pool" for a random one. "pretrain" items train networks and nothing else.
+    # "unlabelled" items are fused with the test items, and not scored.
     parts: list[Part]
     multi_label: bool = False
     # Precomputed views, read by `datasets.read_matrix`: name -> where and how the matrix is stored.
@@ -36,7 +38,8 @@ class Manifest:
         return len(self.ids)
 
     def single_labels(self) -> Ints:
-        return np.array([labels[0] for labels in self.labels], dtype=np.intp)
+        """-1 where an item has no true label."""
+        return np.array([labels[0] if labels else -1 for labels in self.labels], dtype=np.intp)
 
     def label_matrix(self) -> Bools:
         """(n, C): whether each item has each label."""

@@ -9,8 +9,14 @@ local_copy_stamp = cache(lambda dataset: stamp(dataset, PLAN.sources[dataset], P
 
 def source_settings(*keys):
     return lambda wildcards: {
-        key: value for key, value in PLAN.sources[wildcards.dataset].items() if key in keys
+        key: value for key, value in PLAN.datasets[wildcards.dataset].settings.items() if key in keys
     }
+
+
+def fetching_code(wildcards):
+    """The module of stored predictions names no file, so an edit to the readers fetches nothing."""
+    own = [] if PLAN.datasets[wildcards.dataset].predictions else [dataset_module(wildcards)]
+    return fingerprint("pipeline.datasets.fetch", *own)
 
 
 def dataset_module(wildcards):

@@ -14,7 +14,7 @@ from latefusion.pipeline.store import Location, read_arrays, write_arrays
 @dataclass(frozen=True)
 class Split:
     train: Ints  # positions in the manifest
-    test: Ints
+    test: Ints  # with the items that have no true label
     labels: Ints  # of the training items only
     folds: Ints  # of the training items
     n_classes: int
@@ -44,8 +44,9 @@ def make_split(manifest: Manifest, *, repeat: int, train_share: float, n_folds: 
         count = min(int(train_share * len(members) + 0.5), max(len(members) - 1, 0))
         train.append(members[:count])
         test.append(members[count:])
-    train_rows, test_rows = np.sort(np.concatenate(train)), np.sort(np.concatenate(test))
-    _check_sizes(manifest, labels[train_rows], len(test_rows), n_folds)
+    train_rows = np.sort(np.concatenate(train))
+    test_rows = np.sort(np.concatenate([*test, manifest.rows("unlabelled")]))
+    _check_sizes(manifest, labels[train_rows], sum(map(len, test)), n_folds)
     folds = stratified_folds(labels[train_rows], n_folds, rng)
     return Split(train_rows, test_rows, labels[train_rows], folds, len(manifest.classes))
 
@@ -53,7 +54,7 @@ def make_split(manifest: Manifest, *, repeat: int, train_share: float, n_folds: 
 def _check_sizes(manifest: Manifest, train_labels: Ints, n_test: int, n_folds: int) -> None:
     counts = np.bincount(train_labels, minlength=len(manifest.classes))
     small = np.flatnonzero(counts < n_folds)
-    if len(small):
+    if len(small) and manifest.media != "predictions":  # those need no SVM
         others = f" {len(small) - 1} more classes are too small." if len(small) > 1 else ""
         raise InputError(
             f"{manifest.name}: class {manifest.classes[small[0]]!r} has {counts[small[0]]} training items, "

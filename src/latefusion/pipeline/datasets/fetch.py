@@ -1,12 +1,12 @@
 """The job that finds or downloads a dataset's files, and records where they are."""
 
 from dataclasses import dataclass, field, replace
-from importlib import import_module
 from pathlib import Path
 
 from latefusion.errors import InputError, unknown_name
 from latefusion.pipeline import store
 from latefusion.pipeline.datasets import archives, download, local
+from latefusion.pipeline.datasets.locating import locate
 from latefusion.pipeline.datasets.source import File, Settings
 from latefusion.pipeline.job import log
 
@@ -23,11 +23,14 @@ def fetch_dataset(
 ) -> None:
     """Write the record of a source. Downloads and unpacked archives go to `workspace`."""
     workspace = workspace.absolute()
-    files = _with_overrides(name, import_module(module).FILES, settings.get("archives", {}))
-    # A published dataset with a `path` must not fall back on a download because of a slip in it.
-    named = _named_paths(name, settings, data_dir)
-    found = _Findings(places={} if files else named)
-    copies = local.find_copies(name, files, settings, data_dir)
+    published, copies, named = locate(name, module, settings, data_dir)
+    files = _with_overrides(name, published, settings.get("archives", {}))
+    # A slip in `path` must not end in a download.
+    for path in (local.own_paths(settings, data_dir) | named).values():
+        if not path.exists():
+            also = f", nor is it in {data_dir}" if data_dir else ""
+            raise InputError(f"sources.{name} names {path}, which does not exist{also}. Correct the path.")
+    found = _Findings(places={key: str(path) for key, path in named.items()})
     failures: dict[File, str] = {}
     for file in files:
         try:
@@ -47,7 +50,7 @@ def fetch_dataset(
     store.write_record(record, "source", workspace=str(workspace), **vars(found))
 
 
-def _with_overrides(name: str, files: tuple[File, ...], overrides: Settings) -> list[File]:
+def _with_overrides(name: str, files: list[File], overrides: Settings) -> list[File]:
     by_name = {file.name: file for file in files}
     for key, override in overrides.items():
         if key not in by_name:
@@ -56,15 +59,6 @@ def _with_overrides(name: str, files: tuple[File, ...], overrides: Settings) -> 
         urls, checksum = override.get("urls", file.urls), override.get("checksum", file.checksum)
         by_name[key] = replace(file, urls=tuple(urls), checksum=checksum)
     return list(by_name.values())
-
-
-def _named_paths(name: str, settings: Settings, data_dir: Path | None) -> dict[str, str]:
-    paths = local.own_paths(settings, data_dir)
-    for path in paths.values():
-        if not path.exists():
-            also = f", nor is it in {data_dir}" if data_dir else ""
-            raise InputError(f"sources.{name} names {path}, which does not exist{also}. Correct the path.")
-    return {key: str(path) for key, path in paths.items()}
 
 
 def _take_copy(file: File, copy: Path, workspace: Path, found: _Findings) -> None:
@@ -128,6 +122,5 @@ def _by_hand(name: str, failures: dict[File, str], settings: Settings, data_dir:
     reasons = "; ".join(dict.fromkeys(reason for text in failures.values() for reason in text.split("; ")))
     wanted = " and ".join(f"{file.name} ({file.urls[0]})" if file.urls else file.name for file in failures)
     advice = "".join(f" {file.advice}" for file in failures if file.advice)
-    return (
-        f"{name} could not be downloaded ({reasons}). Put {wanted}, packed or unpacked, in {place}.{advice}"
-    )
+    forms = ", packed or unpacked," if any(file.marker for file in failures) else ""
+    return f"{name} could not be downloaded ({reasons}). Put {wanted}{forms} in {place}.{advice}"

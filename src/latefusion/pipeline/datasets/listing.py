@@ -31,24 +31,19 @@ def list_dataset(
     seed: int = 0,
 ) -> Manifest:
     """The manifest of a source whose `record` the fetching job wrote."""
-    found = store.read_record(record, "source")
-    places = {key: Path(place) for key, place in found["places"].items()}
-    for place in places.values():
-        if not place.exists():
-            raise InputError(f"{place} has gone. Delete {record}, and the next run fetches it again.")
-    loader = import_module(module)
-    manifest: Manifest = loader.load(Source(name, settings, Path(found["workspace"]), places))
+    source, loader = Source.fetched(name, settings, record), import_module(module)
+    manifest: Manifest = loader.load(source)
     if official := getattr(loader, "OFFICIAL_ITEMS", None):
         manifest = _without_absent_files(manifest, official)
     if skip_unreadable:
         manifest = _without_unreadable(manifest)
     if not len(manifest):
-        raise InputError(f"{name} has no usable items in {', '.join(map(str, places.values()))}.")
+        raise InputError(f"{name} has no usable items in {', '.join(map(str, source.places.values()))}.")
     manifest = _with_pretraining(_without_empty_classes(manifest), settings.get("pretrain_share", 0), seed)
-    checksums = found["checksums"]
-    if not checksums or checksums.keys() != places.keys():
+    checksums = dict(source.checksums)
+    if not checksums or checksums.keys() != source.places.keys():
         checksums[f"{name} (contents)"] = _content_digest(manifest)
-    return _with_root(replace(manifest, notes=manifest.notes + found["notes"], checksums=checksums))
+    return _with_root(replace(manifest, notes=[*manifest.notes, *source.notes], checksums=checksums))
 
 
 def _without_absent_files(manifest: Manifest, official: int) -> Manifest:

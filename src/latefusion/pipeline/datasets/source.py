@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 from latefusion.errors import InputError
-from latefusion.pipeline.manifest import Manifest, Part
+from latefusion.pipeline.manifest import Manifest, Media, Part
+from latefusion.pipeline.store import Location, read_record
 
 Settings = Mapping[str, Any]
 
@@ -44,10 +45,22 @@ class Source:
     workspace: Path  # the dataset's own folder in the cache
     # File name -> the file, or an archive's unpacked folder. A missing optional file has no entry.
     places: Mapping[str, Path] = field(default_factory=dict)
+    checksums: Mapping[str, str] = field(default_factory=dict)  # of the published files
+    notes: Sequence[str] = ()  # what fetching found to say
+
+    @classmethod
+    def fetched(cls, name: str, settings: Settings, record: Location) -> "Source":
+        """From the record that the fetching job wrote."""
+        found = read_record(record, "source")
+        places = {key: Path(place) for key, place in found["places"].items()}
+        for place in places.values():
+            if not place.exists():
+                raise InputError(f"{place} has gone. Delete {record}, and the next run fetches it again.")
+        return cls(name, settings, Path(found["workspace"]), places, found["checksums"], found["notes"])
 
     def manifest(
         self,
-        media: Literal["image", "video", "none"],
+        media: Media,
         classes: Sequence[str],
         items: Iterable[Item],
         **details: Any,

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from importlib import import_module
 from pathlib import Path
 
 from latefusion.errors import InputError, unknown_name
-from latefusion.pipeline.datasets import local
+from latefusion.pipeline.datasets import local, prediction_sources
+from latefusion.pipeline.datasets.locating import locate
+from latefusion.pipeline.datasets.published import arena
 from latefusion.pipeline.datasets.source import Settings
 
 FLOWER_DISTANCES = ("colour_gc", "shape_gc", "texture_gc", "hsv", "hog_published", "sift_int", "sift_bdy")
@@ -16,13 +17,17 @@ FLOWER_DISTANCES = ("colour_gc", "shape_gc", "texture_gc", "hsv", "hog_published
 class Dataset:
     """What is known of a dataset before any of it is read."""
 
-    module: str  # in this package; it has `FILES` and `load(source)`
+    module: str  # in this package; unless it reads predictions, it has `FILES` and `load(source)`
     title: str = ""
     items: int = 10_000  # roughly, for sizing jobs
     official_split: bool = False
     matrices: tuple[str, ...] = ()
     own_matrices: dict[str, Settings] = field(default_factory=dict)
     credit: str = ""
+    family: str = ""  # sets of one kind, which tables sum up together
+    predictions: bool = False  # it holds stored predictions, whose models stand for views
+    at_hand: bool = True  # false for an optional source whose files are absent
+    settings: Settings = field(default_factory=dict)  # built in, and then overridden by the config
     # Where the user's settings or folders decide whether there is an official split.
     finds_split: Callable[[Settings, Path | None], bool] | None = None
 
@@ -48,7 +53,13 @@ DATASETS = {
     "ccv": Dataset("published.ccv", "CCV", 9_317, official_split=True, matrices=("sift", "stip", "mfcc")),
     "folders": Dataset("own.folders", finds_split=_has_split_folders),
     "matrices": Dataset("own.matrices", finds_split=lambda settings, _: "parts" in settings),
+    "predictions": Dataset("own.predictions", predictions=True),
+    **{
+        name: Dataset("own.predictions", known.title, predictions=True, settings=arena.as_source(name))
+        for name, known in arena.SETS.items()
+    },
 }
+ARENA = tuple(arena.SETS)
 CREDITS = {
     "digits": "Alpaydin and Kaynak, as bundled with scikit-learn.",
     "flowers17": "Nilsback and Zisserman.",
@@ -73,6 +84,8 @@ def describe(name: str, settings: Settings, data_dir: Path | None = None) -> Dat
     if kind not in DATASETS:
         raise InputError(f"sources.{name}: {unknown_name('kind', kind, DATASETS)}")
     dataset = DATASETS[kind]
+    settings = {**dataset.settings, **settings}
+    needed = prediction_sources.named_paths(settings, data_dir) if settings.get("optional") else {}
     return replace(
         dataset,
         title=settings.get("title", dataset.title if kind == name else name),
@@ -81,14 +94,15 @@ def describe(name: str, settings: Settings, data_dir: Path | None = None) -> Dat
         if dataset.finds_split
         else dataset.official_split,
         own_matrices=local.own_matrices(settings, data_dir),
-        credit=CREDITS.get(kind, ""),
+        credit=settings.get("credit", CREDITS.get(kind, "")),
+        family=settings.get("family", ""),
+        at_hand=all(path.exists() for path in needed.values()),
+        settings=settings,
     )
 
 
 def stamp(name: str, settings: Settings, data_dir: Path | None) -> str:
     """Changes when a local copy of the source appears, moves or is edited."""
-    files = import_module(describe(name, settings, data_dir).import_name).FILES
-    copies = (
-        local.find_copies(name, files, settings, data_dir) if files else local.own_paths(settings, data_dir)
-    )
-    return local.stamp(copies.values())
+    dataset = describe(name, settings, data_dir)
+    needs = locate(name, dataset.import_name, dataset.settings, data_dir)
+    return local.stamp((needs.named | needs.copies).values())
