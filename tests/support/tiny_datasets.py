@@ -152,16 +152,17 @@ def image(label, seed=0, kind="JPEG", mode="RGB"):
     return buffer.getvalue()
 
 
-def video(label, seed=0):
+def video(label, seed=0, title=b"four"):
     import av
 
     buffer = io.BytesIO()
     with av.open(buffer, "w", format="avi") as container:
+        container.metadata["title"] = "#" * len(title)
         stream = container.add_stream("mpeg4", rate=25, width=48, height=32)
         for frame in range(4):
             container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels(label, seed + frame, (32, 48)))))
         container.mux(stream.encode())
-    return buffer.getvalue()
+    return buffer.getvalue().replace(b"#" * len(title), title, 1)  # PyAV writes only UTF-8
 
 
 def histograms(labels, seed=0, width=6):

@@ -1,4 +1,3 @@
-from latefusion.pipeline.datasets.matrices import read_matrix
 from latefusion.pipeline.job import job
 from latefusion.pipeline.manifest import Manifest
 from latefusion.pipeline.views.description import described
@@ -12,5 +11,7 @@ with job(snakemake):
     elif "descriptor" in view:
         values, kind = described(Manifest.read(snakemake.input.manifest), parts, view["descriptor"])
     else:
+        from latefusion.pipeline.datasets.matrices import read_matrix  # brings in the table readers
+
         values, kind = read_matrix(Manifest.read(snakemake.input.manifest), view["matrix"], view.get("own"))
     write_features(snakemake.output.features, values, kind)

@@ -8,7 +8,10 @@ from sklearn.svm import LinearSVC
 
 from latefusion import InputError
 from latefusion.pipeline.classifiers import liblinear
+from latefusion.pipeline.classifiers.splits import Split
 from latefusion.pipeline.classifiers.svm import prepare_features, score_view
+from latefusion.pipeline.classifiers.view_scores import stack_scores, write_view_scores
+from latefusion.pipeline.views.feature_file import write_features
 
 FOLDS = np.arange(120) % 5
 
@@ -128,6 +131,8 @@ def test_a_feature_that_is_not_a_number_is_named(part, value):
         ({"folds": FOLDS[1:]}, "a fold for each"),
         ({"test_features": np.ones((3, 9))}, "one width"),
         ({"cost": 0}, "cost"),
+        ({"cost": [1, -1]}, "cost"),
+        ({"cost": []}, "cost"),
         ({"threads": 0}, "threads"),
     ],
 )
@@ -192,3 +197,36 @@ def test_distances_become_a_kernel_against_the_training_items():
 def test_unusable_features_are_refused(values, kind, message):
     with pytest.raises(InputError, match=message):
         prepare_features(np.array(values), kind, np.arange(2))
+
+
+def test_a_grid_takes_the_cost_with_the_best_out_of_fold_accuracy():
+    train, labels, test, _ = blobs(width=60, spread=6)
+    by_cost = {cost: score_view(train, labels, FOLDS, test, 4, cost=cost) for cost in (1e-5, 1e-3, 100)}
+    right = {cost: (scores[1].argmax(axis=1) == labels).sum() for cost, scores in by_cost.items()}
+    assert len(set(right.values())) > 1
+    found = score_view(train, labels, FOLDS, test, 4, cost=[100, 1e-5, 1e-3], threads=2)
+    np.testing.assert_equal(found, by_cost[max(right, key=right.get)])
+
+
+def test_each_fit_is_in_the_log(caplog):
+    train, labels, test, _ = blobs()
+    with caplog.at_level("INFO", "latefusion"):
+        score_view(train, labels, FOLDS, test, 4, cost=[1, 2])
+    assert caplog.text.count("Fitting 96 items") == 10
+    assert caplog.text.count("Fitting 120 items") == 1
+
+
+@pytest.mark.parametrize(("kind", "has_bias"), [("precomputed", True), ("cnn", False)])
+def test_precomputed_features_get_a_bias_and_network_features_none(tmp_path, kind, has_bias):
+    labels = (np.arange(240) % 10 == 0).astype(int)  # a rare class: the boundary lies far from the mean
+    values = np.random.default_rng(0).normal(8 * labels[:, None], 1, (240, 2))
+    values = (values - values[:120].mean(axis=0)) / values[:120].std(axis=0)
+    write_features(tmp_path / "features", values, kind)
+    Split(np.arange(120), np.arange(120, 240), labels[:120], np.arange(120) // 24, 2).write(
+        tmp_path / "split"
+    )
+    write_view_scores(tmp_path / "features", tmp_path / "split", tmp_path / "scores", cost=1, threads=1)
+    scores = stack_scores([tmp_path / "scores"], "test")[:, 0]
+    stock = LinearSVC(fit_intercept=has_bias, tol=1e-9).fit(values[:120], labels[:120])
+    np.testing.assert_allclose(scores[:, 1], stock.decision_function(values[120:]), atol=0.05)
+    assert (scores.argmax(axis=1) == labels[120:]).all() == has_bias

@@ -32,16 +32,23 @@ WIDTHS = {
 }
 
 
+@pytest.fixture(scope="module")
+def shared_weights():
+    """As many as VGG's largest layer has: a short random run, repeated."""
+    return ((torch.rand(1009, generator=torch.Generator().manual_seed(0)) - 0.5) / 50).repeat(102_000)
+
+
 @pytest.fixture
-def cheap(monkeypatch):
-    """Drawing two billion random weights would take minutes, so a short random run is repeated."""
-    run = torch.rand(1009, generator=torch.Generator().manual_seed(0)) - 0.5
+def cheap(monkeypatch, shared_weights):
+    """Drawing two billion random weights would take minutes, so every layer looks at the same memory."""
 
     def fill(tensor, *_, **__):
-        flat = tensor.detach().view(-1)
-        whole = len(flat) - len(flat) % len(run)
-        scaled = run * (len(tensor) / len(flat)) ** 0.5
-        flat[:whole].view(-1, len(run))[:], flat[whole:] = scaled, scaled[: len(flat) - whole]
+        weights = shared_weights[: tensor.numel()]
+        if tensor.ndim == 4:  # already in the layout that the reader would copy it to
+            out, channels, height, width = tensor.shape
+            tensor.data = weights.view(out, height, width, channels).permute(0, 3, 1, 2)
+        else:
+            tensor.data = weights.view(tensor.shape)
 
     for name in ("kaiming_uniform_", "kaiming_normal_", "normal_", "trunc_normal_"):
         monkeypatch.setattr(torch.nn.init, name, fill)

@@ -110,13 +110,23 @@ def test_maps_tokens_and_clips_are_averaged_to_their_channels(shape):
     assert average(torch.ones(shape)).shape == (2, 5)
 
 
-def test_the_batch_is_halved_until_it_fits():
+@pytest.mark.parametrize(
+    "error",
+    [
+        torch.OutOfMemoryError(),
+        RuntimeError("CUDA error: out of memory"),
+        RuntimeError("cuDNN error: CUDNN_STATUS_ALLOC_FAILED"),
+        RuntimeError("DefaultCPUAllocator: can't allocate memory: you tried to allocate 9 bytes"),
+        MemoryError(),
+    ],
+)
+def test_the_batch_is_halved_until_it_fits(error):
     reader, images, room = small_reader("pool"), noise(37, 8, 8), 5
     expected = reader(images)["pool"]
 
     def allocate(_module, inputs):
         if len(inputs[0]) > room:
-            raise torch.OutOfMemoryError
+            raise error
 
     reader.model.layer2.register_forward_pre_hook(allocate)
     close(reader(images)["pool"], expected)
@@ -133,15 +143,6 @@ def test_the_callers_thread_count_changes_no_bit():
         choose_device("cpu")
         found.append((torch.get_num_threads(), small_reader("pool")(noise(40, 8, 8))["pool"].tobytes()))
     assert found[0] == found[1]
-
-
-def test_the_device_follows_the_config(monkeypatch):
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
-    assert [choose_device(wanted).type for wanted in ("auto", "cpu", "cuda")] == ["cuda", "cpu", "cuda"]
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
-    assert choose_device("auto").type == "cpu"
-    with pytest.raises(InputError, match="finds no GPU"):
-        choose_device("cuda")
 
 
 def test_bad_layers_and_sizes_are_named():

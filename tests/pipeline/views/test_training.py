@@ -1,11 +1,14 @@
+from copy import deepcopy
 from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 from view_examples import CPU, image_dataset, noise, reader_of
 
 from latefusion.errors import InputError
 from latefusion.pipeline.views import pixels, training
+from latefusion.pipeline.views.libraries import build
 from latefusion.pipeline.views.loading import load_trained
 from latefusion.pipeline.views.network import Network
 from latefusion.pipeline.views.training import Recipe, augment, train, training_set
@@ -116,3 +119,25 @@ def test_training_sees_no_item_that_may_be_tested(parts, rows, tmp_path, monkeyp
             training_set(manifest, shards)
     else:
         np.testing.assert_equal(training_set(manifest, shards), (images[rows], labels[rows]))
+
+
+def test_the_steps_are_those_of_pytorchs_own_sgd():
+    ours = build(NETWORK)[0]
+    theirs, descent = deepcopy(ours), training.MomentumDescent(ours)
+    sgd = torch.optim.SGD(theirs.parameters(), 0.1, training.MOMENTUM, weight_decay=training.WEIGHT_DECAY)
+    for batch in torch.randn(3, 4, 3, 8, 8):
+        for model in (ours, theirs):
+            model.zero_grad()
+            model(batch).square().mean().backward()
+        descent.step(0.1)
+        sgd.step()
+    torch.testing.assert_close(ours.state_dict(), theirs.state_dict(), rtol=0, atol=0)
+
+
+def test_running_out_of_memory_names_the_batch(tmp_path, monkeypatch):
+    def full(*_):
+        raise RuntimeError("CUDA error: CUBLAS_STATUS_ALLOC_FAILED when calling `cublasCreate(handle)`")
+
+    monkeypatch.setattr(torch.Tensor, "backward", full)
+    with pytest.raises(InputError, match=r"batches of 8\. Lower its `train: batch`"):
+        trained(tmp_path / "net")

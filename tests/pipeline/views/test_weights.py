@@ -149,3 +149,20 @@ def test_a_pickled_model_and_a_cut_file_are_refused(tmp_path):
     for name in ("pickled", "cut"):
         with pytest.raises(InputError, match="damaged or hold more than tensors"):
             load_published(NETWORK, tmp_path / name)
+
+
+@pytest.mark.parametrize("save", [torch.save, save_file, as_data_parallel])
+def test_mnasnet_loads_though_it_asks_for_its_version(save, tmp_path):
+    network = Network("net", "torchvision/mnasnet0_5", options={"num_classes": 2})
+    tensors = build(network)[0].state_dict()
+    save(tensors, tmp_path / "net.weights")
+    torch.testing.assert_close(load_published(network, tmp_path / "net.weights")[0].state_dict(), tensors)
+
+
+def test_a_file_from_before_batch_norms_had_counters_loads(tmp_path):
+    tensors = {
+        name: tensor for name, tensor in build(NETWORK)[0].state_dict().items() if "tracked" not in name
+    }
+    torch.save(tensors, tmp_path / "net.weights")
+    model, _ = load_published(NETWORK, tmp_path / "net.weights")
+    torch.testing.assert_close(model.linear.weight.data, tensors["linear.weight"])

@@ -1,6 +1,6 @@
 """The SVM stage: one view's features become test scores and out-of-fold training scores."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -10,6 +10,7 @@ from latefusion.arrays import Array, Floats, Ints
 from latefusion.errors import InputError
 from latefusion.methods.common.option_checks import check_choice, check_count, check_number
 from latefusion.pipeline.classifiers.liblinear import Rows, check_finite, train_one_vs_rest
+from latefusion.pipeline.job import log, progress
 
 
 def _as_they_are(values: Floats, train: Ints) -> Floats:
@@ -67,15 +68,18 @@ def score_view(
     test_features: Array,
     n_classes: int,
     *,
-    cost: float = 1.0,
+    cost: float | Sequence[float] = 1.0,
     threads: int = 1,
 ) -> tuple[Floats, Floats]:
     """Decision values of one-vs-rest linear SVMs without bias: test (n_test, C) and out of fold (n_train, C).
 
     `labels` are class positions, and `folds` gives each training item's fold. The test scores come from a
     fit on all training items. The fits run side by side, and the result is the same for any `threads`.
+    Of several costs, the one with the best out-of-fold accuracy is used, and of equals the lowest.
     """
-    check_number("cost", cost, above=0)
+    costs = list(cost) if isinstance(cost, Sequence) else [cost]
+    for value in costs or [cost]:
+        check_number("cost", value, above=0)
     check_count("threads", threads)
     check_split(train_features, labels, test_features, n_classes)
     if folds.shape != labels.shape or len(np.unique(folds)) < 2:
@@ -83,19 +87,27 @@ def score_view(
     rows = Rows(train_features)
     held_out = [folds == fold for fold in np.unique(folds)]
 
-    def fit_and_score(held: Array | None) -> Floats:
+    def fit_and_score(cost: float, held: Array | None) -> Floats:
         subset = np.arange(len(labels)) if held is None else np.flatnonzero(~held)
         features = test_features if held is None else train_features[held]
+        log.info("Fitting %d items of %d features at cost %g", len(subset), rows.n_features, cost)
         classes, weights = train_one_vs_rest(rows, labels, subset, cost)
         return with_absent_classes(features @ weights, classes, n_classes)
 
     # A threaded matrix product may sum in another order.
     with threadpool_limits(1), ThreadPoolExecutor(threads) as pool:
-        test, *by_fold = pool.map(fit_and_score, [None, *held_out])
-    out_of_fold = np.empty((len(labels), n_classes))
-    for held, scores in zip(held_out, by_fold, strict=True):
-        out_of_fold[held] = scores
-    return test, out_of_fold
+        costs = sorted(set(costs))
+        fits = [(cost, held) for cost in costs for held in held_out]
+        early = pool.submit(fit_and_score, costs[0], None) if len(costs) == 1 else None
+        by_fit = progress(pool.map(fit_and_score, *zip(*fits, strict=True)), "SVMs on folds", len(fits))
+        out_of_fold = {cost: np.empty((len(labels), n_classes)) for cost in costs}
+        for scores, (cost, held) in zip(by_fit, fits, strict=True):
+            out_of_fold[cost][held] = scores
+        right = {cost: float(np.mean(out_of_fold[cost].argmax(axis=1) == labels)) for cost in costs}
+        best = max(costs, key=right.__getitem__)
+        found = ", ".join(f"{100 * right[cost]:.2f}% at cost {cost:g}" for cost in costs)
+        log.info("Out of fold: %s. The test scores take cost %g", found, best)
+        return early.result() if early else fit_and_score(best, None), out_of_fold[best]
 
 
 def check_split(train_features: Array, labels: Ints, test_features: Array, n_classes: int) -> None:

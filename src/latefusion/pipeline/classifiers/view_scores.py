@@ -1,6 +1,6 @@
 """One view's SVM scores on one split: making the file, and reading several as predictions."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -18,11 +18,14 @@ def split_features(path: Location, split: Split) -> tuple[Floats, Floats]:
         values = svm.prepare_features(features["values"], str(features["kind"]), split.train)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
+    if features["kind"] == "precomputed":
+        # The SVM has no bias. On a few centred columns it needs one, and a column of ones gives it that.
+        values = np.pad(values, [(0, 0), (0, 1)], constant_values=1)
     return values[split.train], values[split.test]
 
 
 def write_view_scores(
-    features: Location, split_path: Location, output: Location, *, cost: float, threads: int
+    features: Location, split_path: Location, output: Location, *, cost: float | Sequence[float], threads: int
 ) -> None:
     split = Split.read(split_path)
     train, test = split_features(features, split)

@@ -2,30 +2,21 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from latefusion.arrays import Floats
 from latefusion.errors import InputError
 from latefusion.pipeline.datasets.own.tables import Numbers, read_numbers, rows_by_id
-from latefusion.pipeline.datasets.source import Settings, fetch_again
+from latefusion.pipeline.datasets.source import MatrixKind, Settings, fetch_again, stored_matrix
 from latefusion.pipeline.manifest import Manifest
 
-Kind = Literal["precomputed", "distances"]
 # Distances computed in single precision can fall just below zero.
 ROUNDING = 1e-5
 
 
-def stored_matrix(kind: Kind, count: int, *files: tuple[Path, str | None]) -> dict[str, Any]:
-    """An entry of `Manifest.matrices`: `count` rows, stacked from these (file, array in it) pairs.
-
-    When items are dropped, the entry gains "rows": the stored row of each item that is left.
-    """
-    return {"kind": kind, "count": count, "files": [[str(file), member] for file, member in files]}
-
-
-def read_matrix(manifest: Manifest, name: str, own: Settings | None = None) -> tuple[Floats, Kind]:
+def read_matrix(manifest: Manifest, name: str, own: Settings | None = None) -> tuple[Floats, MatrixKind]:
     """Features (n, d) or distances (n, n) in single precision and manifest order, and which they are.
 
     `own` is the matrix's entry in `local.own_matrices`, if it is a user's and not the dataset's.

@@ -93,8 +93,7 @@ def _decode(file: Path) -> Image.Image:
 
 
 def _decode_video(file: Path) -> None:
-    import av
+    from latefusion.pipeline.datasets.video_files import decode_frames  # images do without PyAV
 
-    with av.open(str(file)) as container:
-        if not sum(1 for _ in container.decode(video=0)):
-            raise EOFError
+    for _ in decode_frames(file):
+        pass

@@ -3,13 +3,14 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from latefusion.errors import InputError
 from latefusion.pipeline.manifest import Manifest, Media, Part
 from latefusion.pipeline.store import Location, read_record
 
 Settings = Mapping[str, Any]
+MatrixKind = Literal["precomputed", "distances"]
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,14 @@ class Source:
             parts=[item.part for item in rows],
             **details,
         )
+
+
+def stored_matrix(kind: MatrixKind, count: int, *files: tuple[Path, str | None]) -> dict[str, Any]:
+    """An entry of `Manifest.matrices`: `count` rows, stacked from these (file, array in it) pairs.
+
+    When items are dropped, the entry gains "rows": the stored row of each item that is left.
+    """
+    return {"kind": kind, "count": count, "files": [[str(file), member] for file, member in files]}
 
 
 def fetch_again(name: str) -> str:

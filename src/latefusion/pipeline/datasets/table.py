@@ -21,6 +21,8 @@ class Dataset:
     title: str = ""
     items: int = 10_000  # roughly, for sizing jobs
     official_split: bool = False
+    megabytes: int = 0  # of the download and its unpacked files
+    videos: bool = False
     matrices: tuple[str, ...] = ()
     own_matrices: dict[str, Settings] = field(default_factory=dict)
     credit: str = ""
@@ -42,14 +44,20 @@ def _has_split_folders(settings: Settings, data_dir: Path | None) -> bool:
 
 DATASETS = {
     "digits": Dataset("published.digits", "Digits", 1_797),
-    "flowers17": Dataset("published.flowers17", "Oxford Flowers 17", 1_360, matrices=FLOWER_DISTANCES),
-    "pascal_sentence": Dataset("published.pascal_sentence", "Pascal Sentence", 1_000),
-    "wikipedia": Dataset("published.wikipedia", "Wikipedia", 2_866, matrices=("sift", "lda")),
-    "cifar10": Dataset("published.cifar10", "CIFAR-10", 60_000, official_split=True),
-    "cifar100": Dataset("published.cifar100", "CIFAR-100", 60_000, official_split=True),
-    "pets": Dataset("published.pets", "Oxford-IIIT Pet", 7_349),
-    "voc2007": Dataset("published.voc2007", "PASCAL VOC 2007", 6_295),
-    "ucf101": Dataset("published.ucf101", "UCF-101", 13_320, official_split=True),
+    "flowers17": Dataset(
+        "published.flowers17", "Oxford Flowers 17", 1_360, megabytes=150, matrices=FLOWER_DISTANCES
+    ),
+    "pascal_sentence": Dataset("published.pascal_sentence", "Pascal Sentence", 1_000, megabytes=100),
+    "wikipedia": Dataset(
+        "published.wikipedia", "Wikipedia", 2_866, megabytes=2_800, matrices=("sift", "lda")
+    ),
+    "cifar10": Dataset("published.cifar10", "CIFAR-10", 60_000, megabytes=350, official_split=True),
+    "cifar100": Dataset("published.cifar100", "CIFAR-100", 60_000, megabytes=350, official_split=True),
+    "pets": Dataset("published.pets", "Oxford-IIIT Pet", 7_349, megabytes=1_600),
+    "voc2007": Dataset("published.voc2007", "PASCAL VOC 2007", 6_295, megabytes=1_800),
+    "ucf101": Dataset(
+        "published.ucf101", "UCF-101", 13_320, megabytes=14_000, videos=True, official_split=True
+    ),
     "ccv": Dataset("published.ccv", "CCV", 9_317, official_split=True, matrices=("sift", "stip", "mfcc")),
     "folders": Dataset("own.folders", finds_split=_has_split_folders),
     "matrices": Dataset("own.matrices", finds_split=lambda settings, _: "parts" in settings),

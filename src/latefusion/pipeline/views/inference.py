@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from latefusion.arrays import Array
 from latefusion.errors import InputError, unknown_name
 from latefusion.pipeline.job import log
+from latefusion.pipeline.views.device import is_gpu_fault, is_out_of_memory, no_room
 from latefusion.pipeline.views.network import Network
 from latefusion.pipeline.views.speedups import fold_batch_norms, prefer_onednn
 
@@ -64,16 +65,15 @@ class LayerReader:
             try:
                 parts.append(self._run(pixels[done : done + self.batch]))
                 done += self.batch
-            except torch.OutOfMemoryError:
+            except (RuntimeError, MemoryError) as error:
+                if not is_out_of_memory(error):
+                    raise
                 self._halve_batch()
         return {layer: np.concatenate([part[layer] for part in parts]) for layer in self.layers}
 
     def _halve_batch(self) -> None:
         if self.batch == 1:
-            raise InputError(
-                f"Network {self.network.name!r} does not fit in the GPU's memory, even one item at a time. "
-                "Use a larger GPU, `mixed_precision: true` or `device: cpu`."
-            ) from None
+            raise no_room(self.network.name, self.device, ", even one item at a time") from None
         self.batch //= 2
         log.warning("Out of memory: the batch is now %d", self.batch)
 
@@ -84,17 +84,18 @@ class LayerReader:
                 try:
                     self._use_layout(torch.channels_last)
                     self._run(item)
-                except RuntimeError:  # such as Tensor.view on a feature map
+                except RuntimeError as error:  # such as Tensor.view on a feature map
+                    if is_out_of_memory(error):
+                        raise
                     self._channels_last = False
                     self._use_layout(torch.contiguous_format)
             if not self._channels_last:
                 self._run(item)
-        except torch.OutOfMemoryError:
-            raise InputError(
-                f"The GPU has no room for one item of {self.network.name!r}. If jobs share it, run one at a "
-                "time with --config gpu=true --resources gpu=1."
-            ) from None
         except (RuntimeError, AssertionError) as error:
+            if is_out_of_memory(error):
+                raise no_room(self.network.name, self.device, ", even one item at a time") from None
+            if is_gpu_fault(error):
+                raise
             raise InputError(
                 f"Network {self.network.name!r} cannot read input of shape {item.shape[1:]}: {error} "
                 "Check its `size` and `clip`."

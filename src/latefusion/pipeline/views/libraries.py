@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from latefusion.errors import InputError, unknown_name
 from latefusion.pipeline.views.cifar_networks import cifar_network
+from latefusion.pipeline.views.device import is_out_of_memory
 from latefusion.pipeline.views.network import Network
 
 Moments = tuple[Sequence[float], Sequence[float]]  # mean and deviation of red, green and blue in [0, 1]
@@ -78,5 +79,7 @@ def build(network: Network, **options: Any) -> tuple[nn.Module, Normalise]:
     try:
         model, (mean, std) = LIBRARIES[network.library](network.architecture, network.options | options)
     except (TypeError, ValueError, RuntimeError) as error:
+        if is_out_of_memory(error):
+            raise
         raise InputError(f"Cannot build network {network.name!r} ({network.model}). {error}") from None
     return model, Normalise(network.mean or mean, network.std or std)

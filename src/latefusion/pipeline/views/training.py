@@ -5,7 +5,7 @@ import math
 import time
 import zlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import count, islice
 from pathlib import Path
 
@@ -18,6 +18,7 @@ from latefusion.errors import InputError
 from latefusion.pipeline.job import log, progress
 from latefusion.pipeline.manifest import Manifest
 from latefusion.pipeline.store import Location, read_arrays, write_arrays
+from latefusion.pipeline.views.device import is_out_of_memory
 from latefusion.pipeline.views.libraries import build
 from latefusion.pipeline.views.network import Network
 from latefusion.pipeline.views.pixels import Pixels
@@ -79,7 +80,7 @@ def train(
     model, normalise = build(network, num_classes=n_classes)
     model.to(device).train()
     normalise.to(device)
-    optimiser = torch.optim.SGD(model.parameters(), recipe.rate, MOMENTUM, weight_decay=WEIGHT_DECAY)
+    optimiser = MomentumDescent(model)
 
     run = hashlib.sha256(repr((network, recipe, n_classes, seed, code)).encode())
     run.update(np.ascontiguousarray(images).data)
@@ -94,14 +95,22 @@ def train(
         # Each step has seeds of its own, so a checkpoint needs no random state.
         torch.manual_seed(seed + step + 1)
         batch = augment(images[rows], recipe, np.random.default_rng([seed, 1, step]))
-        logits = model(normalise(torch.from_numpy(batch).to(device)))
-        loss = nn.functional.cross_entropy(logits, torch.from_numpy(labels[rows]).to(device))
+        try:
+            logits = model(normalise(torch.from_numpy(batch).to(device)))
+            loss = nn.functional.cross_entropy(logits, torch.from_numpy(labels[rows]).to(device))
+            model.zero_grad()
+            loss.backward()
+            optimiser.step(recipe.rate_at(step))
+        except (RuntimeError, MemoryError) as error:
+            if not is_out_of_memory(error):
+                raise
+            # Halving it here would change the weights, through the batch norms.
+            raise InputError(
+                f"Training {network.name!r} ran out of memory with batches of {recipe.batch}. "
+                "Lower its `train: batch`, or use a device with more memory."
+            ) from None
         if not math.isfinite(loss.item()):
             raise InputError(f"Training {network.name!r} diverged at step {step}. Lower its `train: rate`.")
-        optimiser.param_groups[0]["lr"] = recipe.rate_at(step)
-        optimiser.zero_grad()
-        loss.backward()
-        optimiser.step()
         if time.monotonic() - saved >= CHECKPOINT_SECONDS:
             log.info("Step %d: loss %.3f", step + 1, loss.item())
             checkpoint.save(step + 1)
@@ -124,18 +133,30 @@ def augment(images: Array, recipe: Recipe, random: np.random.Generator) -> Array
 
 
 @dataclass
+class MomentumDescent:
+    """The steps of torch.optim.SGD, which doubles a short job's time by importing PyTorch's compiler."""
+
+    model: nn.Module
+    momenta: dict[str, Tensor] = field(default_factory=dict)
+
+    def step(self, rate: float) -> None:
+        for name, parameter in self.model.named_parameters():
+            if parameter.grad is not None:
+                change = parameter.grad.add(parameter.data, alpha=WEIGHT_DECAY)
+                earlier = self.momenta.get(name)
+                self.momenta[name] = change if earlier is None else earlier.mul_(MOMENTUM).add_(change)
+                parameter.data.add_(self.momenta[name], alpha=-rate)
+
+
+@dataclass
 class Checkpoint:
     path: Path
     run: str  # a digest of all that decides the weights
     model: nn.Module
-    optimiser: torch.optim.Optimizer
+    optimiser: MomentumDescent
 
     def save(self, step: int) -> None:
-        momenta = {
-            f"momentum/{name}": self.optimiser.state[parameter]["momentum_buffer"]
-            for name, parameter in self.model.named_parameters()
-            if parameter in self.optimiser.state
-        }
+        momenta = {f"momentum/{name}": momentum for name, momentum in self.optimiser.momenta.items()}
         write_arrays(
             self.path, "checkpoint", run=self.run, step=step, **_arrays(self.model.state_dict() | momenta)
         )
@@ -151,7 +172,7 @@ class Checkpoint:
         self.model.load_state_dict({name: torch.from_numpy(arrays[name]) for name in self.model.state_dict()})
         for name, parameter in self.model.named_parameters():
             if (momentum := arrays.get(f"momentum/{name}")) is not None:
-                self.optimiser.state[parameter]["momentum_buffer"] = torch.from_numpy(momentum).to(parameter)
+                self.optimiser.momenta[name] = torch.from_numpy(momentum).to(parameter)
         log.info("Resuming after step %d", arrays["step"])
         return int(arrays["step"])
 

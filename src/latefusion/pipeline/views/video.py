@@ -1,13 +1,11 @@
 """Decoding videos, and sampling frames and clips from them."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
-import av
 import numpy as np
 
 from latefusion.arrays import Array, Ints
-from latefusion.errors import InputError
+from latefusion.pipeline.datasets.video_files import decode_frames
 from latefusion.pipeline.job import progress
 from latefusion.pipeline.manifest import Manifest
 from latefusion.pipeline.store import Location, write_arrays
@@ -42,17 +40,3 @@ def sample_video(path: Location, n_frames: int, network: Network) -> Array:
         if position in wanted
     ]
     return np.stack(crops)[places.reshape(positions.shape if network.clip else -1)]
-
-
-def decode_frames(path: Location) -> Iterator[av.VideoFrame]:
-    cause = "it has no frames"
-    try:
-        with Path(path).open("rb") as file, av.open(file, "r", metadata_errors="ignore") as container:
-            frames = container.decode(video=0) if container.streams.video else iter(())
-            if (first := next(frames, None)) is not None:
-                yield first
-                yield from frames
-                return
-    except (av.FFmpegError, OSError) as error:
-        cause = error.strerror or str(error)
-    raise InputError(f"Cannot read the video {path}: {cause}. Replace it, or set `skip_unreadable: true`.")

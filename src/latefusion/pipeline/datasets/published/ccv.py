@@ -3,8 +3,7 @@
 import numpy as np
 
 from latefusion.errors import InputError
-from latefusion.pipeline.datasets.matrices import stored_matrix
-from latefusion.pipeline.datasets.source import File, Item, Source, read_lines, read_list
+from latefusion.pipeline.datasets.source import File, Item, Source, read_lines, read_list, stored_matrix
 from latefusion.pipeline.manifest import Manifest, Part
 
 OFFICIAL_ITEMS = 9_317

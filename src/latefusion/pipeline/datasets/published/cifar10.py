@@ -9,7 +9,7 @@ from latefusion.pipeline.manifest import Manifest, Part
 OFFICIAL_ITEMS = 60_000
 ARCHIVE = File(
     "cifar-10-binary.tar.gz",
-    (cifar.SITE + "cifar-10-binary.tar.gz",),
+    cifar.addresses("cifar10", "cifar-10-binary.tar.gz"),
     "sha256:c4a38c50a1bc5f3a1c5537f2155ab9d68f9f25eb1ed8d9ddda3db29a59bca1dd",
     marker="test_batch.bin",
     folders=("cifar-10-batches-bin", "."),

@@ -9,7 +9,7 @@ from latefusion.pipeline.manifest import Manifest, Part
 OFFICIAL_ITEMS = 60_000
 ARCHIVE = File(
     "cifar-100-binary.tar.gz",
-    (cifar.SITE + "cifar-100-binary.tar.gz",),
+    cifar.addresses("cifar100", "cifar-100-binary.tar.gz"),
     "sha256:58a81ae192c23a4be8b1804d68e518ed807d710a4eb253b1f2a199162a40d8ec",
     marker="fine_label_names.txt",
     folders=("cifar-100-binary", "."),

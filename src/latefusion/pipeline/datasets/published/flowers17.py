@@ -6,8 +6,7 @@ import numpy as np
 
 from latefusion.errors import InputError
 from latefusion.pipeline.datasets.array_files import read_array
-from latefusion.pipeline.datasets.matrices import stored_matrix
-from latefusion.pipeline.datasets.source import File, Item, Source
+from latefusion.pipeline.datasets.source import File, Item, Source, stored_matrix
 from latefusion.pipeline.manifest import Manifest
 
 OFFICIAL_ITEMS = 1_360

@@ -16,12 +16,14 @@ VIDEOS = File(
     folders=("UCF-101", "UCF101"),  # the rar has a folder a class, and the zip is flat
     advice="The official UCF101.rar serves too, once you have unpacked it.",
 )
+LIST_SITES = (
+    "https://www.crcv.ucf.edu/data/UCF101",
+    "https://www.crcv.ucf.edu/wp-content/uploads/2019/03",
+    "https://huggingface.co/datasets/quchenyuan/UCF101-ZIP/resolve/main",  # for when their certificate fails
+)
 LISTS = File(
     "UCF101TrainTestSplits-RecognitionTask.zip",
-    tuple(
-        f"https://www.crcv.ucf.edu/{folder}/UCF101TrainTestSplits-RecognitionTask.zip"
-        for folder in ("data/UCF101", "wp-content/uploads/2019/03")
-    ),
+    tuple(f"{site}/UCF101TrainTestSplits-RecognitionTask.zip" for site in LIST_SITES),
     "sha256:5c0d1a53b8ed364a2ac830a73f405e51bece7d98ce1254fd19ed4a36b224bd27",
     marker="classInd.txt",
     folders=("ucfTrainTestlist",),

@@ -3,8 +3,14 @@
 from pathlib import Path
 
 from latefusion.pipeline.datasets import local
-from latefusion.pipeline.datasets.matrices import stored_matrix
-from latefusion.pipeline.datasets.source import File, Item, Source, numbered_from_one, read_list
+from latefusion.pipeline.datasets.source import (
+    File,
+    Item,
+    Source,
+    numbered_from_one,
+    read_list,
+    stored_matrix,
+)
 from latefusion.pipeline.manifest import Manifest
 
 OFFICIAL_ITEMS = 2_866
