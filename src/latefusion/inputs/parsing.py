@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from latefusion.arrays import Array
 from latefusion.errors import InputError, model_title
@@ -127,6 +128,10 @@ def _by_position(names: tuple[str, ...], fitted: tuple[str, ...]) -> bool:
 
 
 def _as_array(data: Any) -> tuple[Array, tuple[str, ...] | None]:
+    if sparse.issparse(data):
+        raise InputError(
+            "A sparse matrix cannot tell a vote for class 0 from no vote. Pass its entries to from_long."
+        )
     try:
         array = labels.as_label_array(data)
     except InputError:

@@ -1,0 +1,254 @@
+"""The estimator contract: whole fits, other people's classes, and scikit-learn's tools."""
+
+import sys
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import special
+from simulate import noisy_labels, noisy_scores
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.exceptions import NotFittedError
+from sklearn.metrics import accuracy_score, roc_auc_score
+from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_score
+
+from latefusion import (
+    HCMF,
+    RLF,
+    Auto,
+    FusionMethod,
+    FusionWarning,
+    InputError,
+    MajorityVote,
+    Stacking,
+    Weighting,
+    fuse,
+    load,
+)
+from latefusion.methods.building import build_method
+from latefusion.methods.common import counting, model_files
+from latefusion.methods.table import METHODS, NEEDS
+
+SCORES, TRUTH = noisy_scores(90, (2.5, 1.5, 0.5), n_classes=3)
+NAMES = np.array(["cat", "dog", "fox"])
+
+
+class Median(FusionMethod):
+    def transform(self, scores):
+        return np.median(scores, axis=1)
+
+
+class BestModel:
+    """Owes nothing to the library."""
+
+    needs_truth = True
+
+    def __init__(self, skip=0):
+        self.skip = skip
+
+    def fit(self, scores, y=None):
+        self.best_ = int(np.argsort(-(scores.argmax(axis=2) == y[:, None]).sum(axis=0))[self.skip])
+
+    def transform(self, scores):
+        return scores[:, self.best_]
+
+
+class CheckedBestModel(BestModel, FusionMethod):
+    best_: int
+
+
+class Doubled(CheckedBestModel):
+    def fit(self, scores, y=None):
+        super().fit(scores, y)
+        self.width_ = self.transform(scores).shape[1]
+
+    def transform(self, scores):
+        return 2 * super().transform(scores)
+
+
+class Contrary(MajorityVote):
+    def _fuse(self, chunk):
+        return -super()._fuse(chunk)
+
+
+# All or nothing
+
+
+class Interrupted(Weighting):
+    def _fit(self, batch, truth):
+        super()._fit(batch, truth)
+        if batch.n_classes == 4:
+            raise KeyboardInterrupt
+
+
+def test_an_interrupted_refit_leaves_the_model_as_it_was():
+    model = Interrupted().fit(SCORES, TRUTH)
+    before = repr(vars(model))
+    with pytest.raises(KeyboardInterrupt):
+        model.fit(*noisy_scores(30, n_classes=4))
+    assert repr(vars(model)) == before
+
+
+@pytest.mark.parametrize("step", ["partial_fit", "merge"])
+def test_a_failed_addition_leaves_the_counts_as_they_were(step, monkeypatch):
+    votes = SCORES.argmax(axis=2)
+    model, more = HCMF().fit(votes), votes if step == "partial_fit" else HCMF().fit(votes)
+    before = repr(vars(model))
+    monkeypatch.setattr(counting.CountingMethod, "_record", lambda *_: 1 / 0)
+    for target in (model, fresh := HCMF()):
+        with pytest.raises(ZeroDivisionError):
+            getattr(target, step)(more)
+    assert repr(vars(model)) == before
+    with pytest.raises(NotFittedError):
+        fresh.predict(votes)
+
+
+@pytest.mark.parametrize("model", [Stacking(), RLF()], ids=repr)
+def test_no_method_skips_the_warnings_of_a_fit(model):
+    with pytest.warns(FusionWarning, match="always votes for the same class"):
+        model.fit(100 * special.expit(SCORES[..., 0]), TRUTH == 0)
+
+
+@pytest.mark.parametrize("method", METHODS.values(), ids=METHODS)
+def test_the_table_repeats_what_the_class_declares(method):
+    assert [getattr(method, need) for need in NEEDS] == [getattr(method.estimator, need) for need in NEEDS]
+
+
+def test_options_are_checked_without_data():
+    build_method("rlf", lam=[1, 2]).check_options()
+    with pytest.raises(InputError, match="Did you mean 'gate'"):
+        build_method("hcmf", post="gated").check_options()
+
+
+# Other people's classes
+
+
+@pytest.mark.parametrize("method", [Median, Median()], ids=["class", "instance"])
+def test_a_subclass_gets_checks_and_labels(method):
+    assert_array_equal(fuse(SCORES, method, classes=NAMES), NAMES[np.median(SCORES, axis=1).argmax(axis=1)])
+    assert fuse([["a", "b", "b"]], method).tolist() == ["b"]
+    with pytest.raises(NotFittedError):
+        Median().transform(SCORES)
+    with pytest.raises(InputError, match="3 models"):
+        Median().fit(SCORES).transform(SCORES[:, :2])
+
+
+@pytest.mark.parametrize("kind", [BestModel, CheckedBestModel, Doubled])
+def test_a_supervised_class_gets_the_labelled_items_and_its_options(kind):
+    y, given = np.where(np.arange(90) < 60, NAMES[TRUTH], None), kind()
+    for skip in (0, 2):
+        assert_array_equal(
+            fuse(SCORES, given, y=y, skip=skip, classes=NAMES), NAMES[SCORES[:, skip].argmax(1)]
+        )
+    assert vars(given) == {"skip": 0}
+    with pytest.raises(InputError, match="learns from true labels"):
+        fuse(SCORES, kind)
+    with pytest.raises(InputError, match="Did you mean 'skip'"):
+        fuse(SCORES, kind, skpi=1)
+
+
+def test_a_plain_transform_sees_all_the_items_at_once():
+    class Centred(FusionMethod):
+        def transform(self, scores):
+            return scores.mean(axis=1) - scores.mean(axis=(0, 1))
+
+    scores = np.random.default_rng(0).normal(np.arange(9000)[:, None, None] / 1000, 1, (9000, 20, 3))
+    assert_allclose(np.sort(Centred().fit_transform(scores)), np.sort(scores.mean(1) - scores.mean((0, 1))))
+
+
+@pytest.mark.parametrize(
+    ("answer", "message"), [(SCORES, r"here \(90, 3\), not \(90, 3, 3\)"), (SCORES[:, 0] * np.nan, "NaN")]
+)
+def test_an_answer_that_is_no_fused_scores_is_refused(answer, message):
+    with pytest.raises(InputError, match=message):
+        fuse(SCORES, type("Broken", (FusionMethod,), {"transform": lambda self, scores: answer}))
+
+
+@pytest.mark.parametrize("model", [Median(), Doubled(skip=1), Contrary()], ids=repr)
+def test_a_subclass_loads_as_itself(model, tmp_path):
+    model.fit(SCORES, TRUTH).save(tmp_path / "model")
+    copy = load(tmp_path / "model")
+    assert type(copy) is type(model)
+    assert_array_equal(copy.transform(SCORES), model.transform(SCORES))
+
+
+def test_a_file_never_imports_the_class_that_it_names(tmp_path, monkeypatch):
+    (tmp_path / "named_in_a_file.py").write_text("class Median: pass")
+    monkeypatch.syspath_prepend(tmp_path)
+    model_files.write_model(
+        tmp_path / "model", "named_in_a_file:Median", {}, Median().fit(SCORES).learned_state()
+    )
+    with pytest.raises(InputError, match="import its class first"):
+        load(tmp_path / "model")
+    assert "named_in_a_file" not in sys.modules
+    assert type(load(tmp_path / "model", Median)) is Median
+
+
+def test_state_that_a_file_would_lose_is_refused(tmp_path):
+    model = Median().fit(SCORES)
+    model.weights = [1, 2]
+    with pytest.raises(InputError, match="name it weights_"):
+        model.save(tmp_path / "model")
+
+
+# scikit-learn's tools
+
+
+@pytest.mark.parametrize("kind", [Auto, Stacking, Weighting])
+@pytest.mark.parametrize("form", ["labels", "binary", "scores"])
+def test_cross_validation_search_and_calibration(kind, form):
+    scores, truth = noisy_scores(90, (2.0, 1.5, 1.0), n_classes=2)
+    y, positive = NAMES[truth], special.softmax(scores, axis=2)[..., 1]
+    x = {"labels": NAMES[scores.argmax(axis=2)], "binary": positive, "scores": scores}[form]
+    model = kind(classes=NAMES[:2])
+    folds = [(kind(classes=NAMES[:2]).fit(x[a], y[a]), b) for a, b in StratifiedKFold(2).split(x, y)]
+    accuracies = [accuracy_score(y[test], fitted.predict(x[test])) for fitted, test in folds]
+    assert_allclose(cross_val_score(model, x, y, cv=2), accuracies)
+    search = GridSearchCV(model, {"missing": [None]}, scoring="roc_auc", cv=2, error_score="raise").fit(x, y)
+    areas = [roc_auc_score(y[test], fitted.predict_proba(x[test])[:, 1]) for fitted, test in folds]
+    assert search.best_score_ == pytest.approx(np.mean(areas))
+    assert CalibratedClassifierCV(model, cv=2).fit(x, y).score(x, y) > 0.85
+
+
+def test_score_leaves_out_unlabelled_items_and_takes_weights():
+    model = MajorityVote().fit([["a"], ["b"]])
+    new, y = [["a"], ["b"], ["b"], ["a"]], ["a", None, "a", "never predicted"]
+    assert model.score(new, y) == pytest.approx(1 / 3)
+    assert model.score(new, y, sample_weight=[6, 9, 1, 1]) == 0.75
+
+
+@pytest.mark.parametrize("y", [TRUTH + 1, NAMES[TRUTH]], ids=["from one", "text"])
+def test_score_refuses_true_labels_that_do_not_name_the_score_columns(y):
+    with pytest.raises(InputError, match="classes="):
+        Auto().fit(SCORES).score(SCORES, y)
+
+
+# Frames
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [pd.DataFrame, pl.DataFrame, pa.table, lambda columns: pd.DataFrame(columns).rename(columns=int)],
+    ids=["pandas", "polars", "arrow", "integers"],
+)
+def test_any_frames_models_are_matched_by_name(frame):
+    votes, truth = noisy_labels(60, (0.95, 0.4, 0.4))
+    columns = dict(zip("012", votes.T, strict=True))
+    model = Weighting().fit(frame(columns), truth)
+    assert_array_equal(model.predict(frame(dict(reversed(columns.items())))), model.predict(votes))
+
+
+def test_a_frames_default_names_go_by_position():
+    votes, truth = noisy_labels(60, (0.95, 0.4, 0.4))
+    model = Weighting().fit(pd.DataFrame(votes), truth)
+    assert_array_equal(model.predict(pd.DataFrame(votes, columns=[*"cba"])), model.predict(votes))
+
+
+def test_polars_labels_keep_their_type_beside_nulls():
+    frame = pl.DataFrame({"a": [2**60 + 1, None], "b": [2**60 + 1, 3]})
+    assert fuse(frame, "weighting", y=pl.Series([None, 3])).tolist() == [2**60 + 1, 3]
+    with pytest.raises(InputError, match="collect"):
+        fuse(frame.lazy())
