@@ -23,7 +23,10 @@ def test_one_split_gives_wilsons_interval_and_mcnemars_test():
         [96, 100 * low, 100 * high]
     )
     expected = {"difference": 7, "p_value": 2 * stats.binom.cdf(8, 30, 0.5)}
-    assert marks.against(Marks([ITEMS], [SECOND])) == pytest.approx(expected)
+    found = marks.against(Marks([ITEMS], [SECOND]))
+    assert {key: found[key] for key in expected} == pytest.approx(expected)
+    wald = stats.norm.interval(0.95, 7, 100 * stats.sem(FIRST.astype(int) - SECOND))
+    assert (found["difference_low"], found["difference_high"]) == pytest.approx(wald, abs=0.2)
 
 
 @pytest.mark.parametrize("seed", range(5))
