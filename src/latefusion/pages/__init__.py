@@ -1,0 +1,1 @@
+"""The look of every HTML page, for the command line and the workflow's report alike."""
