@@ -17,6 +17,7 @@ MODULES = (
     "workflow",
     "command_line",
     "accuracy",
+    "intervals",
 )
 
 
