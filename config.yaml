@@ -75,7 +75,7 @@ suites:
     methods:
       &all_methods [
         vote, asf, mkl, rcec, fwot, lpboost, weighting, rlf, grlf,
-        hcmf, hcmf_riemannian, hcmf_l2, dawid_skene, stacking, auto,
+        hcmf, hcmf_riemannian, hcmf_l2, dawid_skene, greedy, mean, stacking, auto,
       ]
     repeats: 2
     options:

@@ -14,8 +14,9 @@ STORED = Path(__file__).parent / "stored"
 MODELS = sorted(STORED.glob("*/models/*.npz"))
 
 
-def test_every_method_has_a_stored_model():
-    assert {path.stem.partition("-")[0] for path in MODELS} == set(METHODS)
+def test_every_released_method_has_a_stored_model():
+    unreleased = {"mean", "greedy", "bwa", "ebcc"}
+    assert {path.stem.partition("-")[0] for path in MODELS} == set(METHODS) - unreleased
 
 
 @pytest.mark.parametrize("path", MODELS, ids=lambda path: f"{path.parts[-3]}-{path.stem}")

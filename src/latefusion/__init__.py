@@ -27,6 +27,8 @@ HOMES = {
     "FWOT": "methods.fwot",
     "Weighting": "methods.weighting",
     "Stacking": "methods.stacking",
+    "Greedy": "methods.greedy",
+    "Mean": "methods.mean",
 }
 
 if TYPE_CHECKING:
@@ -39,9 +41,11 @@ if TYPE_CHECKING:
     from latefusion.methods.common.base import FusionMethod as FusionMethod
     from latefusion.methods.dawid_skene import DawidSkene as DawidSkene
     from latefusion.methods.fwot import FWOT as FWOT
+    from latefusion.methods.greedy import Greedy as Greedy
     from latefusion.methods.grlf import GRLF as GRLF
     from latefusion.methods.hcmf import HCMF as HCMF
     from latefusion.methods.lpboost import LPBoost as LPBoost
+    from latefusion.methods.mean import Mean as Mean
     from latefusion.methods.rcec import RCEC as RCEC
     from latefusion.methods.rlf import RLF as RLF
     from latefusion.methods.stacking import Stacking as Stacking

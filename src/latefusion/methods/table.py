@@ -51,6 +51,8 @@ METHODS = {
         Method("fwot", "FWOT", "FWOT", needs_scores=True, needs_truth=True),
         Method("weighting", "Weighting", "Weighting", needs_truth=True),
         Method("stacking", "Stacking", "Stacking", needs_truth=True, from_papers=False),
+        Method("mean", "Mean", "Mean", from_papers=False),
+        Method("greedy", "Greedy", "Greedy selection", needs_truth=True, from_papers=False),
     )
 }
 

@@ -1,0 +1,62 @@
+"""Greedy ensemble selection."""
+
+from typing import Any
+
+import numpy as np
+
+from latefusion.arrays import Floats, Ints
+from latefusion.inputs.predictions import Predictions
+from latefusion.methods.common.base import FusionMethod
+from latefusion.methods.common.option_checks import check_count
+from latefusion.methods.mean import weighted_mean
+from latefusion.solvers.auto.sampling import even_items
+from latefusion.solvers.auto.selection import select_models
+
+MOST_CELLS = 1 << 22  # of labelled items x models x classes; more are sampled
+
+
+class Greedy(FusionMethod):
+    """A mean of probabilities, built up by adding the model that most raises its accuracy on the true labels.
+
+    A model may be added many times. Where accuracy ties, the lower squared error decides. Fit on
+    predictions for items that the models were not trained on.
+
+    Caruana, Niculescu-Mizil, Crew and Ksikes, "Ensemble selection from libraries of models", ICML 2004.
+
+    Parameters
+    ----------
+    n_rounds : how many times a model is added.
+
+    Attributes
+    ----------
+    weights_ : (m,) each model's share of the picks.
+
+    Examples
+    --------
+    >>> Greedy().fit([["a", "b"], ["b", "b"], ["a", "a"]], ["a", "b", "a"]).weights_.tolist()
+    [1.0, 0.0]
+    """
+
+    needs_truth = True
+
+    weights_: Floats
+
+    def __init__(self, *, n_rounds: int = 25, classes: Any = None, missing: Any = None) -> None:
+        super().__init__(classes=classes, missing=missing)
+        self.n_rounds = n_rounds
+
+    def check_options(self) -> None:
+        check_count("n_rounds", self.n_rounds)
+
+    def _fit(self, batch: Predictions, truth: Ints | None) -> None:
+        assert truth is not None
+        size = max(MOST_CELLS // (batch.n_models * batch.n_classes), 16)
+        if len(batch) > size:
+            items = even_items(batch, size, truth)
+            batch, truth = batch[items], truth[items]
+        chances = batch.probabilities()
+        chances[~batch.present] = 1 / batch.n_classes
+        self.weights_ = select_models(np.ascontiguousarray(chances.swapaxes(0, 1)), truth, self.n_rounds)
+
+    def _fuse(self, chunk: Predictions) -> Floats:
+        return weighted_mean(chunk, self.weights_)
