@@ -11,10 +11,10 @@ seed: 0 # behind every split, fold and trained network
 skip_unreadable: false # true drops unreadable images from every view, and the report says so
 device: auto # auto, cpu or cuda
 mixed_precision: false # on CUDA
-gpu: false # true makes the rules that run networks ask the cluster for a GPU
+gpu: false # true makes the rules that run networks ask the cluster for a GPU, and stop without one
 
 svm:
-  cost: 1.0 # LIBLINEAR's -c, with -s 2 and no bias
+  cost: 1.0 # LIBLINEAR's -c, with -s 2. A list is a grid, searched on training folds
   folds: 5 # for the out-of-fold scores that supervised methods learn from
 
 # Datasets. `train_share` applies where there is no official split. Each of the `shards` is one

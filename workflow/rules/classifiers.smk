@@ -1,6 +1,12 @@
 # Splits, and one SVM per view.
 
 
+include: "functions/classifiers.smk"
+
+
+SCORES_BY_COST = CACHE / "scores{costs}/{dataset}/{view}/{repeat}.npz"
+
+
 rule split:
     """One seeded split of a dataset, with the training labels and folds. It holds no test label."""
     input:
@@ -9,6 +15,7 @@ rule split:
         split=SPLIT,
     log:
         LOGS / "split/{dataset}/{repeat}.log",
+    priority: CHECK_NEXT
     conda:
         ENVIRONMENT
     threads: 1
@@ -31,9 +38,11 @@ rule train_svm:
         features=FEATURES,
         split=SPLIT,
     output:
-        scores=SCORES,
+        scores=SCORES_BY_COST,
     log:
-        LOGS / "train_svm/{dataset}/{view}/{repeat}.log",
+        LOGS / "train_svm{costs}/{dataset}/{view}/{repeat}.log",
+    wildcard_constraints:
+        costs=f"({OWN_COST}[-+_.0-9e]+)?",
     conda:
         ENVIRONMENT
     threads: 1
@@ -42,7 +51,7 @@ rule train_svm:
         runtime=request(10, per_1000_items=0.5, per_input_gb=300),
         group_turn=1,
     params:
-        cost=config["svm"]["cost"],
+        cost=svm_cost,
         code=fingerprint("pipeline.classifiers.view_scores"),
     script:
         "../scripts/train_svm.py"

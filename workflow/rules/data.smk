@@ -13,6 +13,8 @@ SOURCE_RECORD = CACHE / "sources/{dataset}.json"
 PREDICTIONS = CACHE / "predictions/{dataset}.npz"
 # What the other keys of a source change comes later: titles, splits and the size of jobs.
 FILE_KEYS = ("kind", "path", "archives", "labels", "parts", "splits", "files", "truth")
+# Jobs that can find a file missing or unusable run before the long ones.
+FETCH_FIRST, CHECK_NEXT = 2, 1
 
 host_status.share_within_run()
 
@@ -23,6 +25,7 @@ rule fetch_dataset:
         record=SOURCE_RECORD,
     log:
         LOGS / "fetch_dataset/{dataset}.log",
+    priority: FETCH_FIRST
     localrule: True
     conda:
         ENVIRONMENT
@@ -51,6 +54,7 @@ rule list_dataset:
         manifest=MANIFEST,
     log:
         LOGS / "list_dataset/{dataset}.log",
+    priority: CHECK_NEXT
     conda:
         ENVIRONMENT
     threads: 1
@@ -79,6 +83,7 @@ rule list_predictions:
         LOGS / "list_predictions/{dataset}.log",
     wildcard_constraints:
         dataset=one_of(name for name, dataset in PLAN.datasets.items() if dataset.predictions),
+    priority: CHECK_NEXT
     conda:
         ENVIRONMENT
     threads: 1

@@ -33,6 +33,7 @@ rule fetch_weights:
         weights=WEIGHTS,
     log:
         LOGS / "fetch_weights/{network}.log",
+    priority: FETCH_FIRST
     localrule: True
     conda:
         ENVIRONMENT
@@ -131,6 +132,7 @@ rule collect_view:
         features=FEATURES,
     log:
         LOGS / "collect_view/{dataset}/{view}.log",
+    priority: CHECK_NEXT
     conda:
         ENVIRONMENT
     threads: 1

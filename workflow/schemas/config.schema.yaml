@@ -17,7 +17,7 @@ properties:
     type: object
     additionalProperties: false
     properties:
-      cost: { type: number, exclusiveMinimum: 0 }
+      cost: { $ref: "#/$defs/cost" }
       folds: { type: integer, minimum: 2 }
   sources: { $ref: sources.schema.yaml }
   networks: { $ref: "networks.schema.yaml#/properties/networks" }
@@ -42,6 +42,7 @@ properties:
 $defs:
   name: { type: string, pattern: "^[A-Za-z0-9][A-Za-z0-9_-]*$" }
   names: { type: array, uniqueItems: true, items: { type: string } }
+  cost: { type: [number, array], exclusiveMinimum: 0, minItems: 1, items: { type: number, exclusiveMinimum: 0 } }
   views_by_dataset: { type: object, additionalProperties: { $ref: "#/$defs/names" } }
   suite:
     type: object
@@ -52,6 +53,7 @@ $defs:
       datasets: { $ref: "#/$defs/names" }
       views: { $ref: "#/$defs/views_by_dataset" }
       methods: { $ref: "#/$defs/names" }
+      svm: { type: object, additionalProperties: false, properties: { cost: { $ref: "#/$defs/cost" } } }
       repeats: { type: integer, minimum: 1 }
       options: { type: object, additionalProperties: { type: object } }
       synthetic:
