@@ -34,7 +34,7 @@ def list_predictions(name: str, settings: Settings, record: store.Location) -> t
         notes.append(f"{unlabelled:,} of the {len(batch):,} items have no true label: fused, but not scored.")
     if truth.n_unpredicted:
         notes.append(
-            f"{truth.n_unpredicted:,} labelled items are in no file of predictions, and are left out."
+            f"Labelled items that no file of predictions lists are left out: {truth.n_unpredicted:,}."
         )
     classes = [str(label) for label in batch.layout.classes]
     # No method can learn a class that the models lack, so its items are tested, and count as wrong.
