@@ -221,6 +221,15 @@ def test_a_silent_host_is_waited_for_by_two_files_a_run(server, url, target, mon
     assert target.read_bytes() == CONTENT
 
 
+def test_dead_mirrors_do_not_shorten_the_wait_once_any_host_has_answered(url, target):
+    host_status.share_within_run()
+    with pytest.raises(Unavailable):
+        download([f"http://{name}.invalid/file" for name in "abc"], target)
+    assert host_status.network_seems_down()
+    download([url], target)
+    assert not host_status.network_seems_down()
+
+
 def test_a_note_of_an_outage_expires(url, target, monkeypatch):
     host_status.share_within_run()
     for _ in range(2):

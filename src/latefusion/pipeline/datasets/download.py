@@ -155,8 +155,7 @@ def _request(url: str, headers: dict[str, str]) -> requests.Response:
     """The reply. A host that has left two files in a row unanswered is not asked."""
     if len(earlier := host_status.failures(url)) >= 2:
         raise _Refused(earlier[-1])
-    # After several failures the fault is probably the network's, and each host gets less time.
-    patience = CONNECT_SECONDS if len(host_status.failures()) < 3 else CONNECT_SECONDS / 4
+    patience = CONNECT_SECONDS / 3 if host_status.network_seems_down() else CONNECT_SECONDS
     session = requests.Session()
     session.adapters["http://"] = session.adapters["https://"] = HTTPAdapter(max_retries=RETRY)
     session.headers["Accept-Encoding"] = "identity"

@@ -30,11 +30,20 @@ def note(url: str, failure: str | None) -> None:
         file.write(f"{failure}\n" if failure else "")
 
 
-def failures(url: str | None = None) -> list[str]:
-    """The recent reasons why this host, or else any host, did not answer."""
-    notes = _folder().glob(quote(host(url)) if url else "*")
-    fresh = (file for file in notes if time.time() - file.stat().st_mtime < NOTE_SECONDS)
-    return [reason for file in fresh for reason in file.read_text().splitlines()]
+def failures(url: str) -> list[str]:
+    """The recent reasons why this host did not answer."""
+    return _notes().get(quote(host(url)), [])
+
+
+def network_seems_down() -> bool:
+    """Whether several attempts have failed, and no host has answered."""
+    notes = _notes().values()
+    return all(notes) and sum(map(len, notes)) >= 3
+
+
+def _notes() -> dict[str, list[str]]:
+    fresh = (file for file in _folder().glob("*") if time.time() - file.stat().st_mtime < NOTE_SECONDS)
+    return {file.name: file.read_text().splitlines() for file in fresh}
 
 
 def _folder() -> Path:
