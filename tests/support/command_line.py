@@ -1,0 +1,37 @@
+"""Running the commands in this process, and the files to run them on."""
+
+import csv
+import io
+from pathlib import Path
+
+import pandas as pd
+from click.testing import CliRunner
+
+from latefusion.cli import main
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+VOTES, TRUTH, SCORES = EXAMPLES / "votes.csv", EXAMPLES / "truth.csv", sorted(EXAMPLES.glob("scores/*.csv"))
+
+
+def run(*arguments, status=0, **options):
+    result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False, **options)
+    assert result.exit_code == status, result.stderr
+    return result
+
+
+def records(*arguments):
+    return list(csv.DictReader(io.StringIO(run(*arguments).stdout)))
+
+
+def error(*arguments):
+    result = run(*arguments, status=2)
+    assert (result.stdout, result.stderr.count("\n")) == ("", 1)
+    return result.stderr
+
+
+def write_labels(folder, labels, truth, names="abcdefgh"):
+    pd.DataFrame(labels, columns=list(names)[: labels.shape[1]]).to_csv(
+        folder / "votes.csv", index_label="id"
+    )
+    pd.Series(truth, name="label").to_csv(folder / "key.csv", index_label="id")
+    return folder / "votes.csv", folder / "key.csv"
