@@ -12,6 +12,7 @@ __version__ = "0.1.0"
 HOMES = {
     "fuse": "api",
     "load": "api",
+    "from_long": "inputs.long_votes",
     "InputError": "errors",
     "FusionWarning": "errors",
     "FusionMethod": "methods.common.base",
@@ -36,6 +37,7 @@ if TYPE_CHECKING:
     from latefusion.api import load as load
     from latefusion.errors import FusionWarning as FusionWarning
     from latefusion.errors import InputError as InputError
+    from latefusion.inputs.long_votes import from_long as from_long
     from latefusion.methods.asf import ASF as ASF
     from latefusion.methods.auto import Auto as Auto
     from latefusion.methods.common.base import FusionMethod as FusionMethod

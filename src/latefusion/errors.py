@@ -1,6 +1,8 @@
 """The error and the warning that users meet."""
 
+import sys
 import tokenize
+import warnings
 import zipfile
 import zlib
 from collections.abc import Iterable
@@ -19,6 +21,14 @@ class InputError(ValueError):
 
 class FusionWarning(UserWarning):
     """The answer was computed, but there is something to know before trusting it."""
+
+
+def warn(message: str) -> None:
+    """A `FusionWarning` that points at the first caller outside the library."""
+    frame, level = sys._getframe(), 1
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("latefusion."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, FusionWarning, stacklevel=level)
 
 
 def unknown_name(what: str, name: object, valid: Iterable[object]) -> str:

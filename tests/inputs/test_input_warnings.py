@@ -23,7 +23,6 @@ POSITIVE = RNG.random((40, 3))
         (TABLE.assign(y_true="cat"), "'y_true' looks like the truth"),
         (TABLE.reset_index(names="id"), "Model 'id'.* unlike the other models'"),
         (TABLE.assign(d=VOTES[:, 0], e=VOTES[:, 1]), "Model 'd'.* unlike the other models'"),
-        (TABLE.reset_index().melt("index"), "pivot a long table"),
         ([[1, "1", 2], [2, 2, 1]], "1 and '1' are read as two classes"),
         ([["Cat", "cat", "dog"]], "'Cat' and 'cat' are read as two classes"),
         ([["cat", "", ""]], "missing=''"),

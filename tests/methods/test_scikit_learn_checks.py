@@ -28,7 +28,7 @@ SUPERVISED = {
 # Refusals that are part of the contract. A check that fails on one of them does not apply to that method.
 REFUSALS = {
     "needs scores": lambda method: method.needs_scores,
-    "y holds 2, but the classes are 0, 1": lambda method: method.needs_scores,  # its X is binary scores
+    "but the classes are 0, 1.": lambda method: method.needs_scores,  # its X is binary scores
     "Labels must be single values": lambda method: method.needs_scores,  # its X holds a dict
     "unexpected keyword argument 'classes'": lambda method: method.name == "hcmf",  # the constructor takes it
     "cannot label new items": lambda method: not method.labels_new_items,

@@ -1,6 +1,5 @@
-"""Warnings for predictions that can be fused, but were probably not meant as they are read."""
+"""Warnings about arrays and frames passed in Python. Files get their own, which can name a line."""
 
-import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,7 +9,7 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 from latefusion.arrays import Array
-from latefusion.errors import FusionWarning, model_title
+from latefusion.errors import model_title, warn
 from latefusion.inputs import labels
 from latefusion.inputs.predictions import NO_VOTE, Predictions
 from latefusion.inputs.truth_names import names_truth
@@ -23,7 +22,7 @@ def check_axes(data: Any, array: Array) -> None:
     """A list of each model's array has the models on the first axis."""
     listed = isinstance(data, list | tuple) and isinstance(data[0], np.ndarray | pd.Series | pd.DataFrame)
     if listed and array.shape[1] >= max(FEWEST_VOTES, 4 * len(array)):
-        _warn(
+        warn(
             f"This list is read as {len(array):,} items by {array.shape[1]:,} models. If it holds an array "
             "for each model, pass np.stack(arrays, axis=1); if not, np.stack(arrays)."
         )
@@ -32,19 +31,22 @@ def check_axes(data: Any, array: Array) -> None:
 def check_labels(batch: Predictions) -> None:
     """Labels spelt in two ways, and columns that are no model's."""
     classes, names = batch.layout.classes, batch.layout.model_names
-    if classes.dtype.kind in "OU":
-        _check_spellings(classes.tolist())
+    if batch.has_scores:
+        return
+    check_spellings(classes)
     for name in filter(names_truth, names or ()):
-        _warn(f"Column {name!r} looks like the truth, but is fused as a model. Drop it, or rename it.")
+        warn(f"Column {name!r} looks like the truth, but is fused as a model. Drop it, or rename it.")
     sample = batch.votes[:: 1 + batch.votes.size // SAMPLE_VOTES]
+    if batch.n_models > 1 and (sample[:, :1] == sample[:, 1:])[sample[:, 0] != NO_VOTE].any(axis=0).all():
+        return  # every model shares a label with the first
     cast = [votes[votes != NO_VOTE] for votes in sample.T]
     used = [np.unique(votes) for votes in cast]
     for model in outsiders([set(own.tolist()) for own in used]):
-        if len(cast[model]) >= FEWEST_VOTES:
-            _warn(
+        is_rule = len(used[model]) == 1 and len(cast[model]) < len(sample)  # it names one class, or abstains
+        if len(cast[model]) >= FEWEST_VOTES and not is_rule:
+            warn(
                 f"{model_title(model, names)} has labels ({labels.preview(classes[used[model]], 3)}) unlike "
-                "the other models'. Spell them alike. If they are ids, drop the column, or pivot a long "
-                "table to a column for each model."
+                "the other models'. Spell them alike. If they are ids, drop the column."
             )
             return
 
@@ -62,33 +64,15 @@ def outsiders(label_sets: Sequence[set[Any]]) -> list[int]:
     return [model for model in voters if groups[model] != largest]
 
 
-def check_threshold(batch: Predictions) -> None:
-    """One score is a margin unless it lies between 0 and 1, so per cents would all vote alike."""
-    if batch.layout.kind != "binary":
-        return
-    for model in np.flatnonzero(~batch.layout.is_probability).tolist():
-        votes = batch.votes[:, model][batch.votes[:, model] != NO_VOTE]
-        if len(votes) >= FEWEST_VOTES and votes.min() == votes.max():
-            _warn(
-                f"{model_title(model, batch.layout.model_names)} always votes for the same class: its scores "
-                "leave the range 0 to 1, so they are read as margins, and all have one sign. Turn per cents "
-                "or logarithms into probabilities, or subtract the model's threshold."
-            )
-
-
-def _check_spellings(classes: list[Any]) -> None:
+def check_spellings(classes: Array) -> None:
     first: dict[str, Any] = {}
-    for label in classes:
+    for label in classes.tolist() if classes.dtype.kind in "OU" else ():
         text = str(label).strip().casefold()
         if not text:
-            _warn(f"{label!r} is read as a class. If it stands for no vote, pass missing={label!r}.")
+            warn(f"{label!r} is read as a class. If it stands for no vote, pass missing={label!r}.")
         elif first.setdefault(text, label) is not label:
-            _warn(
+            warn(
                 f"{first[text]!r} and {label!r} are read as two classes. Spell them alike, or confirm it by "
                 "naming every class with classes=."
             )
             return
-
-
-def _warn(message: str) -> None:
-    warnings.warn(message, FusionWarning, stacklevel=5)

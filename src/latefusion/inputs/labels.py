@@ -9,7 +9,7 @@ import pandas as pd
 
 from latefusion.arrays import Array, Bools, Ints
 from latefusion.errors import InputError
-from latefusion.inputs.predictions import NO_VOTE, row_chunks, vote_dtype
+from latefusion.inputs.predictions import NO_VOTE, relabel, row_chunks, vote_dtype
 
 MAX_CLASSES = 100_000
 
@@ -93,15 +93,6 @@ def locate(labels: Array, classes: Array) -> Ints:
     """Each label's position in `classes`, or NO_VOTE."""
     position = {label: index for index, label in enumerate(classes.tolist())}
     return np.array([position.get(label, NO_VOTE) for label in labels.tolist()], dtype=np.intp)
-
-
-def relabel(votes: Ints, new_positions: Ints, n_classes: int) -> Ints:
-    """Move each vote for class k to `new_positions[k]`. NO_VOTE stays."""
-    lookup = np.append(new_positions, NO_VOTE).astype(vote_dtype(n_classes))
-    moved = np.empty(votes.shape, lookup.dtype)
-    for rows in row_chunks(len(votes), votes[:1].size):
-        moved[rows] = lookup[votes[rows]]
-    return moved
 
 
 def check_classes(classes: Any, missing: Any) -> Array:

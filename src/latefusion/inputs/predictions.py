@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -37,6 +37,8 @@ class Layout:
 @dataclass(frozen=True)
 class Predictions:
     """Votes as class positions, with the scores behind them if there are any. Build it with `parse`."""
+
+    is_sparse: ClassVar[bool] = False
 
     layout: Layout
     votes: Ints  # (n, m) in the smallest signed type that fits, so widen before arithmetic
@@ -73,9 +75,40 @@ class Predictions:
         """(n, m): whether each model voted on each item."""
         return self.votes != NO_VOTE
 
+    @property
+    def item_width(self) -> int:
+        """About how many votes are stored for an item."""
+        return self.n_models
+
+    @property
+    def _item_cells(self) -> int:
+        return self.n_models * self.n_classes
+
+    def dense(self) -> "Predictions":
+        return self
+
+    def moved(
+        self, layout: Layout, *, models: Ints | None = None, classes: Ints | None = None
+    ) -> "Predictions":
+        """The same items in another layout, given each model's and each class's position in it."""
+        votes, scores = self.votes, None if layout.kind == "labels" else self.raw_scores
+        if classes is not None and not _is_identity(classes, layout.n_classes):
+            votes = relabel(votes, classes, layout.n_classes)
+            scores = None if scores is None else scores[..., np.argsort(classes)]
+        if models is not None and not _is_identity(models, layout.n_models):
+            votes = _placed(votes, models, layout.n_models, votes.dtype.type(NO_VOTE))
+            scores = None if scores is None else _placed(scores, models, layout.n_models, np.float16("nan"))
+        return Predictions(layout, votes, scores)
+
+    def cast_votes(self) -> tuple[Ints, Ints, Ints]:
+        """Each vote's item, model and class position, sorted by item and then by model."""
+        present = self.present
+        item, model = np.nonzero(present)
+        return item, model, self.votes[present].astype(np.intp)
+
     def chunks(self, cells: int = CHUNK_CELLS) -> Iterator[tuple[slice, "Predictions"]]:
-        """Runs of items whose (n, m, C) arrays hold about `cells` numbers."""
-        for rows in row_chunks(len(self), self.n_models * self.n_classes, cells):
+        """Runs of items whose (n, m, C) arrays, or (n, C) if sparse, hold about `cells` numbers."""
+        for rows in row_chunks(len(self), self._item_cells, cells):
             yield rows, self[rows]
 
     def scores(self, dtype: DTypeLike = np.float64) -> Floats:
@@ -111,6 +144,19 @@ class Predictions:
         bins = self.votes + (np.arange(len(self)) * width + 1)[:, None]
         return np.bincount(bins.ravel(), minlength=len(self) * width).reshape(len(self), width)[:, 1:]
 
+    def sparse_tally(self) -> Any:
+        """`tally` as SciPy's compressed rows, whose cost does not grow with the classes."""
+        item, _, voted = self.cast_votes()
+        return sparse.csr_array((np.ones_like(item), (item, voted)), shape=(len(self), self.n_classes))
+
+    def model_votes(self) -> Ints:
+        """(m,): the number of votes that each model cast."""
+        return np.count_nonzero(self.present, axis=0)
+
+    def item_votes(self) -> Ints:
+        """(n,): the number of votes on each item."""
+        return np.count_nonzero(self.present, axis=1)
+
     def class_votes(self) -> Ints:
         """(C,): the number of votes for each class over all items."""
         totals = np.zeros(self.n_classes + 1, np.int64)
@@ -126,6 +172,16 @@ class Predictions:
         return np.where(agreed, highest, NO_VOTE)
 
 
+def _is_identity(positions: Ints, size: int) -> bool:
+    return np.array_equal(positions, np.arange(size))
+
+
+def _placed(values: Array, models: Ints, n_models: int, blank: np.generic) -> Array:
+    placed = np.full((len(values), n_models, *values.shape[2:]), blank, np.result_type(values, blank))
+    placed[:, models] = values
+    return placed
+
+
 def _softmax_around(scores: Floats, votes: Ints) -> Floats:
     """Softmax in place. A vote marks its row's largest score, and reducing a short axis would be slow."""
     rows = scores.reshape(-1, scores.shape[-1])
@@ -139,6 +195,15 @@ def row_chunks(n_rows: int, row_cells: int, cells: int = CHUNK_CELLS) -> Iterato
     step = max(16, cells // max(row_cells, 1))
     for start in range(0, n_rows, step):
         yield slice(start, min(start + step, n_rows))
+
+
+def relabel(votes: Ints, new_positions: Ints, n_classes: int) -> Ints:
+    """Move each vote for class k to `new_positions[k]`. NO_VOTE stays."""
+    lookup = np.append(new_positions, NO_VOTE).astype(vote_dtype(n_classes))
+    moved = np.empty(votes.shape, lookup.dtype)
+    for rows in row_chunks(len(votes), votes[:1].size):
+        moved[rows] = lookup[votes[rows]]
+    return moved
 
 
 def vote_dtype(n_classes: int) -> np.dtype[Any]:

@@ -6,17 +6,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from latefusion.arrays import Array, Bools, Ints
+from latefusion.arrays import Array, Bools, Floats, Ints
 from latefusion.errors import InputError, model_title
 from latefusion.inputs import labels
 from latefusion.inputs.predictions import NO_VOTE, Layout, Predictions, row_chunks, vote_dtype
 
 # Wide enough for probabilities that were saved with two decimals.
 PROBABILITY_SUM_TOLERANCE = 0.05
+# A computed probability may leave the range 0 to 1 by this much, even in half precision.
+ROUNDING = 1e-3
 # Squares of scores must not overflow in single precision.
 LARGEST_SCORE = 1e18
 # NumPy's argmax is slow along an axis up to this long.
 FEW_CLASSES = 24
+# With fewer items, columns may sum to one by chance.
+FEWEST_GROUPED_ROWS = 5
 
 
 def has_fractions(array: Array, missing: Any) -> bool:
@@ -58,6 +62,34 @@ def binary_scores(array: Array, missing: Any) -> Array:
     return scores
 
 
+def are_probabilities(positive: Floats) -> Bools:
+    """(m,): whether each binary model's scores (n, m) lie between 0 and 1, but for rounding errors."""
+    lowest, highest = np.fmin.reduce(positive, initial=0), np.fmax.reduce(positive, initial=0)
+    return (highest <= 1 + ROUNDING) & (lowest >= -ROUNDING * highest)  # tiny margins stay margins
+
+
+def sums_to_one(values: Array, *, axis: int) -> bool:
+    """Whether these are probabilities along `axis`. Rows of NaN count for nothing."""
+    gaps = np.abs(values.sum(axis=axis, dtype=np.float64) - 1)
+    tolerance = min(PROBABILITY_SUM_TOLERANCE, 0.0051 * values.shape[axis])  # of two decimals
+    return bool((gaps <= tolerance).any() and not (gaps > tolerance).any() and not (values < -ROUNDING).any())
+
+
+def probability_groups(columns: Floats) -> int | None:
+    """C, if (n, mC) holds the probabilities of m models side by side, as a soft `VotingClassifier` gives."""
+    head = columns[:100]
+    sums = np.rint(head.sum(axis=1))
+    n_models = np.fmax.reduce(np.where(np.isfinite(sums), sums, 0))
+    if len(columns) < FEWEST_GROUPED_ROWS or not 1 <= n_models <= columns.shape[1] / 2:
+        return None
+    width, rest = divmod(columns.shape[1], int(n_models))
+    if rest or not all(sums_to_one(part.reshape(len(part), -1, width), axis=2) for part in (head, columns)):
+        return None
+    # A model that always says about 0, beside one that always says about 1, is no pair.
+    varies = (np.fmax.reduce(columns) - np.fmin.reduce(columns) > 0.2).any()
+    return width if varies or np.nanmax(np.abs(columns.sum(axis=1) - n_models)) < 1e-6 else None
+
+
 def from_binary(
     positive: Array, classes: Array | None, names: tuple[str, ...] | None, is_probability: Bools | None
 ) -> Predictions:
@@ -67,7 +99,9 @@ def from_binary(
             f"{len(classes)}. Pass scores as (items, models, classes), or such labels as text."
         )
     if is_probability is None:
-        is_probability = np.asarray(~((positive < 0) | (positive > 1)).any(axis=0))
+        is_probability = are_probabilities(positive)
+    clipped = np.clip(positive, 0, 1)
+    positive = np.where(is_probability & (np.abs(positive - clipped) <= ROUNDING), clipped, positive)
     # Halving a logit on both sides makes the softmax of the pair its sigmoid.
     pair = np.where(is_probability, [1 - positive, positive], [-positive / 2, positive / 2])
     batch = from_scores(np.ascontiguousarray(pair.transpose(1, 2, 0)), classes, names)

@@ -1,19 +1,21 @@
 """True labels, matched to the items and classes of some predictions."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from latefusion.arrays import Ints
-from latefusion.errors import InputError
+from latefusion.arrays import Array, Ints
+from latefusion.errors import InputError, warn
 from latefusion.inputs import labels
-from latefusion.inputs.parsing import with_classes
-from latefusion.inputs.predictions import NO_VOTE, Predictions
+from latefusion.inputs.matching import with_classes
+from latefusion.inputs.predictions import NO_VOTE, Predictions, relabel
 
 
 def parse_truth(y: Any, batch: Predictions, *, missing: Any, fixed_classes: bool) -> tuple[Predictions, Ints]:
     """Each item's true class as a position, or NO_VOTE; and the batch, with any classes that only `y` has."""
-    truth = labels.as_label_array(y)
+    truth = labels.as_label_array(_in_item_order(y, getattr(batch, "items", None)))
     if truth.shape != (len(batch),):
         raise InputError(
             f"y must hold one true label for each of {len(batch)} items; its shape is {truth.shape}."
@@ -30,4 +32,25 @@ def parse_truth(y: Any, batch: Predictions, *, missing: Any, fixed_classes: bool
             )
         batch = with_classes(batch, labels.union([batch.layout.classes, strangers]))
     positions = labels.locate(found, batch.layout.classes)
-    return batch, labels.relabel(codes, positions, batch.n_classes).astype(np.intp)
+    return batch, relabel(codes, positions, batch.n_classes).astype(np.intp)
+
+
+def _in_item_order(y: Any, ids: Array | None) -> Any:
+    """A dict or a Series of true labels goes by id, where the items have ids."""
+    if ids is None or not isinstance(y, Mapping | pd.Series):
+        return y
+    given = pd.Series(y, dtype=object)
+    rows = pd.Index(ids).get_indexer(given.index)
+    counted = isinstance(y, pd.Series) and y.index.name is None and y.index.dtype.kind == "i"
+    if counted and len(y) == len(ids) and (rows < 0).any():
+        return y  # its index is only row numbers
+    if not given.index.is_unique or (rows < 0).all():
+        raise InputError(
+            f"y must be indexed by the items' ids ({labels.preview(ids, 3)}), each at most once. Or pass an "
+            "array in the order of .items."
+        )
+    if (rows < 0).any():
+        warn(f"y labels {(rows < 0).sum():,} ids that have no votes here. They are left out.")
+    truth = np.full(len(ids), None)
+    truth[rows[rows >= 0]] = given.to_numpy()[rows >= 0]
+    return truth

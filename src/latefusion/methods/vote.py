@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from latefusion.arrays import Floats
+from latefusion.arrays import Floats, Ints
 from latefusion.inputs.predictions import Predictions
 from latefusion.methods.common.base import FusionMethod
+from latefusion.methods.common.decision import best_entries
 
 
 class MajorityVote(FusionMethod):
@@ -14,5 +15,14 @@ class MajorityVote(FusionMethod):
     ['cat', 'dog']
     """
 
+    takes_sparse_votes = True
+
     def _fuse(self, chunk: Predictions) -> Floats:
         return chunk.tally().astype(np.float64)
+
+    def _choose(self, items: Predictions) -> tuple[Ints, Floats]:
+        if items.n_classes <= 4 * items.item_width:  # then a full tally is the quicker
+            return super()._choose(items)
+        best, backers = best_entries(items.sparse_tally(), self.class_votes_)
+        voters = items.item_votes()
+        return best, np.where(voters, backers / np.maximum(voters, 1), 1 / items.n_classes)

@@ -1,7 +1,6 @@
 """What every estimator shares: an all-or-nothing fit, reading input, deciding labels, and saving."""
 
 import os
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, ClassVar, Self
@@ -12,13 +11,14 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags, TransformerTags
 
 from latefusion.arrays import Array, Floats, Ints
-from latefusion.errors import FusionWarning, InputError
-from latefusion.inputs import input_warnings, labels
-from latefusion.inputs.parsing import parse, parse_like, with_classes
+from latefusion.errors import InputError, warn
+from latefusion.inputs import labels
+from latefusion.inputs.matching import with_classes
+from latefusion.inputs.parsing import parse, parse_like
 from latefusion.inputs.predictions import NO_VOTE, Layout, Predictions, row_chunks
 from latefusion.inputs.truth import parse_truth
 from latefusion.methods.common import model_files, plain_arrays
-from latefusion.methods.common.decision import best_classes, uphold_unanimity
+from latefusion.methods.common.decision import best_classes, best_entries, uphold_unanimity
 from latefusion.methods.common.score_rows import shares
 from latefusion.methods.table import method_of
 
@@ -56,6 +56,8 @@ class FusionMethod(ClassifierMixin, BaseEstimator):
     needs_truth = False  # fit(predictions, y)
     needs_graphs = False  # fit(..., features=, distances=), with one array for each view
     labels_new_items = True
+    # Its chunks may be sparse. At prediction they may also end in new workers, each to count as typical.
+    takes_sparse_votes: ClassVar[bool] = False
     _reads_unlabelled: ClassVar[bool] = False  # `_fit` also gets the items whose truth is NO_VOTE
 
     # For a subclass whose constructor does not take them.
@@ -119,7 +121,6 @@ class FusionMethod(ClassifierMixin, BaseEstimator):
         with self._all_or_nothing():
             self._forget()
             batch, truth = self._checked(predictions, y)
-            input_warnings.check_threshold(batch)
             labelled = batch if truth is None or (truth != NO_VOTE).all() else batch[truth != NO_VOTE]
             self.layout_, self.class_votes_ = batch.layout, labelled.class_votes()
             if not self.class_votes_.any():
@@ -158,12 +159,12 @@ class FusionMethod(ClassifierMixin, BaseEstimator):
 
     def score(self, predictions: Any, y: Any, sample_weight: Any = None) -> float:
         """The accuracy, from 0 to 1, on the items whose `y` is not None or NaN."""
-        batch, whole = self._read(predictions)
+        self._check_fitted()
+        batch = parse_like(predictions, self.layout_, missing=self.missing)
         # Numbered score columns that `y` does not name would count right answers as wrong.
-        whole, truth = parse_truth(
-            y, whole, missing=self.missing, fixed_classes=batch.has_scores and self.classes is None
-        )
-        right = labels.locate(self.predict(predictions), whole.layout.classes) == truth
+        fixed = batch.has_scores and self.classes is None
+        known, truth = parse_truth(y, batch, missing=self.missing, fixed_classes=fixed)
+        right = labels.locate(self.predict(batch), known.layout.classes) == truth
         weights = np.ones(len(truth)) if sample_weight is None else np.asarray(sample_weight)
         return float(np.average(right, weights=weights * (truth != NO_VOTE)))
 
@@ -221,12 +222,13 @@ class FusionMethod(ClassifierMixin, BaseEstimator):
                 f"{name} needs scores, but these are bare labels. Pass scores (items, models, classes), "
                 "or use a method that takes labels, such as auto or vote."
             )
-        if not self.needs_truth:
-            return batch, None
-        if y is None:
-            raise InputError(f"{name} learns from true labels: call fit(predictions, y).")
-        fixed = batch.has_scores or self.classes is not None
-        return parse_truth(y, batch, missing=self.missing, fixed_classes=fixed)
+        truth = None
+        if self.needs_truth:
+            if y is None:
+                raise InputError(f"{name} learns from true labels: call fit(predictions, y).")
+            fixed = batch.has_scores or self.classes is not None
+            batch, truth = parse_truth(y, batch, missing=self.missing, fixed_classes=fixed)
+        return (batch if self.takes_sparse_votes else batch.dense()), truth
 
     def _check_fitted(self) -> None:
         if not hasattr(self, "layout_"):
@@ -236,14 +238,18 @@ class FusionMethod(ClassifierMixin, BaseEstimator):
         """New items over the fitted classes, and the same items with any labels that the fit never saw."""
         self._check_fitted()
         whole = parse_like(predictions, self.layout_, missing=self.missing)
+        if newcomers := (whole.layout.model_names or ())[self.layout_.n_models :]:
+            fact = f"The fit never saw the votes of {labels.preview(np.array(newcomers))}."
+            if not self.takes_sparse_votes:
+                raise InputError(f"{fact} Leave them out, fit again, or use auto, which takes new workers.")
+            warn(f"{fact} Each counts as a typical model.")
+        whole = whole if self.takes_sparse_votes else whole.dense()
         if whole.n_classes == self.layout_.n_classes:
             return whole, whole
         unseen = whole.layout.classes[self.layout_.n_classes :]
-        warnings.warn(
+        warn(
             f"The fit never saw {labels.preview(unseen)}. Such a label is predicted only where it wins a "
-            "plain vote, and has no score column. Name every class with classes= at the fit.",
-            FusionWarning,
-            stacklevel=4,
+            "plain vote, and has no score column. Name every class with classes= at the fit."
         )
         return with_classes(whole, self.classes_), whole
 
@@ -278,7 +284,7 @@ class FusionMethod(ClassifierMixin, BaseEstimator):
         chosen = np.empty(len(batch), whole.layout.classes.dtype)
         confidence = np.empty(len(batch) if confident else 0)
         in_chunks, unvoted = self._fuses_in_chunks(), 0
-        for rows in row_chunks(len(batch), batch.n_models) if in_chunks else [slice(None)]:
+        for rows in row_chunks(len(batch), batch.item_width) if in_chunks else [slice(None)]:
             run = batch[rows]
             best = run.unanimous().astype(np.intp)
             contested = np.flatnonzero(best == NO_VOTE)
@@ -287,22 +293,19 @@ class FusionMethod(ClassifierMixin, BaseEstimator):
                 best[contested] = choices[contested]
             else:  # good models agree on most items, and those need no fusing
                 probabilities = np.empty(len(run))
-                for part in row_chunks(len(contested), batch.n_models * batch.n_classes):
+                width = batch.item_width * (batch.n_classes if batch.has_scores else 1)
+                for part in row_chunks(len(contested), width):
                     best[contested[part]] = self._choose(run[contested[part]])[0]
             if whole is not batch:
-                for part, chunk in whole[rows].chunks():
-                    tally = chunk.tally()
-                    newcomer = tally.argmax(axis=1) >= batch.n_classes
-                    best[part][newcomer] = tally[newcomer].argmax(axis=1)
-                    probabilities[part][newcomer] = shares(tally[newcomer].astype(float)).max(axis=1)
+                run = whole[rows]
+                leaders, backers = best_entries(run.sparse_tally(), np.zeros(run.n_classes, np.intp))
+                unseen = leaders >= batch.n_classes
+                best[unseen] = leaders[unseen]
+                probabilities[unseen] = backers[unseen] / run.item_votes()[unseen]
             chosen[rows] = whole.layout.classes[best]
             if confident:
                 confidence[rows] = probabilities
-            unvoted += int((whole.votes[rows][contested] == NO_VOTE).all(axis=1).sum())
+            unvoted += int((run.item_votes() == 0).sum()) if len(contested) else 0
         if unvoted:
-            warnings.warn(
-                f"{unvoted:,} of {len(batch):,} items have no vote at all, so their labels are guesses.",
-                FusionWarning,
-                stacklevel=3,
-            )
+            warn(f"{unvoted:,} of {len(batch):,} items have no vote at all, so their labels are guesses.")
         return chosen, confidence

@@ -8,8 +8,9 @@ import numpy as np
 from latefusion.arrays import Ints
 from latefusion.errors import InputError
 from latefusion.inputs import labels
-from latefusion.inputs.parsing import model_order, parse_like
-from latefusion.inputs.predictions import NO_VOTE, Layout, Predictions
+from latefusion.inputs.matching import model_places
+from latefusion.inputs.parsing import parse_like
+from latefusion.inputs.predictions import NO_VOTE, Layout, Predictions, relabel
 from latefusion.methods.common.base import FusionMethod
 from latefusion.solvers.hcmf.cooccurrence import add_counts, spread, used_columns
 
@@ -39,7 +40,7 @@ class CountingMethod(FusionMethod):
     def partial_fit(self, predictions: Any, y: Any = None) -> Self:
         """Add items. This only counts them: the model is solved when it is next used."""
         self.check_options()
-        batch = self._read_more(predictions)
+        batch = self._read_more(predictions).dense()
         votes = _counted_votes(batch)
         with self._all_or_nothing():
             models, classes = self._take_in(batch.layout, used_columns(votes, batch.n_classes))
@@ -109,7 +110,9 @@ class CountingMethod(FusionMethod):
         if self._keeps_votes() and self.n_items_ and self.votes_ is None:
             raise InputError("The solver has changed since the fit, which kept no votes. Call fit again.")
         own, m = self.layout_, self.layout_.n_models
-        theirs = np.arange(m)[model_order(layout.model_names, layout.n_models, own)]
+        theirs = np.argsort(model_places(layout.model_names, layout.n_models, own))
+        if len(theirs) != m:
+            raise InputError(f"The fit had {m} models, but these items have {len(theirs)}. Add them all.")
         joint = _joined(own, replace(layout, is_probability=layout.is_probability[theirs]), self.classes)
         counted = np.concatenate([theirs, theirs + m]) if joint.kind == "binary" else theirs
         models, classes = np.argsort(counted), labels.locate(layout.classes, joint.classes)
@@ -121,7 +124,7 @@ class CountingMethod(FusionMethod):
         same = np.array_equal(every, own_columns)
         self.counts_ = self.counts_.copy() if same else spread(self.counts_, own_columns, every)
         if self.votes_ is not None:
-            self.votes_ = labels.relabel(self.votes_, own_classes, joint.n_classes)
+            self.votes_ = relabel(self.votes_, own_classes, joint.n_classes)
         self.layout_, self.columns_ = joint, every
         return models, classes
 
@@ -176,7 +179,7 @@ def _moved_columns(columns: Ints, models: Ints, classes: Ints, n_classes: int) -
 
 
 def _moved_votes(votes: Ints, models: Ints, classes: Ints, n_classes: int) -> Ints:
-    return labels.relabel(votes[:, np.argsort(models)], classes, n_classes)
+    return relabel(votes[:, np.argsort(models)], classes, n_classes)
 
 
 def _check_size(n_columns: int) -> None:

@@ -1,5 +1,7 @@
 """From fused scores to labels, by rules that hold for every method."""
 
+from typing import Any
+
 import numpy as np
 
 from latefusion.arrays import Floats, Ints
@@ -15,6 +17,24 @@ def best_classes(fused: Floats, class_votes: Ints) -> Ints:
     ranked = fused[:, order]
     top = np.take_along_axis(ranked, ranked.argmax(axis=1)[:, None], axis=1)
     return order[(ranked >= top - TIE_TOLERANCE * np.abs(top)).argmax(axis=1)]
+
+
+def best_entries(fused: Any, class_votes: Ints) -> tuple[Ints, Floats]:
+    """As `best_classes`, among the stored entries of compressed rows (n, C); and the chosen entries.
+
+    A row without entries gets the class with most votes, and zero.
+    """
+    order = np.argsort(-class_votes, kind="stable")
+    sizes = np.diff(fused.indptr)
+    filled = np.flatnonzero(sizes)
+    ranks, values = np.zeros(len(sizes), np.intp), np.zeros(len(sizes))
+    values[filled] = np.maximum.reduceat(fused.data, fused.indptr[filled])
+    top = np.repeat(values, sizes)
+    tied = np.where(
+        fused.data >= top - TIE_TOLERANCE * np.abs(top), np.argsort(order)[fused.indices], len(order)
+    )
+    ranks[filled] = np.minimum.reduceat(tied, fused.indptr[filled])
+    return order[ranks], values
 
 
 def uphold_unanimity(fused: Floats, unanimous: Ints) -> Floats:

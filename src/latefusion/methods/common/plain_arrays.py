@@ -15,6 +15,8 @@ from latefusion.arrays import Floats
 from latefusion.errors import InputError
 from latefusion.inputs.predictions import Predictions
 
+MAX_CELLS = 1_000_000_000  # of items x models x classes: 8 GB
+
 _running: ContextVar[object] = ContextVar("running", default=None)
 
 
@@ -45,7 +47,7 @@ def own_fit(model: Any) -> Callable[..., Any] | None:
     """The subclass's plain `fit`, if it has one, as a function of checked input."""
     if not hasattr(model.fit, "on_plain_arrays"):
         return None
-    return lambda batch, truth, **graphs: _run(model, model.fit, batch.scores(), truth, **graphs)
+    return lambda batch, truth, **graphs: _run(model, model.fit, _scores(batch), truth, **graphs)
 
 
 def transform(model: Any, batch: Predictions) -> Floats:
@@ -53,12 +55,21 @@ def transform(model: Any, batch: Predictions) -> Floats:
     name, shape = type(model).__name__, (len(batch), batch.n_classes)
     if not hasattr(model.transform, "on_plain_arrays"):
         raise NotImplementedError(f"{name} must write transform(scores), from (n, m, C) to (n, C).")
-    fused = np.array(_run(model, model.transform, batch.scores()), float)
+    fused = np.array(_run(model, model.transform, _scores(batch)), float)
     if fused.shape != shape:
         raise InputError(f"{name}.transform must give (items, classes), here {shape}, not {fused.shape}.")
     if not np.isfinite(fused).all():
         raise InputError(f"{name}.transform gave NaN or infinity. It must give every class a finite score.")
     return fused
+
+
+def _scores(batch: Predictions) -> Floats:
+    if len(batch) * batch.n_models * batch.n_classes > MAX_CELLS:
+        raise InputError(
+            f"{len(batch):,} items by {batch.n_models:,} models by {batch.n_classes:,} classes are past the "
+            f"limit of {MAX_CELLS:,} scores in one array. Fuse fewer items at a time, or use auto or vote."
+        )
+    return batch.scores()
 
 
 def _run(model: object, method: Callable[..., Any], *arguments: Any, **options: Any) -> Any:

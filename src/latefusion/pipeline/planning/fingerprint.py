@@ -17,6 +17,7 @@ NEUTRAL = frozenset(
         "atomic",
         "errors",
         "inputs.input_warnings",
+        "inputs.misreadings",
         "io.limits",
         "io.messages",
         "methods.table",

@@ -1,0 +1,233 @@
+"""The one check of a reading for sense, for files and for Python alike.
+
+Each sign is a pattern that real predictions seldom show, and that a common mistake always does. The
+caller words the cures. A sample of the items is enough, so the check costs the same at any size.
+"""
+
+from collections.abc import Iterator, Mapping
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from latefusion.arrays import Array, Floats, Ints
+from latefusion.errors import InputError, model_title, warn
+from latefusion.inputs.predictions import NO_VOTE, Predictions
+from latefusion.inputs.scores import PROBABILITY_SUM_TOLERANCE, sums_to_one
+
+SAMPLE_ITEMS = 400
+SAMPLE_SCORES = 4_000
+FEWEST_ROWS = 6  # with fewer, even an exact pattern may be chance
+FEWEST_VOTES = 20
+FEWEST_SHARED_ITEMS = 50  # to judge agreement by
+
+_FROM_LONG = "from_long(frame, item=..., model=..., label=...)"
+PYTHON_CURES = {
+    "long_table": f"If each row is one vote, pass {_FROM_LONG}. If not, spell the models' labels alike.",
+    "distinct_labels": "Leave out ids and free text, and give each model one column of labels.",
+    "single_votes": "Give each item one row, with all the models' votes on it.",
+    "chance_agreement": "Check that all the models list the items in one order, and spell the classes alike.",
+    "minus_one": "If -1 stands for no vote, pass missing=-1. If it is a class, name them all with classes=.",
+    "constant_sum": (
+        "If the columns are classes, pass them as scores (items, models, classes): counts[:, None, :] for "
+        "one table of counts. If they are labels, name every class with classes=."
+    ),
+    "other_axis": "Put items on the first axis, models on the second and classes last, as with np.swapaxes.",
+    "grouped_sums": "Pass scores as (items, models, classes), or one positive-class column for each model.",
+    "no_sum": 'If an item may have several classes, pass task="multilabel". If not, make rows sum to one.',
+    "one_sided": "Turn per cents or logarithms into probabilities, or subtract the model's threshold.",
+}
+LONG_TABLE_CURES = PYTHON_CURES | dict.fromkeys(
+    ("distinct_labels", "single_votes", "chance_agreement", "other_axis"),
+    "Check that item=, model= and label= name the right columns.",
+)
+
+
+class Misreading(NamedTuple):
+    sign: str
+    fact: str
+    certain: bool = False  # no answer could make sense, so the reading is refused
+
+
+def check_reading(batch: Predictions, cures: Mapping[str, str] = PYTHON_CURES, place: str = "") -> None:
+    """Refuse a reading that is surely wrong, and warn of one that may be. `cures` is keyed by sign."""
+    for sign, fact, certain in find_misreadings(batch):
+        opening = f"{place}: {fact}" if place else fact[0].upper() + fact[1:]
+        message = f"{opening}. {cures.get(sign, PYTHON_CURES[sign])}"
+        if certain:
+            raise InputError(message)
+        warn(message)
+
+
+def find_misreadings(batch: Predictions) -> Iterator[Misreading]:
+    """The first sign found, if any. A mistake often shows several, and the first names it best."""
+    if not len(batch) or not batch.n_classes:
+        return
+    rows = _spread(len(batch), SAMPLE_ITEMS)
+    sample = batch[rows] if batch.is_sparse else Predictions(batch.layout, batch.votes[rows])
+    signs = {"labels": _label_signs, "binary": _binary_signs, "scores": _score_signs}[batch.layout.kind]
+    if found := next(signs(batch, sample), None) or next(_agreement_signs(batch, sample), None):
+        yield found
+
+
+def _label_signs(batch: Predictions, sample: Predictions) -> Iterator[Misreading]:
+    totals = sample.class_votes()
+    # Labels that are read from a file are text, so "-1" must count as -1 does.
+    numbers = _whole_numbers(batch.layout.classes)
+    if not batch.is_sparse and numbers is not None and numbers.min() >= 0 and sample.present.all():
+        sums = numbers[sample.votes].sum(axis=1)
+        varied = batch.n_models > 1 and (sample.votes != sample.votes[0]).any()
+        if len(sample) >= FEWEST_ROWS and varied and not np.ptp(sums):
+            yield Misreading("constant_sum", f"every row sums to {sums[0]}, as counts of votes by class do")
+    if not batch.is_sparse and _has_item_and_model_columns(batch, sample):
+        fact = "the columns hold different things, as a long table's item, model and label do"
+        yield Misreading("long_table", fact, certain=True)
+    if batch.n_models > 1 and totals.sum() >= FEWEST_VOTES and (totals == 1).sum() > 0.8 * totals.sum():
+        every = batch.class_votes()
+        if np.count_nonzero(every) > 0.9 * every.sum():
+            fact = f"{np.count_nonzero(every):,} of the {every.sum():,} labels are distinct"
+            yield Misreading("distinct_labels", fact, certain=batch.n_classes == np.count_nonzero(every))
+    if numbers is not None and numbers.min() == -1 and {0, 1} <= set(numbers.tolist()):
+        share = totals[numbers == -1].sum() / max(totals.sum(), 1)
+        if share > 0.5:
+            yield Misreading("minus_one", f"-1 is read as a class, but it fills {share:.0%} of the cells")
+
+
+def _has_item_and_model_columns(batch: Predictions, sample: Predictions) -> bool:
+    if not 3 <= batch.n_models <= 12 or len(batch) < 4:
+        return False
+    votes = sample.votes
+    agreements = ((votes[:, :1] == votes[:, 1:]) & (votes[:, :1] != NO_VOTE)).mean(axis=0)
+    if agreements.min() > 0.5:
+        return False
+    used = [np.unique(column[column != NO_VOTE]) for column in votes.T]
+    sizes = np.array([len(own) for own in used])
+    if sizes.min() > 1 and sizes.min() < len(votes) and sizes.sum() == len(np.unique(np.concatenate(used))):
+        return True  # no two columns share a value
+    if len(batch) < 2 * FEWEST_ROWS or sizes.max() < 2 * sizes.min() or sizes.max() < 4:
+        return False
+    # Numbered items and models share values with the labels. But each repeats, and no pair of them does.
+    columns = batch.votes.T.astype(np.int64)
+    counts = [np.count_nonzero(np.bincount(column + 1)) for column in columns]
+    repeating = [at for at, count in enumerate(counts) if count <= len(batch) / 2]
+    return any(
+        counts[one] * counts[other] >= 0.95 * len(batch)
+        and 2 * min(counts) <= max(counts[one], counts[other])
+        and (columns[[one, other]] != NO_VOTE).all()
+        and len(np.unique(columns[one] * batch.n_classes + columns[other])) >= 0.95 * len(batch)
+        for one, other in combinations(repeating, 2)
+    )
+
+
+def _binary_signs(batch: Predictions, sample: Predictions) -> Iterator[Misreading]:
+    assert batch.raw_scores is not None
+    positive = batch.raw_scores[_spread(len(batch), SAMPLE_ITEMS), :, 1].astype(np.float64)
+    if batch.layout.is_probability.all() and len(batch) >= FEWEST_ROWS:
+        sums, varies = positive.sum(axis=1), np.ptp(positive, axis=0) > 0.2
+        whole = np.rint(sums[0])
+        if varies.any() and 1 <= whole <= batch.n_models / 2 and sums_to_one(positive / whole, axis=1):
+            fact = f"each column is read as a model, but every row sums to {whole:g}, as classes' scores do"
+            yield Misreading("grouped_sums", fact, certain=True)
+        pairs = varies[1:] & (np.abs(positive[:, 1:] + positive[:, :-1] - 1) < 0.011).all(axis=0)
+        if pairs.any():
+            first, second = (_title(batch, at) for at in pairs.argmax() + np.arange(2))
+            yield Misreading("grouped_sums", f"{first} and {second} sum to one, as one model's classes do")
+    if (
+        1 < len(batch) < batch.n_models / 2
+        and batch.n_models >= FEWEST_ROWS
+        and sums_to_one(positive, axis=0)
+    ):
+        yield Misreading("other_axis", "the probabilities sum to one along the axis of the items")
+    margins = np.flatnonzero(~batch.layout.is_probability)
+    suspects = [at for at in margins if _is_one_sided(sample.votes[:, at], 1)]
+    if found := [at for at in suspects if _is_one_sided(batch.votes[:, at], FEWEST_VOTES)]:
+        yield Misreading(
+            "one_sided",
+            f"{_title(batch, *found)} always votes for the same class: its scores leave the range 0 to 1, so "
+            "they are read as margins, and all have one sign",
+        )
+
+
+def _is_one_sided(votes: Ints, fewest: int) -> bool:
+    cast = votes[votes != NO_VOTE]
+    return len(cast) >= fewest and cast.min() == cast.max()
+
+
+def _score_signs(batch: Predictions, sample: Predictions) -> Iterator[Misreading]:
+    if batch.layout.is_probability.all() or batch.n_classes < 2:
+        return
+    assert batch.raw_scores is not None
+    count = max(2 * FEWEST_ROWS, SAMPLE_SCORES // (batch.n_models * batch.n_classes))
+    part = batch[_spread(len(batch), count)]
+    scores, voted = part.scores(), part.present
+    in_range = ((scores >= 0) & (scores <= 1)).all(axis=(0, 2))
+    if in_range.all():
+        for axis, name, values in ((1, "models", part.raw_scores), (0, "items", batch.raw_scores)):
+            assert values is not None
+            length = values.shape[axis]
+            enough = length > 1 and values.size >= 2 * FEWEST_ROWS * length
+            if enough and sums_to_one(values[:, :, :2], axis=axis) and sums_to_one(values, axis=axis):
+                fact = f"the probabilities sum to one along the axis of the {name}, not that of the classes"
+                yield Misreading("other_axis", fact, certain=True)
+    sums: Floats = scores.sum(axis=2)
+    off = ((np.abs(sums - 1) > PROBABILITY_SUM_TOLERANCE) & voted).sum(axis=0)
+    if len(found := np.flatnonzero(in_range & (off >= FEWEST_ROWS // 2) & (4 * off > voted.sum(axis=0)))):
+        own = sums[voted[:, found[0]], found[0]]
+        yield Misreading(
+            "no_sum",
+            f"the scores of {_title(batch, *found)} lie between 0 and 1, but an item's sum to between "
+            f"{own.min():.2f} and {own.max():.2f}, so they are read as logits, with one class an item",
+        )
+
+
+def _agreement_signs(batch: Predictions, sample: Predictions) -> Iterator[Misreading]:
+    if batch.n_models < 2 or len(batch) < 2:
+        return
+    if sample.item_votes().max() == 1 and len(batch) >= FEWEST_ROWS and batch.item_votes().max() == 1:
+        yield Misreading("single_votes", "no item has more than one vote, so there is nothing to fuse")
+    item, model, voted = sample.cast_votes()
+    kappa, error, n_shared = _agreement(item, voted, batch.n_classes)
+    if kappa >= 0.1:
+        return
+    if 2 * len(batch) <= batch.n_models >= 8 and _agreement(model, voted, batch.n_classes)[0] > 0.25:
+        yield Misreading(
+            "other_axis",
+            f"this is read as {len(batch):,} items by {batch.n_models:,} models, but the votes agree along "
+            "the axis of the items, and not that of the models",
+        )
+    if n_shared >= FEWEST_SHARED_ITEMS and kappa < 3 * error:
+        yield Misreading("chance_agreement", "the models agree no more often than chance would have it")
+
+
+def _agreement(group: Ints, voted: Ints, n_classes: int) -> tuple[float, float, int]:
+    """Fleiss's kappa within groups of votes, about its standard error under chance, and the groups used.
+
+    Where nearly all votes are for one class, chance explains any agreement, and kappa is NaN.
+    """
+    sizes = np.bincount(group)
+    n_pairs, totals = (sizes * (sizes - 1)).sum() / 2, np.bincount(voted[sizes[group] > 1])
+    if not n_pairs or totals.sum() - totals.max() < min(FEWEST_VOTES, totals.sum() / 4):
+        return np.nan, np.nan, 0
+    alike = np.unique(group * n_classes + voted, return_counts=True)[1]
+    observed, expected = (alike * (alike - 1)).sum() / 2 / n_pairs, np.square(totals / totals.sum()).sum()
+    error = np.sqrt(min(1, expected / (1 - expected)) / n_pairs)
+    return (observed - expected) / (1 - expected), error, int((sizes > 1).sum())
+
+
+def _spread(n_items: int, count: int) -> Ints | slice:
+    """About `count` items from all over. An even step could fall in with the order of a table's rows."""
+    if n_items <= count:
+        return slice(None)
+    return np.unique((np.arange(count) * (5**0.5 - 1) / 2 % 1 * n_items).astype(np.intp))
+
+
+def _whole_numbers(classes: Array) -> Ints | None:
+    try:
+        return None if classes.dtype.kind not in "iufOU" else classes.astype(np.int64)
+    except (ValueError, TypeError, OverflowError):
+        return None
+
+
+def _title(batch: Predictions, model: int, *others: int) -> str:
+    title = model_title(int(model), batch.layout.model_names)
+    return f"m{title[1:]}" + (f" (like {len(others):,} more)" if others else "")

@@ -1,0 +1,114 @@
+"""Each sign of a misreading gets the right answer, or a message with the cure. Sound input gets neither."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_array_equal
+from scipy import special
+from simulate import noisy_labels, noisy_scores
+from sklearn.datasets import load_breast_cancer, load_iris
+from sklearn.ensemble import VotingClassifier
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.tree import DecisionTreeClassifier
+
+from latefusion import Auto, FusionWarning, InputError, from_long, fuse
+from latefusion.inputs.misreadings import check_reading, find_misreadings
+from latefusion.inputs.parsing import parse
+
+pytestmark = pytest.mark.filterwarnings("error::latefusion.FusionWarning", "error::RuntimeWarning")
+
+RNG = np.random.default_rng(0)
+VOTES, TRUTH = noisy_labels(120, (0.8,) * 4, n_classes=3)
+LOGITS = noisy_scores(120, (2,) * 4, n_classes=3)[0]
+PROBABILITIES = special.softmax(LOGITS, axis=2)
+PAIRS = special.softmax(LOGITS[..., :2], axis=2)
+LONG = pd.DataFrame(VOTES).reset_index().melt("index").set_axis(["task", "worker", "label"], axis=1)
+NAMED = LONG.assign(task="t" + LONG["task"].astype(str), worker="w" + LONG["worker"].astype(str))
+
+WARNED = {
+    "one vote each": (np.where(np.arange(120)[:, None] % 4 == np.arange(4), VOTES, None), "one row"),
+    "rows out of step": (RNG.permuted(VOTES, axis=0), "in one order"),
+    "scores out of step": (np.stack([np.roll(LOGITS[:, j], j, 0) for j in range(4)], axis=1), "in one order"),
+    "abstentions": (np.where(RNG.random(VOTES.shape) < 0.7, -1, VOTES % 2), "missing=-1"),
+    "counts": ((VOTES[..., None] == np.arange(3)).sum(axis=1), r"sums to 4.*counts\[:, None, :\]"),
+    "models first": (PROBABILITIES[:12].swapaxes(0, 1), "first axis"),
+    "labels transposed": (VOTES.T, "first axis"),
+    "classes first": (PROBABILITIES[:, 0].T, "first axis"),
+    "several classes an item": (special.expit(LOGITS), "multilabel"),
+    "a pair among others": (np.column_stack([PAIRS[:, 0], PAIRS[:, 1, 1]]), "model 1 sum to one"),
+    "one model's classes": (PROBABILITIES[:, 0], "one model's probabilities"),
+}
+REFUSED = {
+    "long table": (NAMED, "from_long"),
+    "short long table": (NAMED[NAMED["task"].isin(["t0", "t1"])], "from_long"),
+    "numbered long table": (LONG.sample(frac=0.9, random_state=0), "from_long"),
+    "with a row number": (LONG.reset_index(), "from_long"),
+    "free text": (np.arange(60).astype(str).reshape(30, 2), "free text"),
+    "classes before models": (PROBABILITIES.swapaxes(1, 2), "classes last"),
+    "items last": (PROBABILITIES.transpose(2, 1, 0), "classes last"),
+    "class by class": (PAIRS.swapaxes(1, 2).reshape(120, -1), "every row sums to 4"),
+}
+
+
+@pytest.mark.parametrize(("data", "cure"), WARNED.values(), ids=WARNED)
+def test_a_doubtful_reading_gets_a_warning_with_the_cure(data, cure):
+    with pytest.warns(FusionWarning, match=cure):
+        parse(data)
+
+
+@pytest.mark.parametrize(("data", "cure"), REFUSED.values(), ids=REFUSED)
+def test_a_reading_that_makes_no_sense_is_refused_with_the_cure(data, cure):
+    with pytest.raises(InputError, match=cure):
+        fuse(data, "vote")
+    assert len(parse(data, check=False)) == len(data)
+
+
+def test_a_caller_words_the_cure_and_labels_may_be_text():
+    batch = parse(WARNED["abstentions"][0].astype(str), check=False)
+    with pytest.warns(FusionWarning, match=r"^rules\.csv: -1 is read as a class.*\. Pass --missing\.$"):
+        check_reading(batch, {"minus_one": "Pass --missing."}, "rules.csv")
+
+
+def test_a_row_number_taken_for_the_item_is_pointed_out():
+    with pytest.warns(FusionWarning, match=r"No item has more.* item="):
+        from_long(LONG.reset_index(), item="index")
+
+
+def test_naming_the_classes_confirms_the_labels():
+    assert set(fuse(WARNED["abstentions"][0], "vote", classes=[-1, 0, 1])) == {-1, 0, 1}
+
+
+def test_sound_predictions_of_many_shapes_show_no_sign():
+    rng = np.random.default_rng(1)
+    for seed in range(150):
+        n, m, n_classes = (
+            rng.choice([8, 30, 100, 900]),
+            rng.choice([2, 3, 5, 12]),
+            rng.choice([2, 3, 10, 200]),
+        )
+        prior = rng.dirichlet(np.full(n_classes, 2.0))
+        scores = noisy_scores(min(n, 9000 // n_classes), rng.uniform(2.5, 4, m), n_classes, seed, prior)[0]
+        forms = [scores, special.softmax(scores, axis=2), scores.argmax(axis=2)]
+        forms += [forms[1][..., 1], scores[..., 1] - scores[..., 0]] if n_classes == 2 and n < 20 else []
+        for form in forms:
+            assert not list(find_misreadings(parse(form, check=False))), (seed, form.shape)
+
+
+@pytest.mark.parametrize("load", [load_breast_cancer, load_iris])
+def test_a_soft_voting_classifier_feeds_a_method(load):
+    x, y = load(return_X_y=True)
+    members = {"bayes": GaussianNB(), "knn": KNeighborsClassifier(), "tree": DecisionTreeClassifier()}
+    voting = VotingClassifier(list(members.items()), voting="soft")
+    pipeline = make_pipeline(voting, Auto()).fit(x[::2], y[::2])
+    assert pipeline.score(x[1::2], y[1::2]) > 0.9
+    assert pipeline[-1].n_features_in_ == 3
+    assert pipeline.predict(x[:1]) == y[:1]
+
+
+def test_a_rounding_error_leaves_probabilities_as_they_are():
+    positive = np.vstack([PAIRS[..., 1], [1.0000001, -1e-9, 1, 1]])
+    assert parse(positive).layout.is_probability.all()
+    assert_array_equal(parse(positive).votes, positive > 0.5)
+    assert not parse(1e-6 * (positive - 0.5)).layout.is_probability.any()
