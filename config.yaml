@@ -77,6 +77,7 @@ suites:
         vote, asf, mkl, rcec, fwot, lpboost, weighting, rlf, grlf,
         hcmf, hcmf_riemannian, hcmf_l2, dawid_skene, greedy, mean, stacking, auto,
       ]
+    experiment_methods: [] # ensembles, synthetic cases and ranking show the papers' rows, and users' methods
     repeats: 2
     options:
       rcec: { beta: [0.01, 1, 4, 20] }
@@ -125,6 +126,7 @@ suites:
       cifar10: [cifar10_small]
       wikipedia: [sift, lda]
     methods: *all_methods
+    experiment_methods: []
     repeats: 3
     options:
       rcec: { beta: [0.01, 1, 4, 20] }
@@ -196,6 +198,7 @@ suites:
       pascal_sentence: [imagenet_paper]
       wikipedia: [imagenet_paper]
     methods: *all_methods
+    experiment_methods: []
     repeats: 5
     synthetic: { draws: 20 }
     scaling: full

@@ -44,4 +44,4 @@ def test_the_readmes_script_prints_what_its_comments_say(capsys):
 
 def test_every_flag_is_in_the_manual():
     flags = {flag.opts[0] for command in main.commands.values() for flag in command.params}
-    assert {flag for flag in flags if f"`{flag}" not in MANUAL} == {"files"}
+    assert {flag for flag in flags if f"`{flag}" not in MANUAL} == {"files", "arguments"}

@@ -5,16 +5,18 @@ import re
 import sys
 from functools import partial
 
-# Jobs run this checkout's source, which is the source that the fingerprints describe.
-SOURCE = str(ROOT / "src")
-sys.path.insert(0, SOURCE)
-os.environ.update(PYTHONPATH=os.pathsep.join(filter(None, [SOURCE, os.getenv("PYTHONPATH")])))
-workflow.deployment_settings.conda_not_block_search_path_envvars = True
+# Jobs run a checkout's own source, which is what the fingerprints describe. A wheel has no src/.
+if (ROOT / "src").is_dir():
+    SOURCE = str(ROOT / "src")
+    sys.path.insert(0, SOURCE)
+    os.environ.update(PYTHONPATH=os.pathsep.join(filter(None, [SOURCE, os.getenv("PYTHONPATH")])))
+    workflow.deployment_settings.conda_not_block_search_path_envvars = True
 
 from latefusion.errors import InputError, unknown_name
+from latefusion.pipeline.console import say, show_plan, show_summary, take_over_console
 from latefusion.pipeline.planning import resources as requests
-from latefusion.pipeline.planning.report_contents import EXPERIMENTS, contents_of, find_content
-from latefusion.pipeline.planning.fingerprint import fingerprint
+from latefusion.pipeline.planning.report_contents import EXPERIMENTS, contents_of
+from latefusion.pipeline.planning.fingerprint import fingerprint, users_fingerprint
 from latefusion.pipeline.planning.plan import Plan
 
 
@@ -24,12 +26,23 @@ def refuse(error):
     raise SystemExit(2)
 
 
+def check_first():
+    """Stop in the first seconds for an unusable GPU or too little disk."""
+    from latefusion.pipeline.planning.early_checks import check_machine
+
+    try:
+        for warning in check_machine(PLAN, workflow.dag.needrun_jobs(), runs_here=workflow.local_exec):
+            say(f"Warning: {warning}")
+    except InputError as error:
+        refuse(error)
+
+
 def one_of(names):
     return "|".join(map(re.escape, names))
 
 
 try:
-    PLAN = Plan(config, ROOT / "workflow" / "schemas")
+    PLAN = Plan(config, ROOT)
 except InputError as error:
     refuse(error)
 config.update(PLAN.config)
@@ -46,7 +59,8 @@ MANIFEST = CACHE / "manifests/{dataset}.json"
 FEATURES = CACHE / "features/{dataset}/{view}.npz"
 SPLIT = CACHE / "splits/{dataset}/{repeat}.npz"
 SCORES = CACHE / "scores/{dataset}/{view}/{repeat}.npz"
-FUSED = RESULTS / "{suite}/fused/{dataset}/{method}/{repeat}.npz"
+
+take_over_console(workflow)
 
 
 wildcard_constraints:
@@ -54,13 +68,13 @@ wildcard_constraints:
     dataset=one_of(PLAN.sources),
     view=r"[^/]+",
     method=r"[^/]+",
-    run=r"[^/]+",
+    run=r"[^/.]+",
     repeat=r"\d+",
 
 
 def path(pattern, **wildcards):
     """A path pattern with some of its wildcards filled in."""
-    return expand(str(pattern), allow_missing=True, **wildcards)[0]
+    return re.sub(r"\{(\w+)\}", lambda found: str(wildcards.get(found[1], found[0])), str(pattern))
 
 
 def measurement(experiment, key):
@@ -72,11 +86,21 @@ def suite_of(wildcards):
     return PLAN.suites[wildcards.suite]
 
 
-def per_view(pattern, **fixed):
-    """An input function: `pattern` for each view that the job's suite lists for its dataset."""
+def scores_pattern(suite):
+    """Where the SVM scores of a suite are."""
+    return SCORES
 
-    def paths(wildcards):
-        views = suite_of(wildcards).views[wildcards.dataset]
-        return expand(str(pattern), view=views, **{**dict(wildcards.items()), **fixed})
 
-    return paths
+def view_files(pattern, wildcards, repeats=(0,)):
+    """`pattern` for each view that the job's suite lists for its dataset, and within it for each repeat."""
+    views = suite_of(wildcards).views.get(wildcards.dataset, [])
+    return [
+        path(pattern, dataset=wildcards.dataset, view=view, repeat=at) for view in views for at in repeats
+    ]
+
+
+def method_code(settings, *modules):
+    """The digest of a method's source, and of the modules that run it."""
+    if ":" in settings["method"]:
+        return fingerprint(*modules) + users_fingerprint(settings["module"])
+    return fingerprint(*modules, settings["module"])

@@ -1,51 +1,89 @@
-# Each method on each split, and the evaluator.
+# Each method on a dataset's splits, sweeps, and the evaluator.
 
 
 include: "functions/fusion.smk"
 
 
-NETWORK_LAYERS = {"pooled": "pool", "logits": "logits", "probabilities": "logits"}
+FUSED = RESULTS / "{suite}/fused/{dataset}/{method}.npz"
+SWEPT = RESULTS / "{suite}/swept/{dataset}/{sweep}.npz"
+
+
+wildcard_constraints:
+    sweep=r"[^/]+",
 
 
 rule fuse:
-    """One method on one split: its fused scores and labels, and its time."""
+    """One method on every split of a dataset: its fused scores and labels, and its time."""
     input:
-        split=SPLIT,
-        views=method_inputs,
-        graphs=lambda wildcards: (
-            per_view(FEATURES)(wildcards) if method_settings(wildcards)["needs_graphs"] else []
-        ),
+        unpack(lambda wildcards: fusion_inputs(wildcards, method_settings(wildcards))),
     output:
         fused=FUSED,
     log:
-        LOGS / "fuse/{suite}/{dataset}/{method}/{repeat}.log",
+        LOGS / "fuse/{suite}/{dataset}/{method}.log",
     conda:
         ENVIRONMENT
     threads: 1
     resources:
         mem_mb=request(1000, per_1000_items=20, per_input_gb=16_000),
-        runtime=request(15, per_1000_items=1, per_input_gb=600),
-        group_turn=1,
+        runtime=request(15, per_1000_items=5, per_input_gb=600),
     params:
         settings=method_settings,
-        code=lambda wildcards: fingerprint("pipeline.fusion.running", method_settings(wildcards)["module"]),
+        code=lambda wildcards: method_code(method_settings(wildcards), "pipeline.fusion.repeats"),
     script:
         "../scripts/fuse.py"
 
 
-rule evaluate:
-    """The accuracy of every view and method on one dataset, each tested against HCMF."""
+rule unpack_repeat:
+    """One split's file, when it is asked for by name. `fuse` writes these too, but cannot declare them."""
     input:
-        manifest=MANIFEST,
-        splits=per_repeat(SPLIT),
-        scores=per_repeat(SCORES, view=evaluated_views),
-        fused=per_repeat(FUSED, method=evaluated_methods),
+        fused=FUSED,
+    output:
+        fused=RESULTS / "{suite}/fused/{dataset}/{method}/{repeat}.npz",
+    log:
+        LOGS / "unpack_repeat/{suite}/{dataset}/{method}/{repeat}.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=request(500, per_input_gb=2000),
+        runtime=request(3),
+    script:
+        "../scripts/unpack_repeat.py"
+
+
+rule sweep:
+    """One method on every split, at each value of an option or with each number of true labels."""
+    input:
+        unpack(lambda wildcards: fusion_inputs(wildcards, sweep_of(wildcards).settings[0])),
+    output:
+        fused=SWEPT,
+    log:
+        LOGS / "sweep/{suite}/{dataset}/{sweep}.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=request(1000, per_1000_items=40, per_input_gb=16_000),
+        runtime=request(30, per_1000_items=10, per_input_gb=3000),
+    params:
+        variants=lambda wildcards: sweep_of(wildcards).variants,
+        seed=config["seed"],
+        code=lambda wildcards: method_code(sweep_of(wildcards).settings[0], "pipeline.fusion.repeats"),
+    script:
+        "../scripts/sweep.py"
+
+
+rule evaluate:
+    """The metrics of every view, method or swept value on one dataset, each tested against the reference."""
+    input:
+        unpack(evaluation_inputs),
     output:
         measurement=measurement("{experiment}", "{dataset}"),
     log:
         LOGS / "evaluate/{suite}/{experiment}/{dataset}.log",
     wildcard_constraints:
-        experiment="accuracy|feature_fusion",
+        experiment="accuracy|feature_fusion|sweep|true_labels",
     conda:
         ENVIRONMENT
     threads: 1
@@ -53,22 +91,25 @@ rule evaluate:
         mem_mb=request(1000, per_input_gb=1000),
         runtime=request(5, per_input_gb=5),
     params:
-        views=evaluated_views,
-        methods=lambda wildcards: list(evaluated_methods(wildcards)),
-        reference=reference_method,
+        settings=evaluation_settings,
         code=fingerprint("pipeline.fusion.evaluator"),
     script:
         "../scripts/evaluate.py"
 
 
 rule fuse_ensemble:
-    """Table VII: networks fused with and without the strongest, and with a bad one added."""
+    """Table VII: networks fused with and without the strongest, and with a bad one added.
+
+    The paper's methods share a job. Each other method of the suite has its own, named RUN.METHOD.
+    """
     input:
         unpack(ensemble_inputs),
     output:
-        measurement=measurement("ensemble", "{run}"),
+        measurement=measurement("ensemble", "{run}{added}"),
     log:
-        LOGS / "fuse_ensemble/{suite}/{run}.log",
+        LOGS / "fuse_ensemble/{suite}/{run}{added}.log",
+    wildcard_constraints:
+        added=r"|\.[^/]+",
     conda:
         ENVIRONMENT
     threads: 1
@@ -79,6 +120,10 @@ rule fuse_ensemble:
         settings=ensemble_of,
         stamp=stored_predictions_stamp,
         seed=config["seed"],
-        code=fingerprint("pipeline.experiments.ensemble"),
+        methods=ensemble_methods,
+        code=lambda wildcards: [
+            method_code(settings, "pipeline.experiments.ensemble")
+            for settings in ensemble_methods(wildcards).values()
+        ],
     script:
         "../scripts/fuse_ensemble.py"

@@ -7,6 +7,7 @@ include: "functions/ranking.smk"
 DISTANCES = CACHE / "distances/{dataset}/{view}.npz"
 RANKING_SPLIT = RESULTS / "{suite}/ranking/{run}/split_{repeat}.npz"
 RANKINGS = RESULTS / "{suite}/ranking/{run}/scores_{repeat}.npz"
+RANKED_BY_METHOD = RESULTS / "{suite}/ranking/{run}/methods/{method}.npz"
 
 
 rule measure_distances:
@@ -75,6 +76,30 @@ rule rank:
         "../scripts/rank.py"
 
 
+rule rank_method:
+    """One more method of the suite on the views' SVM scores, on every split."""
+    input:
+        splits=per_ranking_repeat(RANKING_SPLIT),
+        rankings=per_ranking_repeat(RANKINGS),
+    output:
+        fused=RANKED_BY_METHOD,
+    log:
+        LOGS / "rank_method/{suite}/{run}/{method}.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=request(1000, per_input_gb=4000),
+        runtime=request(20, per_input_gb=200),
+    params:
+        settings=method_settings,
+        code=lambda wildcards: method_code(
+            method_settings(wildcards), "pipeline.experiments.ranking.added_methods"
+        ),
+    script:
+        "../scripts/rank_method.py"
+
+
 rule evaluate_ranking:
     """Each method's average precision, by split, class and depth."""
     input:
@@ -96,3 +121,26 @@ rule evaluate_ranking:
         code=fingerprint("pipeline.experiments.ranking.evaluation"),
     script:
         "../scripts/evaluate_ranking.py"
+
+
+rule evaluate_ranked_method:
+    """The same for one more method."""
+    input:
+        manifest=ranking_manifest,
+        splits=per_ranking_repeat(RANKING_SPLIT),
+        fused=RANKED_BY_METHOD,
+    output:
+        measurement=measurement("ranking", "{run}.{method}"),
+    log:
+        LOGS / "evaluate_ranked_method/{suite}/{run}/{method}.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=request(1000, per_input_gb=3000),
+        runtime=request(5),
+    params:
+        run=ranking_settings("name", "title"),
+        code=fingerprint("pipeline.experiments.ranking.evaluation"),
+    script:
+        "../scripts/evaluate_ranked_method.py"

@@ -4,51 +4,33 @@
 include: "functions/report.smk"
 
 
-TABLE = RESULTS / "{suite}/tables/{name}"
-FIGURE = RESULTS / "{suite}/figures/{name}"
 REPORT = RESULTS / "{suite}/report.html"
 
 
-rule render_table:
-    """One table, as CSV, Markdown and LaTeX."""
-    input:
-        measurements=content_inputs("tables"),
-    output:
-        report(f"{TABLE}.csv", caption="../report/caption.rst", category="{suite}", subcategory="Tables"),
-        f"{TABLE}.md",
-        f"{TABLE}.tex",
-    log:
-        LOGS / "render_table/{suite}/{name}.log",
-    wildcard_constraints:
-        name=names_of("tables"),
-    localrule: True
-    conda:
-        ENVIRONMENT
-    threads: 1
-    resources:
-        mem_mb=request(600, per_input_gb=20_000),
-        runtime=request(3, per_input_gb=20),
-    params:
-        content=content_params("tables"),
-        description=description_of,
-    script:
-        "../scripts/render.py"
+# A job for each experiment's tables, and one for its figures. So a table waits for no other experiment.
+for (kind, experiment), contents in content_groups().items():
 
-
-use rule render_table as render_figure with:
-    input:
-        measurements=content_inputs("figures"),
-    output:
-        report(f"{FIGURE}.png", caption="../report/caption.rst", category="{suite}", subcategory="Figures"),
-        f"{FIGURE}.pdf",
-    log:
-        LOGS / "render_figure/{suite}/{name}.log",
-    wildcard_constraints:
-        name=names_of("figures"),
-    localrule: True
-    params:
-        content=content_params("figures"),
-        description=description_of,
+    rule:
+        name:
+            f"render_{experiment or 'verdict'}_{kind}"
+        input:
+            measurements=content_inputs(experiment),
+        output:
+            [output for content in contents for output in content_outputs(content)],
+        log:
+            LOGS / f"render_{experiment or 'verdict'}_{kind}" / "{suite}.log",
+        localrule: True
+        conda:
+            ENVIRONMENT
+        threads: 1
+        resources:
+            mem_mb=request(600, per_input_gb=20_000),
+            runtime=request(3, per_input_gb=20),
+        params:
+            contents=content_params(contents),
+            description=description_of,
+        script:
+            "../scripts/render.py"
 
 
 rule write_report:

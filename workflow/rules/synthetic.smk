@@ -21,12 +21,35 @@ rule simulate:
         "../scripts/simulate.py"
 
 
+rule simulate_method:
+    """One more method of the suite on the same synthetic cases."""
+    output:
+        measurement=measurement("synthetic", "all.{method}"),
+    log:
+        LOGS / "simulate_method/{suite}/{method}.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=request(1000),
+        runtime=request(20),
+    params:
+        settings=method_settings,
+        draws=lambda wildcards: suite_of(wildcards).settings["synthetic"]["draws"],
+        seed=config["seed"],
+        code=lambda wildcards: method_code(
+            method_settings(wildcards), "pipeline.experiments.synthetic_methods"
+        ),
+    script:
+        "../scripts/simulate_method.py"
+
+
 rule measure_sensitivity:
     """HCMF on the first split's SVM scores: with fewer items, and over the paper's grid of settings."""
     input:
         manifest=MANIFEST,
         split=path(SPLIT, repeat=0),
-        scores=per_view(SCORES, repeat=0),
+        scores=lambda wildcards: view_files(scores_pattern(suite_of(wildcards)), wildcards),
     output:
         measurement=measurement("sensitivity", "{dataset}"),
     log:

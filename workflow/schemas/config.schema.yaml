@@ -54,6 +54,11 @@ $defs:
       views: { $ref: "#/$defs/views_by_dataset" }
       methods: { $ref: "#/$defs/names" }
       svm: { type: object, additionalProperties: false, properties: { cost: { $ref: "#/$defs/cost" } } }
+      experiment_methods: { $ref: "#/$defs/names" }
+      reference: { type: string }
+      metrics: { $ref: "#/$defs/names", minItems: 1 }
+      sweeps: { type: array, items: { $ref: "#/$defs/sweep" } }
+      true_labels: { type: array, uniqueItems: true, items: { type: integer, minimum: 2 } }
       repeats: { type: integer, minimum: 1 }
       options: { type: object, additionalProperties: { type: object } }
       synthetic:
@@ -73,6 +78,15 @@ $defs:
           views: { $ref: "#/$defs/views_by_dataset" }
       ensembles: { type: array, items: { $ref: "#/$defs/ensemble" } }
       ranking: { $ref: ranking.schema.yaml }
+  sweep:
+    type: object
+    additionalProperties: false
+    required: [method, option, values]
+    properties:
+      method: { type: string }
+      option: { type: string, pattern: "^\\w+$" }
+      values: { type: array, minItems: 1 }
+      datasets: { $ref: "#/$defs/names" }
   ensemble:
     type: object
     additionalProperties: false

@@ -2,5 +2,8 @@ from latefusion.pipeline.experiments.ensemble import measure_ensemble
 from latefusion.pipeline.job import job
 
 with job(snakemake):
-    measured = measure_ensemble(snakemake.input, snakemake.params.settings, seed=snakemake.params.seed)
+    params, added = snakemake.params, bool(snakemake.wildcards.added)
+    measured = measure_ensemble(
+        snakemake.input, params.settings, params.methods, seed=params.seed, added=added
+    )
     measured.write(snakemake.output.measurement)

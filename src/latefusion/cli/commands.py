@@ -127,3 +127,30 @@ def inspect(**flags: Any) -> None:
         from latefusion.cli import inspecting
 
         inspecting.run(terminal, **flags)
+
+
+class PassesArguments(click.Command):
+    """Reads no flag but a leading --help, so that the rest arrives as it was typed."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        return super().parse_args(ctx, args if args[:1] in (["-h"], ["--help"]) else ["--", *args])
+
+
+@main.command(cls=PassesArguments)
+@click.argument("arguments", nargs=-1, type=click.UNPROCESSED)
+def run(arguments: tuple[str, ...]) -> None:
+    """Run the benchmark workflow in this folder.
+
+    ARGUMENTS are Snakemake's own; `snakemake --help` lists them. A target is a suite, such as demo,
+    compact, arena or paper, or one file under results/. It needs the `pipeline` extra.
+
+    \b
+    Examples:
+      latefusion run demo --cores 2
+      latefusion run mine --cores 2 --configfile mine.yaml
+      latefusion run paper --profile slurm
+    """
+    with Terminal():
+        from latefusion.cli.run import run as run_workflow
+
+        run_workflow(arguments)

@@ -2,6 +2,7 @@
 
 import errno
 import logging
+import os
 import sys
 import time
 import traceback
@@ -15,7 +16,9 @@ from latefusion.errors import InputError
 T = TypeVar("T")
 
 FAILED = "FAILED: "  # starts the last entry of a failed job's log
+PROGRESS = "Progress: "
 PROGRESS_SECONDS = 20
+BRIEF_VARIABLE = "LATEFUSION_BRIEF"  # set where the run's console reads the logs, so jobs print nothing
 
 log = logging.getLogger("latefusion")
 
@@ -40,7 +43,7 @@ def job(snakemake: Any) -> Iterator[None]:
             log.error(traceback.format_exc())
             cause += f" (traceback in {path})"
         log.error("%s%s", FAILED, cause)
-        sys.exit(f"{snakemake.rule}: {cause}")
+        sys.exit(1 if BRIEF_VARIABLE in os.environ else f"{snakemake.rule}: {cause}")
     log.info("finished")
 
 
@@ -56,11 +59,20 @@ def describe(error: Exception) -> str:
 
 def failure_cause(log_path: str | Path) -> str | None:
     """What `job` recorded in a failed job's log."""
+    return _after_last(FAILED, log_path)
+
+
+def latest_progress(log_path: str | Path) -> str | None:
+    found = _after_last(PROGRESS, log_path)
+    return found and found.splitlines()[0]
+
+
+def _after_last(mark: str, log_path: str | Path) -> str | None:
     try:
-        _, found, cause = Path(log_path).read_text(encoding="utf-8", errors="replace").rpartition(FAILED)
+        _, found, text = Path(log_path).read_text(encoding="utf-8", errors="replace").rpartition(mark)
     except OSError:
         return None
-    return cause.strip() if found else None
+    return text.strip() if found else None
 
 
 def progress(steps: Iterable[T], what: str, total: int | None = None) -> Iterator[T]:
@@ -73,5 +85,6 @@ def progress(steps: Iterable[T], what: str, total: int | None = None) -> Iterato
         if now - shown >= PROGRESS_SECONDS and done != total:
             shown = now
             left = f" of {total:,}, about {(now - start) / done * (total - done):.0f} s left" if total else ""
-            log.info("%s: %s%s", what, done, left)
-            print(f"{what}: {done:,}{left}", file=sys.stderr, flush=True)
+            log.info("%s%s: %s%s", PROGRESS, what, done, left)
+            if BRIEF_VARIABLE not in os.environ:
+                print(f"{what}: {done:,}{left}", file=sys.stderr, flush=True)

@@ -8,6 +8,8 @@ import pandas as pd
 from latefusion.pipeline.manifest import Manifest
 from latefusion.pipeline.store import Location, read_record, write_record
 
+DOES_NOT_APPLY = "does not apply"  # a row's status, beside "ok" and "not run"
+
 
 @dataclass(frozen=True)
 class Measurement:
@@ -24,6 +26,13 @@ class Measurement:
         return cls(
             {name: pd.DataFrame(columns) for name, columns in record["frames"].items()}, record["notes"]
         )
+
+
+def metric_column(metric: str, statistic: str = "") -> str:
+    """The column of a metric's value, or of a statistic such as "low". Accuracy's have no prefix."""
+    if not statistic:
+        return metric
+    return statistic if metric == "accuracy" else f"{metric}_{statistic}"
 
 
 def dataset_notes(manifest: Manifest) -> list[str]:

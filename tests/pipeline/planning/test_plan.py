@@ -1,19 +1,11 @@
 import pytest
-import yaml
-from snakemake.utils import update_config
-from workflow_runs import ROOT
 
 from latefusion.errors import InputError
 from latefusion.pipeline.planning.plan import Plan
 
-SHIPPED = [(ROOT / name).read_text(encoding="utf-8") for name in ("workflow/networks.yaml", "config.yaml")]
-
 
 def plan(**overrides):
-    config = {}
-    for part in [*(yaml.load(text, yaml.CSafeLoader) for text in SHIPPED), overrides]:
-        update_config(config, part)
-    return Plan(config, ROOT / "workflow" / "schemas")
+    return Plan(overrides)
 
 
 def demo(**settings):

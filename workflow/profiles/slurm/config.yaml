@@ -14,12 +14,10 @@ retries: 2 # each doubles the memory and run time
 groups:
   split: "split_{dataset}"
   train_svm: "svm_{dataset}_{view}"
-  fuse: "fuse_{suite}_{dataset}_{method}"
   split_for_ranking: "ranking_{suite}_{run}"
 group-components:
   "split_{dataset}": 5
   "svm_{dataset}_{view}": 5
-  "fuse_{suite}_{dataset}_{method}": 5
   "ranking_{suite}_{run}": 5
 
 # The plugin runs a group's jobs in turn. Unless told so, Snakemake would add up their cores and memory, and

@@ -1,56 +1,111 @@
 # How the rules of fusion.smk find their inputs and params.
 
+from latefusion.pipeline.planning.method_settings import resolve_method
+from latefusion.pipeline.planning.suite import PAPERS_ROWS
+
+NETWORK_LAYERS = {"pooled": "pool", "logits": "logits", "probabilities": "logits"}
+
+
+def named(what, name, entries, wildcards):
+    if name not in entries:
+        refuse(unknown_name(f"{what} of suite {wildcards.suite}", name, entries))
+    return entries[name]
+
 
 def method_settings(wildcards):
     suite = suite_of(wildcards)
-    rows = suite.methods | suite.network_methods
-    if wildcards.method not in rows:
-        refuse(unknown_name(f"method of suite {suite.name}", wildcards.method, rows))
-    return rows[wildcards.method].settings
+    return named("method", wildcards.method, suite.methods | suite.network_methods, wildcards).settings
 
 
-def method_inputs(wildcards):
-    reads = method_settings(wildcards)["reads"]
-    if reads in NETWORK_LAYERS:
-        return network_outputs(
-            wildcards.dataset, suite_of(wildcards).networks[wildcards.dataset], NETWORK_LAYERS[reads]
-        )
-    return per_view(SCORES if reads == "scores" else FEATURES)(wildcards)
+def sweep_of(wildcards):
+    suite = suite_of(wildcards)
+    return named("sweep", wildcards.sweep, suite.sweeps | suite.label_sweeps, wildcards)
+
+
+def repeats_of(wildcards):
+    return PLAN.repeats(wildcards.suite, wildcards.dataset)
+
+
+def split_files(wildcards):
+    return [path(SPLIT, dataset=wildcards.dataset, repeat=repeat) for repeat in repeats_of(wildcards)]
+
+
+def score_files(wildcards):
+    return view_files(scores_pattern(suite_of(wildcards)), wildcards, repeats_of(wildcards))
+
+
+def stored_predictions(dataset):
+    return [path(PREDICTIONS, dataset=dataset)] if PLAN.datasets[dataset].predictions else []
 
 
 def network_outputs(dataset, networks, layer):
     return [path(FEATURES, dataset=dataset, view=f"{network}.{layer}") for network in networks]
 
 
-def per_repeat(pattern, **names):
-    """An input function: `pattern` for each name in turn, and within it for each repeat."""
-
-    def paths(wildcards):
-        listed = {key: list(find(wildcards)) for key, find in names.items()}
-        repeats = PLAN.repeats(wildcards.suite, wildcards.dataset)
-        return expand(
-            str(pattern), **listed, repeat=repeats, suite=wildcards.suite, dataset=wildcards.dataset
-        )
-
-    return paths
-
-
-def evaluated_views(wildcards):
-    return suite_of(wildcards).views[wildcards.dataset] if wildcards.experiment == "accuracy" else []
-
-
-def evaluated_methods(wildcards):
-    suite = suite_of(wildcards)
-    return suite.methods if wildcards.experiment == "accuracy" else suite.network_methods
+def fusion_inputs(wildcards, settings):
+    suite, dataset, reads = suite_of(wildcards), wildcards.dataset, settings["reads"]
+    if reads in NETWORK_LAYERS:
+        networks = named("dataset", dataset, suite.networks, wildcards)
+        views = network_outputs(dataset, networks, NETWORK_LAYERS[reads])
+    else:
+        named("dataset", dataset, suite.views, wildcards)
+        views = score_files(wildcards) if reads == "scores" else view_files(FEATURES, wildcards)
+    return {
+        "splits": split_files(wildcards),
+        "views": views,
+        "predictions": stored_predictions(dataset),
+        "graphs": view_files(FEATURES, wildcards) if settings["needs_graphs"] else [],
+    }
 
 
-def reference_method(wildcards):
-    """The row that the others are tested against: HCMF itself, never a variant of it."""
-    return {"accuracy": "hcmf", "feature_fusion": "hcmf_networks"}[wildcards.experiment]
+def evaluated_rows(wildcards):
+    """Each file of fused answers that the job reads, and the columns that name its rows."""
+    suite, experiment = suite_of(wildcards), wildcards.experiment
+    methods = {"accuracy": suite.methods, "feature_fusion": suite.network_methods}.get(experiment, {})
+    rows = {name: {"method": name} for name in methods}
+    if experiment == "true_labels":
+        rows = {
+            name: {"method": name, experiment: 0} for name, row in suite.methods.items() if not row.learns
+        }
+    sweeps = {"sweep": suite.sweeps, "true_labels": suite.label_sweeps}.get(experiment, {})
+    return {path(FUSED, method=name, **wildcards): [row] for name, row in rows.items()} | {
+        path(SWEPT, sweep=name, **wildcards): sweep.rows
+        for name, sweep in sweeps.items()
+        if wildcards.dataset in sweep.datasets
+    }
+
+
+def evaluation_inputs(wildcards):
+    shows_views = wildcards.experiment == "accuracy"
+    return {
+        "manifest": path(MANIFEST, dataset=wildcards.dataset),
+        "splits": split_files(wildcards),
+        "scores": score_files(wildcards) if shows_views else [],
+        "predictions": stored_predictions(wildcards.dataset) if shows_views else [],
+        "fused": list(evaluated_rows(wildcards)),
+    }
+
+
+def evaluation_settings(wildcards):
+    suite, experiment = suite_of(wildcards), wildcards.experiment
+    return {
+        "views": suite.views[wildcards.dataset] if experiment == "accuracy" else [],
+        "rows": list(evaluated_rows(wildcards).values()),
+        "metrics": suite.metrics,
+        "reference": suite.network_reference if experiment == "feature_fusion" else suite.reference,
+        "hcmf": "hcmf_networks" if experiment == "feature_fusion" else "hcmf",
+        "posts": experiment in ("accuracy", "feature_fusion"),
+    }
+
+
+def ensemble_methods(wildcards):
+    if name := wildcards.added.removeprefix("."):
+        return {name: named("method", name, suite_of(wildcards).methods, wildcards).settings}
+    return {name: resolve_method(name, {}, {}).settings for name in PAPERS_ROWS["ensemble"]}
 
 
 def ensemble_of(wildcards):
-    return suite_of(wildcards).ensembles[wildcards.run]
+    return named("ensemble", wildcards.run, suite_of(wildcards).ensembles, wildcards)
 
 
 def stored_predictions_stamp(wildcards):

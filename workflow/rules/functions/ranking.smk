@@ -2,10 +2,7 @@
 
 
 def ranking_run(wildcards):
-    runs = suite_of(wildcards).ranking
-    if wildcards.run not in runs:
-        refuse(unknown_name(f"ranking run of suite {wildcards.suite}", wildcards.run, runs))
-    run = runs[wildcards.run]
+    run = named("ranking run", wildcards.run, suite_of(wildcards).ranking, wildcards)
     dataset = PLAN.datasets[run["dataset"]]
     title = dataset.title if run["name"] == run["dataset"] else run["name"]
     return {"title": title, "repeats": 1 if dataset.official_split else 3, **run}

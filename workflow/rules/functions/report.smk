@@ -38,29 +38,38 @@ def suite_targets(*names):
     return targets
 
 
-def content_inputs(kind):
-    return lambda wildcards: measurements_of(
-        suite_of(wildcards), find_content(kind, wildcards.name).experiment
-    )
+def content_groups():
+    groups = {}
+    for content in contents_of(EXPERIMENTS):
+        groups.setdefault((content.kind, content.experiment), []).append(content)
+    return groups
 
 
-def content_params(kind):
-    def params(wildcards):
-        content = find_content(kind, wildcards.name)
-        code = fingerprint("pipeline.report.rendering", content.module)
-        if kind == "figures":
-            code += fingerprint("pipeline.report.figures.saving")
-        return {"caption": content.caption, "code": code}
+def content_inputs(experiment):
+    def measurements(wildcards):
+        suite = suite_of(wildcards)
+        if experiment and experiment not in suite.experiments:
+            refuse(f"The suite {suite.name} has no {experiment} experiment, and so no such table or figure.")
+        return measurements_of(suite, experiment)
 
-    return params
+    return measurements
+
+
+def content_outputs(content):
+    """Its files. Snakemake's own report shows the first."""
+    first, *others = (str(RESULTS / "{suite}" / file) for file in content.files)
+    labels = {"Name": content.name, "What it shows": content.caption}
+    return [report(first, category="{suite}", subcategory=content.kind.capitalize(), labels=labels), *others]
+
+
+def content_params(contents):
+    modules = ["pipeline.report.rendering", *(content.module for content in contents)]
+    modules += ["pipeline.report.figures.saving"] if contents[0].kind == "figures" else []
+    return lambda wildcards: [fingerprint(*modules), *(content.caption for content in contents)]
 
 
 def description_of(wildcards):
     return describe_suite(PLAN, suite_of(wildcards))
-
-
-def names_of(kind):
-    return one_of(content.name for content in contents_of(EXPERIMENTS) if content.kind == kind)
 
 
 def published_suite():
@@ -73,4 +82,4 @@ def published_suite():
 def report_what_finished():
     from latefusion.pipeline.report.partial_report import write_partial_report
 
-    print(write_partial_report(workflow.dag), file=sys.stderr, flush=True)
+    print(write_partial_report(workflow.dag, LOGS / "failures.txt"), file=sys.stderr, flush=True)

@@ -9,20 +9,19 @@ import pandas as pd
 
 from latefusion.arrays import Array, Ints
 from latefusion.errors import DAMAGE, InputError, unknown_name
+from latefusion.evaluation.folds import stratified_folds
 from latefusion.evaluation.repeated_splits import Marks
 from latefusion.inputs.parsing import parse
 from latefusion.inputs.predictions import NO_VOTE, Predictions
-from latefusion.methods.asf import ASF
-from latefusion.methods.auto import Auto
-from latefusion.methods.hcmf import HCMF
-from latefusion.methods.table import method_of
-from latefusion.methods.vote import MajorityVote
 from latefusion.pipeline.classifiers.splits import Split
+from latefusion.pipeline.fusion.running import UNKNOWN, NotApplicable, Task, run_method
 from latefusion.pipeline.manifest import Manifest
 from latefusion.pipeline.measurements import Measurement, dataset_notes
+from latefusion.pipeline.planning.method_settings import MethodSettings, learns
 from latefusion.pipeline.store import read_arrays
 
 NOISY_COPY = "noisy copy"
+HALVES = "needs true labels, so each half of the items is labelled by a fit that saw only the other half's."
 
 
 @dataclass(frozen=True)
@@ -35,8 +34,18 @@ class Members:
         return parse(chosen, classes=range(n_classes), missing=NO_VOTE)
 
 
-def measure_ensemble(files: Any, settings: dict[str, Any], *, seed: int) -> Measurement:
-    """The frame `errors`: a row for each member alone, and for each method on each set of members."""
+def measure_ensemble(
+    files: Any,
+    settings: dict[str, Any],
+    methods: dict[str, MethodSettings],
+    *,
+    seed: int,
+    added: bool = False,
+) -> Measurement:
+    """The frame `errors`: a row for each method on each set of members, and for each member alone.
+
+    A method that is `added` to the paper's rows gets only its own rows and notes.
+    """
     members, truth, notes = (
         _stored(settings["predictions"]) if "predictions" in settings else _computed(files, settings)
     )
@@ -65,7 +74,18 @@ def measure_ensemble(files: Any, settings: dict[str, Any], *, seed: int) -> Meas
     if "credit" in settings:
         notes.append(f"{title}: {settings['credit']}")
 
-    labels = _fuse(members, {name: names for name, names in sets.items() if names}, n_classes)
+    votes = members.predictions(members.names, n_classes).votes
+    labels = {("alone", name): votes[:, index] for index, name in enumerate(members.names)}
+    notes = [] if added else notes
+    for group, names in ((group, names) for group, names in sets.items() if names):
+        batch = members.predictions(names, n_classes)
+        for name, method in methods.items():
+            try:
+                labels[group, name] = _fused_labels(method, batch, truth, seed)
+            except NotApplicable as reason:
+                notes.append(f"{title}: {name} does not apply. {reason}")
+            else:
+                notes += [f"{title}: {name} {HALVES}"] if learns(method) else []
     marks = {row: Marks([np.arange(len(truth))], [found == truth]) for row, found in labels.items()}
     best_of = {"without_strongest": strongest, "all": good}
     rows = []
@@ -81,21 +101,23 @@ def measure_ensemble(files: Any, settings: dict[str, Any], *, seed: int) -> Meas
             rivals = [("alone", model) for model in best_of.get(group, [])] or [("all", name)]
             rival = max(rivals, key=lambda key: marks[key].accuracies)
             row |= {"against": " ".join(rival).removeprefix("alone "), **marked.against(marks[rival])}
-        rows.append(row | marked.summary())
-    frame = pd.DataFrame(rows).drop(columns=["spread", "repeats"])
-    frame.insert(0, "ensemble", settings["name"])
-    return Measurement({"errors": frame.assign(title=title, dataset=settings["dataset"])}, notes)
+        if group != "alone" or not added:
+            rows.append({"ensemble": settings["name"], **row, **marked.summary()})
+    frame = pd.DataFrame(rows).drop(columns=["spread", "repeats"], errors="ignore")
+    frames = {"errors": frame.assign(title=title, dataset=settings["dataset"])}
+    return Measurement(frames, list(dict.fromkeys(notes)))
 
 
-def _fuse(members: Members, sets: dict[str, list[str]], n_classes: int) -> dict[tuple[str, str], Ints]:
-    votes = members.predictions(members.names, n_classes).votes
-    labels = {("alone", name): votes[:, index] for index, name in enumerate(members.names)}
-    for group, names in sets.items():
-        batch = members.predictions(names, n_classes)
-        for model in (MajorityVote(), ASF(), HCMF(), Auto()):
-            if batch.has_scores or not method_of(model).needs_scores:
-                labels[group, method_of(model).name] = model.fit_predict(batch)
-    return labels
+def _fused_labels(settings: MethodSettings, batch: Predictions, truth: Ints, seed: int) -> Ints:
+    """There are no training items here, so a method that learns labels each half from the other's truth."""
+    if not learns(settings):
+        return run_method(settings, Task(batch, np.full(len(truth), UNKNOWN), batch)).labels
+    halves = stratified_folds(truth, 2, np.random.default_rng(seed))
+    first, second = (
+        run_method(settings, Task(batch, np.where(halves == half, UNKNOWN, truth), batch)).labels
+        for half in (0, 1)
+    )
+    return np.where(halves == 0, first, second)
 
 
 def _with_noisy_copy(members: Members, share: float, n_classes: int, seed: int) -> Members:

@@ -1,9 +1,8 @@
-"""Running one method on one split, and timing it. No test label is in reach here."""
+"""Running one method on one task, with its grids, and timing it. No test label is in reach here."""
 
-import json
 import time
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
 from importlib import import_module
 from typing import Any, TypeVar
 
@@ -11,125 +10,157 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from latefusion.arrays import Floats, Ints
+from latefusion.evaluation.folds import stratified_folds
 from latefusion.methods.common.post_strategies import POST_STRATEGIES
-from latefusion.methods.common.score_rows import softmax
-from latefusion.methods.table import find_method
-from latefusion.pipeline.classifiers.splits import Split
-from latefusion.pipeline.classifiers.view_scores import split_features, stack_scores
-from latefusion.pipeline.planning.method_settings import FEATURE_METHODS, MethodSettings
-from latefusion.pipeline.provenance import processor
-from latefusion.pipeline.store import Location, read_arrays, write_arrays
+from latefusion.pipeline.fusion.estimators import build, combinations
+from latefusion.pipeline.job import progress
+from latefusion.pipeline.planning.method_settings import MethodSettings
 
 T = TypeVar("T")
 
-QUICK_SECONDS = 0.25  # a quicker run is timed three times, since one timing is mostly noise
+UNKNOWN = -1
+N_FOLDS = 5
+QUICK_SECONDS = 0.1  # a quicker run is timed three times, since one timing is mostly noise
 
 
-@dataclass
+class NotApplicable(Exception):
+    """The method needs what this input lacks. That is a finding for the tables, not a failure."""
+
+
+@dataclass(frozen=True)
+class Task:
+    """Items to learn from, and items to label: each an (n, m, C) array, `Predictions`, or views' features."""
+
+    train: Any
+    labels: Ints  # of `train`: class positions, or UNKNOWN
+    test: Any
+    # For a method that needs graphs: the views of each set of items, as keyword arguments.
+    train_graphs: dict[str, Any] = field(default_factory=dict)
+    test_graphs: dict[str, Any] = field(default_factory=dict)
+    # Rates the fused scores of some rows of `train`, where accuracy is not what a grid should raise.
+    merit: Callable[[Floats, Ints], float] | None = None
+
+    @property
+    def y(self) -> Any:
+        """The labels as an estimator takes them."""
+        known = self.labels != UNKNOWN
+        return self.labels if known.all() else np.where(known, self.labels.astype(object), np.array(None))
+
+
+@dataclass(frozen=True)
 class Fused:
     scores: Floats
     labels: Ints
-    seconds: float
+    probabilities: Floats | None = None
+    seconds: float = np.nan
     tuning_seconds: float = np.nan
     iterations: float = np.nan
     chosen: dict[str, Any] = field(default_factory=dict)
     labels_by_post: dict[str, Ints] = field(default_factory=dict)
 
 
-def write_fused(
-    settings: MethodSettings,
-    split_path: Location,
-    inputs: Sequence[Location],
-    graphs: Sequence[Location],
-    output: Location,
-    *,
-    threads: int,
-) -> None:
-    """`inputs` has one file per view: SVM scores or features, as `settings` says that it reads."""
-    split = Split.read(split_path)
-    train, test = _read(settings["reads"], inputs, split)
+def run_method(settings: MethodSettings, task: Task, *, threads: int = 1, benchmark: bool = False) -> Fused:
+    """Search the grids on the training items, then label the test items.
+
+    With `benchmark`, a quick run is timed several times, and each post strategy's labels are kept.
+    """
+    if settings["needs_scores"] and not getattr(task.test, "has_scores", True):
+        raise NotApplicable("It needs scores, and these are labels.")
+    if settings["needs_graphs"] and not task.test_graphs:
+        raise NotApplicable("It needs each view's features or distances for its graphs.")
+    if settings["class_name"] is None and not isinstance(task.test, list):
+        raise NotApplicable("It needs each view's features.")
+    options, chosen, seconds = settings["options"], dict[str, Any](), np.nan
+    # Before the limit on threads, which reaches only the libraries that are loaded, and before any timing.
+    if settings["class_name"]:
+        _estimator(settings, next(combinations(options, settings["grids"])))
+    else:
+        import_module(settings["module"])
     with threadpool_limits(threads):
-        if settings["method"] in FEATURE_METHODS:
-            fused = _fuse_features(settings, train, test, split, threads)
-        else:
-            fused = _fuse_scores(settings, np.stack(train, axis=1), np.stack(test, axis=1), split, graphs)
-    write_arrays(
-        output,
-        "fused",
-        scores=fused.scores.astype(np.float32),
-        labels=fused.labels,
-        seconds=fused.seconds,
-        tuning_seconds=fused.tuning_seconds,
-        iterations=fused.iterations,
-        threads=threads,
-        processor=processor(),
-        chosen=json.dumps(fused.chosen, default=float),
-        **{f"labels_{post}": labels for post, labels in fused.labels_by_post.items()},
-    )
+        if settings["grids"]:
+            chosen, seconds = _timed(lambda: _search(settings, task, threads), benchmark)
+        fused = _run(settings, options | chosen, task, threads, benchmark)
+    tuning = seconds + np.nan_to_num(fused.tuning_seconds) if chosen else fused.tuning_seconds
+    return replace(fused, chosen=chosen | fused.chosen, tuning_seconds=float(tuning))
 
 
-def _read(reads: str, paths: Sequence[Location], split: Split) -> tuple[list[Floats], list[Floats]]:
-    """Each view's block for the training items, and for the test items."""
-    if reads == "scores":
-        train, test = (stack_scores(paths, part).swapaxes(0, 1) for part in ("out_of_fold", "test"))
-        return list(train), list(test)
-    pairs = [split_features(path, split) for path in paths]
-    if reads == "probabilities":
-        pairs = [(softmax(train), softmax(test)) for train, test in pairs]
-    return [train for train, _ in pairs], [test for _, test in pairs]
+def _search(settings: MethodSettings, task: Task, threads: int) -> dict[str, Any]:
+    """The values of the grids that do best on the training items. A tie goes to those listed first."""
+    trials = list(_trials(task, settings["needs_truth"]))
+
+    def merit(options: dict[str, Any]) -> float:
+        total = 0.0
+        for trial, answers, rows in trials:
+            fused = _run(settings, options, trial, threads, False)
+            if task.merit:
+                total += task.merit(fused.scores[answers], rows) * len(rows)
+            else:
+                total += (fused.labels[answers] == task.labels[rows]).sum()
+        return total
+
+    candidates = list(combinations(settings["options"], settings["grids"]))
+    best = max(progress(candidates, "Grid"), key=merit) if len(candidates) > 1 else candidates[0]
+    return {name: best[name] for name in settings["grids"]}
 
 
-def _fuse_features(
-    settings: MethodSettings, train: list[Floats], test: list[Floats], split: Split, threads: int
+def _trials(task: Task, learns: bool) -> Iterator[tuple[Task, Any, Ints]]:
+    """Tasks within the training items: each with the answers that count, and their rows in `task.train`."""
+    known = np.arange(len(task.labels)) if task.merit else np.flatnonzero(task.labels != UNKNOWN)
+    if not learns:
+        yield replace(task, test=task.train, test_graphs=task.train_graphs), known, known
+        return
+    folds = stratified_folds(task.labels[known], N_FOLDS, np.random.default_rng(0))
+    for fold in np.unique(folds):
+        held_out = known[folds == fold]
+        kept = np.setdiff1d(np.arange(len(task.labels)), held_out)
+        train, test = (_rows(task.train, rows) for rows in (kept, held_out))
+        yield Task(train, task.labels[kept], test), slice(None), held_out
+
+
+def _rows(items: Any, rows: Ints) -> Any:
+    return [block[rows] for block in items] if isinstance(items, list) else items[rows]
+
+
+def _estimator(settings: MethodSettings, options: dict[str, Any]) -> Any:
+    assert settings["class_name"]
+    return build(settings["module"], settings["class_name"], options)
+
+
+def _run(
+    settings: MethodSettings, options: dict[str, Any], task: Task, threads: int, benchmark: bool
 ) -> Fused:
-    fuse = import_module(settings["module"]).fuse_features
-    scores, seconds = _timed(
-        lambda: fuse(train, split.labels, test, split.n_classes, threads=threads, **settings["options"])
-    )
-    return Fused(scores, scores.argmax(axis=1), seconds)
+    if settings["class_name"] is None:
+        fuse, n_classes = import_module(settings["module"]).fuse_features, int(task.labels.max()) + 1
+        scores, seconds = _timed(
+            lambda: fuse(task.train, task.labels, task.test, n_classes, threads=threads, **options), benchmark
+        )
+        return Fused(scores, scores.argmax(axis=1), seconds=seconds)
 
-
-def _fuse_scores(
-    settings: MethodSettings, train: Floats, test: Floats, split: Split, graphs: Sequence[Location]
-) -> Fused:
-    method = find_method(settings["method"])
-    model = method.build(**settings["options"])
-    train_graphs, test_graphs = _graph_sources(graphs, split.train), _graph_sources(graphs, split.test)
-
+    model = _estimator(settings, options)
     chosen: dict[str, Any] = {}
     tuning_seconds = np.nan
-    if any(isinstance(value, list | tuple) for value in model.get_params().values()):
-        chosen, tuning_seconds = _timed(lambda: model.tune(train, split.labels, **train_graphs))
+    if hasattr(model, "tune") and any(isinstance(v, list | tuple) for v in model.get_params().values()):
+        chosen, tuning_seconds = _timed(
+            lambda: model.tune(task.train, task.y, **task.train_graphs), benchmark
+        )
         model.set_params(**chosen)
 
     def label() -> Ints:
-        if method.needs_truth:
-            return model.fit(train, split.labels).predict(test)
-        return model.fit_predict(test, **test_graphs)
+        if settings["needs_truth"]:
+            return model.fit(task.train, task.y).predict(task.test)
+        return model.fit_predict(task.test, **task.test_graphs)
 
-    labels, seconds = _timed(label)
+    labels, seconds = _timed(label, benchmark)
     iterations = float(np.mean(getattr(model, "n_iter_", np.nan)))
-    fused = Fused(model.transform(test), labels, seconds, tuning_seconds, iterations, chosen)
-    if "post" in model.get_params():
-        fused.labels_by_post = {post: model.set_params(post=post).predict(test) for post in POST_STRATEGIES}
-    return fused
+    scores, probabilities = model.transform(task.test), model.predict_proba(task.test)
+    posts = POST_STRATEGIES if benchmark and model.get_params().get("post") in POST_STRATEGIES else ()
+    by_post = {post: model.set_params(post=post).predict(task.test) for post in posts}
+    return Fused(scores, labels, probabilities, seconds, tuning_seconds, iterations, chosen, by_post)
 
 
-def _graph_sources(paths: Sequence[Location], items: Ints) -> dict[str, list[Floats]]:
-    """The views of these items, as the keyword arguments of a method that needs graphs."""
-    sources: dict[str, list[Floats]] = {}
-    for path in paths:
-        view = read_arrays(path, "features")
-        if view["kind"] == "distances":
-            sources.setdefault("distances", []).append(view["values"][np.ix_(items, items)])
-        else:
-            sources.setdefault("features", []).append(view["values"][items])
-    return sources
-
-
-def _timed(work: Callable[[], T]) -> tuple[T, float]:
+def _timed(work: Callable[[], T], benchmark: bool) -> tuple[T, float]:
     seconds: list[float] = []
-    while not seconds or (len(seconds) < 3 and seconds[0] < QUICK_SECONDS):
+    while not seconds or (benchmark and len(seconds) < 3 and seconds[0] < QUICK_SECONDS):
         start = time.perf_counter()
         result = work()
         seconds.append(time.perf_counter() - start)

@@ -2,7 +2,8 @@
 
 import ast
 import hashlib
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib.util import resolve_name
 from pathlib import Path
@@ -45,12 +46,34 @@ def fingerprint(*modules: str) -> str:
         if module not in found:
             found.add(module)
             pending.extend(_imports(module) - NEUTRAL)
-    return hashlib.sha256("".join(_digest(module) for module in sorted(found)).encode()).hexdigest()[:16]
+    return _joined(_digest(_source(PACKAGE, module)) for module in sorted(found))
+
+
+@cache
+def users_fingerprint(module: str) -> str:
+    """As `fingerprint`, for a user's imported module: with its neighbours that it imports, and ours."""
+    file = Path(sys.modules[module].__file__ or "")
+    if file.suffix != ".py":
+        return hashlib.sha256(file.read_bytes()).hexdigest()[:16]
+    root = file.parents[module.count(".") + (file.name == "__init__.py")]
+    # An installed package's neighbours are libraries, whose versions rerun nothing.
+    own = f"{module.partition('.')[0]}." if root.name in ("site-packages", "dist-packages") else ""
+    found, ours, pending = set[str](), set[str](), [module]
+    while pending:
+        name = pending.pop()
+        if name not in found:
+            found.add(name)
+            imported = _imported_names(name, _source(root, name))
+            ours |= _ours(imported)
+            others = (other for other in imported if not f"{other}.".startswith("latefusion."))
+            pending += [other for other in others if f"{other}.".startswith(own) and _is_module(root, other)]
+    digests = [_digest(_source(root, name)) for name in sorted(found)]
+    return _joined([*digests, fingerprint(*sorted(ours - NEUTRAL))])
 
 
 def keyword_options(module: str, name: str) -> list[str]:
     """The keyword-only arguments of a function or class, read without the second that an import takes."""
-    node: ast.AST = _tree(module.removeprefix("latefusion."))
+    node: ast.AST = _tree(_source(PACKAGE, module.removeprefix("latefusion.")))
     for wanted in (name, "__init__"):
         named = (child for child in ast.iter_child_nodes(node) if getattr(child, "name", None) == wanted)
         node = next(named, node)
@@ -59,20 +82,24 @@ def keyword_options(module: str, name: str) -> list[str]:
     return []
 
 
-def _source(module: str) -> Path:
-    path = PACKAGE.joinpath(*module.split("."))
+def _joined(digests: Iterable[str]) -> str:
+    return hashlib.sha256("".join(digests).encode()).hexdigest()[:16]
+
+
+@cache
+def _source(root: Path, module: str) -> Path:
+    path = root.joinpath(*module.split("."))
     return path / "__init__.py" if path.is_dir() else path.with_suffix(".py")
 
 
 @cache
-def _tree(module: str) -> ast.Module:
-    path = _source(module)
+def _tree(path: Path) -> ast.Module:
     return ast.parse(path.read_bytes(), path)
 
 
 @cache
-def _digest(module: str) -> str:
-    tree = _tree(module)
+def _digest(path: Path) -> str:
+    tree = _tree(path)
     for node in _statements(tree):
         if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(node):
             node.body = node.body[1:]
@@ -82,31 +109,39 @@ def _digest(module: str) -> str:
 
 @cache
 def _imports(module: str) -> frozenset[str]:
-    """What importing `module` runs: its own imports, and the `__init__.py` of the package that holds it."""
-    full_name = f"latefusion.{module}"
-    parent = full_name.rpartition(".")[0]
-    names = [parent]
-    for node in _statements(_tree(module)):
+    return _ours(_imported_names(f"latefusion.{module}", _source(PACKAGE, module)))
+
+
+def _imported_names(module: str, path: Path) -> list[str]:
+    """What importing `module` may run: its own imports, and the package that holds it."""
+    parent = module.rpartition(".")[0]
+    names = [parent] if parent else []
+    for node in _statements(_tree(path)):
         if isinstance(node, ast.Import):
             names += [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom):
-            package = full_name if _source(module).name == "__init__.py" else parent
-            origin = resolve_name("." * node.level + (node.module or ""), package)
+            package = module if path.name == "__init__.py" else parent
+            origin = resolve_name("." * node.level + (node.module or ""), package or module)
             names += [origin, *(f"{origin}.{alias.name}" for alias in node.names)]
+    return names
+
+
+def _ours(names: list[str]) -> frozenset[str]:
     inside = (name.removeprefix("latefusion.") for name in names if name.startswith("latefusion."))
     # The top package imports lazily, so each of its names stands for its own module alone.
     homes = (latefusion.HOMES.get(name, name) for name in inside)
-    return frozenset(home for home in homes if _is_module(home))
+    return frozenset(home for home in homes if _is_module(PACKAGE, home))
 
 
-def _is_module(module: str) -> bool:
+@cache
+def _is_module(root: Path, module: str) -> bool:
     # By the folder's listing: where file names ignore case, the class `HCMF` would pass for hcmf.py.
-    path = _source(module)
-    return path.is_file() and path in path.parent.iterdir()
+    path = _source(root, module)
+    return path.is_file() and path.name in (entry.name for entry in path.parent.iterdir())
 
 
 def _statements(node: ast.AST) -> Iterator[ast.AST]:
     yield node
-    for child in ast.iter_child_nodes(node):
-        if not isinstance(child, ast.expr):
+    for block in ("body", "orelse", "handlers", "finalbody", "cases"):
+        for child in getattr(node, block, ()):
             yield from _statements(child)

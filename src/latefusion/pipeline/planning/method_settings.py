@@ -1,15 +1,17 @@
-"""A row of the tables: a method of the library or one that fuses features, with its options."""
+"""A row of the tables: a method of the library, a user's class or a fusion of features, with its options."""
 
+from importlib import import_module
 from typing import Any, NamedTuple, TypedDict
 
 from latefusion.errors import InputError, unknown_name
 from latefusion.methods.table import METHODS
+from latefusion.pipeline.fusion.estimators import build, combinations, users_class
 from latefusion.pipeline.planning.fingerprint import keyword_options
 from latefusion.pipeline.planning.schema import typed
 
 
 class FeatureMethod(NamedTuple):
-    """A module of `feature_fusion`, which belongs to the workflow alone."""
+    """A module of `fusion.features`, which belongs to the workflow alone."""
 
     title: str
     reads: str
@@ -21,22 +23,50 @@ FEATURE_METHODS = {
     "concatenation": FeatureMethod("Concatenation", "features"),
 }
 SET_BY_THE_WORKFLOW = {"classes", "missing", "threads"}
+NEEDS = ("needs_scores", "needs_truth", "needs_graphs")
+# The grids that a method searches by its own `tune`, as its paper does. The workflow searches all others.
+OWN_GRIDS = {"rcec": ("beta",), "rlf": ("lam",), "grlf": ("lam", "gamma"), "lpboost": ("nu",), "fwot": ("C",)}
+# Checking a value imports scikit-learn, which takes seconds. A test checks these, which config.yaml uses.
+TESTED_VALUES: dict[str, tuple[Any, ...]] = {
+    "hcmf.solver": ("riemannian",),
+    "hcmf.loss": ("l2",),
+    "rcec.beta": (0.01, 1, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20),
+    "rlf.scale": ("relative",),
+    "rlf.lam": (2, 4, 8, 16),
+    "grlf.scale": ("relative",),
+    "grlf.lam": (4, 6, 8, 16),
+    "grlf.gamma": (0.1, 0.3, 1, 3),
+}
 
 
 class MethodSettings(TypedDict):
     """All that decides a method's result, so that a change to it reruns that method alone."""
 
-    method: str
+    method: str  # a name, or a user's "module:Class"
     module: str
+    class_name: str | None  # None for a fusion of features, which is its module's `fuse_features`
     reads: str  # the views' SVM "scores" or "features", or the networks' "pooled", "logits", "probabilities"
+    needs_scores: bool
+    needs_truth: bool
     needs_graphs: bool
     options: dict[str, Any]
+    grids: list[str]  # the options whose lists the workflow searches
 
 
 class Row(NamedTuple):
     settings: MethodSettings
     title: str
     from_papers: bool
+    from_user: bool = False
+
+    @property
+    def learns(self) -> bool:
+        return learns(self.settings)
+
+
+def learns(settings: MethodSettings) -> bool:
+    """Whether true labels reach the method's fit, or its choice from a grid."""
+    return settings["needs_truth"] or any(isinstance(value, list) for value in settings["options"].values())
 
 
 def resolve_method(name: str, variants: dict[str, Any], overrides: dict[str, Any]) -> Row:
@@ -46,25 +76,60 @@ def resolve_method(name: str, variants: dict[str, Any], overrides: dict[str, Any
         raise InputError(unknown_name("method", name, {*known, *variants}))
     variant = variants.get(name, {})
     method = variant.get("method", name)
-    if method in METHODS:
-        entry = METHODS[method]
-        module, title, reads = entry.module, entry.title, "scores"
-        valid = keyword_options(module, entry.class_name)
-    elif method in FEATURE_METHODS:
-        module = f"latefusion.pipeline.fusion.features.{method}"
-        title, reads = FEATURE_METHODS[method]
-        valid = keyword_options(module, "fuse_features")
-    else:
-        raise InputError(unknown_name("method", method, known))
     options = {key: typed(value) for key, value in {**variant.get("options", {}), **overrides}.items()}
-    for option in options.keys() - (set(valid) - SET_BY_THE_WORKFLOW):
-        raise InputError(unknown_name(f"{name} option", option, set(valid) - SET_BY_THE_WORKFLOW))
+    from_user = ":" in method
+    class_name: str | None
+    if from_user:
+        module, _, class_name = method.partition(":")
+        estimator = users_class(module, class_name)
+        title, reads, needs = name, "scores", {need: bool(getattr(estimator, need, False)) for need in NEEDS}
+    elif method in METHODS:
+        entry = METHODS[method]
+        module, class_name, title, reads = entry.module, entry.class_name, entry.title, "scores"
+        needs = {need: getattr(entry, need) for need in NEEDS}
+    elif method in FEATURE_METHODS:
+        module, class_name = f"latefusion.pipeline.fusion.features.{method}", None
+        title, reads = FEATURE_METHODS[method]
+        needs = {need: need == "needs_truth" for need in NEEDS}
+    else:
+        raise InputError(f"{unknown_name('method', method, known)} Name a class of your own as module:Class.")
+    own_grids = OWN_GRIDS.get(method, ())
     settings = MethodSettings(
         method=method,
         module=module,
+        class_name=class_name,
         reads=variant.get("reads", reads),
-        needs_graphs=method in METHODS and METHODS[method].needs_graphs,
+        needs_scores=needs["needs_scores"],
+        needs_truth=needs["needs_truth"],
+        needs_graphs=needs["needs_graphs"],
         options=options,
+        grids=[key for key, value in options.items() if isinstance(value, list) and key not in own_grids],
     )
+    if options and not from_user:
+        valid = set(keyword_options(module, class_name or "fuse_features")) - SET_BY_THE_WORKFLOW
+        for option in options.keys() - valid:
+            raise InputError(unknown_name(f"{name} option", option, valid))
+    _check_values(name, settings)
     title = variant.get("title", title if method == name else name)
-    return Row(settings, title, method not in METHODS or METHODS[method].from_papers)
+    from_papers = METHODS[method].from_papers if method in METHODS else not from_user
+    return Row(settings, title, from_papers, from_user)
+
+
+def _check_values(name: str, settings: MethodSettings) -> None:
+    """Refuse now what a job would refuse hours later."""
+    options, method = settings["options"], settings["method"]
+    grids = [key for key, value in options.items() if isinstance(value, list)]
+    for key in grids:
+        if not options[key]:
+            raise InputError(f"The grid of {name} option {key} is empty. Give it at least one value.")
+    for values in combinations(options, grids):
+        tested = all(value in TESTED_VALUES.get(f"{method}.{key}", ()) for key, value in values.items())
+        if tested and ":" not in method:
+            continue
+        try:
+            if settings["class_name"]:
+                build(settings["module"], settings["class_name"], values).check_options()
+            elif check := getattr(import_module(settings["module"]), "check_options", None):
+                check(**values)
+        except (ValueError, TypeError) as error:  # a user's constructor raises what it likes
+            raise InputError(f"{name}: {error}") from None

@@ -3,59 +3,26 @@
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from latefusion.errors import InputError, unknown_name
 from latefusion.pipeline.datasets.table import describe
 from latefusion.pipeline.planning.method_settings import Row, resolve_method
-from latefusion.pipeline.planning.schema import checked
+from latefusion.pipeline.planning.schema import checked, merged, shipped_config
+from latefusion.pipeline.planning.suite import PAPERS_ROWS, Settings, Suite
+from latefusion.pipeline.planning.sweeps import label_sweeps, option_sweeps
+from latefusion.pipeline.shipped import ROOT
 
-RESERVED_SUITE_NAMES = ("all", "cache", "publish", "published")
+RESERVED_SUITE_NAMES = ("all", "own_suites", "cache", "publish", "published")
 VIEW_NAME = re.compile(r"[\w][\w.-]*")
-
-Settings = dict[str, Any]
-
-
-@dataclass(frozen=True)
-class Suite:
-    """A suite after narrowing, with every view set expanded."""
-
-    name: str
-    settings: Settings
-    narrowed: list[str]  # the names given under `datasets`, if they left any dataset of the suite out
-    views: dict[str, list[str]]  # dataset -> the views that get an SVM
-    methods: dict[str, Row]
-    networks: dict[str, list[str]]  # dataset -> the networks of Table V
-    network_methods: dict[str, Row]
-    ensembles: dict[str, Settings]  # name -> its settings, with `networks` in place of `views`
-    ranking: dict[str, Settings]  # name -> its settings
-    sensitivity: list[str]
-
-    @property
-    def experiments(self) -> dict[str, list[str]]:
-        """Each experiment that the suite runs, and the keys of its measurements."""
-        keys = {
-            "accuracy": list(self.views),
-            "feature_fusion": list(self.networks),
-            "ensemble": list(self.ensembles),
-            "sensitivity": self.sensitivity,
-            "synthetic": ["all"] if self.settings.get("synthetic") else [],
-            "scaling": ["all"] if self.settings.get("scaling") else [],
-            "ranking": list(self.ranking),
-        }
-        return {experiment: found for experiment, found in keys.items() if found}
-
-    @property
-    def datasets(self) -> list[str]:
-        runs = [*self.ensembles.values(), *self.ranking.values()]
-        return list(dict.fromkeys([*self.views, *self.networks, *(run["dataset"] for run in runs)]))
 
 
 class Plan:
-    def __init__(self, config: Settings, schemas: Path) -> None:
-        self.config = checked(config, schemas)
+    def __init__(self, config: Settings, root: Path = ROOT) -> None:
+        """`config` is the user's own, which is laid over that of the workflow in `root`."""
+        shipped = shipped_config(root)
+        self.config = checked(merged(shipped, config), root / "workflow" / "schemas")
+        self.own_suites = [name for name in self.config["suites"] if name not in shipped["suites"]]
         self.sources: dict[str, Settings] = self.config["sources"]
         self.results_dir = Path(self.config["results_dir"]).expanduser()
         data_dir = self.config.get("data_dir")
@@ -72,7 +39,9 @@ class Plan:
             self.chosen = self._known_datasets(name.strip() for name in chosen if name.strip())
         for name in self.config["methods"]:
             with _under(f"methods.{name}"):
-                resolve_method(name, self.config["methods"], {})
+                row = resolve_method(name, self.config["methods"], {})
+                if row.from_user and any(name in rows for rows in PAPERS_ROWS.values()):
+                    raise InputError(f"{name} is a row of the papers' experiments. Give yours another name.")
         self.suites: dict[str, Suite] = {}
         for name, settings in self.config["suites"].items():
             with _under(f"suites.{name}"):
@@ -144,10 +113,11 @@ class Plan:
             raise InputError(f"{name!r} cannot be a suite's name. Choose another.")
         listed = self._known_datasets(settings.get("datasets", []))
         self._known_datasets(settings.get("views", {}))
-        for dataset in listed:
-            if not settings.get("views", {}).get(dataset):
-                raise InputError(f"{dataset} has no views. List them under views.{dataset}.")
-        views = {dataset: self.expand_views(dataset, settings["views"][dataset]) for dataset in listed}
+        views = {
+            dataset: self._views(dataset, settings.get("views", {}).get(dataset, []))
+            for dataset in listed
+            if self.datasets[dataset].at_hand
+        }
         fusion = settings.get("feature_fusion") or {"methods": [], "views": {}}
         networks = {
             dataset: self._networks(dataset, fusion["views"][dataset])
@@ -162,12 +132,28 @@ class Plan:
             resolve_method(method, self.config["methods"], options)
         used = {*views, *networks, *(run["dataset"] for run in [*ensembles.values(), *ranking.values()])}
         kept = set(self.chosen) or used
+        datasets = [dataset for dataset in views if dataset in kept]
+        methods = self._rows(settings.get("methods", []), settings, ("scores", "features"))
+        for method in settings.get("experiment_methods", []):
+            if method not in methods:
+                raise InputError(unknown_name("method of this suite", method, methods))
+        if "metrics" in settings:
+            from latefusion.evaluation.metrics import find_metric  # it imports NumPy, which few plans need
+
+            for metric in settings["metrics"]:
+                find_metric(metric)
+        rows = [*methods, *fusion["methods"]]
+        if "reference" in settings and settings["reference"] not in rows:
+            raise InputError(f"{unknown_name('reference', settings['reference'], rows)} List it in methods.")
+        for dataset in self._known_datasets(settings.get("sensitivity", [])):
+            if self.datasets[dataset].predictions:
+                raise InputError(f"sensitivity needs SVM scores, and {dataset} is stored predictions.")
         return Suite(
             name=name,
             settings=settings,
             narrowed=self.chosen if used - kept else [],
-            views={dataset: found for dataset, found in views.items() if dataset in kept},
-            methods=self._rows(settings.get("methods", []), settings, ("scores", "features")),
+            views={dataset: views[dataset] for dataset in datasets},
+            methods=methods,
             networks={dataset: found for dataset, found in networks.items() if dataset in kept and found},
             network_methods=self._rows(fusion["methods"], settings, ("pooled", "logits", "probabilities")),
             ensembles={
@@ -176,12 +162,19 @@ class Plan:
                 if run["dataset"] in kept and (not run.get("optional") or Path(run["predictions"]).is_file())
             },
             ranking={name: run for name, run in ranking.items() if run["dataset"] in kept},
-            sensitivity=[
-                dataset
-                for dataset in self._known_datasets(settings.get("sensitivity", []))
-                if dataset in views and dataset in kept
-            ],
+            sensitivity=[dataset for dataset in settings.get("sensitivity", []) if dataset in datasets],
+            sweeps=option_sweeps(settings, self.config["methods"], datasets),
+            label_sweeps=label_sweeps(settings, methods, datasets),
         )
+
+    def _views(self, dataset: str, names: list[str]) -> list[str]:
+        if self.datasets[dataset].predictions and names:
+            raise InputError(
+                f"{dataset} is stored predictions, whose models are its views. Remove views.{dataset}."
+            )
+        if not self.datasets[dataset].predictions and not names:
+            raise InputError(f"{dataset} has no views. List them under views.{dataset}.")
+        return self.expand_views(dataset, names)
 
     def _rows(self, names: list[str], suite: Settings, reads: tuple[str, ...]) -> dict[str, Row]:
         options = suite.get("options", {})

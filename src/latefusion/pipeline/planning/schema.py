@@ -1,4 +1,4 @@
-"""Checking the config against its schema, with a message that names the key and the nearest valid one."""
+"""Loading the config and checking it, with a message that names the key and the nearest valid one."""
 
 from collections.abc import Iterator
 from copy import deepcopy
@@ -17,12 +17,22 @@ from latefusion.errors import InputError, unknown_name
 WORDS = {"true": True, "false": False, "null": None, "none": None}
 
 
+def shipped_config(root: Path) -> dict[str, Any]:
+    return merged(_load(root / "workflow" / "networks.yaml"), _load(root / "config.yaml"))
+
+
+def merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    """As Snakemake joins config files: mappings merge, and all else replaces."""
+    both = (key for key in changes if isinstance(changes[key], dict) and isinstance(base.get(key), dict))
+    return base | changes | {key: merged(base[key], changes[key]) for key in both}
+
+
 def checked(config: dict[str, Any], schemas: Path) -> dict[str, Any]:
     """A valid copy of `config`. Text stands for a number or a boolean where the schema wants one."""
 
     @cache
     def retrieve(name: str) -> Resource[Any]:
-        return DRAFT202012.create_resource(yaml.safe_load((schemas / name).read_text(encoding="utf-8")))
+        return DRAFT202012.create_resource(_load(schemas / name))
 
     registry: Any = Registry(retrieve=retrieve)  # type: ignore[call-arg]
     validator = Draft202012Validator(retrieve("config.schema.yaml").contents, registry=registry)
@@ -49,6 +59,14 @@ def typed(value: Any) -> Any:
         except ValueError:
             continue
     return WORDS.get(value.lower(), value)
+
+
+def _load(path: Path) -> Any:
+    try:
+        with path.open("rb") as file:
+            return yaml.load(file, getattr(yaml, "CSafeLoader", yaml.SafeLoader))  # ten times as fast
+    except yaml.YAMLError as error:
+        raise InputError(f"{path} is not valid YAML: {error}") from None
 
 
 def _flattened(errors: list[ValidationError]) -> Iterator[ValidationError]:

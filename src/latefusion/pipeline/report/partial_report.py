@@ -1,8 +1,11 @@
 """After a failed run: write the tables, figures and report from what finished, and say what did not."""
 
+import textwrap
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from latefusion.atomic import write_text
 from latefusion.pipeline.fusion.evaluator import evaluate
 from latefusion.pipeline.job import describe, failure_cause
 from latefusion.pipeline.measurements import Measurement
@@ -11,9 +14,14 @@ from latefusion.pipeline.report.rendering import render
 
 Job = Any  # Snakemake's
 
+MOST_DOWNLOADS, MOST_CAUSES = 2, 10  # that are listed one by one
 
-def write_partial_report(dag: Any) -> str:
-    """Render what Snakemake's `dag` left unfinished, and return the one message for the user."""
+
+def write_partial_report(dag: Any, details: Path) -> str:
+    """Render what Snakemake's `dag` left unfinished, and return the one message for the user.
+
+    The file `details` gets every cause in full.
+    """
     unfinished = set(dag.needrun_jobs())
     causes = _root_causes(dag, unfinished)
     not_run = {str(path): _briefly(causes[job]) for job in unfinished for path in job.output}
@@ -22,14 +30,16 @@ def write_partial_report(dag: Any) -> str:
 
     substitutes: dict[str, Measurement | str] = dict(not_run)
     written = set()
-    for rule in ("evaluate", "render_table", "render_figure", "write_report"):
-        for job in (job for job in blocked if job.rule.name == rule):
+    for rule in ("evaluate", "render", "write_report"):
+        for job in (job for job in blocked if _stage(job) == rule):
             try:
                 if rule != "evaluate":
                     dag.workflow.persistence.started(job)  # so that no later run takes them for finished
                 if rule == "evaluate":
                     if not not_run.keys() & {job.input.manifest, *job.input.splits}:
-                        substitutes[str(job.output.measurement)] = evaluate(job.input, job.params, not_run)
+                        substitutes[str(job.output.measurement)] = evaluate(
+                            job.input, job.params.settings, not_run
+                        )
                 elif rule == "write_report":
                     write_report(job.input, job.params, job.output.page, substitutes)
                 else:
@@ -43,10 +53,34 @@ def write_partial_report(dag: Any) -> str:
         if measurement := job.output.get("measurement"):
             Path(measurement).unlink(missing_ok=True)
 
-    lines = ["", "Not everything could be made:", *dict.fromkeys(f"- {cause}" for _, cause in faults)]
+    with suppress(OSError):  # the disk may be full
+        write_text(details, "".join(f"{rule}: {cause}\n\n" for rule, cause in faults))
+    lines = ["", "Not everything could be made:", *list_faults(faults, details)]
     if written:
         lines.append(f'The tables under {" and ".join(sorted(written))} mark the gaps "not run".')
     return "\n".join([*lines, "Once that is mended, the same command makes only what is missing.", ""])
+
+
+def list_faults(faults: list[tuple[str, str]], details: Path) -> list[str]:
+    """Each rule's cause as a line. Many failed downloads, as with no network, are one short paragraph."""
+    downloads = [rule for rule, _ in faults if rule.startswith("fetch_")]
+    together = len(downloads) > MOST_DOWNLOADS
+    causes = list(dict.fromkeys(cause for rule, cause in faults if not (together and rule in downloads)))
+    lines = [f"- {cause}" for cause in causes[:MOST_CAUSES]]
+    if len(causes) > MOST_CAUSES:
+        lines.append(f"- {len(causes) - MOST_CAUSES} more causes are in {details}.")
+    if together:
+        paragraph = (
+            f"- {len(downloads)} datasets or weight files could not be fetched. Check the network, or put "
+            f"copies in a folder and add --config data_dir=FOLDER. {details} has the cause, the addresses "
+            "and the place in that folder for each."
+        )
+        lines.insert(0, textwrap.fill(paragraph, 100, subsequent_indent="  ", break_long_words=False))
+    return lines
+
+
+def _stage(job: Job) -> str:
+    return "render" if job.rule.name.startswith("render_") else str(job.rule.name)
 
 
 def _root_causes(dag: Any, unfinished: set[Job]) -> dict[Job, set[tuple[str, str]]]:

@@ -1,8 +1,6 @@
 """One view's distances between all the items of a dataset."""
 
 import numpy as np
-from sklearn.metrics import euclidean_distances
-from sklearn.preprocessing import StandardScaler, normalize
 
 from latefusion.arrays import Floats
 from latefusion.errors import InputError
@@ -24,8 +22,12 @@ def write_distances(features: Location, output: Location, view: str) -> None:
     if stored["kind"] == "distances":
         distances, metric = values, "given"
     elif values.min() >= 0:
-        distances, metric = chi_square(normalize(values, "l1")), "chi-square"
+        totals = values.sum(axis=1, keepdims=True)
+        distances, metric = chi_square(values / np.where(totals > 0, totals, 1)), "chi-square"
     else:
+        from sklearn.metrics import euclidean_distances  # slower to import than most views are to compare
+        from sklearn.preprocessing import StandardScaler
+
         standardised = StandardScaler().fit_transform(values)
         distances, metric = euclidean_distances(standardised, squared=True), "squared Euclidean"
     if not distances.max() > (1e-5 if metric == "chi-square" else 0):

@@ -10,6 +10,7 @@ import pandas as pd
 from latefusion.arrays import Array, Floats
 from latefusion.methods.common.rank_scores import average_precisions
 from latefusion.pipeline.experiments.ranking.splits import RankingSplit
+from latefusion.pipeline.fusion.fused_files import REFUSAL, read_runs
 from latefusion.pipeline.manifest import Manifest
 from latefusion.pipeline.measurements import Measurement, dataset_notes
 from latefusion.pipeline.store import Location, read_arrays
@@ -39,24 +40,9 @@ def evaluate_run(
     splits = [RankingSplit.read(path) for path in split_paths]
     rankings = [read_arrays(path, "rankings") for path in ranking_paths]
     labels = manifest.label_matrix()
-    precisions, depths, choices = [], [], []
-    for repeat, (split, ranking) in enumerate(zip(splits, rankings, strict=True)):
-        relevant = labels[split.test]
-        cuts = [*(depth for depth in DEPTHS if depth < len(relevant)), len(relevant)]
-        for method, scores, chosen in zip(
-            ranking["methods"], ranking["scores"], ranking["chosen"], strict=True
-        ):
-            key = (repeat, str(method))
-            found = zip(manifest.classes, average_precisions(relevant, scores), strict=True)
-            precisions += [(*key, label, value) for label, value in found if not np.isnan(value)]
-            depths += [(*key, cut, np.nanmean(average_precisions(relevant, scores, cut))) for cut in cuts]
-            choices.append((*key, str(chosen)))
-    frames = {
-        "ap": pd.DataFrame(precisions, columns=["repeat", "method", "class", "ap"]),
-        "depth": pd.DataFrame(depths, columns=["repeat", "method", "depth", "map"]),
-        "chosen": pd.DataFrame(choices, columns=["repeat", "method", "chosen"]),
-        **_picture(run["views"], manifest.classes[0], rankings[0]),
-    }
+    frames = _precisions(manifest, splits, rankings) | _picture(
+        run["views"], manifest.classes[0], rankings[0]
+    )
     for frame in frames.values():
         frame.insert(0, "run", run["name"])
     frames["runs"] = pd.DataFrame(
@@ -78,6 +64,43 @@ def evaluate_run(
             f"{run['title']}: a class with no test item in a split is left out of that split's mean."
         )
     return Measurement(frames, notes)
+
+
+def evaluate_added_method(
+    run: dict[str, Any], name: str, manifest: Manifest, split_paths: Sequence[Location], path: Location
+) -> Measurement:
+    """The rows of one method that the suite adds to the poster's. `path` holds all its repeats."""
+    (runs,) = read_runs(path)
+    if REFUSAL in runs[0]:
+        return Measurement({}, [f"{run['title']}: {name} does not apply. {runs[0][REFUSAL]}"])
+    rankings = [{"methods": [name], "scores": [one["scores"]], "chosen": [one["chosen"]]} for one in runs]
+    frames = _precisions(manifest, [RankingSplit.read(split) for split in split_paths], rankings)
+    for frame in frames.values():
+        frame.insert(0, "run", run["name"])
+    return Measurement(frames)
+
+
+def _precisions(
+    manifest: Manifest, splits: list[RankingSplit], rankings: Sequence[dict[str, Any]]
+) -> dict[str, pd.DataFrame]:
+    labels = manifest.label_matrix()
+    precisions, depths, choices = [], [], []
+    for repeat, (split, ranking) in enumerate(zip(splits, rankings, strict=True)):
+        relevant = labels[split.test]
+        cuts = [*(depth for depth in DEPTHS if depth < len(relevant)), len(relevant)]
+        for method, scores, chosen in zip(
+            ranking["methods"], ranking["scores"], ranking["chosen"], strict=True
+        ):
+            key = (repeat, str(method))
+            found = zip(manifest.classes, average_precisions(relevant, scores), strict=True)
+            precisions += [(*key, label, value) for label, value in found if not np.isnan(value)]
+            depths += [(*key, cut, np.nanmean(average_precisions(relevant, scores, cut))) for cut in cuts]
+            choices.append((*key, str(chosen)))
+    return {
+        "ap": pd.DataFrame(precisions, columns=["repeat", "method", "class", "ap"]),
+        "depth": pd.DataFrame(depths, columns=["repeat", "method", "depth", "map"]),
+        "chosen": pd.DataFrame(choices, columns=["repeat", "method", "chosen"]),
+    }
 
 
 def _description(run: dict[str, Any], split: RankingSplit, metrics: Array) -> str:

@@ -45,6 +45,7 @@ def write_rankings(
     stored = {view: read_arrays(path, "distances") for view, path in distances.items()}
     with threadpool_limits(threads):
         ranked = rank(RankingSplit.read(split_path), {view: stored[view]["values"] for view in stored}, grids)
+    views = [ranked[f"view:{view}"] for view in stored]
     write_arrays(
         output,
         "rankings",
@@ -52,6 +53,7 @@ def write_rankings(
         scores=np.stack([entry.test for entry in ranked.values()]),
         chosen=[json.dumps(entry.chosen, ensure_ascii=False) for entry in ranked.values()],
         metrics=[str(arrays["metric"]) for arrays in stored.values()],
+        validation=np.stack([entry.validation for entry in views if isinstance(entry, RankedBySVM)], axis=1),
     )
 
 
