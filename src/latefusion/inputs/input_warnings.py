@@ -36,9 +36,10 @@ def check_labels(batch: Predictions) -> None:
     check_spellings(classes)
     for name in filter(names_truth, names or ()):
         warn(f"Column {name!r} looks like the truth, but is fused as a model. Drop it, or rename it.")
-    sample = batch.votes[:: 1 + batch.votes.size // SAMPLE_VOTES]
-    if batch.n_models > 1 and (sample[:, :1] == sample[:, 1:])[sample[:, 0] != NO_VOTE].any(axis=0).all():
+    head = batch.votes[:FEWEST_VOTES]
+    if ((head == head[:, :1]) & (head != NO_VOTE)).any(axis=0).all():
         return  # every model shares a label with the first
+    sample = batch.votes[:: 1 + batch.votes.size // SAMPLE_VOTES]
     cast = [votes[votes != NO_VOTE] for votes in sample.T]
     used = [np.unique(votes) for votes in cast]
     for model in outsiders([set(own.tolist()) for own in used]):

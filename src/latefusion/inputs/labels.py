@@ -12,6 +12,7 @@ from latefusion.errors import InputError
 from latefusion.inputs.predictions import NO_VOTE, relabel, row_chunks, vote_dtype
 
 MAX_CLASSES = 100_000
+EARLY_LABELS = 20_000
 
 
 def as_label_array(values: Any) -> Array:
@@ -55,6 +56,14 @@ def is_missing(labels: Array, missing: Any) -> Bools:
 
 def factorize(labels: Array, missing: Any) -> tuple[Ints, Array]:
     """Positions in the sorted distinct labels, NO_VOTE where missing, and those labels."""
+    if labels.dtype.kind == "i" and labels.size and missing is None and labels.min() == 0:
+        # Classes numbered from zero, which all occur early, are their own positions.
+        early = labels.flat[:EARLY_LABELS]
+        highest = int(labels.max())
+        if highest < len(early) and np.bincount(early, minlength=highest + 1).all():
+            return labels.astype(vote_dtype(highest + 1), order="C"), np.arange(highest + 1).astype(
+                labels.dtype
+            )
     table = labels.reshape(len(labels), -1)
     parts = []
     for rows in row_chunks(len(table), table.shape[1]):

@@ -183,6 +183,8 @@ def _score_signs(batch: Predictions, sample: Predictions) -> Iterator[Misreading
 def _agreement_signs(batch: Predictions, sample: Predictions) -> Iterator[Misreading]:
     if batch.n_models < 2 or len(batch) < 2:
         return
+    if _agree_plainly(sample):
+        return
     if sample.item_votes().max() == 1 and len(batch) >= FEWEST_ROWS and batch.item_votes().max() == 1:
         yield Misreading("single_votes", "no item has more than one vote, so there is nothing to fuse")
     item, model, voted = sample.cast_votes()
@@ -197,6 +199,16 @@ def _agreement_signs(batch: Predictions, sample: Predictions) -> Iterator[Misrea
         )
     if n_shared >= FEWEST_SHARED_ITEMS and kappa < 3 * error:
         yield Misreading("chance_agreement", "the models agree no more often than chance would have it")
+
+
+def _agree_plainly(sample: Predictions) -> bool:
+    """A quick pass for the usual case: neighbouring models agree far more on one item than on two."""
+    if sample.is_sparse or len(sample) < FEWEST_SHARED_ITEMS:
+        return False
+    left, right = sample.votes[:, :-1], sample.votes[:, 1:]
+    voted = left != NO_VOTE
+    gain = np.count_nonzero((left == right) & voted) - np.count_nonzero((left == right[::-1]) & voted)
+    return gain > 0.25 * left.size
 
 
 def _agreement(group: Ints, voted: Ints, n_classes: int) -> tuple[float, float, int]:

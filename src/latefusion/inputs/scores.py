@@ -118,33 +118,38 @@ def from_scores(scores: Array, classes: Array | None, names: tuple[str, ...] | N
     is_probability = np.ones(n_models, bool)
     for rows in row_chunks(n_items, n_models * n_classes):
         chunk = np.ascontiguousarray(scores[rows], np.result_type(scores.dtype, np.float32))
+        best, level = _first_highest(chunk)
         lowest, highest = chunk.min(), chunk.max()
-        best = _first_highest(chunk)
+        if n_classes > 1:  # a row of equal scores prefers no class
+            best[level] = NO_VOTE
         if not -LARGEST_SCORE <= lowest <= highest <= LARGEST_SCORE:
             best[_blank_rows(chunk, rows.start, names)] = NO_VOTE
-        if n_classes > 1:  # a row of equal scores prefers no class
-            level = (best == 0) & (chunk[..., 0] == chunk[..., -1])
-            level[level] = np.ptp(chunk[level], axis=1) == 0
-            best[level] = NO_VOTE
         votes[rows] = best
-        if is_probability.any():
-            odd = np.abs(chunk @ np.ones(n_classes, chunk.dtype) - 1) > PROBABILITY_SUM_TOLERANCE
-            if not lowest >= 0:
-                odd |= (chunk < 0).any(axis=2)
-            is_probability &= ~(odd & (best != NO_VOTE)).any(axis=0)
+        for part in (slice(1), slice(None)):  # logits mostly show on the first item
+            if is_probability.any():
+                odd = np.abs(chunk[part] @ np.ones(n_classes, chunk.dtype) - 1) > PROBABILITY_SUM_TOLERANCE
+                if not lowest >= 0:
+                    odd |= (chunk[part] < 0).any(axis=2)
+                is_probability &= ~(odd & (best[part] != NO_VOTE)).any(axis=0)
     named = np.arange(n_classes) if classes is None else classes
     return Predictions(Layout("scores", named, is_probability, names), votes, scores)
 
 
-def _first_highest(chunk: Array) -> Ints:
-    """As `chunk.argmax(axis=2)`, for rows without NaN."""
+def _first_highest(chunk: Array) -> tuple[Ints, Bools]:
+    """As `chunk.argmax(axis=2)`, for rows without NaN; and whether all of a row's scores are equal."""
     n_classes = chunk.shape[2]
     if n_classes > FEW_CLASSES:
-        return chunk.argmax(axis=2)
+        best = chunk.argmax(axis=2)
+        level = (best == 0) & (chunk[..., 0] == chunk[..., -1])
+        level[level] = (chunk[level] == chunk[level][:, :1]).all(axis=1)
+        return best, level
     by_class = np.ascontiguousarray(chunk.reshape(-1, n_classes).T)
+    is_highest = by_class == by_class.max(axis=0)
     countdown = np.arange(n_classes - 1, -1, -1, dtype=np.int8)[:, None]
-    earliest = ((by_class == by_class.max(axis=0)) * countdown).max(axis=0)
-    return (n_classes - 1 - earliest).reshape(chunk.shape[:2])
+    earliest = (is_highest.view(np.int8) * countdown).max(axis=0)
+    return (n_classes - 1 - earliest).reshape(chunk.shape[:2]), is_highest.all(axis=0).reshape(
+        chunk.shape[:2]
+    )
 
 
 def _blank_rows(chunk: Array, first_item: int, names: tuple[str, ...] | None) -> Bools:
