@@ -13,6 +13,7 @@ from latefusion.inputs.predictions import NO_VOTE, Predictions
 from latefusion.methods.common import tuning
 from latefusion.methods.common.base import FusionMethod
 from latefusion.methods.common.score_rows import shares, softmax
+from latefusion.progress import progress
 from latefusion.solvers.baselines.thresholding import solve
 
 SLOPES = np.array([0.5, 0.6, 0.7, 0.8, 0.9])
@@ -167,7 +168,7 @@ def _soft_labels(batch: Predictions, truth: Ints) -> Iterator[tuple[int, Floats,
             "Fit it on a sample, or use weighting or lpboost."
         )
     signed, present, slopes = np.empty(shape), batch.present.T, _slopes(batch)[:, None, :, None]
-    for label in np.unique(truth):
+    for label in progress(np.unique(truth), "FWOT classes"):
         scores = np.where(present, batch.raw_scores[:, :, label].T.astype(np.float64), 0)
         mean = scores.sum(axis=1) / np.maximum(present.sum(axis=1), 1)
         scores = np.ascontiguousarray(np.where(present, scores, mean[:, None]))

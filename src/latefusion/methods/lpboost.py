@@ -10,6 +10,7 @@ from latefusion.inputs.predictions import Predictions
 from latefusion.methods.common import tuning
 from latefusion.methods.common.base import FusionMethod
 from latefusion.methods.common.score_rows import shares, softmax
+from latefusion.progress import progress
 from latefusion.solvers.baselines.margin_lp import Margins, solve
 
 
@@ -71,7 +72,7 @@ class LPBoost(FusionMethod):
             return grid[0]
         scores, unanimous, class_votes = _filled_scores(batch), batch.unanimous(), batch.class_votes()
         n_right, weights = np.zeros(len(grid), np.int64), None
-        for train, held_out in tuning.stratified_folds(batch, truth):
+        for train, held_out in progress(tuning.stratified_folds(batch, truth), "LPBoost folds"):
             margins, fold = Margins(scores, train, truth[train]), batch[held_out]
             for index, nu in enumerate(grid):
                 weights, _ = solve(margins, nu, weights)

@@ -15,6 +15,7 @@ from latefusion.methods.common import tuning
 from latefusion.methods.common.option_checks import check_choice, check_count, check_number
 from latefusion.methods.common.post_strategies import POST_STRATEGIES, post_process
 from latefusion.methods.common.transductive import TransductiveMethod, items_digest
+from latefusion.progress import progress
 from latefusion.solvers.baselines.soft_rank import recover_path
 
 PAPER_BETAS = (0.01, 1.0, 2.0, 4.0, 6.0, 8.0, 10.0, 12.0, 14.0, 16.0, 18.0, 20.0)
@@ -65,7 +66,9 @@ class RCEC(TransductiveMethod):
         batch, truth = tuning.labelled_items(self, predictions, y)
         betas = tuning.as_grid("beta", self.beta)
         n_right = np.zeros(len(betas), np.int64)
-        for _, held_out in tuning.stratified_folds(batch, truth) if len(betas) > 1 else []:
+        for _, held_out in progress(
+            tuning.stratified_folds(batch, truth) if len(betas) > 1 else [], "RCEC folds"
+        ):
             fold, fold_truth = batch[held_out], truth[held_out]
             unanimous, class_votes = fold.unanimous(), fold.class_votes()
             for index, (recovered, patterns, _) in enumerate(self._solve(fold, betas)):

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from latefusion.arrays import Floats, Ints
+from latefusion.progress import progress
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ def _descend(
     step = min(0.5, 1.5 / steepest)
     contraction = max(1 - 2 * step, step * steepest - 1)
     current = _proximal_step(pull, target, pull, 0.5, beta)  # a step of 1/2 forgets where it starts
-    for n_iter in range(1, max_iter + 1):
+    for n_iter in progress(iter(range(1, max_iter + 1)), "RCEC steps"):  # most end long before max_iter
         _rank_gradient(current, lam, gamma, out=pull)
         following = _proximal_step(current, target, pull, step, beta)
         current -= following
