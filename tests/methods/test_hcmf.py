@@ -9,6 +9,7 @@ from sklearn.exceptions import ConvergenceWarning
 from latefusion import HCMF, FusionWarning, InputError, MajorityVote
 from latefusion.inputs.parsing import parse
 from latefusion.methods.common.post_strategies import POST_STRATEGIES, post_process
+from latefusion.solvers.hcmf import alm
 
 SOLVERS = ("gram", "riemannian")
 small_fits = pytest.mark.filterwarnings("ignore::latefusion.FusionWarning")
@@ -69,6 +70,38 @@ def test_iterative_rank_steps_stay_close_to_exact_ones(solver):
     expected, _ = literal_alm(one_hot(votes, 12), 12)
     recovered = HCMF(solver=solver).fit(votes).recover(votes)
     np.testing.assert_allclose(recovered.reshape(expected.shape), expected, atol=1e-3)
+
+
+@pytest.fixture(scope="module")
+def many_classes():
+    """Votes whose table of counts is large enough for strides and for a filtered start."""
+    return noisy_labels(2400, (0.75, 0.8, 0.85, 0.9), 80)[0]
+
+
+def test_strides_give_the_answer_of_single_iterations_in_fewer_steps(many_classes, monkeypatch):
+    steps, shrink = [], alm.shrink_columns
+    monkeypatch.setattr(alm, "shrink_columns", lambda *given, out: steps.append(1) or shrink(*given, out))
+    quick, n_steps = HCMF().fit(many_classes), len(steps)
+    exact = HCMF(tol=9e-6, max_iter=quick.n_iter_)  # at this tolerance every step is an exact SVD
+    with pytest.warns(ConvergenceWarning):
+        exact.fit(many_classes)
+    assert n_steps < 0.6 * quick.n_iter_
+    errors = np.abs(quick.recover(many_classes) - exact.recover(many_classes))
+    assert errors.mean() < 1e-4 and errors.max() < 0.02
+    assert (quick.predict(many_classes) == exact.predict(many_classes)).mean() >= 0.999
+
+
+def test_a_stride_stops_at_max_iter(many_classes):
+    with pytest.warns(ConvergenceWarning, match="in 15 iterations"):
+        assert HCMF(max_iter=15).fit(many_classes).n_iter_ == 15
+
+
+def test_many_classes_are_recovered_from_the_latest_fit(many_classes):
+    model = HCMF(loss="l2").fit(many_classes[::-1, ::-1])
+    model.recover(many_classes[:5])
+    recovery = model.fit(many_classes).recovery_
+    expected = one_hot(many_classes[:5], 80) @ recovery["left"] @ recovery["right"]
+    np.testing.assert_allclose(model.recover(many_classes[:5]).reshape(5, -1), expected, atol=1e-12)
 
 
 @pytest.mark.parametrize("solver", SOLVERS)
@@ -164,19 +197,22 @@ def test_equal_singular_values_favour_no_class(n_classes, rank, solver):
 
 
 @small_fits
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 @pytest.mark.parametrize("solver", SOLVERS)
 @pytest.mark.parametrize(
     ("n", "n_models", "n_classes"), [(6, 2, 3), (40, 2, 2), (60, 4, 3), (30, 9, 20), (400, 6, 14)]
 )
 def test_scores_follow_item_order_model_order_and_class_names(n, n_models, n_classes, solver):
+    # Every iteration must have the symmetry, so the slow solver need not take them all.
+    options = {"solver": solver, "classes": range(n_classes), "max_iter": 200 if solver == "gram" else 3}
     for seed in range(3):
         rng = np.random.default_rng(seed)
         votes, _ = noisy_labels(n + 100, (0.65,) * n_models, n_classes, seed)
         votes[:, -1] = votes[:, 0] if seed == 2 else votes[:, -1]
         names, models = rng.permutation(n_classes), rng.permutation(n_models)
         renamed = names[votes][:, models]
-        first = HCMF(solver=solver, classes=range(n_classes)).fit(votes[:n])
-        second = HCMF(solver=solver, classes=range(n_classes)).fit(renamed[rng.permutation(n)])
+        first = HCMF(**options).fit(votes[:n])
+        second = HCMF(**options).fit(renamed[rng.permutation(n)])
         for post in POST_STRATEGIES:
             expected = first.set_params(post=post).transform(votes)
             found = second.set_params(post=post).transform(renamed)[:, names]

@@ -45,15 +45,17 @@ def assert_same_model(found, expected, predictions):
     assert found.n_iter_ == expected.n_iter_
 
 
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 @pytest.mark.parametrize("solver", ["gram", "riemannian"])
 @pytest.mark.parametrize("case", CASES)
 def test_pieces_give_the_one_shot_fit(case, solver):
     predictions = case()
     pieces = np.split(predictions, [1, 20, 100])
-    whole, streamed, merged = HCMF(solver=solver).fit(predictions), HCMF(solver=solver), HCMF(solver=solver)
+    options = {"solver": solver, "max_iter": 200 if solver == "gram" else 6}
+    whole, streamed, merged = HCMF(**options).fit(predictions), HCMF(**options), HCMF(**options)
     for piece in pieces:
         streamed.partial_fit(piece).predict(piece)
-        assert merged.merge(HCMF(solver=solver).fit(piece)) is merged
+        assert merged.merge(HCMF(**options).fit(piece)) is merged
     assert_same_model(streamed, whole, predictions)
     assert_same_model(merged, whole, predictions)
 

@@ -6,6 +6,7 @@ from simulate import noisy_labels
 
 from latefusion.solvers.hcmf import cooccurrence, fixed_rank, gram, lrgeomcg
 from latefusion.solvers.hcmf.alm import shrink_columns
+from latefusion.solvers.hcmf.leading_vectors import clear_leading_vectors
 
 
 def truncated(matrix, rank):
@@ -99,3 +100,28 @@ def test_the_root_solves_as_the_pseudo_inverse_does(rows):
     np.testing.assert_allclose(root.solve(image), np.linalg.pinv(root.matrix) @ image, atol=1e-10)
     image = rng.standard_normal((rows, 2))
     np.testing.assert_allclose(root.solve_gram(data.T @ image), np.linalg.pinv(data) @ image, atol=1e-10)
+
+
+def leading_projector(counts, rank, tol=5e-4):
+    """From the quick start, and from a dense SVD."""
+    root = gram.GramRoot(counts.astype(float)).matrix
+    found = clear_leading_vectors(root.astype(np.float32), counts.astype(np.float32), rank, tol)
+    expected = truncated(root, rank).left
+    return None if found is None else found @ found.T, expected @ expected.T
+
+
+@pytest.mark.parametrize(
+    ("n_items", "accuracy", "n_classes", "prior"),
+    [(3000, 0.8, 60, None), (3000, 0.99, 120, None), (600, 0.5, 60, None), (3000, 0.8, 60, "falling")],
+    ids=["dense table", "sparse table", "crowded cut", "classes of unequal size"],
+)
+def test_the_quick_start_finds_the_leading_singular_vectors(n_items, accuracy, n_classes, prior):
+    sizes = prior and 1 / np.arange(1, n_classes + 1)
+    votes, _ = noisy_labels(n_items, (accuracy,) * 4, n_classes, prior=prior and sizes / sizes.sum())
+    one_hot = (votes[..., None] == np.arange(n_classes)).reshape(n_items, -1).astype(float)
+    np.testing.assert_allclose(*leading_projector(one_hot.T @ one_hot, n_classes), atol=2e-3)
+
+
+def test_the_quick_start_declines_a_cut_between_equal_values():
+    counts = np.diag(np.r_[np.full(30, 100), np.linspace(5, 20, 200)])
+    assert leading_projector(counts, 25)[0] is None

@@ -30,6 +30,8 @@ MAX_WORK = 1.1e11
 MAX_FACTOR_CELLS = 100_000_000
 # The Riemannian solver holds six (n, mC) arrays of doubles: 14 GB at this limit.
 MAX_RIEMANNIAN_CELLS = 300_000_000
+# Past this rank for each model, adding m rows of A is quicker than multiplying by its factors.
+TABLE_RANK = 10
 
 
 class Recovery(TypedDict):
@@ -61,6 +63,8 @@ class HCMF(CountingMethod):
     Dong, Yan, Tan, Yang and Tsang, "Late Fusion via Subspace Search With Consistency Preservation",
     IEEE Transactions on Image Processing, 2019.
     """
+
+    _last_table: tuple[Recovery | None, Floats] = None, np.empty(0)
 
     def __init__(
         self,
@@ -118,8 +122,20 @@ class HCMF(CountingMethod):
         return post_process(recovered, chunk, self.post)
 
     def _recover(self, batch: Predictions) -> Floats:
-        rows = (batch.indicator() @ self.recovery_["left"]) @ self.recovery_["right"]
+        left, right = self.recovery_["left"], self.recovery_["right"]
+        if len(right) > TABLE_RANK * batch.n_models and len(left) ** 2 <= MAX_FACTOR_CELLS:
+            rows = batch.indicator() @ self._table()
+        else:
+            rows = (batch.indicator() @ left) @ right
         return rows.reshape(len(batch), batch.n_models, batch.n_classes)
+
+    def _table(self) -> Floats:
+        """A itself, kept for as long as the solution that it came from."""
+        source, table = self._last_table
+        if source is not self.recovery_:
+            table = self.recovery_["left"] @ self.recovery_["right"]
+            self._last_table = self.recovery_, table
+        return table
 
     def _keeps_votes(self) -> bool:
         return self.solver == "riemannian"

@@ -2,11 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import count
+from math import exp, log
 from typing import NamedTuple
 
 import numpy as np
 
 from latefusion.arrays import Floats
+from latefusion.progress import progress
+
+# A stride's residual, which measures how far it departs from single iterations, is kept within this multiple
+# of the tolerance. Its threshold is kept within this multiple of the first, past which it would be unstable.
+STRIDE_RESIDUAL = 30
+STRIDE_THRESHOLD = 2.5
 
 
 class Factors(NamedTuple):
@@ -28,6 +36,7 @@ class Schedule:
     rho: float
     tol: float
     max_iter: int
+    strides: bool = False  # whether one rank step may stand for several iterations
 
 
 # Gives the best approximation of a fixed rank. It may start from its previous answer.
@@ -48,22 +57,58 @@ def minimise_l21(data: Floats, rank_step: RankStep, schedule: Schedule) -> Solut
         X = rank_step(L - E + Y / mu)
         E = shrink_columns(L - X + Y / mu, 1 / mu)
         Y += mu (L - X - E), then mu *= rho
+
+    Once Y has settled, an iteration moves X downhill by a step of length 1 / mu. A stride takes several such
+    steps at once, with the sum of their 1 / mu as its threshold.
     """
-    small = schedule.tol * np.linalg.norm(data)
-    threshold = 1 / schedule.mu
-    # These are as large as the data, so each is allocated once. `dual` is Y / mu.
+    # These are as large as the data, so each is allocated once. `dual` is Y times the threshold.
     errors, previous, dual, shifted, work = (np.zeros_like(data) for _ in range(5))
-    for n_iter in range(1, schedule.max_iter + 1):
+    pace = _Pace(schedule, small=schedule.tol * float(np.linalg.norm(data)))
+    for _ in progress(count(), "HCMF steps"):
+        threshold = pace.threshold
         np.add(data, dual, out=shifted)
         factors = rank_step(np.subtract(shifted, errors, out=work))
         shifted -= np.matmul(factors.left, factors.right, out=work)
         errors, previous = shrink_columns(shifted, threshold, out=previous), errors
         shifted -= errors
-        if _distance(errors, previous, work) <= small and _distance(shifted, dual, work) <= small:
-            return Solution(factors, n_iter, converged=True)
-        np.multiply(shifted, 1 / schedule.rho, out=dual)
-        threshold /= schedule.rho
-    return Solution(factors, schedule.max_iter, converged=False)
+        converged = pace.advance(change=_distance(errors, previous), residual=_distance(shifted, dual))
+        if converged or pace.n_iter == schedule.max_iter:
+            break
+        np.multiply(shifted, pace.threshold / threshold, out=dual)
+    return Solution(factors, pace.n_iter, converged)
+
+
+class _Pace:
+    """Counts the iterations, and decides how many of them the next step stands for."""
+
+    def __init__(self, schedule: Schedule, small: float) -> None:
+        self.schedule, self.small = schedule, small
+        self.n_iter, self.stride, self.threshold = 0, 1, 1 / schedule.mu
+        self.last_change = self.last_middle = 0.0
+
+    def advance(self, change: float, residual: float) -> bool:
+        """Take note of a step. Gives whether its last iteration would have met the tolerance."""
+        mu, rho = self.schedule.mu, self.schedule.rho
+        self.n_iter += self.stride
+        # An iteration's mean change belongs to the middle of the stride, and falls at a steady rate.
+        change, middle = change / self.stride, self.n_iter - (self.stride - 1) / 2
+        falling = self.last_change > change > 0
+        decay = log(self.last_change / change) / (middle - self.last_middle) if falling else 0.0
+        self.last_change, self.last_middle = change, middle
+        change, residual = change * exp(-decay * (self.n_iter - middle)), residual / self.stride**2
+        if max(change, residual) <= self.small:
+            return True
+        longest = 1.0
+        if self.schedule.strides and falling and residual:
+            longest = min(
+                (STRIDE_RESIDUAL * self.small / residual) ** 0.5,
+                log(max(change, residual) / self.small) / decay + 1,
+                self.schedule.max_iter - self.n_iter,
+            )
+        thresholds = np.cumsum(rho ** -np.arange(self.n_iter, self.n_iter + max(int(longest), 1.0))) / mu
+        self.stride = int((thresholds <= STRIDE_THRESHOLD / mu).sum())
+        self.threshold = float(thresholds[self.stride - 1])
+        return False
 
 
 def minimise_l2(data: Floats, rank_step: RankStep, schedule: Schedule) -> Solution:
@@ -71,8 +116,9 @@ def minimise_l2(data: Floats, rank_step: RankStep, schedule: Schedule) -> Soluti
     return Solution(rank_step(data), n_iter=1, converged=True)
 
 
-def _distance(first: Floats, second: Floats, work: Floats) -> float:
-    return float(np.linalg.norm(np.subtract(first, second, out=work)))
+def _distance(kept: Floats, overwritten: Floats) -> float:
+    overwritten -= kept
+    return float(np.linalg.norm(overwritten))
 
 
 LOSSES = {"l21": minimise_l21, "l2": minimise_l2}

@@ -10,12 +10,8 @@ from scipy import linalg
 
 from latefusion.arrays import Floats
 from latefusion.solvers.hcmf.alm import Factors
+from latefusion.solvers.hcmf.leading_vectors import NEGLIGIBLE, leading_vectors, orthonormal
 
-# Relative to the largest: smaller pivots are zero, and eigenvalues this close are equal.
-NEGLIGIBLE = 1e-11
-# Single precision needs this gap at the rank cut, and this last eigenvalue, relative to the largest.
-CLEAR_GAP = 1e-5
-CLEAR_SIZE = 1e-4
 MAX_SWEEPS = 20
 LEAST_CONTRACTION = 0.01
 
@@ -26,7 +22,9 @@ class GramRoot:
     def __init__(self, gram: Floats) -> None:
         factor, pivots, rank, _ = linalg.lapack.dpstrf(gram.T, lower=True, tol=NEGLIGIBLE * gram.max())
         # In pivot order R is [T B] with T triangular, and the columns of [-inv(T) B; I] span its null space.
-        pivoted = np.triu(factor.T[:rank])
+        pivoted = factor.T[:rank]
+        for place, row in enumerate(pivoted):  # LAPACK leaves G there, and np.triu would copy it all
+            row[:place] = 0
         self._triangle, self._independent = np.ascontiguousarray(pivoted[:, :rank]), pivots[:rank] - 1
         self._null = np.zeros((len(gram), len(gram) - rank))
         self._null[self._independent] = -self._back_substitute(pivoted[:, rank:])
@@ -49,36 +47,10 @@ class GramRoot:
         return linalg.solve_triangular(self._triangle, image, trans=trans, check_finite=False)
 
 
-def leading_vectors(matrix: Floats, rank: int) -> Floats:
-    """The top `rank` left singular vectors, largest first, and any whose value equals the last one's.
-
-    Equal values have no order, so cutting between them would favour some class or model by chance.
-    """
-    values, vectors = np.linalg.eigh(matrix @ matrix.T)
-    kept = values >= values[-min(rank, len(values))] - NEGLIGIBLE * values[-1]
-    return np.ascontiguousarray(vectors[:, kept][:, ::-1])
-
-
 def exact_step(target: Floats, rank: int) -> Factors:
     """The truncated SVD of a matrix with no more rows than columns."""
     basis = leading_vectors(target, rank)
     return Factors(basis, basis.T @ target)
-
-
-def clear_leading_vectors(matrix: Floats, rank: int) -> Floats | None:
-    """As `leading_vectors` for a matrix in single precision, or None where that is too coarse."""
-    size = len(matrix)
-    if rank >= size:
-        return None
-    values, vectors = linalg.eigh(
-        (matrix @ matrix.T).T,
-        subset_by_index=(size - rank - 1, size - 1),
-        overwrite_a=True,
-        check_finite=False,
-    )
-    if values[1] - values[0] <= CLEAR_GAP * values[-1] or values[1] <= CLEAR_SIZE * values[-1]:
-        return None
-    return np.ascontiguousarray(vectors[:, :0:-1])
 
 
 class SubspaceStep:
@@ -104,7 +76,7 @@ class SubspaceStep:
     def _iterate(self, target: Floats, weights: Floats) -> Floats:
         last_turn = 0.0
         for _ in range(MAX_SWEEPS):
-            previous, self.basis = self.basis, _orthonormal(target @ weights.T)
+            previous, self.basis = self.basis, orthonormal(target @ weights.T)
             weights = self.basis.T @ target
             probe = self.basis.sum(axis=1) / len(weights) ** 0.5
             turn = float(np.linalg.norm(probe - previous @ (probe @ previous)))
@@ -114,12 +86,3 @@ class SubspaceStep:
                 break
             last_turn = turn
         return weights
-
-
-def _orthonormal(columns: Floats) -> Floats:
-    """Cholesky QR, which is accurate here because the columns are nearly orthogonal already."""
-    # NumPy's routines, not SciPy's: each has its own BLAS threads, which would fight inside a loop.
-    try:
-        return columns @ np.linalg.inv(np.linalg.cholesky(columns.T @ columns)).T
-    except np.linalg.LinAlgError:
-        return np.linalg.qr(columns).Q

@@ -1,5 +1,6 @@
 """HCMF's problem, by either solver: from the counts G = L'L to the matrix A with X = L A."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -10,6 +11,7 @@ from latefusion.solvers.hcmf import gram
 from latefusion.solvers.hcmf.alm import LOSSES, Factors, RankStep, Schedule, Solution
 from latefusion.solvers.hcmf.cooccurrence import canonical_order
 from latefusion.solvers.hcmf.fixed_rank import Point
+from latefusion.solvers.hcmf.leading_vectors import clear_leading_vectors, leading_vectors
 from latefusion.solvers.hcmf.lrgeomcg import RiemannianStep
 
 # Up to this rank of G, and below this tolerance, every rank step is an exact SVD in double precision.
@@ -19,6 +21,8 @@ EXACT_TOL = 1e-5
 # of exact SVD steps on real predictions; a GRADIENT_TOL of 0.1 did not.
 SWEEP_TOL = 5
 GRADIENT_TOL = 0.01
+# From this many multiplications in a product with the basis, rank steps cost enough to be taken in strides.
+STRIDE_WORK = 2_000_000
 
 
 def recovery_matrix(
@@ -32,9 +36,11 @@ def recovery_matrix(
     squared_lengths = counts.diagonal()[order]
     scales = np.sqrt(squared_lengths.mean() / squared_lengths) if balance else np.ones(len(order))
     products = counts.take(order, axis=0).take(order, axis=1).astype(np.float64)
-    root = gram.GramRoot(products * scales * scales[:, None] if balance else products)
+    if balance:
+        products = products * scales * scales[:, None]
+    root = gram.GramRoot(products)
     if indicator is None:
-        solution = _on_root(root, rank, loss, schedule)
+        solution = _on_root(root, products, rank, loss, schedule)
     else:
         solution = _on_items(indicator[:, order].toarray() * scales, root, rank, loss, schedule)
     left, right = solution.factors
@@ -42,26 +48,26 @@ def recovery_matrix(
     return solution._replace(factors=Factors((left * scales[:, None])[back], (right / scales)[:, back]))
 
 
-def _on_root(root: gram.GramRoot, rank: int, loss: str, schedule: Schedule) -> Solution:
-    solution = LOSSES[loss](*_data_and_step(root.matrix, rank, schedule.tol), schedule)
+def _on_root(root: gram.GramRoot, products: Floats, rank: int, loss: str, schedule: Schedule) -> Solution:
+    """With the cheapest precision and rank step that are accurate enough."""
+    data, tol = root.matrix, SWEEP_TOL * schedule.tol
+    step: RankStep = partial(gram.exact_step, rank=rank)
+    if len(data) > EXACT_SIZE and schedule.tol >= EXACT_TOL:
+        single = data.astype(np.float32)
+        basis = clear_leading_vectors(single, products.astype(np.float32), rank, tol)
+        data, basis = (data, leading_vectors(data, rank)) if basis is None else (single, basis)
+        step, schedule = (
+            gram.SubspaceStep(basis, tol),
+            replace(schedule, strides=data.size * rank >= STRIDE_WORK),
+        )
+    solution = LOSSES[loss](data, step, schedule)
     left, right = solution.factors
     return solution._replace(factors=Factors(root.solve(left), right))
 
 
-def _data_and_step(matrix: Floats, rank: int, tol: float) -> tuple[Floats, RankStep]:
-    """The cheapest precision and rank step that are accurate enough."""
-    if len(matrix) <= EXACT_SIZE or tol < EXACT_TOL:
-        return matrix, partial(gram.exact_step, rank=rank)
-    single = matrix.astype(np.float32)
-    basis = gram.clear_leading_vectors(single, rank)
-    if basis is None:
-        return matrix, gram.SubspaceStep(gram.leading_vectors(matrix, rank), SWEEP_TOL * tol)
-    return single, gram.SubspaceStep(basis, SWEEP_TOL * tol)
-
-
 def _on_items(data: Floats, root: gram.GramRoot, rank: int, loss: str, schedule: Schedule) -> Solution:
     # The start is the truncated SVD of L, which G gives at a fraction of the cost.
-    scaled_right = root.matrix.T @ gram.leading_vectors(root.matrix, rank)
+    scaled_right = root.matrix.T @ leading_vectors(root.matrix, rank)
     values = np.linalg.norm(scaled_right, axis=0)
     start = Point(data @ (scaled_right / values**2), values, scaled_right / values)
     solution = LOSSES[loss](data, RiemannianStep(start, GRADIENT_TOL * schedule.tol), schedule)
