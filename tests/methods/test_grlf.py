@@ -86,6 +86,13 @@ def test_graphs_built_in_blocks_equal_the_dense_ones(monkeypatch):
     np.testing.assert_allclose(neighbours.laplacian_from_features(histograms).toarray(), expected, atol=0.03)
 
 
+def test_neighbours_among_many_items_equal_the_dense_ones():
+    signed = clustered(611)[2][1] + 1e4 * np.array([1, -1, 0, 0, 0])  # far from the origin
+    expected = dense_laplacian(squared(signed))
+    np.testing.assert_allclose(neighbours.laplacian_from_distances(squared(signed)).toarray(), expected)
+    np.testing.assert_allclose(neighbours.laplacian_from_features(signed).toarray(), expected, atol=1e-6)
+
+
 @pytest.mark.parametrize("anchors", [None, 24])
 def test_item_order_is_irrelevant_even_with_tied_distances(anchors):
     scores, _, views = clustered()

@@ -16,7 +16,8 @@ from latefusion.methods.common.option_checks import check_choice, check_count, c
 from latefusion.methods.common.rank_scores import label_scores, mean_average_precision, tuning_items
 from latefusion.methods.common.transductive import TransductiveMethod, items_digest
 from latefusion.methods.table import method_of
-from latefusion.solvers.rlf.rank_fusion import NO_GRAPH, FusedOrder, Settings, Weight, fuse_order
+from latefusion.progress import progress
+from latefusion.solvers.rlf.rank_fusion import NO_GRAPH, FusedOrder, Settings, Weight, fuse_orders
 from latefusion.solvers.rlf.rank_minimisation import Smoothing
 
 DEFAULT_LAM = Weight(6.0, relative=True)
@@ -24,10 +25,6 @@ MOST_EXACT_ITEMS = 400
 DEFAULT_ANCHORS = 128
 MOST_PAIRS = 200_000 * DEFAULT_ANCHORS  # of one class, which bounds the memory
 MOST_TOTAL_PAIRS = 25 * MOST_PAIRS  # of all classes, which bounds the time
-
-
-class ZeroAnswerError(InputError):
-    """The options leave nothing of the shared order matrix."""
 
 
 class RLF(TransductiveMethod):
@@ -119,7 +116,9 @@ class RLF(TransductiveMethod):
         return None
 
     def _fit(self, batch: Predictions, truth: Ints | None, **views: Any) -> None:
-        self.ranking_, self.n_iter_ = self._rank(batch, self._settings(batch), self._graph(len(batch), views))
+        ((self.ranking_, self.n_iter_),) = self._rank(
+            batch, [self._settings(batch)], self._graph(len(batch), views)
+        ).values()
         self.fused_, self.items_digest_ = label_scores(self.ranking_, batch), items_digest(batch)
 
     def _fused_chunks(self, batch: Predictions) -> Iterator[tuple[slice, Predictions, Floats]]:
@@ -137,17 +136,9 @@ class RLF(TransductiveMethod):
         candidates = [dict(zip(grids, values, strict=True)) for values in product(*grids.values())]
         settings = [clone(self).set_params(**options)._settings(batch) for options in candidates]
         graph = self._graph(len(whole), views, items)
-        precisions, refusal = np.full(len(candidates), -1.0), None
-        for position, candidate in enumerate(settings):
-            try:
-                precisions[position] = mean_average_precision(
-                    relevant, self._rank(batch, candidate, graph)[0]
-                )
-            except ZeroAnswerError as error:
-                refusal = error
-        if refusal and precisions.max() < 0:
-            raise refusal
-        return {name: float(value) for name, value in candidates[precisions.argmax()].items()}
+        rankings = self._rank(batch, settings, graph)
+        best = max(rankings, key=lambda position: mean_average_precision(relevant, rankings[position][0]))
+        return {name: float(value) for name, value in candidates[best].items()}
 
     def _settings(self, batch: Predictions) -> Settings:
         for name in self._tunable:
@@ -172,26 +163,40 @@ class RLF(TransductiveMethod):
             )
         return anchors
 
-    def _rank(self, batch: Predictions, settings: Settings, graph: Smoothing | None) -> tuple[Floats, int]:
-        """The fused scores (n, C), and the most iterations that a class took."""
+    def _rank(
+        self, batch: Predictions, candidates: list[Settings], graph: Smoothing | None
+    ) -> dict[int, tuple[Floats, int]]:
+        """By position, each candidate's fused scores (n, C) and the most iterations that a class took.
+
+        A candidate that gives an all-zero answer is left out, and it is an error if all do.
+        """
         assert batch.raw_scores is not None
-        ranking = np.empty((len(batch), batch.n_classes))
+        rankings = {position: np.empty((len(batch), batch.n_classes)) for position in range(len(candidates))}
         binary = batch.layout.kind == "binary"
-        n_iter, converged = 0, True
-        for column in [1] if binary else range(batch.n_classes):
-            fused = fuse_order(batch.raw_scores[:, :, column].astype(np.float64), settings, graph)
-            if fused.vanished and self.lam is not None and np.isfinite(fused.unit):
-                raise ZeroAnswerError(self._zero_answer(settings, fused, batch.layout.classes[column]))
-            ranking[:, column] = fused.scores
-            n_iter, converged = max(n_iter, fused.n_iter), converged and fused.converged
-        if binary:
-            ranking[:, 0] = -ranking[:, 1]
+        n_iters, converged = [0] * len(candidates), True
+        for column in progress([1] if binary else range(batch.n_classes), f"{type(self).__name__} classes"):
+            scores, positions = batch.raw_scores[:, :, column].astype(np.float64), list(rankings)
+            orders = fuse_orders(scores, [candidates[position] for position in positions], graph)
+            for position, fused in zip(positions, orders, strict=True):
+                rankings[position][:, column] = fused.scores
+                if binary:
+                    rankings[position][:, 0] = -fused.scores
+                n_iters[position], converged = (
+                    max(n_iters[position], fused.n_iter),
+                    converged and fused.converged,
+                )
+                if fused.vanished and self.lam is not None and np.isfinite(fused.unit):
+                    del rankings[position]
+                    if not rankings:
+                        raise InputError(
+                            self._zero_answer(candidates[position], fused, batch.layout.classes[column])
+                        )
         if not converged:
             message = (
                 f"{method_of(self).name} did not converge in {self.max_iter} steps. Raise max_iter or rho."
             )
             warnings.warn(message, ConvergenceWarning, stacklevel=4)
-        return ranking, n_iter
+        return {position: (ranking, n_iters[position]) for position, ranking in rankings.items()}
 
     def _zero_answer(self, settings: Settings, fused: FusedOrder, label: Any) -> str:
         unit = 1.0 if settings.lam.relative else fused.unit

@@ -7,12 +7,16 @@ from scipy import sparse
 
 from latefusion.arrays import Array, Floats, Ints
 from latefusion.inputs.predictions import row_chunks
+from latefusion.progress import progress
 
 NEIGHBOURS = 6
 CANDIDATES = 24
+GROUP = 12
 BLOCK_CELLS = 1 << 21
+CACHED_CELLS = 1 << 16
 # Distances this close, relatively, are tied: the order of a sum moves its last digits.
 TIE_TOLERANCE = 1e-9
+SINGLE_TIE_TOLERANCE = 2e-6  # the same, for distances that are summed in single precision
 
 
 def laplacian_from_distances(distances: Array) -> Any:
@@ -23,7 +27,7 @@ def laplacian_from_distances(distances: Array) -> Any:
         nearest[rows] = _smallest(distances[rows].astype(np.float64), rows, nearest.shape[1])
     lengths = np.take_along_axis(distances, nearest, axis=1).astype(np.float64)
     total = distances.sum(dtype=np.float64) - distances.trace(dtype=np.float64)
-    return _laplacian(nearest, lengths, total / max(n_items * (n_items - 1), 1))
+    return _laplacian(nearest, lengths, total / max(n_items * (n_items - 1), 1), TIE_TOLERANCE)
 
 
 def laplacian_from_features(features: Array) -> Any:
@@ -33,43 +37,57 @@ def laplacian_from_features(features: Array) -> Any:
     roots, which is within a factor of two of it; the candidates are then measured exactly.
     """
     n_items, width = features.shape
-    features = features / np.float64(np.abs(features).max() or 1)
     signed = features.min() < 0
-    points = features if signed else np.sqrt(features)
-    points = (points - points.mean(axis=0)).astype(np.float32)
+    # Centred before single precision rounds them, signed features keep their small differences.
+    values = features - features.mean(axis=0, dtype=np.float64) if signed else features
+    values = (values / (np.abs(values).max() or 1)).astype(np.float32, copy=False)
+    points = values if signed else np.sqrt(values)
+    points = points - points.mean(axis=0, dtype=np.float64).astype(np.float32)
     squares = np.einsum("nd,nd->n", points, points)
     nearest = np.empty((n_items, min(CANDIDATES, n_items - 1)), np.intp)
-    for rows in row_chunks(n_items, n_items, BLOCK_CELLS):
+    rough_total = nearest.shape[1] * squares.sum(dtype=np.float64)
+    for rows in progress(list(row_chunks(n_items, n_items, BLOCK_CELLS)), "Neighbour search"):
         block = -2 * points[rows] @ points.T
         block += squares
         nearest[rows] = _smallest(block, rows, nearest.shape[1])
+        rough_total += np.take_along_axis(block, nearest[rows], axis=1).sum(dtype=np.float64)
 
-    lengths, rough = np.empty(nearest.shape), np.empty(nearest.shape)
-    for rows in row_chunks(n_items, width * CANDIDATES):
-        own, others = features[rows, None], features[nearest[rows]]
-        gaps = others - own
-        weighted = gaps if signed else gaps / np.maximum(others + own, np.finfo(float).tiny)
-        lengths[rows] = np.einsum("nkd,nkd->nk", gaps, weighted)
-        gaps = points[nearest[rows]] - points[rows, None]
-        rough[rows] = np.einsum("nkd,nkd->nk", gaps, gaps)
+    lengths, step = np.empty(nearest.shape), max(1, CACHED_CELLS // (width * CANDIDATES))
+    for start in range(0, n_items, step):
+        own, others = values[start : start + step, None], values[nearest[start : start + step]]
+        gaps = weighted = others - own
+        if not signed:
+            others += own + np.finfo(np.float32).tiny
+            weighted = np.divide(gaps, others, out=others)
+        lengths[start : start + step] = np.vecdot(gaps, weighted)
     # The mean over all pairs is known for the rough distance; scale it as the candidates' are scaled.
     mean_rough = 2 * squares.sum(dtype=np.float64) / max(n_items - 1, 1)
-    return _laplacian(nearest, lengths, mean_rough * lengths.sum() / (rough.sum() or 1))
+    stretch = 1 if signed else np.clip(lengths.sum() / (rough_total or 1), 1, 2)
+    return _laplacian(nearest, lengths, mean_rough * stretch, SINGLE_TIE_TOLERANCE)
 
 
 def _smallest(block: Floats, rows: slice, count: int) -> Ints:
     """The columns of each row's `count` smallest entries, other than the item itself."""
     np.fill_diagonal(block[:, rows], np.inf)
-    return np.argpartition(block, count, axis=1)[:, :count]
+    n_groups = block.shape[1] // GROUP
+    if n_groups <= 2 * count:
+        return np.argpartition(block, count, axis=1)[:, :count]
+    # Those entries lie in the `count` groups with the smallest minima, which are far quicker to select from.
+    minima = block[:, : GROUP * n_groups].reshape(-1, GROUP, n_groups).min(axis=1)
+    groups = np.argpartition(minima, count, axis=1)[:, :count]
+    ungrouped = np.tile(np.arange(GROUP * n_groups, block.shape[1]), (len(block), 1))
+    columns = np.hstack([*(groups + place * n_groups for place in range(GROUP)), ungrouped])
+    chosen = np.argpartition(np.take_along_axis(block, columns, axis=1), count, axis=1)[:, :count]
+    return np.take_along_axis(columns, chosen, axis=1)
 
 
-def _laplacian(nearest: Ints, lengths: Floats, mean_distance: float) -> Any:
+def _laplacian(nearest: Ints, lengths: Floats, mean_distance: float, tie_tolerance: float) -> Any:
     """diag(P 1) - P, where P is exp(-distance / mean) on the edges, normalised by both ends' degrees."""
     n_items, count = nearest.shape
     joined = np.ones(nearest.shape, bool)
     if count > NEIGHBOURS:  # items tied for the last place are all left out, so that no order decides
         first_left_out = np.sort(lengths, axis=1)[:, NEIGHBOURS, None]
-        joined = lengths < first_left_out * (1 - TIE_TOLERANCE)
+        joined = lengths < first_left_out * (1 - tie_tolerance)
     affinities = np.exp(-lengths[joined] / (mean_distance or 1))
     edges = sparse.csr_array((affinities, (np.nonzero(joined)[0], nearest[joined])), (n_items, n_items))
     edges = edges.maximum(edges.T)

@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy import linalg
+from scipy.linalg import lapack
 
 from latefusion.arrays import Floats
 
@@ -23,14 +24,16 @@ class SubspaceShrinker:
             rank = int((values > threshold).sum())
             return left[:, :rank] * (values[:rank] - threshold), right[:rank].T / self.scale
         while True:
-            image, values, right = self._refine(matrix)
+            image, rotation, values, right = self._refine(matrix)
             rank, width = int((values > threshold).sum()), len(values)
             wanted = min(rank + SPARE_DIRECTIONS, len(right))
             if rank < width or width == len(right):
                 break
             self.basis = np.hstack([right, _cosines(len(right), width, 2 * width)])
-        self.basis = np.hstack([right[:, :wanted], _cosines(len(right), width, wanted)])
-        left = image[:, :rank] * (1 - threshold / values[:rank]).astype(matrix.dtype)
+        self.basis = (
+            right[:, :wanted] if wanted <= width else np.hstack([right, _cosines(len(right), width, wanted)])
+        )
+        left = image @ (rotation[:, :rank] * (1 - threshold / values[:rank])).astype(matrix.dtype)
         return left, (right[:, :rank] / self.scale).astype(matrix.dtype)
 
     def norm(self, matrix: Floats) -> float:
@@ -38,21 +41,27 @@ class SubspaceShrinker:
         if self.exact:
             return float(linalg.norm(matrix * self.scale.T, 2))
         for _ in range(3):
-            _, values, self.basis = self._refine(matrix)
+            _, _, values, self.basis = self._refine(matrix)
         return float(values[0])
 
-    def _refine(self, matrix: Floats) -> tuple[Floats, Floats, Floats]:
-        """One step of subspace iteration: X V, the singular values and V, largest first."""
+    def _refine(self, matrix: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+        """One step of subspace iteration: two factors of X V, the singular values and V, largest first."""
         if 2 * self.basis.shape[1] > len(self.basis):  # past half, the whole space is cheaper
             basis = np.eye(len(self.basis))
+            image = matrix * self.scale.T
         else:
             image = matrix @ (self.basis * self.scale).astype(matrix.dtype)
-            basis = linalg.qr((image.T @ matrix).T * self.scale, mode="economic", check_finite=False)[0]
-        image = (matrix @ (basis * self.scale).astype(matrix.dtype)).astype(np.float64)
-        squares, rotation = np.linalg.eigh(image.T @ image)
+            basis = lapack.dorgqr(*lapack.dgeqrf((image.T @ matrix).T * self.scale)[:2])[0]
+            # These columns are nearly orthogonal, so single precision keeps the small values too.
+            image = matrix @ (basis * self.scale).astype(matrix.dtype)
+        squares, rotation = np.linalg.eigh((image.T @ image).astype(np.float64))
         rotation = rotation[:, ::-1].copy()
-        values = np.sqrt(np.maximum(squares[::-1], 0))
-        return (image @ rotation).astype(matrix.dtype), values, basis @ rotation
+        return (
+            image.astype(matrix.dtype, copy=False),
+            rotation,
+            np.sqrt(np.maximum(squares[::-1], 0)),
+            basis @ rotation,
+        )
 
 
 def _cosines(length: int, first: int, stop: int) -> Floats:

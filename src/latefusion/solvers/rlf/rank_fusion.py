@@ -1,6 +1,8 @@
 """One class of RLF or GRLF, from the models' scores to the fused scores."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from copy import copy
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -55,36 +57,61 @@ class FusedOrder:
 
 def fuse_order(scores: Floats, settings: Settings, graph: Smoothing | None = None) -> FusedOrder:
     """Fuse the (n, m) scores of one class, where NaN is no score. `graph` is the sum of Laplacians."""
-    n_items, n_models = scores.shape
-    exact = settings.tol < TIGHT_TOLERANCE or n_items <= FEW_ITEMS
-    dtype = np.float64 if exact else np.float32
-    if settings.gamma.value == 0:
-        graph = None
-    ranks = centred_ranks(scores)
-    totals = np.nansum(ranks, axis=1)
-    places = [] if graph is None else [graph.matrix.diagonal(), graph.matrix @ totals]
-    order, groups = canonical_order(ranks, [np.round(key, 6) for key in places])
-    pairs = compare(ranks[order], settings.n_anchors, dtype)
-    shrink = SubspaceShrinker(np.sqrt(pairs.anchor_sizes), exact=exact)
-    mean_order = totals / (n_items * n_models)
+    return next(fuse_orders(scores, [settings], graph))
 
-    norm = n_models * shrink.norm(pairs.margins())
-    unit = 1 / norm if norm > 1e-5 else np.inf
-    fallback = FusedOrder(mean_order, np.zeros_like(pairs.wins), order, unit, vanished=True)
-    lam = settings.lam.absolute(unit)
-    if not lam > unit:
-        return fallback
-    if graph is not None:
-        gamma = settings.gamma.absolute(unit)
-        graph = Smoothing((gamma * graph.matrix[order][:, order]).astype(dtype), gamma * graph.norm)
-    schedule = Schedule(settings.mu or unit, settings.rho, settings.tol, settings.max_iter)
-    recovery = recover_order(pairs, n_models, lam, schedule, shrink, graph)
-    if np.abs(recovery.low_rank).max() <= min(settings.tol, 1e-3):
-        return replace(fallback, n_iter=recovery.n_iter)
 
-    means = pairs.row_means(recovery.low_rank)
-    fused = np.empty(n_items)
-    fused[order] = (np.bincount(groups, means) / np.bincount(groups))[groups]  # equal items, equal digits
-    if not pairs.is_square:
-        fused += TIE_BREAK * mean_order
-    return FusedOrder(fused, recovery.low_rank, order, unit, False, recovery.n_iter, recovery.converged)
+def fuse_orders(
+    scores: Floats, candidates: Sequence[Settings], graph: Smoothing | None
+) -> Iterator[FusedOrder]:
+    """As `fuse_order`, for settings that differ only in `lam` and `gamma`. They share the comparisons."""
+    problems: dict[bool, _Problem] = {}
+    for settings in candidates:
+        smoothed = settings.gamma.value != 0
+        if smoothed not in problems:
+            problems[smoothed] = _Problem(scores, settings, graph if smoothed else None)
+        yield problems[smoothed].solve(settings)
+
+
+class _Problem:
+    """One class's comparisons and graph, with the items by rising mean rank."""
+
+    def __init__(self, scores: Floats, settings: Settings, graph: Smoothing | None) -> None:
+        n_items, self.n_models = scores.shape
+        exact = settings.tol < TIGHT_TOLERANCE or n_items <= FEW_ITEMS
+        dtype = np.float64 if exact else np.float32
+        ranks = centred_ranks(scores)
+        totals = np.nansum(ranks, axis=1)
+        places = [] if graph is None else [graph.matrix.diagonal(), graph.matrix @ totals]
+        self.order, self.groups = canonical_order(ranks, [np.round(key, 6) for key in places])
+        self.pairs = compare(ranks[self.order], settings.n_anchors, dtype)
+        self.shrink = SubspaceShrinker(np.sqrt(self.pairs.anchor_sizes), exact=exact)
+        self.mean_order = totals / (n_items * self.n_models)
+        norm = self.n_models * self.shrink.norm(self.pairs.margins())
+        self.unit = 1 / norm if norm > 1e-5 else np.inf
+        self.graph = graph and Smoothing(graph.matrix[self.order][:, self.order].astype(dtype), graph.norm)
+
+    def solve(self, settings: Settings) -> FusedOrder:
+        lam, gamma = settings.lam.absolute(self.unit), settings.gamma.absolute(self.unit)
+        if not lam > self.unit:
+            return self._vanished(0)
+        schedule = Schedule(settings.mu or self.unit, settings.rho, settings.tol, settings.max_iter)
+        recovery = recover_order(
+            self.pairs, self.n_models, lam, schedule, copy(self.shrink), self.graph, gamma
+        )
+        if np.abs(recovery.low_rank).max() <= min(settings.tol, 1e-3):
+            return self._vanished(recovery.n_iter)
+        means, groups = self.pairs.row_means(recovery.low_rank), self.groups
+        fused = np.empty(len(means))
+        fused[self.order] = (np.bincount(groups, means) / np.bincount(groups))[
+            groups
+        ]  # equal items, equal digits
+        if not self.pairs.is_square:
+            fused += TIE_BREAK * self.mean_order
+        return FusedOrder(
+            fused, recovery.low_rank, self.order, self.unit, False, recovery.n_iter, recovery.converged
+        )
+
+    def _vanished(self, n_iter: int) -> FusedOrder:
+        return FusedOrder(
+            self.mean_order, np.zeros_like(self.pairs.wins), self.order, self.unit, True, n_iter
+        )

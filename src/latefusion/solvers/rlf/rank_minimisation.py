@@ -15,6 +15,10 @@ from latefusion.solvers.rlf.pairwise import Comparisons
 from latefusion.solvers.rlf.partial_svd import SubspaceShrinker
 
 LARGEST_MU = 1e10
+# Once the scores move by less than this multiple of the tolerance, what is left is to close the residual, and
+# mu grows as in this many iterations at once.
+NEARLY_SETTLED = 2
+CLOSING_STRIDE = 3
 
 
 @dataclass(frozen=True)
@@ -27,7 +31,7 @@ class Schedule:
 
 @dataclass(frozen=True)
 class Smoothing:
-    """The term tr(T' `matrix` T): gamma times the sum of the views' Laplacians."""
+    """The sum of the views' Laplacians, for the term gamma tr(T' `matrix` T)."""
 
     matrix: Any  # sparse (n, n)
     norm: float
@@ -47,42 +51,71 @@ def recover_order(
     schedule: Schedule,
     shrink: SubspaceShrinker,
     smoothing: Smoothing | None = None,
+    gamma: float = 0.0,
 ) -> Recovery:
-    """Minimise |T|_* + lam sum_i |T_i - T|_1, plus the smoothing term."""
+    """Minimise |T|_* + lam sum_i |T_i - T|_1, plus the smoothing term.
+
+    T is kept as two thin factors, since passes over (n, a) arrays take most of the time.
+    """
     multipliers = _Multipliers(pairs, lam)
-    low_rank, pull = np.zeros_like(pairs.wins), np.zeros_like(pairs.wins)
-    gradient = None
+    pull, target, work = (np.zeros_like(pairs.wins) for _ in range(3))
+    left, right = (np.zeros((length, 0), work.dtype) for length in work.shape)
     # The smoothing term is linearised. Skew symmetry makes it act on the columns too.
-    damping = 0.0 if smoothing is None else smoothing.norm / n_models * (2 if pairs.is_square else 1)
-    small = schedule.tol * np.linalg.norm(pairs.wins - pairs.losses)
-    mu = schedule.mu
+    weight = gamma / n_models * (2 if pairs.is_square else 1)
+    damping = 0.0 if smoothing is None else weight * smoothing.norm
+    small = schedule.tol * float(np.linalg.norm(pairs.wins - pairs.losses))
+    mu, sums, stride = schedule.mu, np.zeros(len(work)), 1
     for iteration in range(1, schedule.max_iter + 1):
-        previous_pull, pull = pull, multipliers.update(low_rank, mu)
-        growth = min(1 + (schedule.rho - 1) * (mu / (mu + damping)) ** 0.5, LARGEST_MU / mu)
+        pull, target = target, pull
+        multipliers.update(_product(left * -mu, right, pairs, work), mu, out=pull)
+        growth = min((1 + (schedule.rho - 1) * (mu / (mu + damping)) ** 0.5) ** stride, LARGEST_MU / mu)
         mu *= growth
 
-        # T + mean residual + mean multiplier / mu, less a gradient step; in place, for speed.
-        target = np.subtract(pull, previous_pull, out=previous_pull)
-        target *= growth
+        # The target is T + mean residual + mean multiplier / mu, less a gradient step, all times `scale`.
+        scale = (mu + damping) / (1 + growth)
+        target *= -growth / (1 + growth)  # it held the previous pull
         target += pull
-        if gradient is not None:
-            target -= gradient
-        target *= 1 / (mu + damping)
-        target += low_rank
-        left, right = shrink(target, 1 / (n_models * (mu + damping)))
-        previous, low_rank = low_rank, _skew(left @ right.T, 0.5, pairs)
+        stepped = left * scale
         if smoothing is not None:
-            gradient = _skew(smoothing.matrix @ left @ (right.T / n_models), 1.0, pairs)
-        if np.linalg.norm(low_rank - previous) <= small and multipliers.residual(low_rank, mu) <= small:
-            return Recovery(low_rank, iteration, True)
-    return Recovery(low_rank, schedule.max_iter, False)
+            stepped -= weight / (1 + growth) * (smoothing.matrix @ left)
+        target += _product(stepped, right, pairs, work)
+        previous = -left, right
+        left, right = shrink(target, 1 / (n_models * (1 + growth)))
+        left /= scale
+
+        # The change in T's row sums is a quick lower bound on the change in T.
+        previous_sums, sums = sums, _row_sums(left, right, pairs)
+        moved = np.linalg.norm(sums - previous_sums) / len(right) ** 0.5
+        if moved <= NEARLY_SETTLED * small and mu > lam:  # before that, T can pause on its way
+            stride = CLOSING_STRIDE
+        if moved <= small:
+            change = _product(np.hstack([left, previous[0]]), np.hstack([right, previous[1]]), pairs, work)
+            if np.linalg.norm(change) <= small and multipliers.settled(
+                _product(left, right, pairs, work), mu, small
+            ):
+                return Recovery(_dense(left, right, pairs), iteration, True)
+    return Recovery(_dense(left, right, pairs), schedule.max_iter, False)
 
 
-def _skew(matrix: Floats, factor: float, pairs: Comparisons) -> Floats:
-    if pairs.is_square:
-        matrix = matrix - matrix.T
-        matrix *= factor
-    return matrix
+def _skew_factors(left: Floats, right: Floats, pairs: Comparisons) -> tuple[Floats, Floats]:
+    """The factors of T, which in the square problem is the skew-symmetric part of `left` `right`'."""
+    return (np.hstack([left, -right]) / 2, np.hstack([right, left])) if pairs.is_square else (left, right)
+
+
+def _product(left: Floats, right: Floats, pairs: Comparisons, out: Floats) -> Floats:
+    left, right = _skew_factors(left, right, pairs)
+    return np.matmul(left, right.T, out=out)
+
+
+def _row_sums(left: Floats, right: Floats, pairs: Comparisons) -> Floats:
+    left, right = _skew_factors(left, right, pairs)
+    return left @ right.sum(axis=0)
+
+
+def _dense(left: Floats, right: Floats, pairs: Comparisons) -> Floats:
+    """T, skew-symmetric to the last digit."""
+    product = left @ right.T
+    return (product - product.T) / 2 if pairs.is_square else product
 
 
 class _Multipliers:
@@ -95,34 +128,34 @@ class _Multipliers:
         self.tie_shares = pairs.ties.ravel()[self.tied_at]
         self.tied = np.zeros_like(self.tie_shares)
 
-    def update(self, low_rank: Floats, mu: float) -> Floats:
-        """Take one step, and return the mean of the m multipliers."""
-        scaled = mu * low_rank
-        self._step(self.won, mu, scaled)
-        self._step(self.tied, 0.0, scaled.ravel()[self.tied_at])
-        mean = self.pairs.wins * self.won
-        if self.pairs.is_square:  # a loss is a win, transposed
-            mean = mean - mean.T
-        else:
-            self._step(self.lost, -mu, scaled)
-            mean += np.multiply(self.pairs.losses, self.lost, out=scaled)
-        mean.ravel()[self.tied_at] += self.tie_shares * self.tied
-        return mean
+    def update(self, step: Floats, mu: float, out: Floats) -> None:
+        """Take one step from -mu T, which is overwritten. Write the mean of the m multipliers to `out`."""
+        self._add(self.tied, step.ravel()[self.tied_at])
+        step += mu
+        self._add(self.won, step)
+        step -= 2 * mu
+        self._add(self.lost, step)
+        np.multiply(self.pairs.wins, self.won, out=out)
+        out += np.multiply(self.pairs.losses, self.lost, out=step)
+        out.ravel()[self.tied_at] += self.tie_shares * self.tied
 
-    def residual(self, low_rank: Floats, mu: float) -> float:
-        """The root mean square, over the models, of the norm of T_i - T - E_i at the next step."""
-        states = [
-            (self.pairs.wins, self.won, 1 - low_rank),
-            (self.pairs.losses, -self.won.T if self.pairs.is_square else self.lost, -1 - low_rank),
-            (self.tie_shares, self.tied, -low_rank.ravel()[self.tied_at]),
-        ]
+    def settled(self, low_rank: Floats, mu: float, small: float) -> bool:
+        """Whether the next step's T_i - T - E_i is `small`, in root mean square over the models."""
         total = 0.0
-        for shares, multiplier, gap in states:
-            np.clip(gap, (-self.lam - multiplier) / mu, (self.lam - multiplier) / mu, out=gap)
-            total += float(np.vdot(shares * gap, gap))
-        return total**0.5
+        for shares, multiplier, value, entries in (
+            (self.pairs.wins, self.won, 1, low_rank),
+            (self.pairs.losses, self.lost, -1, low_rank),
+            (self.tie_shares, self.tied, 0, low_rank.ravel()[self.tied_at]),
+        ):
+            moved = value - entries
+            moved *= mu
+            self._add(moved, multiplier)
+            moved -= multiplier
+            total += float(np.vdot(shares * moved, moved))
+            if total > (mu * small) ** 2:
+                return False
+        return True
 
-    def _step(self, multiplier: Floats, scaled_value: float, scaled: Floats) -> None:
-        multiplier -= scaled
-        multiplier += scaled_value
-        np.clip(multiplier, -self.lam, self.lam, out=multiplier)
+    def _add(self, multiplier: Floats, step: Floats) -> None:
+        multiplier += step
+        multiplier.clip(-self.lam, self.lam, out=multiplier)
