@@ -143,18 +143,6 @@ def test_arguments_that_do_not_fit_are_refused(change, message):
         score_view(**good | change)
 
 
-@pytest.mark.parametrize("first_sign", [1, -1])
-def test_the_dual_solver_is_repeatable_and_positive_for_plus_one(first_sign):
-    train, labels, _, _ = blobs(n_classes=2, spread=3)
-    signs = np.where(labels == labels[0], first_sign, -first_sign)
-    fits = [liblinear.train_hinge(liblinear.Rows(train), signs, 0.01, 1e-4) for _ in range(2)]
-    np.testing.assert_array_equal(*fits)
-    expected = LinearSVC(C=0.01, loss="hinge", fit_intercept=False, tol=1e-8, max_iter=10**5).fit(
-        train, signs
-    )
-    np.testing.assert_allclose(fits[0], expected.coef_[0], atol=1e-3)
-
-
 @pytest.mark.parametrize("kind", ["cnn", "logits"])
 def test_network_features_stay_as_they_are(kind):
     values = blobs()[0].astype(np.float32)

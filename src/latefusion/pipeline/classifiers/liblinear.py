@@ -5,7 +5,6 @@ every prediction. Here the rows are converted once, and a fit on any subset take
 """
 
 import ctypes
-import threading
 
 import numpy as np
 from liblinear import liblinear as binding
@@ -16,9 +15,6 @@ from latefusion.errors import InputError
 NODE = np.dtype(binding.feature_node)
 END_OF_ROW = -1
 CHUNK_CELLS = 1 << 16
-
-# The dual solver shuffles with C's rand(), of which a process has only one.
-_RAND_LOCK = threading.Lock()
 
 
 class Rows:
@@ -58,16 +54,6 @@ def train_one_vs_rest(rows: Rows, labels: Ints, subset: Ints, cost: float) -> tu
     Returns the classes among `labels[subset]` in rising order, and one column of weights for each.
     """
     return _train(rows, labels, subset, f"-s 2 -c {float(cost)!r}")
-
-
-def train_hinge(rows: Rows, signs: Array, cost: float, tolerance: float) -> Floats:
-    """Weights (d,) of one hinge-loss SVM for `signs` of +1 and -1, by the dual solver (`-s 3`)."""
-    with _RAND_LOCK:
-        binding.liblinear.srand(1)
-        classes, weights = _train(
-            rows, signs, np.arange(len(signs)), f"-s 3 -c {float(cost)!r} -e {float(tolerance)!r}"
-        )
-    return weights[:, -1] * classes[-1]
 
 
 def _train(rows: Rows, labels: Array, subset: Ints, flags: str) -> tuple[Ints, Floats]:

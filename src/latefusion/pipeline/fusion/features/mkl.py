@@ -1,4 +1,4 @@
-"""Multiple kernel learning with one linear kernel for each view, through LIBLINEAR.
+"""Multiple kernel learning with one linear kernel for each view.
 
 For each class against the rest, over weights w and view weights d on the simplex, minimise
 
@@ -8,25 +8,24 @@ by turns: an SVM on the blocks scaled by sqrt(d_m), then d_m = |w_m| / sum_k |w_
 This is the MKL baseline of Dong et al. (2019), whose code squares those norms.
 """
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
-from joblib import Parallel, delayed, parallel_config
-from scipy import linalg
 from threadpoolctl import threadpool_limits
 
-from latefusion.arrays import Array, Floats, Ints
+from latefusion.arrays import Array, Bools, Floats, Ints
 from latefusion.methods.common.option_checks import check_choice, check_count, check_number
-from latefusion.pipeline.classifiers.liblinear import Rows, train_hinge
 from latefusion.pipeline.classifiers.svm import with_absent_classes
 from latefusion.pipeline.fusion.features.blocks import check_blocks
+from latefusion.pipeline.fusion.features.hinge_svm import KernelProducts, RowProducts, solve_dual
+from latefusion.progress import progress
 
 NORM_POWERS = {"exact": 1, "squared": 2}
 WEIGHT_TOLERANCE = 1e-3  # on the length of the change in d
 MARGIN_TOLERANCE = 0.01
 FIRST_ITEMS = 64  # of each sign, in the first working set
 NEAR_MARGIN = 1.1  # items this close join the working set along with those that violate it
-KERNEL_JITTER = 1e-10
 
 
 @dataclass(frozen=True)
@@ -53,16 +52,19 @@ def fuse_features(
     check_number("cost", cost, above=0)
     check_choice("update", update, NORM_POWERS)
     check_count("max_solves", max_solves)
-    features = np.hstack(train_blocks, dtype=np.float64)
+    features = np.hstack(train_blocks, dtype=np.result_type(np.float32, *train_blocks))
     widths = [block.shape[1] for block in train_blocks]
     classes = np.unique(labels)
-    # Processes, because threads would have to take turns at the one rand().
-    with threadpool_limits(1), parallel_config("loky", inner_max_num_threads=1):
-        solutions = Parallel(min(threads, len(classes)))(
-            delayed(solve)(features, widths, np.where(labels == label, 1, -1), cost, update, max_solves)
-            for label in classes
-        )
-        scores = np.hstack(test_blocks) @ np.column_stack([solution.weights for solution in solutions])
+
+    def class_weights(label: int) -> Floats:
+        return solve(features, widths, np.where(labels == label, 1, -1), cost, update, max_solves).weights
+
+    # A threaded matrix product may sum in another order, so the threads take a class each.
+    with threadpool_limits(1), ThreadPoolExecutor(threads) as pool:
+        solved = (pool.map if threads > 1 else map)(class_weights, classes)
+        weights = np.column_stack(list(progress(solved, "MKL classes", len(classes))))
+        by_view = np.split(weights, np.cumsum(widths[:-1]))
+        scores = np.sum([block @ part for block, part in zip(test_blocks, by_view, strict=True)], axis=0)
     return with_absent_classes(scores, classes, n_classes)
 
 
@@ -70,61 +72,90 @@ def solve(
     features: Floats, widths: list[int], signs: Ints, cost: float, update: str, max_solves: int
 ) -> Solution:
     """One binary problem. `features` holds the blocks side by side, and `signs` is +1 or -1."""
-    starts = np.cumsum([0, *widths[:-1]])
     working_set = _WorkingSet(features, widths, signs, cost)
     view_weights = np.full(len(widths), 1 / len(widths))
+
+    def next_view_weights() -> tuple[Floats, bool]:
+        norms = working_set.norms(view_weights) ** NORM_POWERS[update]
+        updated = norms / norms.sum() if norms.any() else view_weights
+        return updated, n_solves == max_solves or bool(
+            np.linalg.norm(updated - view_weights) < WEIGHT_TOLERANCE
+        )
+
     n_solves = 0
     while True:
-        weights = working_set.fit_svm(view_weights)
         n_solves += 1
-        norms = np.sqrt(np.add.reduceat(weights**2, starts)) ** NORM_POWERS[update]
-        updated = norms / norms.sum() if norms.any() else view_weights
-        if n_solves == max_solves or np.linalg.norm(updated - view_weights) < WEIGHT_TOLERANCE:
-            return Solution(weights, view_weights, n_solves)
+        working_set.fit_members(view_weights)
+        updated, last = next_view_weights()
+        # The view weights move less and less, so all items are checked at solves 1, 2, 4, 8... and the last.
+        if last or n_solves.bit_count() == 1:
+            weights = working_set.fit_all(view_weights)
+            updated, last = next_view_weights()
+            if last:
+                return Solution(weights, view_weights, n_solves)
         view_weights = updated
 
 
 class _WorkingSet:
-    """SVMs on all items, found by fitting only those near the margin.
+    """SVMs on all items, found by fitting only those near the margin, each time from the last answer.
 
     An item beyond the margin does not move the optimum, and few cross it when the view weights change.
-    LIBLINEAR's dual solver takes no starting point, so the set kept between fits is the warm start.
     """
 
     def __init__(self, features: Floats, widths: list[int], signs: Ints, cost: float) -> None:
         self.features, self.widths, self.signs, self.cost = features, widths, signs, cost
-        self.members = np.zeros(len(signs), bool)
-        for sign in np.unique(signs):
-            alike = np.flatnonzero(signs == sign)
-            self.members[alike[:: max(1, len(alike) // FIRST_ITEMS)]] = True
-        self._gather()
+        self.cuts = np.cumsum(widths[:-1])
+        self.members, self.alpha = np.empty(0, np.intp), np.empty(0)
+        self.rows = np.empty((0, features.shape[1]))  # y_i x_i
+        self.kernels: Floats | None = np.empty((len(widths), 0, 0))  # of the rows, while they are few
+        groups = [np.flatnonzero(signs == sign) for sign in np.unique(signs)]
+        first = np.concatenate([alike[:: max(1, len(alike) // FIRST_ITEMS)] for alike in groups])
+        self._change_members(np.empty(0, bool), first)
 
-    def fit_svm(self, view_weights: Floats) -> Floats:
+    def fit_members(self, view_weights: Floats) -> None:
+        products = (
+            RowProducts(self.rows * np.repeat(np.sqrt(view_weights), self.widths))
+            if self.kernels is None
+            else KernelProducts(np.tensordot(view_weights, self.kernels, 1))
+        )
+        self.alpha = solve_dual(products, self.cost, self.alpha, MARGIN_TOLERANCE / 10)
+
+    def fit_all(self, view_weights: Floats) -> Floats:
+        """After `fit_members`, add items and fit again until none violates the margin. Gives the weights."""
+        dropped = np.zeros(len(self.signs), bool)
         while True:
-            weights = self._fit_members(view_weights)
-            margins = np.where(self.members, np.inf, self.signs * (self.features @ weights))
+            weights = np.repeat(view_weights, self.widths) * (self.alpha @ self.rows)
+            margins = self.signs * (self.features @ weights.astype(self.features.dtype))
+            # An item leaves only once, so that the rounds cannot go in a circle.
+            kept = (margins[self.members] < NEAR_MARGIN) | dropped[self.members]
+            dropped[self.members[~kept]] = True
+            margins[self.members] = np.inf
             if margins.min() >= 1 - MARGIN_TOLERANCE:
                 return weights
-            worst = np.argsort(margins, kind="stable")[: self.members.sum() // 2 + 1]
-            self.members[worst[margins[worst] < NEAR_MARGIN]] = True
-            self._gather()
+            worst = np.argsort(margins, kind="stable")[: max(kept.sum() // 2, FIRST_ITEMS)]
+            self._change_members(kept, worst[margins[worst] < NEAR_MARGIN])
+            self.fit_members(view_weights)
 
-    def _gather(self) -> None:
-        self.rows = self.features[self.members]
-        self.kernels = None
-        if len(self.rows) < self.rows.shape[1]:
-            blocks = np.split(self.rows, np.cumsum(self.widths[:-1]), axis=1)
-            self.kernels = np.stack([block @ block.T for block in blocks])
-
-    def _fit_members(self, view_weights: Floats) -> Floats:
-        signs, by_column = self.signs[self.members], np.repeat(view_weights, self.widths)
+    def norms(self, view_weights: Floats) -> Floats:
+        """Each view's |w_m|."""
         if self.kernels is None:
-            scale = np.sqrt(by_column)
-            return scale * train_hinge(Rows(self.rows * scale), signs, self.cost, MARGIN_TOLERANCE)
-        # The dual solver sees only inner products, and the kernel's triangular factor has the same ones
-        # in far fewer numbers than the features.
-        kernel = np.tensordot(view_weights, self.kernels, 1)
-        kernel[np.diag_indices_from(kernel)] += KERNEL_JITTER * (kernel.max() or 1)
-        factor = np.linalg.cholesky(kernel)
-        rotated = train_hinge(Rows(factor), signs, self.cost, MARGIN_TOLERANCE)
-        return by_column * (linalg.solve_triangular(factor.T, rotated) @ self.rows)
+            return view_weights * [
+                np.linalg.norm(part) for part in np.split(self.alpha @ self.rows, self.cuts)
+            ]
+        return view_weights * np.sqrt(np.maximum(self.kernels @ self.alpha @ self.alpha, 0))
+
+    def _change_members(self, kept: Bools, added: Ints) -> None:
+        n_kept = int(kept.sum())
+        self.members = np.concatenate([self.members[kept], added])
+        self.alpha = np.concatenate([self.alpha[kept], np.zeros(len(added))])
+        self.rows = np.vstack([self.rows[kept], self.features[added] * self.signs[added, None]])
+        if self.kernels is None or len(self.rows) >= self.rows.shape[1]:
+            self.kernels = None
+            return
+        old, self.kernels = self.kernels, np.empty((len(self.widths), len(self.rows), len(self.rows)))
+        for kernel, known, block in zip(
+            self.kernels, old, np.split(self.rows, self.cuts, axis=1), strict=True
+        ):
+            kernel[:n_kept, :n_kept] = known[kept].compress(kept, axis=1)
+            kernel[n_kept:] = block[n_kept:] @ block.T
+            kernel[:n_kept, n_kept:] = kernel[n_kept:, :n_kept].T
