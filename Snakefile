@@ -23,6 +23,7 @@ include: "workflow/rules/fusion.smk"
 include: "workflow/rules/synthetic.smk"
 include: "workflow/rules/ranking.smk"
 include: "workflow/rules/report.smk"
+include: "workflow/rules/upgrade.smk"
 
 
 rule all:
