@@ -16,6 +16,7 @@ HOMES = {
     "InputError": "errors",
     "FusionWarning": "errors",
     "FusionMethod": "methods.common.base",
+    "FusionClassifier": "methods.fusion_classifier",
     "Auto": "methods.auto",
     "MajorityVote": "methods.vote",
     "ASF": "methods.asf",
@@ -42,6 +43,7 @@ if TYPE_CHECKING:
     from latefusion.methods.auto import Auto as Auto
     from latefusion.methods.common.base import FusionMethod as FusionMethod
     from latefusion.methods.dawid_skene import DawidSkene as DawidSkene
+    from latefusion.methods.fusion_classifier import FusionClassifier as FusionClassifier
     from latefusion.methods.fwot import FWOT as FWOT
     from latefusion.methods.greedy import Greedy as Greedy
     from latefusion.methods.grlf import GRLF as GRLF

@@ -8,17 +8,21 @@ from latefusion.errors import DAMAGE, InputError
 from latefusion.methods.building import build_method
 from latefusion.methods.common import model_files
 from latefusion.methods.common.base import FusionMethod
+from latefusion.methods.common.option_checks import check_choice
 from latefusion.methods.table import METHODS, name_of
 
+TASKS = ("multiclass", "multilabel", "ordinal")
 
-def fuse(predictions: Any, method: Any = "auto", **options: Any) -> Array:
-    """Fused labels (n,), in the caller's own label type.
+
+def fuse(predictions: Any, method: Any = "auto", *, task: str = "multiclass", **options: Any) -> Array:
+    """Fused labels (n,), in the caller's own label type; for the multilabel task, (n, C) of 0 and 1.
 
     Parameters
     ----------
     predictions : labels (n, m), scores (n, m, C), a frame with a column for each model, a mapping of
         model names to arrays, or what `from_long` gives.
     method : a method's name, or an estimator, of which a copy is fitted.
+    task : "multiclass"; "multilabel", where each class is decided on its own; or "ordinal", for grades.
     options : those of the method's estimator, and what its `fit` takes: `y` for supervised methods,
         `features` or `distances` for GRLF.
 
@@ -26,9 +30,27 @@ def fuse(predictions: Any, method: Any = "auto", **options: Any) -> Array:
     --------
     >>> fuse([["cat", "cat", "dog"], ["dog", None, "dog"]], method="vote").tolist()
     ['cat', 'dog']
+    >>> fuse([[1, 2, 5], [4, 3, 5]], method="vote", task="ordinal").tolist()
+    [2, 4]
     """
     fit_options = {name: options.pop(name) for name in ("y", "features", "distances") if name in options}
-    return build_method(method, **options).fit_predict(predictions, **fit_options)
+    return make_estimator(method, task, **options).fit_predict(predictions, **fit_options)
+
+
+def make_estimator(method: Any, task: str = "multiclass", /, **options: Any) -> Any:
+    """An unfitted estimator that does the task by the method."""
+    check_choice("task", task, TASKS)
+    estimator = build_method(method, **options)
+    # Imported here, because a task's module brings methods that a plain fit may not need.
+    if task == "multilabel":
+        from latefusion.methods.tasks.multilabel import Multilabel
+
+        return Multilabel(estimator)
+    if task == "ordinal":
+        from latefusion.methods.tasks.ordinal import Ordinal
+
+        return Ordinal(estimator)
+    return estimator
 
 
 def load(path: str | os.PathLike[str], estimator: type[FusionMethod] | None = None) -> Any:
@@ -59,7 +81,7 @@ def load(path: str | os.PathLike[str], estimator: type[FusionMethod] | None = No
             "own, import its class first, or pass it as in load(path, estimator). If not, upgrade latefusion."
         )
     try:
-        return build_method(kind, **options).restore(state)
+        return make_estimator(kind, state.get("task_", "multiclass"), **options).restore(state)
     except (*DAMAGE, IndexError) as error:
         raise model_files.damaged(path) from error
 

@@ -37,7 +37,7 @@ def parse(data: Any, *, classes: Any = None, missing: Any = None, check: bool = 
     if not len(array):
         raise InputError("The predictions have no items.")
     if array.ndim == 3:
-        batch = from_scores(*_scores_by_class(found, known), names)
+        batch = from_scores(*scores_by_class(found, known), names)
     elif has_fractions(array, missing):
         positive = binary_scores(array, missing)
         width = probability_groups(positive) if check else None
@@ -51,7 +51,7 @@ def parse(data: Any, *, classes: Any = None, missing: Any = None, check: bool = 
         else:
             batch = from_binary(positive, known, names, None)
     else:
-        batch = _over_classes(_from_labels(array, names, missing), known)
+        batch = _over_classes(from_labels(array, names, missing), known)
     # Naming every class confirms that the labels are meant as they stand.
     if check and (known is None or batch.has_scores):
         check_reading(batch, PYTHON_CURES)
@@ -76,7 +76,7 @@ def parse_like(data: Any, layout: Layout, *, missing: Any = None) -> Predictions
             raise InputError(
                 f"The fit had {layout.n_classes} classes, but these scores have {array.shape[2]}."
             )
-        batch = from_scores(*_scores_by_class(found, layout.classes), names)
+        batch = from_scores(*scores_by_class(found, layout.classes), names)
     elif layout.kind == "binary":
         is_probability = layout.is_probability[model_places(names, array.shape[1], layout)]
         batch = from_binary(binary_scores(array, missing), layout.classes, names, is_probability)
@@ -85,11 +85,11 @@ def parse_like(data: Any, layout: Layout, *, missing: Any = None) -> Predictions
     elif has_fractions(array, missing):
         raise InputError("These are binary scores, but the fit was not. Pass the form that was fitted.")
     else:
-        batch = _from_labels(array, names, missing)
+        batch = from_labels(array, names, missing)
     return conformed(batch, layout)
 
 
-def _from_labels(array: Array, names: tuple[str, ...] | None, missing: Any) -> Predictions:
+def from_labels(array: Array, names: tuple[str, ...] | None, missing: Any) -> Predictions:
     votes, found = labels.factorize(array, missing)
     return Predictions(Layout("labels", found, np.zeros(array.shape[1], bool), names), votes)
 
@@ -113,7 +113,7 @@ def _over_classes(batch: Predictions, known: Array | None) -> Predictions:
     return with_classes(batch, known)
 
 
-def _scores_by_class(found: Unpacked, classes: Array | None) -> tuple[Array, Array | None]:
+def scores_by_class(found: Unpacked, classes: Array | None) -> tuple[Array, Array | None]:
     """Named score columns are the classes. Classes named otherwise stand for the columns in order."""
     scores, columns = as_numbers(found.array), found.score_columns
     if classes is None or columns is None:

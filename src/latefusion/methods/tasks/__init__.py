@@ -1,0 +1,1 @@
+"""Tasks beyond one class an item: several labels, and grades."""

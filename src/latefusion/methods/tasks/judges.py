@@ -1,0 +1,75 @@
+"""What `auto` and `stacking` do with bare grades."""
+
+import numpy as np
+
+from latefusion.arrays import Array, Floats, Ints
+from latefusion.errors import InputError
+from latefusion.inputs.predictions import NO_VOTE, Predictions
+from latefusion.methods.common.base import FusionMethod
+from latefusion.solvers.auto import grades
+
+MOST_CELLS = 20_000_000  # of judges x grades x grades
+PRIOR_LABELS = 5  # true grades that are worth as much as the belief that the judges are right on average
+
+
+class Judges(FusionMethod):
+    """Learn each judge's bias, slope and noise. The classes are the grades, in order."""
+
+    takes_sparse_votes = True
+
+    evidence_: Floats
+    log_priors_: Floats
+    weights_: Floats
+
+    def _fit(self, batch: Predictions, truth: Ints | None) -> None:
+        if batch.n_models * batch.n_classes**2 > MOST_CELLS:
+            raise InputError(
+                f"{batch.n_classes:,} distinct grades are too many for {batch.n_models:,} judges: the limit "
+                f"is {int((MOST_CELLS / batch.n_models) ** 0.5):,}. Round them, or use mean or vote."
+            )
+        self.evidence_, self.log_priors_, self.weights_ = grades.fit_evidence(
+            batch.cast_votes(), len(batch), batch.n_models, grade_values(batch.layout.classes)
+        )
+
+    def _fuse(self, chunk: Predictions) -> Floats:
+        return grades.posterior(chunk.cast_votes(), len(chunk), self.evidence_, self.log_priors_)
+
+
+class CorrectedJudges(Judges):
+    """The same, moved along a line from fused grades to true ones, which undoes a bias that all share."""
+
+    needs_truth = True
+    _reads_unlabelled = True
+
+    moves_: Floats  # (C, C): where each fused grade's probability goes
+
+    def _fit(self, batch: Predictions, truth: Ints | None) -> None:
+        super()._fit(batch, truth)
+        assert truth is not None
+        values, known = grade_values(batch.layout.classes), truth != NO_VOTE
+        fused = super()._fuse(batch[known]) @ values
+        spread = PRIOR_LABELS * max(values.var(), 1e-12)
+        offsets, errors = fused - fused.mean(), values[truth[known]] - fused
+        shift, stretch = (
+            errors.sum() / (len(errors) + PRIOR_LABELS),
+            offsets @ errors / (offsets @ offsets + spread),
+        )
+        moved = values + shift + stretch * (values - fused.mean())
+        self.moves_ = np.column_stack([np.interp(moved, values, grade) for grade in np.eye(len(values))])
+
+    def _fuse(self, chunk: Predictions) -> Floats:
+        return super()._fuse(chunk) @ self.moves_
+
+
+def grade_values(classes: Array) -> Floats:
+    """The grades as numbers if they are numbers in ascending order, else their positions."""
+    values = as_grade_numbers(classes)
+    return values if values is not None and (np.diff(values) > 0).all() else np.arange(float(len(classes)))
+
+
+def as_grade_numbers(classes: Array) -> Floats | None:
+    try:
+        values = classes.astype(np.float64)
+    except (TypeError, ValueError):
+        return None
+    return values if np.isfinite(values).all() else None

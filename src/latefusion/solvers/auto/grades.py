@@ -1,0 +1,130 @@
+"""`auto` on grades. Each judge has a bias, a slope and a noise, and two models of them share the say.
+
+One takes grades as measurements of a quantity that may lie between them, and so gives a weighted mean. The
+other takes the truth to be one of the grades, which lets it see clipping at the scale's ends, and slips.
+"""
+
+import numpy as np
+from scipy import sparse
+from scipy.special import ndtr, softmax
+
+from latefusion.arrays import Floats, Ints
+
+ROUNDS = 30
+PRIOR_VOTES = 20  # a judge counts as a typical one until it has cast about this many
+LEAST_VARIANCE = 0.01  # in squared steps of the scale
+FIRST_SLIP, MOST_TYPICAL_SLIP = 0.05, 0.1
+
+Votes = tuple[Ints, Ints, Ints]  # item, judge, and the grade's position
+
+
+def fit_evidence(votes: Votes, n_items: int, n_judges: int, grades: Floats) -> tuple[Floats, Floats, Floats]:
+    """The log-likelihoods (2, m + 1, given, true), the log-priors (2, true), and the judges' weights (m,).
+
+    The first axis is the two models. The last judge is a typical one.
+    """
+    grades = (grades - grades[0]) / (np.diff(grades).mean() if len(grades) > 1 else 1)
+    measured, weights = _measurement_model(votes, n_items, n_judges, grades)
+    indicator = _indicator(votes, n_items, n_judges, len(grades))
+    start = softmax(indicator @ measured.reshape(-1, len(grades)), axis=1)
+    discrete, log_prior = _discrete_model(indicator, start, grades)
+    return np.stack([measured, discrete]), np.stack([np.zeros(len(grades)), log_prior]), weights
+
+
+def posterior(votes: Votes, n_items: int, evidence: Floats, log_priors: Floats) -> Floats:
+    """(n, C): the mean of the two models' probabilities."""
+    n_judges, n_grades = evidence.shape[1] - 1, evidence.shape[2]
+    indicator = _indicator(votes, n_items, n_judges, n_grades)
+    logits = np.stack([indicator @ table.reshape(-1, n_grades) for table in evidence])
+    return softmax(logits + log_priors[:, None], axis=2).mean(axis=0)
+
+
+def _indicator(votes: Votes, n_items: int, n_judges: int, n_grades: int) -> sparse.csr_array:
+    items, judges, given = votes
+    columns = np.minimum(judges, n_judges).astype(np.intp) * n_grades + given
+    return sparse.csr_array((np.ones(len(items)), (items, columns)), (n_items, (n_judges + 1) * n_grades))
+
+
+def _measurement_model(votes: Votes, n_items: int, n_judges: int, grades: Floats) -> tuple[Floats, Floats]:
+    """One-factor analysis by EM: grade = centre + bias + slope * quantity + noise."""
+    items, judges, given = votes
+
+    def by_item(values: Floats) -> Floats:
+        return np.bincount(items, values, n_items)
+
+    def by_judge(values: Floats) -> Floats:
+        return np.bincount(judges, values, n_judges + 1)
+
+    centre = grades[given].mean()
+    marks, cast = grades[given] - centre, by_judge(np.ones(len(items)))
+    known = cast / (cast + PRIOR_VOTES)
+    spread = max(marks.var(), LEAST_VARIANCE)
+    bias, slope, noise = np.zeros(len(cast)), np.ones(len(cast)), np.full(len(cast), spread / 2)
+    for _ in range(ROUNDS):
+        doubt = 1 / (by_item((slope**2 / noise)[judges]) + 1 / spread)
+        quantity = by_item((slope / noise)[judges] * (marks - bias[judges])) * doubt
+        square = quantity**2 + doubt
+        spread = max(square.mean(), LEAST_VARIANCE)
+        bias = by_judge(marks - slope[judges] * quantity[items]) / (cast + PRIOR_VOTES)
+        bias -= _shared_bias(bias, slope, known)
+        slope = by_judge((marks - bias[judges]) * quantity[items]) + PRIOR_VOTES * spread
+        slope /= by_judge(square[items]) + PRIOR_VOTES * spread
+        slope /= np.average(np.abs(slope), weights=known * slope**2 / noise)
+        residuals = marks - bias[judges] - slope[judges] * quantity[items]
+        noise = _shrunk_variance(by_judge(residuals**2 + slope[judges] ** 2 * doubt[items]), cast)
+    expected = _expected_grades(grades, centre, bias, slope)
+    weights = (slope**2 / noise)[:-1]
+    return -((grades[:, None] - expected) ** 2) / (2 * noise[:, None, None]), weights / weights.sum()
+
+
+def _discrete_model(indicator: sparse.csr_array, beliefs: Floats, grades: Floats) -> tuple[Floats, Floats]:
+    """Ordered probit by EM. A judge who slips ignores the item, and draws from the grades that it favours."""
+    n_grades = len(grades)
+    edges = np.r_[-1e9, (grades[1:] + grades[:-1]) / 2, 1e9][:, None]
+    used = indicator.sum(axis=0).reshape(-1, n_grades, 1)
+    cast = used.sum(axis=(1, 2))
+    habits = (used + 1) / (cast + n_grades)[:, None, None]
+    counts = (indicator.T @ beliefs).reshape(-1, n_grades, n_grades)
+    first_noise = max((counts * (grades[:, None] - grades) ** 2).sum() / cast.sum(), LEAST_VARIANCE)
+    bias, slope, noise = np.zeros(len(cast)), np.ones(len(cast)), np.full(len(cast), first_noise)
+    slip = np.full((len(cast), 1, 1), FIRST_SLIP)
+    centre = beliefs.mean(axis=0) @ grades
+    for _ in range(ROUNDS):
+        deviation = np.sqrt(noise)[:, None, None]
+        cuts = (edges - _expected_grades(grades, centre, bias, slope)) / deviation
+        chances, density = np.diff(ndtr(cuts), axis=1), np.exp(-(cuts**2) / 2) / np.sqrt(2 * np.pi)
+        likelihood = (1 - slip) * chances + slip * habits
+        evidence, log_prior = np.log(likelihood), np.log(beliefs.sum(axis=0) + 1)
+        beliefs = softmax(indicator @ evidence.reshape(-1, n_grades) + log_prior, axis=1)
+
+        # The count, sum and sum of squares of the noise behind the grades that were no slips.
+        shares = (indicator.T @ beliefs).reshape(likelihood.shape) * (1 - slip) / likelihood
+        earnest = (shares * chances).sum(axis=1)
+        sums = -(shares * np.diff(density, axis=1) * deviation).sum(axis=1)
+        squares = (shares * (chances - np.diff(cuts * density, axis=1))).sum(axis=(1, 2)) * noise
+        total, leverage = earnest.sum(axis=1), earnest @ (grades - centre) ** 2
+        known = total / (total + PRIOR_VOTES)
+        noise = _shrunk_variance(squares, total)
+        bias = (sums.sum(axis=1) + total * bias) / (total + PRIOR_VOTES)
+        bias -= _shared_bias(bias, slope, known)
+        prior = PRIOR_VOTES * max(leverage.sum() / total.sum(), LEAST_VARIANCE)
+        slope = (sums @ (grades - centre) + leverage * slope + prior) / (leverage + prior)
+        slope /= np.average(np.abs(slope), weights=known / noise)
+        typical = np.clip(1 - total.sum() / cast.sum(), 1e-4, MOST_TYPICAL_SLIP)
+        slip = ((cast - total + PRIOR_VOTES * typical) / (cast + PRIOR_VOTES))[:, None, None]
+    return evidence, log_prior
+
+
+def _shared_bias(bias: Floats, slope: Floats, known: Floats) -> float:
+    """Without true grades the scale is a convention: the judges who heed the items are right on average."""
+    return float(np.average(bias, weights=known * np.clip(2 * slope, 1e-3, 1) ** 2))
+
+
+def _expected_grades(grades: Floats, centre: float, bias: Floats, slope: Floats) -> Floats:
+    """(m, 1, true): what each judge gives on average, before rounding and clipping."""
+    return (centre + bias[:, None] + slope[:, None] * (grades - centre))[:, None]
+
+
+def _shrunk_variance(squares: Floats, counts: Floats) -> Floats:
+    pooled = squares.sum() / counts.sum()
+    return np.maximum((squares + PRIOR_VOTES * pooled) / (counts + PRIOR_VOTES), LEAST_VARIANCE)
