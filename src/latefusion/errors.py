@@ -16,11 +16,31 @@ DAMAGE = (
 
 
 class InputError(ValueError):
-    """Bad input. The message names the place and the cure, and needs no traceback."""
+    """Bad input. The message names the place and the cure, and needs no traceback. It is a `ValueError`.
+
+    Examples
+    --------
+    >>> from latefusion import fuse
+    >>> try:
+    ...     fuse([[None, None]])
+    ... except InputError as error:
+    ...     print(error)
+    Every vote is missing, so there is nothing to fuse.
+    """
 
 
 class FusionWarning(UserWarning):
-    """The answer was computed, but there is something to know before trusting it."""
+    """The answer was computed, but there is something to know before trusting it.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> from latefusion import fuse
+    >>> with warnings.catch_warnings(record=True, action="always", category=FusionWarning) as caught:
+    ...     labels = fuse([["cat", "cat"], [None, None]], "vote")
+    >>> print(caught[0].message)
+    1 of 2 items have no vote at all, so their labels are guesses.
+    """
 
 
 def warn(message: str) -> None:

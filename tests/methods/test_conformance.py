@@ -16,12 +16,15 @@ from sklearn.exceptions import NotFittedError
 
 import latefusion
 from latefusion import FusionWarning, InputError
+from latefusion.methods.common.model_files import write_model
 from latefusion.methods.table import METHODS, Method
 
 # A method may warn that an edge case gives it too little to learn from, but never divide by zero.
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "ignore::latefusion.FusionWarning")
 
 N_ITEMS = 60
+# For the tests of size, which need neither a search of a grid nor the last digits.
+QUICK = {"fwot": {"C": 1}, "lpboost": {"nu": 0.5}, "rlf": {"tol": 0.3}, "grlf": {"tol": 0.3}}
 NAMES = {
     "text": np.array(["zebra", "007", "NA"]),
     "negative": np.array([-1, 1, -7]),
@@ -177,6 +180,44 @@ def test_a_model_survives_pickling_and_saving(method, form, tmp_path):
         assert_same(case.answers(copy), case.answers(model), tolerance=0)
 
 
+@on()
+def test_the_confidence_is_the_chosen_labels_probability(method, form):
+    case = simulated(method, form, n=20, strengths=(1.5,) * 3)
+    model = case.fit()
+    labels, confidence = model.predict_with_confidence(case.predictions)
+    assert_same((labels, confidence), (model.predict(case.predictions), case.answers(model)[1].max(axis=1)))
+
+
+@on(["scores"])
+def test_a_refused_fit_changes_nothing(method, form, monkeypatch):
+    case, other = simulated(method, form, n=20), simulated(method, form, n=12, n_classes=2, seed=1)
+    model, unfitted = case.fit(), method.build()
+    expected, learn = case.answers(model), type(model)._fit
+
+    def learn_then_refuse(*arguments, **options):
+        learn(*arguments, **options)
+        raise InputError("Refused at the last moment.")
+
+    monkeypatch.setattr(type(model), "_fit", learn_then_refuse)
+    for target in (model, unfitted):
+        with pytest.raises(InputError, match="last moment"):
+            target.fit(other.predictions, **other.fit_options)
+    assert_same(case.answers(model), expected, tolerance=0)
+    assert vars(unfitted) == vars(method.build())
+
+
+@on()
+def test_a_file_that_lacks_any_of_the_state_is_refused(method, form, tmp_path):
+    model = simulated(method, form, n=12).fit()
+    state = model.learned_state()
+    for lost in state:
+        write_model(
+            tmp_path / "model", method.name, {}, {name: state[name] for name in state.keys() - {lost}}
+        )
+        with pytest.raises(InputError, match="incomplete"):
+            latefusion.load(tmp_path / "model")
+
+
 @on(["scores"])
 def test_an_unfitted_model_says_so(method, form, tmp_path):
     case = simulated(method, form, n=10)
@@ -195,6 +236,9 @@ def test_a_bad_option_is_refused_by_name(method, form):
         for value in ("nonsense", -1, np.nan, []):
             with pytest.raises(InputError, match=name):
                 case.having(**{name: value}).fit()
+            if name != "classes":
+                with pytest.raises(InputError, match=name):
+                    method.build(**{name: value}).check_options()
     with pytest.raises(InputError, match="Did you mean 'classes'"):
         case.having(clases=[0, 1, 2]).fit()
 
@@ -362,12 +406,15 @@ def test_a_class_nobody_predicts_keeps_its_column_and_is_never_chosen(method, fo
 
 @on()
 def test_hundreds_of_voters(method, form):
-    assert simulated(method, form, strengths=(1.5,) * 200).accuracy() >= 0.9
+    assert (
+        simulated(method, form, strengths=(1.5,) * 200).having(**QUICK.get(method.name, {})).accuracy() >= 0.9
+    )
 
 
 @on()
 def test_a_thousand_classes_are_fused_or_refused_with_a_limit(method, form):
     case = simulated(method, form, n=16, strengths=(5,) * 3, n_classes=1000).having(classes=range(1000))
+    case = case.having(**QUICK.get(method.name, {}))
     try:
         assert case.accuracy() >= 0.9
     except InputError as refusal:

@@ -86,7 +86,7 @@ def _label_signs(batch: Predictions, sample: Predictions) -> Iterator[Misreading
         every = batch.class_votes()
         if np.count_nonzero(every) > 0.9 * every.sum():
             fact = f"{np.count_nonzero(every):,} of the {every.sum():,} labels are distinct"
-            yield Misreading("distinct_labels", fact, certain=batch.n_classes == np.count_nonzero(every))
+            yield Misreading("distinct_labels", fact, certain=True)
     if numbers is not None and numbers.min() == -1 and {0, 1} <= set(numbers.tolist()):
         share = totals[numbers == -1].sum() / max(totals.sum(), 1)
         if share > 0.5:

@@ -9,7 +9,15 @@ from latefusion.methods.common.score_rows import shares, softmax, unit_rows
 
 
 class ASF(FusionMethod):
-    """The mean of the models' score rows, each divided by its l2 norm (Dong et al., 2019, section V-C)."""
+    """Average score fusion: the mean of the models' score rows, each divided by its l2 norm.
+
+    Dong et al., 2019, section V-C.
+
+    Examples
+    --------
+    >>> ASF().fit_transform([[[3, 4], [0, 2]]]).tolist()
+    [[0.3, 0.9]]
+    """
 
     needs_scores = True
 

@@ -28,17 +28,26 @@ class FWOT(FusionMethod):
     """For each class against the rest, a weighted sum of soft labels tanh(a (f - b)) of the scores f.
 
     Each model's slopes a (0.5 to 0.9) and thresholds b (ten, evenly spaced over its training scores) are
-    learned with the weights, under a squared hinge loss of cost `C`. Given several values, `fit` chooses
-    one by five-fold cross-validation and stores it as `C_`. Every class's margin is scaled to one, so fused
+    learned with the weights, under a squared hinge loss. Every class's margin is scaled to one, so fused
     scores (n, C) all estimate 2 P(class) - 1 and can be compared. A missing score counts as its training
     mean. Fit on predictions for items that the models were not trained on.
 
+    Reconstructed without the authors' solver, after Xu et al., "Feature weighting via optimal thresholding
+    for video analysis", ICCV 2013.
+
+    Parameters
+    ----------
+    C : the cost of the loss. Given several, `fit` chooses by five-fold cross-validation.
+
+    Attributes
+    ----------
+    C_ : the cost that was used.
+
+    Examples
+    --------
     >>> model = FWOT(C=100).fit([[0.9, 0.4], [0.2, 0.7], [0.8, 0.6], [0.1, 0.3]], [1, 0, 1, 0])
     >>> model.predict([[0.85, 0.2]]).tolist()
     [1]
-
-    Reconstructed without the authors' solver, after Xu et al., "Feature weighting via optimal thresholding
-    for video analysis", ICCV 2013.
     """
 
     needs_scores = True

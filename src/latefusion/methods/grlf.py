@@ -23,9 +23,14 @@ class GRLF(RLF):
     nearest neighbours over the fused items. Items that look alike are drawn to like scores.
     `fit` and `tune` take a list of `features` (n, d) or of `distances` (n, n), with one array for each view.
 
-    `gamma` is that weight, or a grid of them for `tune`. It follows `scale` as `lam` does, and None is
-    1 on the relative scale. The other options are RLF's.
+    Parameters
+    ----------
+    gamma : that weight, or a grid of them for `tune`. It follows `scale` as `lam` does, and None is 1 on
+        the relative scale.
+    lam, scale, anchors, mu, rho, tol, max_iter : as in RLF.
 
+    Examples
+    --------
     >>> scores = [[0.9, 0.7], [0.2, 0.1], [0.8, 0.6]]
     >>> GRLF().fit_predict(scores, features=[[[5, 1], [1, 5], [4, 2]]]).tolist()
     [1, 0, 1]

@@ -50,18 +50,23 @@ class HCMF(CountingMethod):
 
     and keeps the matrix A with X = L A, so it labels new items too, even one at a time.
 
-    loss: "l21", the sum of the columns' lengths, or "l2", the smooth loss.
-    mu, rho, tol, max_iter: ALM's first penalty, its growth, the relative tolerance, the most iterations.
-    post: how X becomes scores: "ave", "vote" or "gate". It can be changed without a new fit.
-    solver: "gram" works on counts of votes; "riemannian" is the paper's LRGeomCG, and far slower.
-    balance: give all columns of L one length for the fit. Use it when the classes differ much in size.
+    Dong, Yan, Tan, Yang and Tsang, "Late Fusion via Subspace Search With Consistency Preservation",
+    IEEE Transactions on Image Processing, 2019.
 
+    Parameters
+    ----------
+    rank : the rank of X. None is the number of classes.
+    loss : "l21", the sum of the columns' lengths, or "l2", the smooth loss.
+    mu, rho, tol, max_iter : the solver's first penalty, its growth, the relative tolerance, the most steps.
+    post : how X becomes scores: "ave", "vote" or "gate". It can be changed without a new fit.
+    solver : "gram" works on counts of votes; "riemannian" is the paper's LRGeomCG, and far slower.
+    balance : give all columns of L one length for the fit. Use it when the classes differ much in size.
+
+    Examples
+    --------
     >>> votes = [["cat", "cat", "dog"], ["dog", "dog", "dog"], ["cat", "cat", "cat"]] * 20
     >>> HCMF().fit(votes).predict([["dog", "dog", None]]).tolist()
     ['dog']
-
-    Dong, Yan, Tan, Yang and Tsang, "Late Fusion via Subspace Search With Consistency Preservation",
-    IEEE Transactions on Image Processing, 2019.
     """
 
     _last_table: tuple[Recovery | None, Floats] = None, np.empty(0)

@@ -20,14 +20,24 @@ class LPBoost(FusionMethod):
         minimise -rho + sum_i xi_i / (nu n)
         subject to  w . (f[i, :, y_i] - f[i, :, c]) + xi_i >= rho  for all c != y_i,  xi >= 0.
 
-    That maximises the mean margin of the hardest share `nu` of the items. Given several values, `fit`
-    chooses one by five-fold cross-validation and stores it as `nu_`. A missing vote counts as zeros. Fit
-    on predictions for items that the models were not trained on.
-
-    >>> LPBoost().fit([[0.9, 0.4], [0.2, 0.7], [0.8, 0.6], [0.1, 0.3]], [1, 0, 1, 0]).weights_.tolist()
-    [1.0, 0.0]
+    That maximises the mean margin of the hardest share `nu` of the items. A missing vote counts as zeros.
+    Fit on predictions for items that the models were not trained on.
 
     Gehler and Nowozin, "On feature combination for multiclass object classification", ICCV 2009.
+
+    Parameters
+    ----------
+    nu : that share, above 0 and at most 1. Given several, `fit` chooses by five-fold cross-validation.
+
+    Attributes
+    ----------
+    weights_ : (m,) each model's weight, summing to one.
+    nu_ : the share that was used.
+
+    Examples
+    --------
+    >>> LPBoost().fit([[0.9, 0.4], [0.2, 0.7], [0.8, 0.6], [0.1, 0.3]], [1, 0, 1, 0]).weights_.tolist()
+    [1.0, 0.0]
     """
 
     needs_scores = True

@@ -27,14 +27,21 @@ class RCEC(TransductiveMethod):
 
         minimise over X >= 0:  |L - X|_F^2 + lam tr (X'X + gamma I)^(1/2) + beta sum_j |X[:, j]|_2
 
-    It needs no true labels, and answers only for the items it was fitted on. `post` is "ave", "vote" or
-    "gate", as in HCMF, and may be changed after the fit. The fit stops once X is provably within
-    `tol` |L|_F of the optimum. To choose `beta`, give a sequence and call `tune` on labelled items.
-
-    >>> RCEC().fit_predict([["cat", "cat", "dog"], ["dog", None, "dog"]]).tolist()
-    ['cat', 'dog']
+    It needs no true labels, and answers only for the items it was fitted on.
 
     Gao et al., "A robust convex formulation for ensemble clustering", IJCAI 2016.
+
+    Parameters
+    ----------
+    beta : the weight of the columns' lengths, or a grid of them for `tune` on labelled items.
+    lam, gamma : the weight of the rank penalty, and how much it is smoothed.
+    post : "ave", "vote" or "gate", as in HCMF. It can be changed without a new fit.
+    tol, max_iter : stop once X is provably within `tol` |L|_F of the optimum, or after this many steps.
+
+    Examples
+    --------
+    >>> RCEC().fit_predict([["cat", "cat", "dog"], ["dog", None, "dog"]]).tolist()
+    ['cat', 'dog']
     """
 
     recovered_: Floats  # (patterns, m, C): items with the same votes share one row of X

@@ -47,6 +47,8 @@ class RLF(TransductiveMethod):
     mu, rho : the solver's first penalty (None: set from the data), and its growth at each step.
     tol, max_iter : the relative residual to stop at, and the most steps for one class.
 
+    Examples
+    --------
     >>> RLF().fit_transform([[0.9, 0.7], [0.2, 0.1], [0.6, 0.4]])[:, 1].argsort().tolist()
     [1, 2, 0]
     """

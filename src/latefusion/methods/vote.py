@@ -11,6 +11,8 @@ from latefusion.methods.common.decision import best_entries
 class MajorityVote(FusionMethod):
     """Each model votes for its best class. The fused scores are the numbers of votes.
 
+    Examples
+    --------
     >>> MajorityVote().fit_predict([["cat", "cat", "dog"], ["dog", None, "dog"]]).tolist()
     ['cat', 'dog']
     """

@@ -15,14 +15,20 @@ from latefusion.solvers.baselines.cross_entropy import fit_weights
 class Weighting(FusionMethod):
     """The sum of the models' scores, with weights that minimise the cross-entropy of its softmax.
 
-    Bare labels count as one-hot scores, and a missing vote as zeros. `weights_` is (m,), of any sign and
-    sum. Fit on predictions for items that the models were not trained on.
+    Bare labels count as one-hot scores, and a missing vote as zeros. Fit on predictions for items that the
+    models were not trained on.
 
+    Dong et al., 2019, Table II.
+
+    Attributes
+    ----------
+    weights_ : (m,) each model's weight, of any sign and sum.
+
+    Examples
+    --------
     >>> model = Weighting().fit([["a", "b"], ["b", "b"], ["a", "a"], ["b", "a"]], ["a", "b", "a", "b"])
     >>> model.predict([["b", "a"]]).tolist()
     ['b']
-
-    Dong et al., 2019, Table II.
     """
 
     needs_truth = True

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from latefusion import InputError, MajorityVote, load
+from latefusion import HCMF, InputError, MajorityVote, load
 from latefusion.methods.common import model_files
 
 VOTES = np.array([[0, 0, 1], [1, 0, 1], [1, 1, 1]])
@@ -82,7 +82,12 @@ def test_model_names_come_back(tmp_path):
 
 def test_nested_state_comes_back(saved):
     _, options, state = model_files.read_model(saved)
-    state["extra_"] = {"array": [np.eye(2, dtype="f4"), None], "pair": (np.inf, np.float32(0.1)), "text": "a"}
+    state["extra_"] = {
+        "array": [np.eye(2, dtype="f4"), None],
+        "pair": (np.inf, np.float32(0.1)),
+        "text": "a",
+        7: {},
+    }
     model_files.write_model(saved, "vote", options, state)
     assert repr(load(saved).extra_) == repr(state["extra_"])
 
@@ -129,6 +134,13 @@ def test_a_newer_format_asks_for_an_upgrade(saved):
 def test_a_header_that_makes_no_sense_is_refused(saved, change):
     rewrite(saved, change)
     with pytest.raises(InputError, match=r"model\.npz is not a latefusion model"):
+        load(saved)
+
+
+def test_a_file_that_lacks_a_part_of_a_part_is_refused(saved):
+    HCMF().fit(np.tile(VOTES, (20, 1))).save(saved)
+    rewrite(saved, lambda header: header["state"]["dict"]["recovery_"]["dict"].pop("left"))
+    with pytest.raises(InputError, match="incomplete"):
         load(saved)
 
 
