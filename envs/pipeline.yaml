@@ -20,6 +20,7 @@ dependencies:
       - pillow==13.0.0
       - pooch==1.9.0
       - pyarrow==27.0.0
+      - python-calamine==0.11.0
       - pytorchcv==0.0.74
       - pyyaml
       - requests

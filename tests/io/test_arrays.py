@@ -1,7 +1,5 @@
 """NumPy, Parquet and other binary files."""
 
-import zipfile
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -83,12 +81,6 @@ def test_a_huge_or_cut_array_is_refused_from_its_header(tmp_path):
         with (tmp_path / "big.npy").open("wb") as file:
             npy.write_array_header_1_0(file, {"descr": "<f8", "fortran_order": False, "shape": shape})
         assert fault in refusal([tmp_path / "big.npy"])
-
-
-def test_an_excel_workbook_is_told_apart_from_an_npz(tmp_path):
-    with zipfile.ZipFile(tmp_path / "votes.xlsx", "w") as archive:
-        archive.writestr("xl/workbook.xml", "<workbook/>")
-    assert "votes.xlsx is a spreadsheet. Save the sheet as CSV" in refusal([tmp_path / "votes.xlsx"])
 
 
 def test_parquet_keeps_a_range_of_ids_and_typed_labels(tmp_path):

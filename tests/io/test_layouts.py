@@ -157,10 +157,10 @@ def test_score_columns_may_have_the_names_of_other_things(tmp_path):
     assert Reading(write(tmp_path, a=table, b=table)).classes == ["class", "date", "gold", "key"]
 
 
-def test_a_long_table_refuses_a_second_vote(tmp_path):
-    said = refusal(write(tmp_path, long="item,model,label / p,a,x / p,b,y /  / p,a,y"))
-    assert "long.csv, line 5: 'a' labels item 'p' a second time" in said
-    assert "line 2" in said
+def test_a_model_that_votes_again_counts_once_for_its_most_frequent_label(tmp_path):
+    read = Reading(write(tmp_path, long="item,model,label / p,a,x / p,a,x / p,b,x / p,b,y /  / p,a,y"))
+    assert read.votes == [["x", "y"]]
+    assert "In 2 cases, a model voted on an item more than once" in read.warnings
 
 
 def test_a_long_table_can_carry_its_truth(tmp_path):

@@ -9,8 +9,7 @@ from prediction_files import Reading, refusal, write, write_scores
 from simulate import noisy_scores
 
 from latefusion.cli import main
-from latefusion.io.columns import scratch
-from latefusion.io.formats import text
+from latefusion.io.formats import scratch, text
 from latefusion.io.matching import join
 from latefusion.io.reading import read_files
 

@@ -2,14 +2,16 @@
 
 import csv
 import functools
+import shlex
 from collections.abc import Callable
 from dataclasses import fields
 from typing import Any
 
 import click
 
-from latefusion.io.options import CASES, LAYOUTS, ReadOptions
+from latefusion.io.options import CASES, LAYOUTS, TASKS, ReadOptions
 
+TYPED = "latefusion.command"
 NAMED_DELIMITERS = {"tab": "\t", "\\t": "\t", "space": " "}
 
 
@@ -46,6 +48,10 @@ class ReadingFlag(click.Option):
 
 
 class Command(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        ctx.meta[TYPED] = shlex.join(["latefusion", str(self.name), *args])
+        return super().parse_args(ctx, args)
+
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         options = [flag for flag in self.get_params(ctx) if isinstance(flag, click.Option)]
         for title, reading in (
@@ -59,6 +65,14 @@ class Command(click.Command):
 
 _flag = functools.partial(click.option, cls=ReadingFlag)
 _READING_FLAGS = (
+    click.option(
+        "--task",
+        type=click.Choice(TASKS),
+        default=TASKS[0],
+        metavar="TASK",
+        help="multiclass: one class an item (the default). multilabel: each class on its own. ordinal: "
+        "grades, of which nearer ones are nearer answers.",
+    ),
     _flag(
         "--missing",
         multiple=True,
@@ -79,7 +93,20 @@ _READING_FLAGS = (
         help="labels: a column per model. scores: a column per class. binary: a positive-class score per "
         "model. long: rows of item, model and label.",
     ),
-    _flag("--id-column", metavar="NAME", help="The column of ids. Without a header, columns are 1, 2, ..."),
+    _flag(
+        "--id-column",
+        multiple=True,
+        metavar="NAME",
+        help="The column of ids; repeat it if several name an item together. Without a header, columns are "
+        "1, 2, ...",
+    ),
+    _flag("--model-column", metavar="NAME", help="In a table with a row per item and model: who voted."),
+    _flag(
+        "--label-column",
+        multiple=True,
+        metavar="NAME",
+        help="The column of labels or scores. All others are then left alone. Repeatable.",
+    ),
     _flag("--no-id", is_flag=True, help="Match rows by their order."),
     _flag("--ignore", multiple=True, metavar="NAME", help="A column or model to leave out. Repeatable."),
     _flag("--keep", multiple=True, metavar="NAME", help="A column to fuse despite its name. Repeatable."),
@@ -98,9 +125,11 @@ def reads_files(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def collected(**flags: Any) -> None:
         given = {field.name: flags.pop(field.name) for field in fields(ReadOptions) if field.name in flags}
-        if given["no_id"] and given["id_column"] is not None:
-            raise click.UsageError("--no-id and --id-column contradict each other. Give one.")
-        command(reading=ReadOptions(**given), **flags)
+        if given["no_id"] and (given["id_column"] or given["model_column"]):
+            raise click.UsageError("--no-id contradicts --id-column and --model-column. Leave it out.")
+        command(
+            reading=ReadOptions(**given, command=click.get_current_context().meta.get(TYPED, "")), **flags
+        )
 
     decorated: Callable[..., None] = collected
     for flag in reversed(_READING_FLAGS):

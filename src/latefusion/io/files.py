@@ -3,28 +3,25 @@
 import shutil
 import sys
 import tempfile
-import zipfile
 from contextlib import ExitStack
 from pathlib import Path
 
 from latefusion.errors import InputError
+from latefusion.io.columns.arrays import read_arrays
 from latefusion.io.columns.context import Context
 from latefusion.io.columns.header_rule import PredictionHeader
-from latefusion.io.columns.numpy_files import read_npy, read_npz
 from latefusion.io.columns.source import Source
 from latefusion.io.columns.tabular import TableReader
-from latefusion.io.formats.parquet import ParquetTable
+from latefusion.io.formats.opening import find_format, open_table
 from latefusion.io.formats.table import damage_explained
-from latefusion.io.formats.text import TextTable
 
 STANDARD_INPUT = "-"
-SPREADSHEET = "is a spreadsheet. Save the sheet as CSV (in Excel: Save As, CSV UTF-8)"
-PICKLE = "is a pickle, which is never loaded, since it can run code. Save it as CSV, Parquet or .npy"
-REFUSED_STARTS = {
-    b"\xd0\xcf\x11\xe0": SPREADSHEET,
-    **{bytes([0x80, protocol]): PICKLE for protocol in range(2, 6)},
-}
-REFUSED_MEMBERS = {"workbook.xml": SPREADSHEET, "content.xml": SPREADSHEET, "data.pkl": PICKLE}
+
+
+def split_member(path: str) -> tuple[str, str | None]:
+    """FILE:PART names a sheet of a workbook, or an array of a .npz or .mat file."""
+    file, _, member = path.rpartition(":")
+    return (file, member) if member and not Path(path).exists() and Path(file).is_file() else (path, None)
 
 
 def same_file(first: str, second: str) -> bool:
@@ -42,10 +39,11 @@ class Opener(ExitStack):
         self.copies: dict[str, Path] = {}
 
     def read(self, path: str, context: Context) -> Source:
-        location = self._locate(path)
+        file, member = split_member(path)
+        location = self._locate(file)
         shown = "standard input" if path == STANDARD_INPUT else path
         with damage_explained(shown):
-            return _read(shown, location, context)
+            return _read(shown, location, member, context)
 
     def _locate(self, path: str) -> Path:
         if path != STANDARD_INPUT:
@@ -63,37 +61,18 @@ class Opener(ExitStack):
         return self.copies[path]
 
 
-def _read(path: str, location: Path, context: Context) -> Source:
-    with location.open("rb") as file:
-        start = file.read(8)
-    for mark, reason in REFUSED_STARTS.items():
-        if start.startswith(mark):
-            raise InputError(f"{path} {reason}.")
-    if start.startswith(b"\x93NUMPY"):
-        return read_npy(path, location, context)
-    if start.startswith(b"PAR1\x15"):
-        return TableReader(ParquetTable(path, location, context.options.ignore), context).read()
-    if start.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-        _check_archive(path, location)
-        return read_npz(path, location, context)
-    options = context.options
-    table = TextTable(
+def _read(path: str, location: Path, member: str | None, context: Context) -> Source:
+    kind, options = find_format(path, location), context.options
+    if kind in ("npy", "npz", "matlab"):
+        return read_arrays(path, location, kind, member, context)
+    table = open_table(
         path,
         location,
         PredictionHeader(options),
+        sheet=member,
         encoding=options.encoding,
         delimiter=options.delimiter,
         header=options.header,
+        wanted=options.named_columns,
     )
     return TableReader(table, context).read()
-
-
-def _check_archive(path: str, location: Path) -> None:
-    with zipfile.ZipFile(location) as archive:
-        members = [Path(name).name for name in archive.namelist()]
-    for member in REFUSED_MEMBERS.keys() & members:
-        raise InputError(f"{path} {REFUSED_MEMBERS[member]}.")
-    if "header.npy" in members:
-        raise InputError(f"{path} is a saved model, not predictions. Apply it with fuse --load.")
-    if not any(member.endswith(".npy") for member in members):
-        raise InputError(f"{path} is a zip archive. Unpack it, and name the files inside.")

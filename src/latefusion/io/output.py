@@ -18,22 +18,37 @@ from latefusion.arrays import Array, Floats
 from latefusion.atomic import atomic_path
 from latefusion.errors import InputError
 from latefusion.inputs.predictions import row_chunks
-from latefusion.io.columns.source import Ids
-from latefusion.io.files import same_file
+from latefusion.io.columns.source import ID_SEPARATOR, Ids
+from latefusion.io.files import same_file, split_member
 from latefusion.io.formats.table import Column
 from latefusion.io.matching.model_names import Argument
 from latefusion.io.messages import counted, quoted, warn
+from latefusion.io.reading import Loaded
 
 STANDARD_OUTPUT = "-"
 CONFIDENCE_DIGITS = 6
-UNWRITTEN_SUFFIXES = (".xlsx", ".xls", ".ods", ".npy", ".npz", ".json", ".jsonl", ".zip", ".bz2", ".xz")
+UNWRITTEN_SUFFIXES = (
+    ".xlsx",
+    ".xls",
+    ".ods",
+    ".npy",
+    ".npz",
+    ".mat",
+    ".json",
+    ".jsonl",
+    ".zip",
+    ".bz2",
+    ".xz",
+)
 FORMULA = r"^[=@]|^[-+].*[^0-9.,eE+-]|^[-+].*[0-9][-+]"
 
 
-def check_outputs(table: str | None, inputs: Iterable[str | None], model: str | None = None) -> None:
+def check_outputs(
+    table: str | None, inputs: Iterable[str | None], model: str | None = None, *, page: bool = False
+) -> None:
     """Refuse, before any long work, an output that would replace an input or cannot be written."""
-    taken = [Argument.parse(text).path for text in inputs if text]
-    if table and Path(table).suffix.lower() in UNWRITTEN_SUFFIXES:
+    taken = [split_member(Argument.parse(text).path)[0] for text in inputs if text]
+    if table and Path(table).suffix.lower() in UNWRITTEN_SUFFIXES + (() if page else (".html", ".htm")):
         raise InputError(f"Cannot write {table}. End its name in .csv, .tsv, .csv.gz or .parquet.")
     for path in (table, model):
         if path is None or (path is table and (path == STANDARD_OUTPUT or _is_stream(path))):
@@ -65,6 +80,33 @@ def fused_batches(ids: Ids | None, labels: Array, confidence: Floats) -> Iterato
         yield pa.record_batch(columns)
 
 
+def probability_batches(
+    loaded: Loaded, probabilities: Array, classes: Array | None = None
+) -> Iterator[pa.RecordBatch]:
+    """(n, C) values under the input's own headings, in its order. `classes` are those of their columns."""
+    names = [str(name) for name in (loaded.predictions.layout.classes if classes is None else classes)]
+    position = {name: at for at, name in enumerate(names)}
+    own = [(heading, position[name]) for heading, name in loaded.score_headings if name in position]
+    if not (len(own) == 1 and len(names) == 2):  # else the input had only the positive class
+        own += [(names[at], at) for at in sorted(set(position.values()) - {at for _, at in own})]
+    id_headings = [heading or "id" for heading in loaded.id_headings] if loaded.ids is not None else []
+    headings = [*(id_headings or ["id"]), *(heading for heading, _ in own)]
+    for rows in row_chunks(len(probabilities), len(own)):
+        ids = [np.arange(rows.start, rows.stop) if loaded.ids is None else loaded.ids[rows].combine_chunks()]
+        if len(id_headings) > 1:
+            parts = pc.split_pattern(ids[0], ID_SEPARATOR, max_splits=len(id_headings) - 1)
+            ids = [pc.list_element(parts, at) for at in range(len(id_headings))]
+        values = probabilities[rows]
+        yield pa.record_batch([*ids, *(values[:, at] for _, at in own)], names=headings)
+
+
+def multilabel_batches(
+    loaded: Loaded, flags: Array, classes: Array | None = None
+) -> Iterator[pa.RecordBatch]:
+    """A column of 0 and 1 for each class."""
+    return probability_batches(loaded, flags.astype(np.int8), classes)
+
+
 def write_records(path: str | None, records: Sequence[dict[str, object]]) -> None:
     write_table(path, [pa.RecordBatch.from_pylist(list(records))])
 
@@ -89,9 +131,10 @@ def write_table(path: str | None, batches: Iterable[pa.RecordBatch]) -> None:
 def _write_text(file: IO[bytes], batches: Iterable[pa.RecordBatch], delimiter: str) -> None:
     n_formulas, example = 0, ""
     for at, batch in enumerate(batches):
+        headings = pa.array(batch.schema.names)
         if at == 0:
-            file.write((delimiter.join(batch.schema.names) + "\n").encode())
-        for column in batch.columns:
+            file.write((delimiter.join(_cells(headings, delimiter).to_pylist()) + "\n").encode())
+        for column in [headings] * (at == 0) + batch.columns:
             if pa.types.is_string(column.type):
                 formulas = column.filter(pc.match_substring_regex(column, FORMULA))
                 n_formulas += len(formulas)

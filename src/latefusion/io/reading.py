@@ -3,39 +3,30 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import cast
 
 import numpy as np
 
-from latefusion.arrays import Ints
 from latefusion.errors import InputError, unknown_name
 from latefusion.inputs.parsing import parse_like
 from latefusion.inputs.predictions import NO_VOTE, Layout, Predictions
-from latefusion.io.columns import column_names
+from latefusion.io.columns.column_names import names_label, names_truth
 from latefusion.io.columns.context import Context, Progress
-from latefusion.io.columns.source import Ids, Labels, Source, describe
+from latefusion.io.columns.source import Crowd, Ids, Labels, Model, Scores, Source, describe, names_of
 from latefusion.io.files import Opener, same_file
 from latefusion.io.matching.classes import Vocabulary
 from latefusion.io.matching.ids import (
-    ABSENT,
     Alignment,
     align,
-    check_by_order,
     check_unique,
-    no_shared_ids,
-    rows_of,
 )
 from latefusion.io.matching.join import Member, join
 from latefusion.io.matching.model_names import Argument, fitted_positions, name_models
-from latefusion.io.messages import counted, listed, quoted, warn
+from latefusion.io.matching.truth import Truth, match_truth
+from latefusion.io.messages import counted, listed, name_files, quoted, warn
 from latefusion.io.options import ReadOptions
+from latefusion.io.sense import check_sense
 
-
-@dataclass(frozen=True)
-class Truth:
-    path: str
-    codes: Ints  # (n,) class positions; NO_VOTE where unknown, and C for a class that no model has
-    n_unpredicted: int  # labelled items that no prediction file lists
+__all__ = ["Loaded", "Truth", "read_files"]
 
 
 @dataclass(frozen=True)
@@ -43,6 +34,19 @@ class Loaded:
     predictions: Predictions
     ids: Ids | None  # None where the items have only their order
     truth: Truth | None
+    origin: str = ""  # the files and columns that were read, in words
+    id_headings: tuple[str, ...] = ()  # as the first file with ids has them
+    score_headings: tuple[tuple[str, str], ...] = ()  # (heading, class) of the first file of scores
+
+    @property
+    def description(self) -> str:
+        """The one line that says what was read."""
+        line = f"Read {self.summary} from {self.origin}"
+        return (
+            f"{line}; {counted(self.truth.n_labelled, 'true label')} from {self.truth.path}"
+            if self.truth
+            else line
+        )
 
     @property
     def summary(self) -> str:
@@ -70,13 +74,18 @@ def read_files(
         for argument in arguments:
             expected = same_file(argument.path, truth) if truth else find_truth
             sources.append(opener.read(argument.path, replace(context, truth_expected=expected)))
-            _share_ids(sources)
-        name_models(arguments, sources)
+            _share_ids(sources, options.case)
+        name_models(arguments, sources, options)
         for argument, source in zip(arguments, sources, strict=True):
             _drop_truth(argument, source, truth, replace(context, truth_expected=find_truth and not truth))
         if truth is None and find_truth:
             truth = _holder_of_truth(arguments, sources)
-        answers = None if truth is None else _read_truth(opener, truth, context)
+        holders = (
+            s
+            for a, s in zip(arguments, sources, strict=True)
+            if truth and same_file(a.path, truth) and s.models
+        )
+        answers = None if truth is None else _read_truth(opener, truth, next(holders, None), context)
         _check_flags(options, sources + ([answers] if answers else []))
         sources = [source for source in sources if source.models]
         if not sources:
@@ -87,8 +96,35 @@ def read_files(
         alignment = align(sources)
         vocabulary = Vocabulary(sources, options, () if fitted is None else list(map(str, fitted.classes)))
         predictions = _predictions(sources, alignment, vocabulary, context)
-        matched = _match_truth(answers, alignment, vocabulary, sources[0].path) if answers else None
-    return Loaded(predictions, alignment.ids, matched)
+        matched = match_truth(answers, alignment, vocabulary, sources[0].path) if answers else None
+    if fitted is None:
+        check_sense(predictions, sources, options)
+    id_headings = next((source.id_headings for source in sources if source.ids is not None), ())
+    return Loaded(
+        predictions,
+        alignment.ids,
+        matched,
+        _origin(sources),
+        id_headings,
+        _score_headings(sources, vocabulary),
+    )
+
+
+def _origin(sources: list[Source]) -> str:
+    alike: dict[str, list[str]] = {}
+    for source in sources:
+        alike.setdefault(source.origin, []).append(source.path)
+    parts = [f"{name_files(paths)} ({origin})" for origin, paths in alike.items()]
+    return ", ".join(parts[:4]) + (" and others" if parts[4:] else "")
+
+
+def _score_headings(sources: list[Source], vocabulary: Vocabulary) -> tuple[tuple[str, str], ...]:
+    """A single column is the positive class's, which comes last."""
+    for model in (model for source in sources for model in source.models):
+        if isinstance(model, Scores) and model.headings:
+            classes = [vocabulary.names[at] for at in vocabulary.locate(model.spellings)]
+            return tuple(zip(model.headings, classes[-len(model.headings) :], strict=True))
+    return ()
 
 
 def _check_distinct(arguments: list[Argument]) -> None:
@@ -102,33 +138,34 @@ def _check_distinct(arguments: list[Argument]) -> None:
         seen[identity] = argument.path
 
 
-def _share_ids(sources: list[Source]) -> None:
+def _share_ids(sources: list[Source], case: str | None) -> None:
     """Files whose rows are aligned keep one copy of the ids, which is checked once."""
     new = sources[-1]
     first = next((source for source in sources if source.ids is not None), new)
     if first is not new and new.ids is not None and new.ids.equals(first.ids):
         new.ids = first.ids
     else:
-        check_unique(new)
+        check_unique(new, case)
 
 
 def _drop_truth(argument: Argument, source: Source, truth: str | None, context: Context) -> None:
     """Leave out the truth file caught by a wildcard, a model named like the truth, and ignored models."""
-    options, alone = context.options, len(source.models) == 1
+    options, names = context.options, source.model_names
+    alone = len(names) == 1
+    source.columns += tuple(names)
     if alone and truth and source.truth_name is None and same_file(argument.path, truth):
         source.models = []
-    source.columns += tuple(str(model.name) for model in source.models)
-    kept = []
+    kept: list[Model] = []
     for model in source.models:
-        name = str(model.name)
-        suspect = column_names.names_truth(name) or (
-            alone and context.several_files and column_names.names_label(name)
-        )
-        if isinstance(model, Labels) and suspect and name not in options.keep:
-            context.left_out_truth(source.path, quoted(name), name)
-            source.truth_name = source.truth_name or (name if alone else None)
-        elif name not in options.ignore:
-            kept.append(model)
+        dropped = set(names_of(model)) & set(options.ignore)
+        for name in names_of(model) if isinstance(model, Labels) or options.task == "multilabel" else ():
+            suspect = names_truth(name) or (alone and context.several_files and names_label(name))
+            if suspect and name not in (*options.keep, *options.label_column):
+                context.left_out_truth(source.path, quoted(name), name)
+                source.truth_name = source.truth_name or (name if alone else None)
+                dropped.add(name)
+        if len(dropped) < len(names_of(model)):
+            kept.append(model.without(dropped) if dropped and isinstance(model, Crowd) else model)
     source.models = kept
 
 
@@ -145,15 +182,20 @@ def _holder_of_truth(arguments: list[Argument], sources: list[Source]) -> str:
     return max(holders, key=lambda holder: holder[1].n_items)[0]
 
 
-def _read_truth(opener: Opener, path: str, context: Context) -> Source:
-    """--ignore keeps a column of true labels from being fused, but not from being the truth."""
+def _read_truth(opener: Opener, path: str, holder: Source | None, context: Context) -> Source:
+    """`holder` is the same file as it was read for its predictions, if it has any."""
     options = context.options
-    ignore = tuple(
-        name
-        for name in options.ignore
-        if not (column_names.names_label(name) or column_names.names_truth(name))
+    # --ignore keeps a column of true labels from being fused, but not from being the truth.
+    options = replace(
+        options, ignore=tuple(name for name in options.ignore if not (names_label(name) or names_truth(name)))
     )
-    return opener.read(path, replace(context, options=replace(options, ignore=ignore), as_truth=True))
+    if holder is not None:
+        options = replace(options, id_column=holder.id_columns)
+    long = holder is not None and holder.is_long
+    return opener.read(
+        path,
+        replace(context, options=options, as_truth=True, truth_expected=holder is not None, long_truth=long),
+    )
 
 
 def _check_flags(options: ReadOptions, sources: list[Source]) -> None:
@@ -161,13 +203,23 @@ def _check_flags(options: ReadOptions, sources: list[Source]) -> None:
     flags = {
         "--ignore": options.ignore,
         "--keep": options.keep,
-        "--id-column": (options.id_column,),
+        "--id-column": options.id_column,
+        "--model-column": (options.model_column,),
+        "--label-column": options.label_column,
         "--truth-column": (options.truth_column,),
     }
     for flag, names in flags.items():
         for name in names:
             if name is not None and name not in columns:
                 raise InputError(f"{flag}: {unknown_name('column', name, columns)}")
+
+
+def _is_crowd(models: list[Model], n_items: int) -> bool:
+    """A long table, or labels in which most cells are empty."""
+    labels = [model for model in models if isinstance(model, Labels)]
+    n_votes = sum(np.count_nonzero(model.codes != NO_VOTE) for model in labels)
+    sparse = any(isinstance(model, Crowd) for model in labels) or n_votes < n_items * len(labels) / 2
+    return len(labels) == len(models) and sparse
 
 
 def _predictions(
@@ -177,17 +229,21 @@ def _predictions(
     held = [
         (model, rows) for source, rows in zip(sources, alignment.rows, strict=True) for model in source.models
     ]
-    names = [str(model.name) for model, _ in held]
+    names = [name for source in sources for name in source.model_names]
     classes = np.array(vocabulary.names, object)
     if not len(classes):
         raise InputError(f"{sources[0].path}: every vote is missing, so there is nothing to fuse.")
-    positions = list(range(len(names))) if fitted is None else fitted_positions(names, fitted)
+    positions = np.arange(len(names))
     if fitted is not None:
-        names = list(fitted.model_names or names)
+        crowd = fitted.kind == "labels" and _is_crowd([model for model, _ in held], alignment.n_items)
+        positions = np.array(fitted_positions(names, fitted, crowd=crowd))
+        newcomers = [name for name, at in zip(names, positions, strict=True) if at >= fitted.n_models]
+        names = [*(fitted.model_names or names), *newcomers]
         classes[: fitted.n_classes] = fitted.classes
+    ends = np.cumsum([len(names_of(model)) for model, _ in held])
     members = [
-        Member(model, position, rows, vocabulary.locate(model.spellings))
-        for (model, rows), position in zip(held, positions, strict=True)
+        Member(model, own, rows, vocabulary.locate(model.spellings))
+        for (model, rows), own in zip(held, np.split(positions, ends[:-1]), strict=True)
     ]
     batch = join(members, alignment.n_items, classes, tuple(names), context)
     for source in sources:
@@ -200,33 +256,3 @@ def _predictions(
         return batch
     parse_like(batch[:1], fitted)  # refuses what the fit cannot read, without copying every score
     return replace(batch, layout=fitted)
-
-
-def _match_truth(source: Source, alignment: Alignment, vocabulary: Vocabulary, other: str) -> Truth:
-    (labels,) = cast(list[Labels], source.models)
-    check_unique(source)
-    vocabulary.check_case_of(labels)
-    positions = vocabulary.locate(labels.spellings)
-    strangers = [text for text, at in zip(labels.spellings, positions, strict=True) if at == NO_VOTE]
-    if len(strangers) == len(positions):
-        raise InputError(
-            f"{source.path}: its labels ({listed(strangers) or 'none'}) include none of the predicted "
-            f"classes ({listed(vocabulary.names)}). Spell them alike, or name numbered classes with "
-            "--classes."
-        )
-    if strangers:
-        warn(
-            f"{labels.place_of(strangers[0])}: no model predicts {listed(strangers)}, so such items are "
-            "always wrong. If it stands for an unknown label, pass --missing; if classes are misnumbered, "
-            "--classes."
-        )
-    codes = np.append(np.where(positions == NO_VOTE, len(vocabulary.names), positions), NO_VOTE)[labels.codes]
-    if source.ids is None or alignment.ids is None:
-        one_has_ids = source.ids is not None or alignment.ids is not None
-        check_by_order(source, other, alignment.n_items, one_has_ids, all(r is None for r in alignment.rows))
-        return Truth(source.path, codes, 0)
-    rows = rows_of(alignment.ids, source.ids)
-    matched = codes if rows is None else np.where(rows == ABSENT, NO_VOTE, codes[rows])
-    if (matched == NO_VOTE).all():
-        raise no_shared_ids(source, other, alignment.ids)
-    return Truth(source.path, matched, int((codes != NO_VOTE).sum() - (matched != NO_VOTE).sum()))

@@ -155,7 +155,7 @@ FAULTS = {
     "has 2 rows, but there are 4": {"x.csv": "1,2\n3,4\n"},
     "Transpose": {"x.csv": FRAME.T.to_csv(index=False, header=False)},
     "is empty": {"x.csv": "\n"},
-    "is not text": {"x.csv": b"PK\3\4\0\0"},
+    "is not text": {"x.csv": b"GIF89a\1\0\1\0"},
     "the id 'b' 2 times": {"labels.csv": LABELS + "b,chat\n"},
     "line 4, has no label": {"labels.csv": LABELS.replace("b,chat", "b,")},
     "are 'Chat' and 'chat' one class": {"labels.csv": LABELS.replace("b,chat", "b,Chat")},

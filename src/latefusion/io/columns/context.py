@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from latefusion.errors import InputError
 from latefusion.inputs.predictions import Layout
 from latefusion.io.columns.column_names import class_in
-from latefusion.io.columns.scratch import Scratch
+from latefusion.io.formats.scratch import Scratch
 from latefusion.io.messages import warn
 from latefusion.io.options import ReadOptions
 
@@ -21,12 +21,13 @@ class Context:
     fitted: Layout | None = None  # of a saved model that will be applied
     as_truth: bool = False  # read the true labels, not the predictions
     truth_expected: bool = False  # the user knows that the file holds them
+    long_truth: bool = False  # they are repeated on each of an item's rows
     progress: Progress = lambda stage, share: None
     scratch: Scratch = field(default_factory=Scratch)
 
     def score_layout(self, path: str, names: list[str], sum_to_one: Callable[[], bool]) -> str:
         """Whether columns of fractions are one model's class scores, or one binary model each."""
-        if len(names) == 1 or self.several_files:
+        if len(names) == 1 or self.several_files or self.options.task == "multilabel":
             return "scores"
         if self.fitted is not None and not self._are_classes(names):
             return "binary" if self.fitted.n_models > 1 else "scores"

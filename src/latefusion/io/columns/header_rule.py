@@ -19,7 +19,7 @@ class PredictionHeader:
     options: ReadOptions
 
     def is_familiar(self, cell: str) -> bool:
-        stated = cell in (self.options.id_column, self.options.truth_column) and not cell.isdigit()
+        stated = cell in self.options.named_columns and not cell.isdigit()
         return stated or names_id(cell) or names_answer(cell)
 
     def is_header(self, place: str, cells: list[str], body: list[list[str]]) -> bool:

@@ -1,77 +1,86 @@
-"""Long tables, which have a row for each item and model."""
+"""From a table's rows, one for each item and model, to its items."""
 
 from dataclasses import replace
-from functools import partial
-from typing import cast
 
 import numpy as np
-import pyarrow as pa
 from pyarrow import compute as pc
 
 from latefusion.arrays import Ints
 from latefusion.errors import InputError
 from latefusion.inputs.predictions import NO_VOTE
-from latefusion.io.columns.source import Labels, Source
+from latefusion.io.columns.source import Crowd, Labels, Source
+from latefusion.io.formats.cell_text import spelling_key
 from latefusion.io.limits import check_size
-from latefusion.io.messages import quoted
+from latefusion.io.messages import case_twins, quoted, warn
 
 
-def pivot(rows: Source) -> Source:
-    """`rows` holds two columns, the labels and who gave them. The result has a model for each voter."""
-    labels, voters = cast(list[Labels], rows.models)
-    source, items = _by_item(rows)
+def by_item(rows: Source, voters: Labels, case: str | None) -> Source:
+    """`rows` holds one column of labels, or one block of scores, and `voters` says who gave each."""
+    source, items = _distinct_items(rows, fold=case == "ignore")
     if (voters.codes == NO_VOTE).any():
         raise InputError(f"{voters.place(int(voters.codes.argmin()))}: the model is not named. Fill it in.")
-    cure = "Leave out the models with fewest votes, or split the items."
-    check_size(rows.path, "votes (items x models)", source.n_items * len(voters.spellings), cure)
-    cells = voters.codes.astype(np.int64) * source.n_items + items
-    order = np.argsort(cells, kind="stable")
-    cells = cells[order]
-    repeats = np.flatnonzero(cells[1:] == cells[:-1])
-    if len(repeats):
-        first, again = order[repeats[0] : repeats[0] + 2].tolist()
+    names, models = _distinct_voters(voters, case)
+    (given,) = rows.models
+    if isinstance(given, Labels):
+        source.models = [Crowd(None, given.spellings, given.codes, given.place, names, models, items)]
+        return source
+    size = source.n_items * len(names) * given.width
+    check_size(rows.path, "scores in a long table", size, "Save each model's scores in a file of its own.")
+    held = np.full((source.n_items, len(names)), -1)
+    held[items, models] = np.arange(len(items))
+    for row in np.flatnonzero(held[items, models] != np.arange(len(items)))[:1].tolist():
         raise InputError(
-            f"{rows.place(again)}: {quoted(voters.spellings[voters.codes[again]])} labels item "
-            f"{quoted(source.id_of(items[again]))} a second time (see {rows.place(first)}). Keep one of them."
+            f"{rows.place(row)}: {quoted(names[models[row]])} scores item {quoted(rows.id_of(row))} again on "
+            "a later row. Keep one of them, and give each class a column of its own."
         )
-    groups = np.split(order, np.searchsorted(cells, np.arange(1, len(voters.spellings)) * source.n_items))
-    for name, group in sorted(zip(voters.spellings, groups, strict=True), key=lambda pair: pair[0]):
-        voted = group[labels.codes[group] != NO_VOTE]
-        used, compact = np.unique(labels.codes[voted], return_inverse=True)
-        codes = np.full(source.n_items, NO_VOTE, labels.codes.dtype)
-        codes[items[voted]] = compact
-        place = partial(_vote_place, labels, items, voted)
-        source.models.append(Labels(name, [labels.spellings[code] for code in used], codes, place))
+    stored = np.full((*held.shape, given.width), np.nan)
+    stored[items, models] = given.rows(slice(None))
+    source.models = [replace(given, name=name, stored=stored, part=(at,)) for at, name in enumerate(names)]
     return source
 
 
-def truth_per_item(rows: Source) -> Source:
+def truth_per_item(rows: Source, case: str | None) -> Source:
     """The true labels of a long table, which repeats them on each of an item's rows."""
-    (labels,) = cast(list[Labels], rows.models)
-    source, items = _by_item(rows)
+    (labels,) = rows.models
+    assert isinstance(labels, Labels)
+    source, items = _distinct_items(rows, fold=case == "ignore")
     stated = np.flatnonzero(labels.codes != NO_VOTE)
-    codes = np.full(source.n_items, NO_VOTE, labels.codes.dtype)
-    codes[items[stated]] = labels.codes[stated]
-    differing = stated[codes[items[stated]] != labels.codes[stated]]
-    if len(differing):
+    last_row = np.full(source.n_items, -1)
+    last_row[items[stated]] = stated
+    codes = np.where(last_row < 0, NO_VOTE, labels.codes[last_row])
+    for row in stated[codes[items[stated]] != labels.codes[stated]][:1].tolist():
         raise InputError(
-            f"{labels.place(int(differing[0]))}: item {quoted(source.id_of(items[differing[0]]))} has "
-            "another true label on a later row. Make them agree, or name the right column with "
-            "--truth-column."
+            f"{labels.place(row)}: item {quoted(rows.id_of(row))} has another true label on a later row. "
+            "Make them agree, or name the right column with --truth-column."
         )
-    source.models.append(replace(labels, codes=codes, place=partial(_vote_place, labels, items, stated)))
+    source.models = [replace(labels, codes=codes, place=lambda item: labels.place(int(last_row[item])))]
     return source
 
 
-def _by_item(rows: Source) -> tuple[Source, Ints]:
-    """A source of the distinct ids with no models yet, and each row's item."""
-    distinct = pc.unique(rows.ids)
-    items = pc.index_in(rows.ids, distinct).to_numpy()
+def _distinct_items(rows: Source, *, fold: bool) -> tuple[Source, Ints]:
+    """A source of the distinct ids, in the order of their first rows, and each row's item."""
+    keys = pc.utf8_lower(rows.ids) if fold else rows.ids
+    if not pc.all(pc.string_is_ascii(keys)).as_py():
+        keys = pc.utf8_normalize(keys, "NFD")
+    items = pc.index_in(keys, pc.unique(keys)).to_numpy()
+    first_rows = np.flatnonzero(np.diff(np.maximum.accumulate(items), prepend=-1))
+    source = replace(rows, n_items=len(first_rows), ids=rows.ids.take(first_rows), models=[])
     place = rows.place
-    source = replace(rows, n_items=len(distinct), ids=pa.chunked_array([distinct]), models=[])
-    source.place = lambda item: place(int(np.argmax(items == item)))
+    source.place = lambda item: place(int(first_rows[item]))
     return source, items
 
 
-def _vote_place(labels: Labels, items: Ints, rows: Ints, item: int) -> str:
-    return labels.place(int(rows[np.argmax(items[rows] == item)]))
+def _distinct_voters(voters: Labels, case: str | None) -> tuple[list[str], Ints]:
+    """The models' names in sorted order, and each row's model."""
+    key = str.casefold if case == "ignore" else str
+    first: dict[str, str] = {}
+    spelt = [first.setdefault(key(spelling_key(name)), name) for name in voters.spellings]
+    names = sorted(first.values())
+    if case is None:
+        first.clear()
+        for name in names:
+            if (twin := first.setdefault(name.casefold(), name)) != name:
+                warn(case_twins(voters.place_of(name), name, twin, "model"))
+                break
+    position = {name: at for at, name in enumerate(names)}
+    return names, np.array([position[name] for name in spelt], np.int32)[voters.codes]

@@ -9,8 +9,10 @@ from latefusion.io.columns.column_names import class_in, names_score
 from latefusion.io.columns.profiles import Profile
 from latefusion.io.formats.cell_text import (
     has_value,
+    spelling_key,
 )
 
+FLAGS = {"0", "1", "-1", "true", "false"}
 SUM_TOLERANCE = 0.02
 FEWEST_SUMS = 3  # rows; fewer may add up to one by chance
 FEWEST_WHOLE = 20  # rows; fewer may be whole by chance
@@ -25,6 +27,15 @@ def class_columns(columns: list[Profile], keep: Collection[str], *, one_model: b
             return candidates
     chosen = _probabilities(named) or (_fractions(named) if one_model else [])
     return _with_kept(chosen, named, keep) if len(chosen) > 1 else named
+
+
+def flag_columns(columns: list[Profile], keep: Collection[str]) -> list[Profile]:
+    """The classes of a multi-label table: columns of fractions, or of 0 and 1."""
+    flags = [
+        c for c in columns if c.has_fractions or {spelling_key(cell).lower() for cell in c.distinct} <= FLAGS
+    ]
+    marked = [column for column in flags if class_in(column.heading)]
+    return _with_kept(marked if len(marked) > 1 else flags, columns, keep)
 
 
 def without_summary(columns: list[Profile], keep: Collection[str]) -> list[Profile]:
@@ -80,6 +91,8 @@ def _values(columns: list[Profile]) -> Floats:
     rows = zip(*(column.cells for column in columns), strict=True)
     whole = [row for row in rows if all(has_value(cell) for cell in row)]
     try:
-        return np.array([[float(cell.replace(",", ".")) for cell in row] for row in whole])
+        return np.array(
+            [[float(cell.replace(",", ".").replace("%", "e-2")) for cell in row] for row in whole]
+        )
     except ValueError:
         return np.empty(0)

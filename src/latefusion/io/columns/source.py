@@ -1,13 +1,16 @@
 """What one file holds, before it is matched with the others."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from latefusion.arrays import Array, Ints
+from latefusion.inputs.predictions import NO_VOTE
 from latefusion.io.messages import quoted
+
+ID_SEPARATOR = "|"  # between the parts of an id that takes several columns
 
 Ids = Any  # a pyarrow ChunkedArray of text, which costs its characters and four bytes an item
 
@@ -26,6 +29,40 @@ class Labels:
 
 
 @dataclass
+class Crowd(Labels):
+    """The votes of many models, one for each row of a long table. `codes` and `place` go by row."""
+
+    voters: list[str]  # the models' names
+    models: Ints  # each row's position in `voters`
+    items: Ints  # each row's item
+
+    def without(self, names: Collection[str]) -> "Crowd":
+        kept = np.array([name not in names for name in self.voters])
+        rows = self._part(None, np.flatnonzero(kept[self.models]))
+        models = (np.cumsum(kept) - 1)[self.models[kept[self.models]]]
+        voters = [name for name in self.voters if name not in names]
+        return Crowd(
+            None, rows.spellings, rows.codes, rows.place, voters, models, self.items[kept[self.models]]
+        )
+
+    def regulars(self, n_items: int) -> list[Labels]:
+        """The labels of each model that voted on half of the items, and of all the others together."""
+        busy = np.bincount(self.models, minlength=len(self.voters)) >= n_items / 2
+        groups = np.where(busy[self.models], self.models, len(self.voters))
+        order = np.argsort(groups, kind="stable")
+        names = [*self.voters, "the others"]
+        runs = np.split(order, np.flatnonzero(np.diff(groups[order])) + 1)
+        return [self._part(names[groups[rows[0]]], rows) for rows in runs]
+
+    def _part(self, name: str | None, rows: Ints) -> Labels:
+        used, codes = np.unique(np.append(self.codes[rows], NO_VOTE), return_inverse=True)
+        spellings = [self.spellings[code] for code in used[1:]]
+        return Labels(
+            name, spellings, (codes[:-1] - 1).astype(self.codes.dtype), lambda at: self.place(int(rows[at]))
+        )
+
+
+@dataclass
 class Scores:
     """One model's scores: a column per class, or one column for the positive class of two."""
 
@@ -34,6 +71,7 @@ class Scores:
     stored: Array  # items on the first axis; may hold other models too, and may lie on disk
     path: str
     part: tuple[int | slice, ...] = ()  # picks this model from `stored`, after the items
+    headings: Sequence[str] = ()  # of the columns, as the file has them
 
     @property
     def width(self) -> int:
@@ -58,10 +96,22 @@ class Source:
     models: list[Model] = field(default_factory=list)
     truth_name: str | None = None  # a column or array that looks like the truth, and was not read
     columns: tuple[str, ...] = ()
+    id_columns: tuple[str, ...] = ()
+    id_headings: tuple[str, ...] = ()  # the same, but empty where a column has only its number
+    origin: str = ""  # which columns or arrays were read, in words
+    is_long: bool = False
+
+    @property
+    def model_names(self) -> list[str]:
+        return [name for model in self.models for name in names_of(model)]
 
     def id_of(self, item: int) -> str:
         return str(item) if self.ids is None else self.ids[int(item)].as_py()
 
 
+def names_of(model: Model) -> list[str]:
+    return model.voters if isinstance(model, Crowd) else [str(model.name)]
+
+
 def describe(source: Source, model: Model) -> str:
-    return source.path if len(source.models) == 1 else f"{source.path}, model {quoted(str(model.name))}"
+    return source.path if len(source.model_names) == 1 else f"{source.path}, model {quoted(str(model.name))}"

@@ -1,5 +1,6 @@
-"""Reading a text or Parquet table into a `Source`, a block at a time."""
+"""Reading a table into a `Source`, a block at a time."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain
@@ -14,10 +15,11 @@ from latefusion.inputs.predictions import NO_VOTE
 from latefusion.io.columns.cells import LabelCoder, blank_missing, check_scores
 from latefusion.io.columns.column_names import class_in, names_prediction, plain
 from latefusion.io.columns.context import Context
-from latefusion.io.columns.long_tables import pivot, truth_per_item
+from latefusion.io.columns.long_tables import by_item, truth_per_item
+from latefusion.io.columns.prediction_roles import prediction_roles
 from latefusion.io.columns.profiles import Profile, profile_columns
-from latefusion.io.columns.roles import prediction_roles, truth_roles
-from latefusion.io.columns.source import Labels, Model, Scores, Source
+from latefusion.io.columns.source import ID_SEPARATOR, Labels, Model, Scores, Source
+from latefusion.io.columns.truth_roles import truth_roles
 from latefusion.io.formats.cell_text import (
     is_fraction,
     is_number,
@@ -25,11 +27,12 @@ from latefusion.io.formats.cell_text import (
     trimmed,
 )
 from latefusion.io.formats.numbers import as_numbers
-from latefusion.io.formats.table import Block, Column, Table, blank_rows
+from latefusion.io.formats.table import NESTED, Block, Column, Table, blank_rows
 from latefusion.io.limits import check_size
 from latefusion.io.messages import counted, quoted, warn
 
 SUMMARY_IDS = ("total", "totals", "sum", "mean", "average", "grand_total")
+SCORES_IN_A_CELL = re.compile(r"[\[{].*\d\.\d|\(.*['\"].*\d\.\d", re.DOTALL)
 
 
 class TableReader:
@@ -45,34 +48,68 @@ class TableReader:
             raise self._no_items()
         self.blocks = chain([first], blocks)
         columns = profile_columns(table, first[0], context.options)
-        self.roles = (truth_roles if context.as_truth else prediction_roles)(table, columns, context)
+        if context.as_truth:
+            self.roles = truth_roles(table, columns, context)
+        else:
+            self.roles = prediction_roles(table, columns, first[0], context)
+        self.voters: LabelCoder | None = None
+        if self.roles.model and not context.as_truth:
+            self.voters = LabelCoder(f"{table.path}, column {quoted(self.roles.model.name)}", (), "models")
+        for column in [*self.roles.ids, *self.roles.values]:
+            self._check_single_values(column)
 
     def read(self) -> Source:
-        roles, table = self.roles, self.table
-        models = self._scores() if roles.layout in ("scores", "binary") else self._labels()
-        ids = pa.chunked_array(self.ids, pa.string()) if roles.id else None
+        roles, table, context = self.roles, self.table, self.context
+        models = self._labels() if roles.layout == "labels" else self._scores()
+        ids = pa.chunked_array(self.ids, pa.string()) if roles.ids else None
         self.ids = []  # `place` keeps this reader alive
-        truth_name = roles.truth.name if roles.truth else None
-        columns = tuple(name or str(at + 1) for at, name in enumerate(table.names or [""] * table.width))
-        source = Source(table.path, self.n_items, ids, self.place, models, truth_name, columns)
-        if ids is not None and plain(last := ids[-1].as_py()) in SUMMARY_IDS:
-            warn(
-                f"{self.place(self.n_items - 1)}: {quoted(last)} is read as an item. If it sums up, delete "
-                "it."
-            )
-        if roles.model is None or ids is None:
-            return source
-        return truth_per_item(source) if self.context.as_truth else pivot(source)
+        source = Source(table.path, self.n_items, ids, self.place, models)
+        source.truth_name = roles.truths[0].name if roles.truths else None
+        source.columns = tuple(
+            name or str(at + 1) for at, name in enumerate(table.names or [""] * table.width)
+        )
+        source.id_columns, source.origin = tuple(column.name for column in roles.ids), roles.describe()
+        source.id_headings = tuple(column.heading for column in roles.ids)
+        source.is_long = roles.model is not None or context.long_truth
+        self._check_rows(source)
+        if self.voters:
+            voters = Labels(None, *self.voters.finish(), partial(self.place, column=roles.model))
+            return by_item(source, voters, context.options.case)
+        if source.is_long and ids is not None and roles.layout == "labels":
+            return truth_per_item(source, context.options.case)
+        return source
 
     def place(self, item: int, column: Profile | None = None) -> str:
         row = item + int(np.searchsorted(self.blank_rows, item, side="right"))
         return self.table.place(row) + (f", column {quoted(column.name)}" if column else "")
 
+    def _check_single_values(self, column: Profile) -> None:
+        packed = [cell for cell in column.filled if SCORES_IN_A_CELL.match(cell)]
+        as_typed = column in self.roles.ids or self.context.options.layout == "labels"
+        if NESTED in column.distinct or (2 * len(packed) > len(column.filled) and not as_typed):
+            raise InputError(
+                f"{self.table.path}, column {quoted(column.name)}: its cells are lists or records, such as "
+                f"{quoted([*packed, NESTED][0])}. Give the label, or each class's score, a column of its "
+                "own, "
+                "or leave this one out with --ignore."
+            )
+
+    def _check_rows(self, source: Source) -> None:
+        if source.ids is not None and plain(last := source.ids[-1].as_py()) in SUMMARY_IDS:
+            warn(
+                f"{self.place(self.n_items - 1)}: {quoted(last)} is read as an item. If it sums up, delete "
+                "it."
+            )
+        n_cells, line = self.table.shortest_row or (self.table.width, 0)
+        if any(column.position >= n_cells for column in self.roles.values):
+            warn(
+                f"{self.table.path}, line {line} has {counted(n_cells, 'cell')} where the header has "
+                f"{self.table.width}. The last cells of such rows are read as empty."
+            )
+
     def _labels(self) -> list[Model]:
         roles, path = self.roles, self.table.path
         coders = {c: LabelCoder(f"{path}, column {quoted(c.name)}", self.missing) for c in roles.values}
-        if roles.layout == "long" and roles.model:
-            coders[roles.model] = LabelCoder(f"{path}, column {quoted(roles.model.name)}", (), "models")
         for _, block in self._items():
             for column, coder in coders.items():
                 coder.add(block[column.position])
@@ -81,7 +118,8 @@ class TableReader:
             Labels(self._model_name(column), *coder.finish(), partial(self.place, column=column))
             for column, coder in coders.items()
         ]
-        if roles.layout == "labels" and self.context.options.layout is None and not self.context.as_truth:
+        options = self.context.options
+        if not (options.layout or options.task == "ordinal" or self.context.as_truth):
             for model in models:
                 _check_no_fractions(model)
         return list(models)
@@ -94,7 +132,7 @@ class TableReader:
             classes = headings if len(headings) > 1 and self.table.names is not None else []
         stored = self.context.scratch.gather(self._score_blocks(classes))
         if roles.layout == "scores" or len(headings) == 1:
-            return [Scores(None, classes, stored, path)]
+            return [Scores(None, classes, stored, path, headings=headings if all(headings) else ())]
         return [
             Scores(self._model_name(column), [], stored, path, (slice(at, at + 1),))
             for at, column in enumerate(roles.values)
@@ -109,7 +147,9 @@ class TableReader:
 
             scores = as_numbers([block[column.position] for column in values], place, self.missing)
             scores = blank_missing(scores, self.missing)
-            check_scores(scores, place, whole_rows=self.roles.layout == "scores")
+            check_scores(
+                scores, place, whole_rows=self.roles.layout == "scores" and not self.context.as_truth
+            )
             if beside and not names_prediction(beside.heading):
                 overruled += _count_overruled(block[beside.position], scores, classes)
             yield scores
@@ -125,8 +165,8 @@ class TableReader:
         waiting = 0
         for block, share in self.blocks:
             self.context.progress(f"Reading {self.table.path}", share)
-            if self.roles.id:
-                block = self._identified(block, self.roles.id)
+            if self.roles.ids:
+                block = self._identified(block, self.roles.ids[0])
             else:  # without ids a blank row is an item with no vote, unless no item follows it
                 filled = np.flatnonzero(~blank_rows(block))
                 if not len(filled):
@@ -137,6 +177,8 @@ class TableReader:
                 waiting = length - end
             start, self.n_items = self.n_items, self.n_items + len(block[0])
             check_size(self.table.path, "items", self.n_items, "Split the file, and use --save and --load.")
+            if self.voters and self.roles.model:
+                self.voters.add(block[self.roles.model.position])
             if self.n_items > start:
                 yield start, block
         if not self.n_items:
@@ -157,7 +199,8 @@ class TableReader:
         at = pc.index(ids, column.heading).as_py() if column.heading else -1
         if at >= 0 and [trimmed(cells[at : at + 1])[0].as_py() for cells in block] == self.table.names:
             raise InputError(f"{self.place(self.n_items + at)} repeats the header. Delete that line.")
-        self.ids.append(ids)
+        parts = [trimmed(block[part.position]) for part in self.roles.ids[1:]]
+        self.ids.append(pc.binary_join_element_wise(ids, *parts, ID_SEPARATOR) if parts else ids)
         return block
 
     def _model_name(self, column: Profile) -> str | None:

@@ -25,6 +25,8 @@ def split_header(
     path: str, rows: list[Row], rule: HeaderRule, stated: bool | None
 ) -> tuple[list[str] | None, int, int]:
     """The column names or None, the table's width, and the number of lines above the first item."""
+    if not rows:
+        raise InputError(f"{path} is empty. Give it one row for each item.")
     width = usual_width([row for row in rows if row.cells[0] != "#"] or rows)
     comments = {row.last_line + 1: row for row in rows if row.cells[0] == "#" and len(row.cells) == width + 1}
     rows = [row for row in rows if len(row.cells) == width or row.cells[0] != "#"]
@@ -44,6 +46,19 @@ def split_header(
     if rule.is_header(f"{path}, line {first.first_line}", first.cells, body) if stated is None else stated:
         return _names(first), width, first.last_line
     return None, width, first.first_line - 1
+
+
+def wider_header(rows: list[Row], rule: HeaderRule) -> Row | None:
+    """A header whose last cells most rows leave off. A long title has another header below it."""
+    width = usual_width(rows)
+    for at, row in enumerate(rows[:MOST_TITLES]):
+        if len(row.cells) > width and (below := [later.cells for later in rows[at + 1 :]]):
+            heads_items = not any(map(rule.is_familiar, below[0])) and is_item(below[0], below[1:])
+            if heads_items and len(row.cells) >= max(map(len, below)) and not is_item(row.cells, below):
+                return row
+        elif len(row.cells) == width:
+            break
+    return None
 
 
 def ragged(path: str, line: int, found: int, expected: int) -> InputError:
@@ -70,7 +85,7 @@ def _named_header(rows: list[Row], rule: HeaderRule) -> Row | None:
             for cell in filter(rule.is_familiar, row.cells)
             if not any(cell in cells or _alike(cell, cells[0]) for cells in others)  # unlike a label "id"
         ]
-        if len(familiar) > 1:
+        if len(set(familiar)) > 1:
             return row
         if familiar and not below_an_item:
             fallback = fallback or row

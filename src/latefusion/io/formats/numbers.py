@@ -25,11 +25,26 @@ def as_numbers(
         textual = any(pa.types.is_string(column.type) for column in columns)
         columns = [column.cast(pa.string() if textual else pa.float64(), safe=False) for column in columns]
     cells = pa.concat_arrays(columns)
+
+    def cell_place(at: int) -> str:
+        return place(at % n_rows, at // n_rows)
+
     try:
         numbers = cells.cast(pa.float64(), safe=False)
     except pa.ArrowInvalid:
-        numbers = _untidy_numbers(trimmed(cells), missing, lambda at: place(at % n_rows, at // n_rows))
+        numbers = _untidy_numbers(trimmed(cells), missing, cell_place)
+    if pa.types.is_string(cells.type) and _points_may_group(cells[:1000]) and _points_may_group(cells):
+        at = pc.index(pc.match_substring(cells, "."), True).as_py()
+        if at >= 0 and pc.any(pc.match_substring_regex(cells, r"^\d{3}$")).as_py():
+            raise InputError(
+                f"{cell_place(at)}: the point in {quoted(cells[at].as_py())} could mark decimals or "
+                "thousands. Write numbers without thousands separators, or all with decimals."
+            )
     return np.ascontiguousarray(numbers.to_numpy(zero_copy_only=False).reshape(len(columns), n_rows).T)
+
+
+def _points_may_group(cells: Column) -> bool:
+    return bool(pc.all(pc.match_substring_regex(cells, rf"^-?\d{{0,3}}$|{THOUSANDS}")).as_py())
 
 
 def _untidy_numbers(typed: Column, missing: Collection[str], place: Callable[[int], str]) -> Column:
@@ -49,6 +64,8 @@ def _untidy_numbers(typed: Column, missing: Collection[str], place: Callable[[in
         return text.cast(pa.float64())
     except pa.ArrowInvalid:
         text = pc.replace_substring(pc.utf8_normalize(text, "NFKD"), "\u2212", "-")
+    for typed_form, number in ((r"^([-+]?[\d.]+) ?%$", r"\1e-2"), ("(?i)^true$", "1"), ("(?i)^false$", "0")):
+        text = pc.replace_substring_regex(text, typed_form, number)
     cure = "Correct it. If it stands for no vote, name it with --missing"
     refuse(pc.invert(pc.match_substring_regex(text, PLAIN_NUMBER)), f"is not a plain number. {cure}")
     return text.cast(pa.float64())

@@ -1,5 +1,6 @@
 """Parquet files, read in blocks."""
 
+import uuid
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -7,16 +8,14 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import parquet
 
-from latefusion.errors import InputError
-from latefusion.io.formats.table import Block
+from latefusion.io.formats.table import NESTED, Block, Table
 from latefusion.io.limits import check_size
-from latefusion.io.messages import quoted
 
 BLOCK_CELLS = 1 << 20
 
 
-class ParquetTable:
-    def __init__(self, path: str, location: Path, ignore: tuple[str, ...]) -> None:
+class ParquetTable(Table):
+    def __init__(self, path: str, location: Path) -> None:
         self.path = path
         self.file = parquet.ParquetFile(location, buffer_size=1 << 16, pre_buffer=False)
         schema = self.file.schema_arrow
@@ -30,16 +29,11 @@ class ParquetTable:
             and (index["name"] is not None or (index["start"], index["step"]) != (0, 1))
             and len(range(index["start"], index["stop"], index["step"])) == self.file.metadata.num_rows
         ]
-        kept = [field for field in schema if field.name not in ignore]
-        for field in kept:
-            if pa.types.is_nested(field.type):
-                raise InputError(
-                    f"{path}, column {quoted(field.name)}: its cells are lists or records. Give each class a "
-                    "column of its own, or leave this one out with --ignore."
-                )
-        self.order = sorted(range(len(schema)), key=lambda at: schema.names[at] not in indexes)
+        stored = [schema.names.index(name) for name in indexes if name in schema.names]
+        self.order = stored + [at for at in range(len(schema)) if at not in stored]
+        self.n_index_columns = len(stored)
         names = [str(index["name"] or "") for index in self.ranges] + [schema.names[at] for at in self.order]
-        self.names: list[str] | None = [name.strip() for name in names]
+        self.names = [name.strip() for name in names]
         self.width = len(names)
 
     def blocks(self) -> Iterator[tuple[Block, float]]:
@@ -60,10 +54,24 @@ def _flat(column: pa.Array) -> pa.Array:
     kind = column.type
     if pa.types.is_dictionary(kind):
         return _flat(column.dictionary_decode())
+    if isinstance(kind, pa.BaseExtensionType):
+        return _flat(column.storage)
     if pa.types.is_nested(kind):
-        return pa.nulls(len(column), pa.string())
+        return pa.repeat(NESTED, len(column))
+    if kind == pa.binary(16):
+        return pa.array([cell and str(uuid.UUID(bytes=cell)) for cell in column.to_pylist()], pa.string())
+    if kind in (pa.binary(), pa.large_binary()):
+        return pa.array([cell and _decoded(cell) for cell in column.to_pylist()], pa.string())
     if pa.types.is_float16(kind):
         return column.cast(pa.float32())
     if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind):
         return column
     return column.cast(pa.string())
+
+
+def _decoded(cell: bytes) -> str:
+    """Bytes are text, unless they are a UUID or a hash."""
+    text = cell.decode(errors="surrogateescape")
+    if text.isprintable():
+        return text
+    return str(uuid.UUID(bytes=cell)) if len(cell) == 16 else cell.hex()

@@ -1,9 +1,10 @@
-"""What text and Parquet files have in common: named columns, read a block of rows at a time."""
+"""What all formats of table have in common: named columns, read a block of rows at a time."""
 
 import lzma
-from collections.abc import Iterator
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -17,16 +18,45 @@ Column = Any  # a pyarrow Array
 Block = list[Column]
 
 
-class Table(Protocol):
+NESTED = "[...]"  # stands for a cell that holds a list or a record
+
+
+class Table(ABC):
     path: str
     width: int
     names: list[str] | None  # None where there is no header
+    n_index_columns = 0  # the first columns, where the file itself marks them as its index
+    shortest_row: tuple[int, int] | None = None  # of those read with cells left off: its cells and line
 
+    @abstractmethod
     def blocks(self) -> Iterator[tuple[Block, float]]:
         """Runs of rows from the top, each with the share of the file that has been read."""
 
+    @abstractmethod
     def place(self, row: int) -> str:
         """The file and line of a row, for a message."""
+
+
+class HeldTable(Table):
+    """A table that its library reads whole. A row's place is a `unit`, such as "line", and its number."""
+
+    def __init__(
+        self, path: str, names: list[str] | None, columns: Block, unit: str, numbers: Sequence[int]
+    ) -> None:
+        self.path, self.names, self.width = path, names, len(columns)
+        self.columns, self.unit, self.numbers = columns, unit, numbers
+
+    def blocks(self) -> Iterator[tuple[Block, float]]:
+        if self.columns:
+            yield self.columns, 1
+
+    def place(self, row: int) -> str:
+        return f"{self.path}, {self.unit} {self.numbers[row]}"
+
+
+def text_columns(rows: list[list[str]], width: int) -> Block:
+    """The cells that a short row lacks are empty."""
+    return [pa.array([row[at] if at < len(row) else "" for row in rows], pa.string()) for at in range(width)]
 
 
 def blank_rows(block: Block) -> Bools:

@@ -11,7 +11,7 @@ from latefusion.arrays import Ints
 from latefusion.errors import InputError
 from latefusion.inputs.input_warnings import outsiders
 from latefusion.inputs.predictions import NO_VOTE
-from latefusion.io.columns.source import Labels, Model, Scores, Source, describe
+from latefusion.io.columns.source import Crowd, Labels, Model, Scores, Source, describe
 from latefusion.io.formats.cell_text import (
     NO_VALUE,
     is_number,
@@ -37,12 +37,21 @@ def _loose_key(text: str) -> str:
     return key.removesuffix(".") or key
 
 
+def _grade_key(text: str) -> str:
+    """3.5, 3.50 and 3,5 are one grade."""
+    if not is_number(text) or text.endswith("%"):
+        return spelling_key(text)
+    return spelling_key(repr(float(text.replace(",", ".").replace("\u2212", "-"))))
+
+
 class Vocabulary:
     """The classes, in an order and a spelling that do not depend on the order of the files."""
 
     def __init__(self, sources: list[Source], options: ReadOptions, fitted: Sequence[str] = ()) -> None:
         self.options = options
         self.key = _loose_key if options.case == "ignore" else spelling_key
+        self.by_value = options.task == "ordinal" and all(map(is_number, options.classes or fitted))
+        self.key = _grade_key if self.by_value else self.key
         self.stated = list(options.classes or fitted)
         # Where --classes gives words, the number k stands for the k-th of them.
         worded = options.classes is not None and not any(map(is_number, self.stated))
@@ -59,8 +68,15 @@ class Vocabulary:
         self._note(binary)
         check_size(sources[0].path, "classes", len(self.seen), "Leave out columns of ids with --ignore.")
         self._check_case()
-        self._check_overlap(sources)
-        self.names = self._spell(list(fitted or self.stated))
+        if not self.by_value:
+            self._check_overlap(sources)
+        self.names = (
+            self._grades(list(fitted or self.stated))
+            if self.by_value
+            else self._spell(list(fitted or self.stated))
+        )
+        # As the first file has them, which is how the columns of an unnamed multi-label truth lie.
+        self.column_order = next((m.spellings for m in models if isinstance(m, Scores)), self.names)
         self.position = {self.key(name): at for at, name in enumerate(self.names)}
         self._check_labels(unnamed)
 
@@ -126,7 +142,13 @@ class Vocabulary:
                 raise _case_error(model.place_of(text), text, twin, other)
 
     def _check_overlap(self, sources: list[Source]) -> None:
-        pairs = [(source, model) for source in sources for model in source.models if model.spellings]
+        pairs = [
+            (source, part)
+            for source in sources
+            for model in source.models
+            for part in (model.regulars(source.n_items) if isinstance(model, Crowd) else [model])
+            if part.spellings
+        ]
         keys = [set(map(self._key, model.spellings)) for _, model in pairs]
         users = Counter(key for own in [*keys, set(map(self._key, self.stated))] for key in own)
         for (source, model), own in reversed(list(zip(pairs, keys, strict=True))):
@@ -155,8 +177,8 @@ class Vocabulary:
                 continue
             raise InputError(
                 f"{fault}Spell the labels alike, or list the classes in order with --classes. If it is not a "
-                "model, leave it out with --ignore or --id-column; for a row per item and model, pass "
-                "--layout long."
+                "model, leave it out with --ignore, or name the others with --label-column. For a row per "
+                "item and model, pass --layout long."
             )
         self._check_groups(pairs, keys)
 
@@ -172,6 +194,15 @@ class Vocabulary:
                     "order with --classes."
                 )
                 return
+
+    def _grades(self, fixed: list[str]) -> list[str]:
+        for text, model in self.seen.items():
+            if not is_number(text) or text.endswith("%") or "inf" in text.lower():
+                raise InputError(
+                    f"{model.place_of(text)}: the grade {quoted(text)} is not a number. List the grades from "
+                    "lowest to highest with --classes, or name it with --missing if it stands for no vote."
+                )
+        return fixed + sorted(set(map(self.key, self.seen)) - set(map(self.key, fixed)), key=float)
 
     def _spell(self, fixed: list[str]) -> list[str]:
         groups: dict[str, list[str]] = {}

@@ -9,7 +9,7 @@ from pyarrow import compute as pc
 from latefusion.arrays import Array, Ints
 from latefusion.errors import InputError
 from latefusion.io.columns.source import Ids, Source
-from latefusion.io.messages import counted, listed, quoted, warn
+from latefusion.io.messages import case_twins, counted, listed, quoted, warn
 
 ABSENT = -1
 
@@ -21,22 +21,25 @@ class Alignment:
     rows: list[Ints | None]  # for each file, each item's row or ABSENT; None where they are in order
 
 
-def check_unique(source: Source) -> None:
-    """Refuse a repeated id. Sorted hashes take 8 bytes an item, where a table of the ids takes about 100."""
+def check_unique(source: Source, case: str | None) -> None:
+    """Refuse a repeated id, and warn of two that differ only by case."""
     if source.ids is None:
         return
-    hashes = np.concatenate([_hashes(chunk) for chunk in _keys(source.ids).chunks])
-    ordered = np.sort(hashes)
-    suspects = np.flatnonzero(np.isin(hashes, ordered[1:][ordered[1:] == ordered[:-1]][:1000]))
-    first_rows: dict[str, int] = {}
-    for row in map(int, suspects):
-        first = first_rows.setdefault(_keys(source.ids[row : row + 1])[0].as_py(), row)
-        if first != row:
-            raise InputError(
-                f"{source.place(row)}: duplicate id {quoted(source.id_of(row))} (see {source.place(first)}). "
-                "Keep one row for each item. For a row per item and model, pass --layout long; if another "
-                "column holds the ids, --id-column."
-            )
+    keys = _keys(source.ids)
+    if not source.is_long and (rows := _first_repeat(keys)):
+        raise InputError(
+            f"{source.place(rows[1])}: duplicate id {quoted(source.id_of(rows[1]))} (see "
+            f"{source.place(rows[0])}). Keep one row for each item. For a row per item and model, pass "
+            "--layout long; if other columns hold the ids, --id-column for each."
+        )
+    if (
+        case is None
+        and pc.any(pc.match_substring_regex(keys, r"\p{Lu}")).as_py()
+        and (rows := _first_repeat(pc.utf8_lower(keys)))
+    ):
+        place, first, second = source.place(rows[1]), *map(source.id_of, rows)
+        cure = "Pass --case ignore" if source.is_long else "Keep one row"
+        warn(case_twins(place, second, first, "item", cure))
 
 
 def align(sources: list[Source]) -> Alignment:
@@ -131,6 +134,17 @@ def _keys(ids: Ids) -> Ids:
     if len(ids) and ids[0].as_py().endswith(".0") and pc.all(pc.ends_with(ids, ".0")).as_py():
         return pc.replace_substring_regex(ids, r"^(-?\d+)\.0$", r"\1")
     return ids
+
+
+def _first_repeat(keys: Ids) -> tuple[int, int] | None:
+    """Two rows with one key. Sorted hashes take 8 bytes an item, where a table of the ids takes about 100."""
+    hashes = np.concatenate([_hashes(chunk) for chunk in keys.chunks])
+    ordered = np.sort(hashes)
+    first_rows: dict[str, int] = {}
+    for row in np.flatnonzero(np.isin(hashes, ordered[1:][ordered[1:] == ordered[:-1]][:1000])).tolist():
+        if (first := first_rows.setdefault(keys[row].as_py(), row)) != row:
+            return first, row
+    return None
 
 
 def _hashes(ids: pa.Array) -> Array:

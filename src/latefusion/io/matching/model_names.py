@@ -2,16 +2,23 @@
 
 import os
 import re
+import shlex
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from latefusion.errors import InputError
-from latefusion.inputs.predictions import Layout
-from latefusion.io.columns.source import Source
-from latefusion.io.messages import listed, quoted, warn
+import numpy as np
 
-_SUFFIXES = re.compile(r"(\.(csv|tsv|txt|tab|out|pred|predict|parquet|pq|npy|npz))?(\.(gz|bz2|xz))?$", re.I)
+from latefusion.errors import InputError
+from latefusion.inputs.predictions import NO_VOTE, Layout
+from latefusion.io.columns.source import Crowd, Labels, Model, Source
+from latefusion.io.messages import counted, listed, quoted, warn
+from latefusion.io.options import ReadOptions
+
+_SUFFIXES = re.compile(
+    r"^.*\.\w+:|(\.(csv|tsv|txt|tab|out|pred|predict|parquet|pq|npy|npz|mat|jsonl?|ndjson|xls[xmb]?|ods))?(\.(gz|bz2|xz))?$",
+    re.I,
+)
 
 
 @dataclass(frozen=True)
@@ -28,28 +35,53 @@ class Argument:
         return cls(text) if plain else cls(path, name)
 
 
-def name_models(arguments: list[Argument], sources: list[Source]) -> None:
+def name_models(arguments: list[Argument], sources: list[Source], options: ReadOptions) -> None:
     """A model goes by its column, or by its file if it is alone there. Folders tell equal names apart."""
     owners: dict[str, Source] = {}
     stems = _stems([argument.path for argument in arguments])
     for argument, source, stem in zip(arguments, sources, stems, strict=True):
+        alone = len(source.model_names) == 1
         for model in source.models:
-            if len(source.models) == 1:
+            if isinstance(model, Crowd) and argument.name:
+                model.voters = [
+                    argument.name if alone else f"{argument.name}/{name}" for name in model.voters
+                ]
+            elif alone:
                 model.name = argument.name or model.name or stem
             elif argument.name:
                 model.name = f"{argument.name}/{model.name}"
-            name = str(model.name)
-            if name in owners:
-                raise InputError(
-                    f"{owners[name].path} and {source.path} both have a model {quoted(name)}. If their "
-                    "columns are class scores, pass --layout scores; if they are parts of one table, join "
-                    "them; if the models differ, name the files, as in first=FILE second=FILE."
-                )
-            owners[name] = source
+        for name in source.model_names:
+            if owners.setdefault(name, source) is not source:
+                raise _shared_name(owners[name], source, name, options)
 
 
-def fitted_positions(names: list[str], fitted: Layout) -> list[int]:
-    """Each new model's position among the fitted ones."""
+def _shared_name(first: Source, second: Source, name: str, options: ReadOptions) -> InputError:
+    """What two files have alike, such as the truth, is no model's."""
+    fault = f"{first.path} and {second.path} both have a model {quoted(name)}."
+    ours, theirs = (
+        {model.name: _label_counts(model) for model in source.models} for source in (first, second)
+    )
+    differing = [str(column) for column in ours if ours[column] != theirs.get(column)]
+    if len(ours) > 1 and len(differing) == 1:
+        flags = shlex.join(["--label-column", *differing])
+        return InputError(
+            f"{fault} Only column {listed(differing)} differs, so it seems to hold the labels. "
+            f"{options.rerun_with(flags)}"
+        )
+    return InputError(
+        f"{fault} If one column holds each file's labels, name it with --label-column; if the columns are "
+        "class scores, pass --layout scores; if the files are parts of one table, join them; if the models "
+        "differ, name the files, as in first=FILE second=FILE."
+    )
+
+
+def _label_counts(model: Model) -> dict[str, int]:
+    counts = np.bincount(model.codes[model.codes != NO_VOTE]).tolist() if isinstance(model, Labels) else []
+    return dict(zip(model.spellings, counts, strict=False))
+
+
+def fitted_positions(names: list[str], fitted: Layout, *, crowd: bool) -> list[int]:
+    """Each new model's position among the fitted ones. A crowd's new workers come after them."""
     if fitted.model_names is None:
         if len(names) != fitted.n_models:
             raise InputError(
@@ -61,7 +93,16 @@ def fitted_positions(names: list[str], fitted: Layout) -> list[int]:
     if not set(names) <= set(known) and sorted(_cores(names)) == sorted(_cores(known)):
         names, known = _cores(names), _cores(known)
     position = {name: at for at, name in enumerate(known)}
-    if strangers := [name for name in names if name not in position]:
+    strangers = [name for name in names if name not in position]
+    if crowd:
+        position |= {name: len(known) + at for at, name in enumerate(strangers)}
+        if strangers:
+            warn(
+                f"The saved model never saw {counted(len(strangers), 'model')} ({listed(strangers, 3)}). "
+                "Each counts as a typical one."
+            )
+        return [position[name] for name in names]
+    if strangers:
         raise InputError(
             f"The saved model knows {listed(known, 12)}, but not {listed(strangers)}. Name a file's model as "
             "in NAME=FILE, leave a column out with --ignore, or fit again."

@@ -1,13 +1,12 @@
 """Arrays in the files that people keep them in: .npy, .npz and .mat. Nothing is unpickled."""
 
-import unicodedata
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from latefusion.arrays import Array
 from latefusion.errors import InputError, unknown_name
+from latefusion.io.formats.matlab import matlab_array, matlab_names
 
 
 def read_array(path: Path, member: str | None = None) -> Array:
@@ -15,13 +14,11 @@ def read_array(path: Path, member: str | None = None) -> Array:
     with path.open("rb") as file:
         try:
             if path.suffix.lower() == ".mat":
-                return _matlab_array(file, path, member)
+                return matlab_array(path, _chosen(matlab_names(str(path), path), member, path))
             loaded = np.load(file, allow_pickle=False)
             return loaded if isinstance(loaded, np.ndarray) else loaded[_chosen(loaded.files, member, path)]
         except (InputError, MemoryError):
             raise
-        except NotImplementedError:
-            raise InputError(f"{path} is in MATLAB's 7.3 format. Save it with save(..., '-v7').") from None
         except Exception as error:  # the readers raise nearly anything on a damaged file
             if "Object arrays" in str(error):
                 raise InputError(
@@ -36,16 +33,3 @@ def _chosen(names: list[str], member: str | None, path: Path) -> str:
     if member is not None and member not in names:
         raise InputError(f"{path}: {unknown_name('array', member, names)}")
     return member or names[0]
-
-
-def _matlab_array(file: Any, path: Path, member: str | None) -> Array:
-    from scipy import io, sparse
-
-    name = _chosen([entry[0] for entry in io.whosmat(file)], member, path)
-    file.seek(0)
-    array = io.loadmat(file, variable_names=[name])[name]
-    if sparse.issparse(array):
-        return np.asarray(array.toarray())
-    if array.dtype == object and all(cell.size == 1 for cell in array.flat):  # a cell array of names
-        return np.array([unicodedata.normalize("NFC", str(cell.item())) for cell in array.flat])
-    return np.asarray(array)

@@ -14,9 +14,10 @@ from pyarrow import compute as pc
 from latefusion.arrays import Floats
 from latefusion.errors import InputError
 from latefusion.io.formats.cell_text import has_value, is_number, trimmed
+from latefusion.io.formats.header import ragged
 from latefusion.io.formats.numbers import as_numbers
+from latefusion.io.formats.opening import open_table
 from latefusion.io.formats.table import Column, blank_rows, damage_explained
-from latefusion.io.formats.text import TextTable
 from latefusion.pipeline.datasets.array_files import read_array
 
 BINARY_SUFFIXES = (".npy", ".npz", ".mat")
@@ -74,8 +75,10 @@ def heading(cell: str) -> str:
 def read_text(path: Path, rule: OwnHeader) -> TextCells:
     """Without blank rows, or the empty columns that a spreadsheet leaves beside a table."""
     with damage_explained(str(path)):
-        table = TextTable(str(path), path, rule)
+        table = open_table(str(path), path, rule)
         blocks = [list(map(trimmed, block)) for block, _ in table.blocks()]
+    if table.shortest_row:  # a label or a feature is never missing
+        raise ragged(str(path), table.shortest_row[1], table.shortest_row[0], table.width)
     columns = [pa.concat_arrays(parts) for parts in zip(*blocks, strict=True)]
     rows = np.flatnonzero(~blank_rows(columns)) if columns else []
     if not len(rows):

@@ -1,99 +1,91 @@
-"""NumPy's .npy and .npz files. Nothing is ever unpickled."""
+"""What the arrays of a .npy, .npz or .mat file hold."""
 
 import math
-import zipfile
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from numpy.lib import format as npy
 
 from latefusion.arrays import Array
-from latefusion.errors import InputError
+from latefusion.errors import InputError, unknown_name
 from latefusion.inputs.predictions import row_chunks
 from latefusion.inputs.scores import has_fractions
 from latefusion.io.columns.cells import LabelCoder, blank_missing, check_scores
 from latefusion.io.columns.column_names import names_truth
 from latefusion.io.columns.context import Context
-from latefusion.io.columns.scratch import mapped
 from latefusion.io.columns.source import Labels, Model, Scores, Source
 from latefusion.io.formats.cell_text import (
     as_text,
+    spelling_key,
     trimmed,
 )
-from latefusion.io.limits import check_size
+from latefusion.io.formats.matlab import matlab_array, matlab_names
+from latefusion.io.formats.numpy_files import check_array, npy_array, npz_array, npz_names
 from latefusion.io.messages import listed, quoted
 
 PREDICTIONS: tuple[str, ...] = ("scores", "labels")  # the scores are read if a file has both
 NAMES = ("models", "classes", "ids")
 
 
-def read_npy(path: str, location: Path, context: Context) -> Source:
-    with location.open("rb") as file:
-        shape, fortran, dtype = _header(path, file)
-        if location.stat().st_size < file.tell() + math.prod(shape) * dtype.itemsize:
-            raise EOFError
-        array = mapped(file, shape, dtype, file.tell(), "F" if fortran else "C")
-    return _source(path, array, {}, context, context.options.missing, None)
+def read_arrays(path: str, location: Path, kind: str, member: str | None, context: Context) -> Source:
+    """`kind` is npy, npz or matlab. `member` names the array to read."""
+    if kind == "npy" and member is None:
+        return _source(path, npy_array(path, location), {}, context, context.options.missing, None)
+    if kind == "matlab":
+        return _named_arrays(
+            path, matlab_names(path, location), partial(_matlab, path, location), member, context
+        )
+    held = npz_names(path, location) if kind == "npz" else []
+    return _named_arrays(path, held, partial(npz_array, path, location), member, context)
 
 
-def read_npz(path: str, location: Path, context: Context) -> Source:
+def _named_arrays(
+    path: str, held: list[str], load: Callable[[str], Array], member: str | None, context: Context
+) -> Source:
     """Arrays `scores` or `labels`, in which -1 is no vote, and optionally `truth` and those of NAMES."""
-    with zipfile.ZipFile(location) as archive:
-        held = [name.removesuffix(".npy") for name in archive.namelist() if name.endswith(".npy")]
-        stated = context.options.truth_column
-        truth = stated if stated in held else next(filter(names_truth, held), None)
-        data = [name for name in held if name not in (*NAMES, truth, *context.options.ignore)]
-        if context.as_truth:
-            data = [truth] if truth else data
-        else:
-            data = [name for name in PREDICTIONS if name in data][:1] or data
-        if len(data) != 1:
-            wanted = "'truth'" if context.as_truth else "'scores' (items, models, classes) or 'labels'"
-            raise InputError(f"{path} holds the arrays {listed(held)}. Call the one to read {wanted}.")
-        array = _member(path, archive, data[0])
-        extras = {name: _member(path, archive, name) for name in NAMES if name in held}
+    options = context.options
+    if member is not None and member not in held:
+        raise InputError(f"{path}: {unknown_name('array', member, held)}")
+    truth = options.truth_column if options.truth_column in held else next(filter(names_truth, held), None)
+    data = [name for name in held if name not in (*NAMES, truth, *options.ignore)]
+    if member or (context.as_truth and truth):
+        data = [str(member or truth)]
+    elif not context.as_truth:
+        data = [name for name in (*options.label_column, *PREDICTIONS) if name in data][:1] or data
+    if len(data) != 1:
+        wanted = "'truth'" if context.as_truth else "'scores' (items, models, classes) or 'labels'"
+        raise InputError(
+            f"{path} holds the arrays {listed(held)}. Call the one to read {wanted}, or name each one to "
+            f"read, as in {path}:{(data or held or ['NAME'])[0]}"
+        )
+    extras = {name: load(name) for name in NAMES if name in held}
     for name, values in extras.items():
         if values.ndim != 1:
             raise InputError(f"{path}: {name!r} has shape {values.shape}. Save it as a list of names.")
-    missing = context.options.missing
-    layout = data[0] if data[0] in PREDICTIONS else None
-    if "-1" not in (*(context.options.classes or ()), *map(as_text, extras.get("classes", ()))):
-        missing += ("-1",) if layout == "labels" or context.as_truth else ()
-    source = _source(path, array, extras, context, missing, layout)
-    source.truth_name, source.columns = truth, tuple(held)
+    missing, hint = options.missing, data[0] if data[0] in PREDICTIONS else None
+    if "-1" not in (*(options.classes or ()), *map(as_text, extras.get("classes", ()))):
+        missing += ("-1",) if hint == "labels" or context.as_truth else ()
+    source = _source(path, load(data[0]), extras, context, missing, hint)
+    source.truth_name, source.columns = None if member else truth, tuple(held)
+    source.origin += f" in array {quoted(data[0])}"
     return source
 
 
-def _header(where: str, file: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
-    read = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
-    shape, fortran, dtype = read(file)
-    if dtype.hasobject:
-        raise InputError(
-            f"{where} holds Python objects, which are never loaded, since they can run code. "
-            "Save array.astype(str) for labels, or array.astype(float) for scores."
-        )
-    if dtype.kind not in "biufUS" or not 1 <= len(shape) <= 3 or 0 in shape:
-        raise InputError(
-            f"{where} is an array of {dtype} with shape {shape}. Save numbers or text as (items,), "
-            "(items, models), (items, classes) or (items, models, classes)."
-        )
-    check_size(where, "items", shape[0], "Split the file, and use --save and --load.")
-    check_size(where, "columns", max(shape[1:], default=1), "Put the items on the first axis.")
-    check_size(where, "scores (items x models x classes)", math.prod(shape), "Split the file.")
-    return shape, fortran, dtype
-
-
-def _member(path: str, archive: zipfile.ZipFile, name: str) -> Array:
-    where = f"{path}, array {quoted(name)}"
-    with archive.open(f"{name}.npy") as file:
-        shape, _, dtype = _header(where, file)
-        size = math.prod(shape) * dtype.itemsize
-        check_size(where, "bytes in one array of a .npz", size, "Save it as a .npy, which is read in chunks.")
-        file.seek(0)
-        return npy.read_array(file, allow_pickle=False)
+def _matlab(path: str, location: Path, name: str) -> Array:
+    """MATLAB keeps a list as a row or a column, and whole numbers as floats."""
+    array = matlab_array(location, name)
+    check_array(f"{path}, array {quoted(name)}", array.shape, array.dtype)
+    array = array.ravel() if array.ndim == 2 and 1 in array.shape else array
+    whole = (
+        array.dtype.kind == "f"
+        and array.ndim < 3
+        and np.abs(array).max() < 2**53
+        and (array == np.rint(array)).all()
+    )
+    return array.astype(np.int64) if whole else array
 
 
 def _source(
@@ -136,11 +128,20 @@ def _source(
         ]
     names("ids", len(array))
     ids = pa.chunked_array([trimmed(_arrow(extras["ids"]))]) if "ids" in extras else None
-    return Source(path, len(array), None if context.options.no_id else ids, partial(place), models)
+    source = Source(path, len(array), None if context.options.no_id else ids, place, models)
+    source.origin = f"items by row, {'labels' if layout == 'labels' else 'scores'} of shape {array.shape}"
+    return source
 
 
 def _layout(path: str, array: Array, context: Context, hint: str | None, has_models: bool) -> str:
     stated, numeric = context.options.layout, array.dtype.kind not in "US"
+    if context.options.task == "multilabel":
+        if not numeric or array.ndim not in ((2,) if context.as_truth else (2, 3)):
+            raise InputError(
+                f"{path} holds {array.dtype} of shape {array.shape}, but --task multilabel needs a number "
+                "for each item and class."
+            )
+        return "scores"
     if context.as_truth:
         if array.size != len(array):
             raise InputError(f"{path} has shape {array.shape}, but the truth is one label for each item.")
@@ -158,6 +159,8 @@ def _layout(path: str, array: Array, context: Context, hint: str | None, has_mod
     sum_to_one = (
         len(top) > 0 and top.shape[1] > 1 and top.min() >= 0 and np.allclose(top.sum(1), 1, atol=0.02)
     )
+    if context.options.task == "ordinal" and not sum_to_one:
+        return "labels"
     if (
         hint is None
         and not (sum_to_one and context.several_files)
@@ -182,7 +185,8 @@ def _checked_scores(array: Array, n_models: int, context: Context, place: Any) -
         return place(start + item, *((model, column) if array.ndim == 3 else (model + column,)))
 
     for rows in chunks:
-        check_scores(array[rows].reshape((rows.stop - rows.start) * n_models, -1), partial(cell, rows.start))
+        scores = array[rows].reshape((rows.stop - rows.start) * n_models, -1)
+        check_scores(scores, partial(cell, rows.start), whole_rows=not context.as_truth)
     return array
 
 
@@ -195,9 +199,10 @@ def _part(array: Array, layout: str, model: int) -> tuple[Any, ...]:
 def _named_positions(spellings: list[str], classes: list[str]) -> list[str]:
     """Labels that are positions in the file's `classes`, by their names."""
     positions = {str(at): name for at, name in enumerate(classes)}
-    if set(spellings) <= set(classes) or not set(spellings) <= positions.keys():
+    keys = list(map(spelling_key, spellings))
+    if set(spellings) <= set(classes) or not set(keys) <= positions.keys():
         return spellings
-    return [positions[text] for text in spellings]
+    return [positions[key] for key in keys]
 
 
 def _arrow(values: Array) -> Any:

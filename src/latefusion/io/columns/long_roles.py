@@ -1,0 +1,249 @@
+"""The item, model and label of a table that has a row for each item and model.
+
+Every way to assign the three is rated by the columns' names and by how their values recur. The best is used
+only if no other comes near it. Otherwise it is offered to the user as a command.
+"""
+
+from itertools import product
+from typing import NamedTuple
+
+from latefusion.errors import InputError
+from latefusion.io.columns.column_names import (
+    names_answer,
+    names_id,
+    names_index,
+    names_label,
+    names_model,
+    names_note,
+    names_truth,
+)
+from latefusion.io.columns.context import Context
+from latefusion.io.columns.profiles import Profile, named, shares_labels, without
+from latefusion.io.columns.recurrence import FEWEST_ROWS, Recurrence
+from latefusion.io.columns.roles import Roles, Stated, unclear
+from latefusion.io.columns.score_columns import class_columns, flag_columns, sum_to_one
+
+MOST_CANDIDATES = 24
+MOST_GRADES = 21  # more distinct fractions than this are scores
+NAME_POINTS = 1.5  # for a column that is named for its role; one that is named for another loses twice this
+CLEAR_LEAD = 1.0
+NEAR_TIE = 0.2
+
+
+class Guess(NamedTuple):
+    points: float
+    ids: list[Profile]
+    model: Profile
+    values: list[Profile]
+
+
+def voter_columns(columns: list[Profile], rows: Recurrence, context: Context) -> list[Profile]:
+    """Those named for who voted. With a row for each item, a "model" may hold labels like any other."""
+    voters = [
+        c for c in named(columns, names_model) if not c.has_fractions and c.name not in context.options.keep
+    ]
+    keys = [column for column in named(columns, names_id) if voters and not column.has_fractions]
+    repeated = [column for column in keys if rows.distinct_share(column) < 1]
+
+    def pairs_with_an_id(voter: Profile) -> bool:
+        if len(repeated) == len(keys) > 0:
+            return True
+        return rows.n_rows >= FEWEST_ROWS and any(rows.is_key_pair(key, voter) for key in repeated)
+
+    return [c for c in voters if not shares_labels(c, without(columns, keys)) or pairs_with_an_id(c)]
+
+
+def has_row_per_vote(stated: Stated, voters: list[Profile], rows: Recurrence) -> bool:
+    """Whether a column that is named for who voted varies within something that could be the item."""
+    varied = [voter for voter in voters if rows.count(voter) > 1]
+    if not varied or stated.ids:
+        return bool(varied) and rows.distinct_share(*stated.ids) < 1
+    others = _candidates(without(stated.free, voters), rows)
+    keys = [column for column in others if not column.has_fractions and not names_answer(column.heading)]
+    return any(
+        rows.is_key_pair(key, voter)
+        or (not rows.determines([key], voter) and not shares_labels(key, others) and rows.count(key) > 1)
+        for key, voter in product(keys, varied)
+    )
+
+
+def long_roles(path: str, stated: Stated, rows: Recurrence, context: Context) -> Roles:
+    guesses = rank_guesses(stated, rows, context)
+    if not guesses:
+        raise InputError(
+            f"{path}: a long table needs a column each for the item, the model and the label. Name them with "
+            "--id-column, --model-column and --label-column."
+        )
+    best, certain = _choose(guesses, stated, rows, context)
+    whole_key = best.ids if stated.ids else _whole_key(best, stated, rows)
+    roles = as_roles(best._replace(ids=whole_key), context)
+    if not certain or whole_key != best.ids:
+        doubt = f"its columns' roles are unclear. It seems to have {roles.describe()}."
+        raise unclear(path, doubt, roles, context)
+    rest = without(stated.free, [*best.ids, best.model, *best.values])
+    whole = [column for column in rest if not column.has_fractions and column.filled]
+    roles.truths = named(whole, names_truth) + [
+        c for c in named(whole, names_label) if rows.determines(best.ids, c)
+    ]
+    if not stated.values:
+        roles.unused = [
+            c
+            for c in without(rest, roles.truths)
+            if c.filled and not names_index(c.heading) and not names_id(c.heading)
+        ]
+    return roles
+
+
+def as_roles(guess: Guess, context: Context) -> Roles:
+    options, (first, *others) = context.options, guess.values
+    graded = options.task == "ordinal" or options.layout == "labels"
+    if first.has_fractions and options.layout == "long" and len(first.distinct) <= MOST_GRADES:
+        graded = graded or not all(
+            cell.startswith(("0", ".", "1.0")) or cell == "1" for cell in first.distinct
+        )
+    scored = others or options.layout in ("scores", "binary") or (first.has_fractions and not graded)
+    return Roles("scores" if scored else "labels", guess.ids, guess.values, guess.model)
+
+
+def rank_guesses(stated: Stated, rows: Recurrence, context: Context) -> list[Guess]:
+    """Best first."""
+    keep = context.options.keep
+    free = [
+        c
+        for c in stated.free
+        if c.name in keep or c.has_fractions or not (names_truth(c.heading) or names_note(c.heading))
+    ]
+    values = stated.values or _score_columns(free, context)
+    free = _candidates(without(free, values), rows)
+    whole = [column for column in free if not column.has_fractions]
+    choices = product(
+        [stated.ids] if stated.ids else [[column] for column in whole],
+        stated.model or whole,
+        [values] if values else [[column] for column in free],
+    )
+    options = [
+        (ids, model, labels)
+        for ids, model, labels in choices
+        if len({*ids, model, *labels}) == len(ids) + 1 + len(labels)
+    ]
+    if len(options) == 1:
+        return [Guess(0, *options[0])]
+    guesses = [Guess(_points(*option, rows), *option) for option in options]
+    return sorted(guesses, key=lambda guess: -guess.points)
+
+
+def _score_columns(columns: list[Profile], context: Context) -> list[Profile]:
+    """The columns of one model's class scores, if the table has such."""
+    if context.options.task == "multilabel":
+        return flag_columns(
+            [c for c in columns if not (names_id(c.heading) or names_model(c.heading))], context.options.keep
+        )
+    fractions = [column for column in columns if column.has_fractions]
+    scores = class_columns(fractions, context.options.keep, one_model=True) if len(fractions) > 1 else []
+    return scores if scores and (sum_to_one(scores) or len(columns) - len(fractions) <= 2) else []
+
+
+def _candidates(columns: list[Profile], rows: Recurrence) -> list[Profile]:
+    """An export has dozens of columns, but few of them vary."""
+    columns = [column for column in columns if column.filled]
+    if len(columns) > 4:
+        columns = [c for c in columns[: 8 * MOST_CANDIDATES] if rows.count(c) > 1 or names_model(c.heading)]
+    half = MOST_CANDIDATES // 2
+    return columns if len(columns) <= MOST_CANDIDATES else columns[:half] + columns[-half:]
+
+
+def _points(ids: list[Profile], model: Profile, values: list[Profile], rows: Recurrence) -> float:
+    """Votes on one item agree more than chance would have it, and more than votes by one model."""
+    within_items = rows.agreement(values[0], *ids)
+    lead = within_items - rows.agreement(values[0], model)
+    by_chance = rows.n_rows >= FEWEST_ROWS and within_items <= rows.agreement(values[0]) + 0.02
+    models_id = names_id(ids[0].heading) and lead < -0.05 and not names_model(model.heading)
+    return _form_points(ids, model, values, rows) + 2 * lead - by_chance - NAME_POINTS * models_id
+
+
+def _form_points(ids: list[Profile], model: Profile, values: list[Profile], rows: Recurrence) -> float:
+    label, item_name = values[0], ids[0].heading
+    names = [
+        names_id(item_name),
+        names_model(model.heading),
+        names_answer(label.heading),
+        -2 * (names_model(item_name) or names_answer(item_name)),
+        -2 * names_answer(model.heading),
+        -2 * (names_model(label.heading) or names_id(label.heading)),
+    ]
+    faults = [
+        2 * (rows.distinct_share(*ids) == 1),  # a row's own number
+        2 * (rows.distinct_share(model) == 1),
+        2 * (1 - rows.distinct_share(*ids, model)),  # repeated votes
+        rows.determines(ids, model),
+        rows.determines([model], ids[0]),
+        2 * rows.determines(ids, label),  # the item's text, or its truth
+        rows.determines([model], label),
+        2 * (rows.distinct_share(label) > 0.5 and rows.n_rows >= FEWEST_ROWS),
+        1.25 * (label.has_fractions and len(values) == 1),  # a confidence, if there is a label too
+        NEAR_TIE / 2 * (rows.count(*ids) < rows.count(model)),
+    ]
+    return NAME_POINTS * sum(names) - sum(faults)
+
+
+def _choose(guesses: list[Guess], stated: Stated, rows: Recurrence, context: Context) -> tuple[Guess, bool]:
+    """The best guess, and whether it is beyond doubt."""
+    best = guesses[0]
+    if context.options.layout == "long" and (usual := _in_usual_order(guesses, stated, rows)):
+        swapped = next((g for g in guesses if g.ids == [usual.model] and g.values == usual.values), usual)
+        return (usual, True) if swapped.points <= usual.points + 2 * NEAR_TIE else (swapped, False)
+
+    def differs(guess: Guess) -> bool:
+        """Two columns that group the rows alike, as an item's id and its address do, are as good."""
+        pairs = zip(_columns(guess), _columns(best), strict=True)
+        return (
+            any(not rows.count(a) == rows.count(a, b) == rows.count(b) for a, b in pairs)
+            or guess.values != best.values
+        )
+
+    rival = next(filter(differs, guesses[1:]), None)
+    passes_over_an_id = (
+        not stated.ids
+        and not names_id(best.ids[0].heading)
+        and any(names_id(c.heading) and c is not best.model for c in stated.free)
+    )
+    return best, (rival is None or best.points - rival.points >= CLEAR_LEAD) and not passes_over_an_id
+
+
+def _in_usual_order(guesses: list[Guess], stated: Stated, rows: Recurrence) -> Guess | None:
+    """Of just three columns: item, model and label from the left, unless names or repeats deny it."""
+    if len({column for guess in guesses for column in _columns(guess)}) > 3:
+        return None
+    forms = [_form_points(guess.ids, guess.model, guess.values, rows) for guess in guesses]
+    for guess, form in zip(guesses, forms, strict=True):
+        item, model, label = (column.position for column in _columns(guess))
+        if (stated.ids or item < model) and model < label and form >= max(forms) - 2 * NEAR_TIE:
+            return guess
+    return None
+
+
+def _columns(guess: Guess) -> tuple[Profile, Profile, Profile]:
+    return guess.ids[0], guess.model, guess.values[0]
+
+
+def _whole_key(guess: Guess, stated: Stated, rows: Recurrence) -> list[Profile]:
+    """Votes seem to repeat if the item takes several columns, such as a question and its turn."""
+    key, label = list(guess.ids), guess.values[0]
+    spare = without(stated.free, [*key, guess.model, *guess.values])
+    while rows.n_rows >= FEWEST_ROWS and rows.distinct_share(*key, guess.model) < 0.95:
+        parts = [
+            column
+            for column in _candidates(without(spare, key), rows)
+            if not column.has_fractions
+            and not names_truth(column.heading)
+            and rows.count(*key, guess.model, column) > 1.2 * rows.count(*key, guess.model)
+            and rows.distinct_share(*key, column) <= 0.75
+        ]
+        if not parts:
+            return guess.ids
+        key.append(max(parts, key=lambda column: rows.agreement(label, *key, column)))
+    return (
+        key
+        if len(key) > 1 and rows.agreement(label, *key) > rows.agreement(label, *guess.ids) + 0.08
+        else guess.ids
+    )

@@ -1,0 +1,125 @@
+"""Whether a table of predictions is long or wide, and what to say about the columns that are left out."""
+
+import shlex
+import statistics
+from collections import Counter
+
+from latefusion.errors import InputError
+from latefusion.io.columns.context import Context
+from latefusion.io.columns.long_roles import (
+    MOST_CANDIDATES,
+    as_roles,
+    has_row_per_vote,
+    long_roles,
+    rank_guesses,
+    voter_columns,
+)
+from latefusion.io.columns.profiles import Profile, shares_labels, without
+from latefusion.io.columns.recurrence import FEWEST_ROWS, Recurrence
+from latefusion.io.columns.roles import Roles, Stated, unclear
+from latefusion.io.columns.wide_roles import wide_roles
+from latefusion.io.formats.table import Block, Table
+from latefusion.io.messages import listed, quoted, warn
+
+
+def prediction_roles(table: Table, columns: list[Profile], block: Block, context: Context) -> Roles:
+    options, path = context.options, table.path
+    stated, rows = Stated.find(path, columns, context), Recurrence(block)
+    voters = voter_columns(stated.free + stated.ids, rows, context)
+    voters = without(voters, stated.ids)
+    if (
+        stated.model
+        or options.layout == "long"
+        or (not options.no_id and has_row_per_vote(stated, voters, rows))
+    ):
+        roles = long_roles(path, stated, rows, context)
+    else:
+        try:
+            roles = wide_roles(table, stated, voters, context)
+        except InputError:
+            _check_not_long(path, stated, [], stated.free, rows, context)
+            raise
+        if roles.model is None:
+            _check_not_long(path, stated, roles.ids, roles.values, rows, context)
+        if roles.layout == "labels" and not stated.values:
+            _check_shared_labels(path, roles.values, context)
+    for column in roles.truths if not stated.values else ():
+        context.left_out_truth(path, f"column {quoted(column.name)}", column.name)
+    roles.truths = stated.truth + roles.truths
+    if roles.unused:
+        warn(
+            f"{path}: left out {listed(column.name for column in roles.unused)}, taken for neither labels "
+            "nor class scores. --ignore confirms that; --keep or --label-column overrules it."
+            + ("" if roles.ids or options.no_id else " Rows go by their order; --id-column names the ids.")
+        )
+    return roles
+
+
+def _check_not_long(
+    path: str, stated: Stated, ids: list[Profile], values: list[Profile], rows: Recurrence, context: Context
+) -> None:
+    """Refuse a table whose ids recur, or two of whose columns pair up as items and models do."""
+    if ids and len(ids[0].distinct) <= 0.7 * len(ids[0].filled) and rows.distinct_share(*ids) <= 0.7:
+        others = [column for column in stated.free if column not in ids and not column.has_fractions]
+        second = next(
+            (
+                c
+                for c in others[:MOST_CANDIDATES]
+                if rows.distinct_share(*ids, c) == 1 > rows.distinct_share(c) and not shares_labels(c, values)
+            ),
+            None,
+        )
+        several_models = sum(shares_labels(column, values) for column in values[:MOST_CANDIDATES]) > 1
+        if second and len(without(values, [second])) and (several_models or context.several_files):
+            key = [*ids, second]
+            doubt = (
+                f"its ids recur, but {listed(column.name for column in key)} together name each row. (If "
+                "one of them is the model, name it with --model-column.)"
+            )
+            raise unclear(path, doubt, Roles("labels", key, []), context)
+    elif stated.ids or stated.values or context.options.layout or not _could_be_long(values, rows):
+        return
+    for guess in rank_guesses(stated, rows, context)[:3]:
+        if (ids and rows.distinct_share(*ids) <= 0.7) or rows.is_key_pair(guess.ids[0], guess.model):
+            roles = as_roles(guess, context)
+            doubt = (
+                f"it seems to have a row for each item and model (--layout long), with {roles.describe()}. "
+                "(If each column is a model, pass --layout labels.)"
+            )
+            raise unclear(path, doubt, roles, context)
+
+
+def _could_be_long(columns: list[Profile], rows: Recurrence) -> bool:
+    """Numbered items and models overlap numbered classes, but outnumber them."""
+    whole = [
+        column
+        for column in columns[: 8 * MOST_CANDIDATES]
+        if len(column.distinct) > 1 and not column.has_fractions
+    ]
+    if not 2 <= len(whole) <= 2 * MOST_CANDIDATES or len(columns) < 3:
+        return False
+    counts = [len(column.distinct) for column in whole]
+    if rows.n_rows >= FEWEST_ROWS and max(counts) > 2 * min(counts):
+        return True
+    return sum(not shares_labels(column, whole) for column in whole) > 1
+
+
+def _check_shared_labels(path: str, columns: list[Profile], context: Context) -> None:
+    """A count or a fold's number can overlap numbered classes, but mostly lies outside them."""
+    users = Counter(label for column in columns for label in column.distinct)
+    own = {
+        c: sum(users[cell] == 1 for cell in c.filled) / len(c.filled)
+        for c in columns
+        if len(c.filled) >= 2 * FEWEST_ROWS
+    }
+    if len(own) < 3 or statistics.median(own.values()) > 0.05:
+        return
+    for column, share in own.items():
+        if 1 / 3 < share < 1 and column.name not in context.options.keep:
+            doubt = (
+                f"column {quoted(column.name)} does not look like a model: {share:.0%} of its values are in "
+                "no other column. (If it is one, pass --keep.)"
+            )
+            raise InputError(
+                f"{path}: {doubt} {context.options.rerun_with(shlex.join(['--ignore', column.name]))}"
+            )

@@ -1,0 +1,105 @@
+"""JSON Lines, and JSON that holds a list of records. Numbers are kept as they were typed."""
+
+import json
+from collections.abc import Callable, Collection, Iterator
+from typing import Any
+
+import pyarrow as pa
+
+from latefusion.errors import InputError
+from latefusion.io.formats.cell_text import is_number
+from latefusion.io.formats.table import NESTED, HeldTable, Table
+from latefusion.io.formats.text_file import TextFile
+from latefusion.io.limits import check_size
+
+Record = dict[str, Any]
+_DECODER = json.JSONDecoder(
+    parse_float=str, parse_int=str, parse_constant=lambda name: name.replace("NaN", "")
+)
+
+
+def read_records(file: TextFile, is_familiar: Callable[[str], bool], wanted: Collection[str]) -> Table:
+    """A nested field is the column `outer.inner`. One list of records inside each record gives a row each."""
+    with file.open() as (_, text):
+        values = list(_values(file.path, text.read().removeprefix("\ufeff")))
+    if len(values) == 1:
+        values = [(at + 1, record) for at, record in enumerate(_unwrapped(values[0][1], is_familiar))]
+        unit = "record"
+    else:
+        unit = "line"
+    if not _are_records([record for _, record in values]):
+        raise InputError(
+            f"{file.path} is JSON, but not records. Save one object for each row, as "
+            'DataFrame.reset_index().to_json(orient="records") does.'
+        )
+    inner = _inner_list([record for _, record in values], wanted)
+    numbers, rows = [], []
+    for number, record in values:
+        for row in [record | {inner: entry} for entry in record.get(inner) or [None]] if inner else [record]:
+            numbers.append(number)
+            rows.append(row if all(type(cell) is str for cell in row.values()) else dict(_fields(row, "")))
+    names = list(dict.fromkeys(name for row in rows for name in row))
+    check_size(file.path, "columns", len(names), "Give every record the same fields.")
+    columns = [pa.array([row.get(name, "") for row in rows], pa.string()) for name in names]
+    return HeldTable(file.path, [name.strip() for name in names], columns, unit, numbers)
+
+
+def _values(path: str, text: str) -> Iterator[tuple[int, Any]]:
+    """Each JSON value of the text, with its first line."""
+    at, line = 0, 1
+    while (start := json.decoder.WHITESPACE.match(text, at).end()) < len(text):  # type: ignore[attr-defined]
+        line += text.count("\n", at, start)
+        try:
+            value, at = _DECODER.raw_decode(text, start)
+        except json.JSONDecodeError as error:
+            raise InputError(
+                f"{path}, line {error.lineno} is not valid JSON ({error.msg}). Correct it."
+            ) from None
+        yield line, value
+        line += text.count("\n", start, at)
+
+
+def _unwrapped(value: Any, is_familiar: Callable[[str], bool]) -> list[Any]:
+    """The records of a file that is one value: a list, an object round a list, or a single record."""
+    if not isinstance(value, dict):
+        return value if isinstance(value, list) else []
+    lists = [entry for entry in value.values() if isinstance(entry, list)]
+    if len(lists) == len(value) and len(set(map(len, lists))) == 1 and not any(map(_are_records, lists)):
+        return [dict(zip(value, cells, strict=True)) for cells in zip(*lists, strict=True)]
+    if any(is_familiar(name) and isinstance(cell, str) for name, cell in value.items()) and not any(
+        map(_are_records, lists)
+    ):
+        return [value]
+    held = list(filter(_are_records, lists))
+    return held[0] if len(held) == 1 else []
+
+
+def _are_records(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(entry, dict) for entry in value)
+
+
+def _inner_list(records: list[Record], wanted: Collection[str]) -> str | None:
+    """The field that lists several records, such as an item's annotations: a wanted one, or the first."""
+    fields = dict.fromkeys(
+        name
+        for record in records
+        for name, cell in record.items()
+        if type(cell) is list and _are_records(cell[1:])
+    )
+    lists = [name for name in fields if all(isinstance(record.get(name) or [], list) for record in records)]
+    return next((name for name in lists if not wanted or any(w.startswith(f"{name}.") for w in wanted)), None)
+
+
+def _fields(value: Any, name: str) -> Iterator[tuple[str, str]]:
+    if isinstance(value, dict):
+        for key, cell in value.items():
+            yield from _fields(cell, f"{name}.{key}" if name else key)
+    elif not isinstance(value, list):
+        if value is not None:
+            yield name, json.dumps(value) if isinstance(value, bool) else value
+    elif len(value) == 1:
+        yield from _fields(value[0], name)
+    elif value and all(isinstance(cell, str) and is_number(cell) for cell in value):
+        yield from _fields(dict(enumerate(value)), name)
+    elif value:
+        yield name, NESTED
