@@ -53,6 +53,8 @@ def test_labels_in_a_mapping_keep_their_type():
     ("models", "message"),
     [
         ({}, "empty"),
+        ({"a": {"item": 1}}, "must be an array"),
+        ({"a": ["x"], "b": [0.2]}, "'b' gives scores"),
         ({"a": [1, 2], "b": [1]}, r"'b' has the shape \(1,\)"),
         ({"a": TRUTH, "b": SCORES[:, 0]}, "'b'"),
     ],

@@ -87,6 +87,12 @@ def test_repeated_votes_become_the_most_frequent_label_or_the_last_of_them():
         from_long(pd.concat([crowd()[0], crowd()[0][:2]]))
 
 
+@pytest.mark.parametrize(("column", "what"), [("task", "items"), ("worker", "models"), ("label", "classes")])
+def test_names_that_differ_only_by_case_are_pointed_out(column, what):
+    with pytest.warns(FusionWarning, match=f"'Ann' and 'ann' are read as two {what}"):
+        from_long({"task": [1, 1], "worker": [1, 2], "label": [0, 0]} | {column: ["ann", "Ann"]})
+
+
 def test_the_estimators_classes_and_missing_apply():
     frame, _ = crowd()
     model = MajorityVote(classes=[7, 1, 0], missing=2).fit(from_long(frame))

@@ -41,10 +41,11 @@ WARNED = {
     "one model's classes": (PROBABILITIES[:, 0], "one model's probabilities"),
 }
 REFUSED = {
-    "long table": (NAMED, "from_long"),
-    "short long table": (NAMED[NAMED["task"].isin(["t0", "t1"])], "from_long"),
-    "numbered long table": (LONG.sample(frac=0.9, random_state=0), "from_long"),
-    "with a row number": (LONG.reset_index(), "from_long"),
+    "long table by its names": (LONG[:3].assign(seconds=0.5), "from_long"),
+    "long table": (NAMED.to_numpy(), "from_long"),
+    "short long table": (NAMED[NAMED["task"].isin(["t0", "t1"])].to_numpy(), "from_long"),
+    "numbered long table": (LONG.sample(frac=0.9, random_state=0).to_numpy(), "from_long"),
+    "with a row number": (LONG.reset_index().to_numpy(), "from_long"),
     "free text": (np.arange(60).astype(str).reshape(30, 2), "free text"),
     "classes before models": (PROBABILITIES.swapaxes(1, 2), "classes last"),
     "items last": (PROBABILITIES.transpose(2, 1, 0), "classes last"),

@@ -54,7 +54,11 @@ def _stacked(models: Mapping[Any, Any]) -> Unpacked:
     arrays = {name: array[:, 0] if array.shape[1:] == (1,) else array for name, array in arrays.items()}
     first = next(iter(arrays))
     for name, array in arrays.items():
-        if array.shape != arrays[first].shape or array.ndim not in (1, 2):
+        if array.ndim not in (1, 2):
+            raise InputError(
+                f"Model {name!r} must be an array, a list or a Series: labels (items,) or scores (items, classes)."
+            )
+        if array.shape != arrays[first].shape:
             raise InputError(
                 f"Model {name!r} has the shape {array.shape}, and {first!r} has {arrays[first].shape}. Give "
                 "every model labels (items,), or every model scores (items, classes), for the same items."
@@ -68,10 +72,13 @@ def _stacked(models: Mapping[Any, Any]) -> Unpacked:
     }
     _align(arrays, columns, axis=1)
     kinds = {array.dtype.kind for array in arrays.values()}
-    as_numbers = kinds <= set("fiub") and (
-        arrays[first].ndim == 2 or any(has_fractions(array[:, None], None) for array in arrays.values())
-    )
+    scored = [
+        name for name, array in arrays.items() if array.ndim == 2 or has_fractions(array[:, None], None)
+    ]
+    as_numbers = bool(scored) and kinds <= set("fiub")
     stacked = np.stack(list(arrays.values()), axis=1, dtype=None if len(kinds) == 1 or as_numbers else object)
+    if scored and stacked.ndim == 2 and not has_fractions(stacked, None):
+        raise InputError(f"Model {scored[0]!r} gives scores, and another gives text. Pass one form for all.")
     named = next((labels.check_classes(index, None) for index in columns.values()), None)
     return Unpacked(stacked, tuple(map(str, models)), named)
 

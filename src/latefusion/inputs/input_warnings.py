@@ -66,14 +66,16 @@ def outsiders(label_sets: Sequence[set[Any]]) -> list[int]:
 
 
 def check_spellings(classes: Array) -> None:
-    first: dict[str, Any] = {}
     for label in classes.tolist() if classes.dtype.kind in "OU" else ():
-        text = str(label).strip().casefold()
-        if not text:
+        if not str(label).strip():
             warn(f"{label!r} is read as a class. If it stands for no vote, pass missing={label!r}.")
-        elif first.setdefault(text, label) is not label:
-            warn(
-                f"{first[text]!r} and {label!r} are read as two classes. Spell them alike, or confirm it by "
-                "naming every class with classes=."
-            )
+    check_twins(classes, "classes", "Spell them alike, or confirm it by naming every class with classes=.")
+
+
+def check_twins(names: Array, what: str, cure: str = "If they are one, spell them alike.") -> None:
+    """Names that differ only by case, type or the spaces around them."""
+    first: dict[str, Any] = {}
+    for name in names.tolist() if names.dtype.kind in "OU" else ():
+        if first.setdefault(str(name).strip().casefold(), name) is not name:
+            warn(f"{first[str(name).strip().casefold()]!r} and {name!r} are read as two {what}. {cure}")
             return

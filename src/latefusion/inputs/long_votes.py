@@ -61,6 +61,8 @@ def from_long(
             "its most frequent label, or the last of them in a tie."
         )
     input_warnings.check_spellings(classes)
+    input_warnings.check_twins(ids, "items")
+    input_warnings.check_twins(names, "models")
     check_reading(batch, LONG_TABLE_CURES)
     return replace(batch, items=ids)
 

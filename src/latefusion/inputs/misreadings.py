@@ -21,6 +21,7 @@ FEWEST_ROWS = 6  # with fewer, even an exact pattern may be chance
 FEWEST_VOTES = 20
 FEWEST_SHARED_ITEMS = 50  # to judge agreement by
 
+LONG_COLUMNS = ("task", "worker", "label")  # the defaults of `from_long`
 _FROM_LONG = "from_long(frame, item=..., model=..., label=...)"
 PYTHON_CURES = {
     "long_table": f"If each row is one vote, pass {_FROM_LONG}. If not, spell the models' labels alike.",
@@ -63,6 +64,9 @@ def find_misreadings(batch: Predictions) -> Iterator[Misreading]:
     """The first sign found, if any. A mistake often shows several, and the first names it best."""
     if not len(batch) or not batch.n_classes:
         return
+    if not batch.is_sparse and set(LONG_COLUMNS) <= set(batch.layout.model_names or ()):
+        yield Misreading("long_table", f"the columns {', '.join(LONG_COLUMNS)} are not models", certain=True)
+        return
     rows = _spread(len(batch), SAMPLE_ITEMS)
     sample = batch[rows] if batch.is_sparse else Predictions(batch.layout, batch.votes[rows])
     signs = {"labels": _label_signs, "binary": _binary_signs, "scores": _score_signs}[batch.layout.kind]
@@ -72,7 +76,6 @@ def find_misreadings(batch: Predictions) -> Iterator[Misreading]:
 
 def _label_signs(batch: Predictions, sample: Predictions) -> Iterator[Misreading]:
     totals = sample.class_votes()
-    # Labels that are read from a file are text, so "-1" must count as -1 does.
     numbers = _whole_numbers(batch.layout.classes)
     if not batch.is_sparse and numbers is not None and numbers.min() >= 0 and sample.present.all():
         sums = numbers[sample.votes].sum(axis=1)
@@ -234,9 +237,11 @@ def _spread(n_items: int, count: int) -> Ints | slice:
 
 
 def _whole_numbers(classes: Array) -> Ints | None:
+    """Labels that are read from a file are text, so "-1" must count as -1 does."""
     try:
-        return None if classes.dtype.kind not in "iufOU" else classes.astype(np.int64)
-    except (ValueError, TypeError, OverflowError):
+        with np.errstate(invalid="raise"):
+            return None if classes.dtype.kind not in "iufOU" else classes.astype(np.int64)
+    except (ValueError, TypeError, ArithmeticError):
         return None
 
 

@@ -167,11 +167,11 @@ def test_an_answer_that_is_no_fused_scores_is_refused(answer, message):
         fuse(SCORES, type("Broken", (FusionMethod,), {"transform": lambda self, scores: answer}))
 
 
-@pytest.mark.parametrize("model", [Median(), Doubled(skip=1), Contrary()], ids=repr)
+@pytest.mark.parametrize("model", [Median(), build_method(Doubled, skip=1, missing=-1), Contrary()], ids=repr)
 def test_a_subclass_loads_as_itself(model, tmp_path):
     model.fit(SCORES, TRUTH).save(tmp_path / "model")
     copy = load(tmp_path / "model")
-    assert type(copy) is type(model)
+    assert (type(copy), copy.missing) == (type(model), model.missing)
     assert_array_equal(copy.transform(SCORES), model.transform(SCORES))
 
 

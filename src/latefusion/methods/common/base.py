@@ -171,7 +171,7 @@ class FusionMethod(ClassifierMixin, BaseEstimator):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fitted model as arrays with a format version. `latefusion.load` reads it."""
         state = self.learned_state()
-        model_files.write_model(path, method_of(self).name, self.get_params(deep=False), state)
+        model_files.write_model(path, method_of(self).name, model_files.options_of(self), state)
 
     def learned_state(self) -> dict[str, Any]:
         """What `save` writes beside the options: arrays, numbers, text, and lists and dicts of them."""

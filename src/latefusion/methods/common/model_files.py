@@ -67,10 +67,16 @@ def is_state(name: str) -> bool:
     return name.endswith("_") and not name.startswith("_")
 
 
+def options_of(model: Any) -> dict[str, Any]:
+    """The constructor's options, and `classes` and `missing` even if it does not take them."""
+    reading = {name: value for name, value in vars(model).items() if name in ("classes", "missing")}
+    return reading | model.get_params(deep=False)
+
+
 def state_of(model: Any) -> dict[str, Any]:
     """The learned state, declared or not. Whatever else a fit has left would be lost, and so is refused."""
     declared = {name: getattr(model, name) for name in _declared_state(type(model))}
-    unfitted = vars(type(model)(**model.get_params(deep=False)))
+    unfitted = vars(type(model)(**model.get_params(deep=False))) | options_of(model)
     for name, value in vars(model).items():
         was_set = name not in unfitted or (unfitted[name] is None and value is not None)
         if was_set and not is_state(name) and not name.startswith("_"):
