@@ -97,6 +97,11 @@ def test_sound_predictions_of_many_shapes_show_no_sign():
             assert not list(find_misreadings(parse(form, check=False))), (seed, form.shape)
 
 
+def test_a_random_and_a_constant_model_among_many_classes_are_no_long_table():
+    votes = noisy_labels(4000, (0.8, 0.8, 0, 0), n_classes=1000)[0]
+    assert not list(find_misreadings(parse(np.insert(votes, 0, 7, axis=1), check=False)))
+
+
 @pytest.mark.parametrize("load", [load_breast_cancer, load_iris])
 def test_a_soft_voting_classifier_feeds_a_method(load):
     x, y = load(return_X_y=True)

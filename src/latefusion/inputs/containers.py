@@ -56,7 +56,7 @@ def _stacked(models: Mapping[Any, Any]) -> Unpacked:
     for name, array in arrays.items():
         if array.ndim not in (1, 2):
             raise InputError(
-                f"Model {name!r} must be an array, a list or a Series: labels (items,) or scores (items, classes)."
+                f"Model {name!r} must be an array of labels (items,) or of scores (items, classes)."
             )
         if array.shape != arrays[first].shape:
             raise InputError(

@@ -109,6 +109,9 @@ def _has_item_and_model_columns(batch: Predictions, sample: Predictions) -> bool
         return True  # no two columns share a value
     if len(batch) < 2 * FEWEST_ROWS or sizes.max() < 2 * sizes.min() or sizes.max() < 4:
         return False
+    varied = votes[:, 2 * sizes >= sizes.max()].T
+    if any((one == other).mean() > 0.35 for one, other in combinations(varied, 2)):
+        return False  # two real models, whatever the others are
     # Numbered items and models share values with the labels. But each repeats, and no pair of them does.
     columns = batch.votes.T.astype(np.int64)
     counts = [np.count_nonzero(np.bincount(column + 1)) for column in columns]
@@ -141,7 +144,7 @@ def _binary_signs(batch: Predictions, sample: Predictions) -> Iterator[Misreadin
         and sums_to_one(positive, axis=0)
     ):
         yield Misreading("other_axis", "the probabilities sum to one along the axis of the items")
-    margins = np.flatnonzero(~batch.layout.is_probability)
+    margins = np.flatnonzero(~batch.layout.is_probability).tolist()
     suspects = [at for at in margins if _is_one_sided(sample.votes[:, at], 1)]
     if found := [at for at in suspects if _is_one_sided(batch.votes[:, at], FEWEST_VOTES)]:
         yield Misreading(
@@ -211,7 +214,7 @@ def _agree_plainly(sample: Predictions) -> bool:
     left, right = sample.votes[:, :-1], sample.votes[:, 1:]
     voted = left != NO_VOTE
     gain = np.count_nonzero((left == right) & voted) - np.count_nonzero((left == right[::-1]) & voted)
-    return gain > 0.25 * left.size
+    return bool(gain > 0.25 * left.size)
 
 
 def _agreement(group: Ints, voted: Ints, n_classes: int) -> tuple[float, float, int]:

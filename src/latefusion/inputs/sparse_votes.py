@@ -34,7 +34,7 @@ class SparsePredictions(Predictions):
 
     table: Any  # SciPy's compressed rows, (n, m), of each vote's class position plus one
     items: Array | None = None  # (n,) the items' ids, where they came from a long table
-    votes: Ints = field(init=False, default=cached_property(_dense_votes))  # type: ignore[assignment]
+    votes: Ints = field(init=False, default=cached_property(_dense_votes))  # type: ignore[arg-type]
 
     @staticmethod
     def of(

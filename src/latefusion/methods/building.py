@@ -43,7 +43,7 @@ def build_method(method: Any, /, **options: Any) -> FusionMethod:
         for option in options.keys() - parameters.keys():
             raise InputError(unknown_name(f"{kind.__name__} option", option, parameters))
     model = method(**options) if method is kind else clone(method, safe=False)
-    vars(model).update({} if method is kind else options)
+    model.__dict__.update({} if method is kind else options)
     model = model if isinstance(model, FusionMethod) else Adapter(model)
-    vars(model).update(reading)
+    model.__dict__.update(reading)
     return model

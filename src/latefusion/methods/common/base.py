@@ -182,7 +182,7 @@ class FusionMethod(ClassifierMixin, BaseEstimator):
         """Take over a `learned_state`. One that is incomplete is refused."""
         with self._all_or_nothing():
             self._forget()
-            vars(self).update(self._migrated(state))
+            self.__dict__.update(self._migrated(state))
             model_files.check_state(self)
             if self._fuses_in_chunks():  # one item shows a part that is lost, or of the wrong shape
                 self._fuse(Predictions.example(self.layout_))
