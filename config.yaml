@@ -30,6 +30,36 @@ sources:
   voc2007: { shards: 4 }
   ucf101: { shards: 32 }
   ccv: {}
+  # These three have no download address here. A suite uses them when data_dir has their files.
+  cifar100_networks:
+    kind: predictions
+    title: CIFAR-100 (network outputs)
+    files: [predictions/cifar100_cnn4.npz]
+    optional: true
+    credit: Krizhevsky, Nair and Hinton. Stored outputs by Gupta and Ramdas (AIgen/df-posthoc-calibration, MIT).
+    caveat: Four networks' stored outputs on the official test images stand for SVM scores. Each split tests on half.
+  mfeat:
+    kind: matrices
+    title: Multiple Features digits
+    items: 2000
+    labels: views/mfeat.npz:truth
+    features:
+      profiles: views/mfeat.npz:fac
+      fourier: views/mfeat.npz:fou
+      karhunen_loeve: views/mfeat.npz:kar
+      morphology: views/mfeat.npz:mor
+      pixels: views/mfeat.npz:pix
+      zernike: views/mfeat.npz:zer
+    optional: true
+    credit: Duin (UCI), as copied in ChuanbinZhang/Multi-view-datasets.
+  scene15:
+    kind: matrices
+    title: Scene-15
+    items: 4485
+    labels: views/scene15.npz:truth
+    features: { view0: "views/scene15.npz:view0", view1: "views/scene15.npz:view1", view2: "views/scene15.npz:view2" }
+    optional: true
+    credit: Images by Lazebnik et al. Features from weilyshmtu/Multi-view-DataSets.
   # Public sets of stored predictions.
   crowd__adult: {}
   crowd__cf: {}
@@ -108,10 +138,7 @@ suites:
   compact:
     title: Real datasets, with networks small enough for two CPU cores
     caveats:
-      - Four stages of ResNet-18 and ResNet-50, HOG and colour stand for the paper's eight ImageNet views.
-      - >-
-        HOG and colour are far weaker than any view of the paper. They cost ASF most: their scores are centred,
-        so its normalisation gives them more say than the networks. Its loss to HCMF comes from those two views.
+      - Four stages of ResNet-18 and ResNet-50 stand for the paper's eight ImageNet views.
       - On CIFAR-10, four ResNets (weights by Yerlan Idelbayev, BSD-2) stand for the paper's 14 networks.
       - &in_sample >-
         The CIFAR networks were trained on the training items, so even out-of-fold SVM scores of those are
@@ -119,10 +146,11 @@ suites:
       - Wikipedia's views are its published SIFT and text features, where the paper ran CNNs on its images.
       - The grids of RCEC, RLF and GRLF are smaller than the papers'.
       - The ranking experiment uses distances from our own views, not the poster's seven published matrices.
-    datasets: [flowers17, pascal_sentence, cifar10, wikipedia]
+    datasets: [cifar10, cifar100_networks, pets, flowers17, pascal_sentence, wikipedia]
     views:
-      flowers17: [imagenet_small]
-      pascal_sentence: [imagenet_small]
+      pets: [imagenet_stages]
+      flowers17: [imagenet_stages]
+      pascal_sentence: [imagenet_stages]
       cifar10: [cifar10_small]
       wikipedia: [sift, lda]
     methods: *all_methods
@@ -134,7 +162,7 @@ suites:
       grlf: { lam: [4, 8], gamma: [0.3, 1] }
     synthetic: { draws: 20 }
     scaling: full
-    sensitivity: [flowers17, pascal_sentence, cifar10, wikipedia]
+    sensitivity: [cifar10, pets, flowers17, pascal_sentence, wikipedia]
     feature_fusion:
       methods: *table5_methods
       views: { cifar10: [cifar10_small] }
@@ -183,6 +211,23 @@ suites:
         name: flowers17_handcrafted
         title: Flowers 17, our hand-crafted views
         views: [hog, colour, lbp]
+      - <<: *flowers17_ranking
+        name: flowers17_like
+        title: Flowers 17, seven like views
+        views: [imagenet_early, hog, colour, lbp]
+        like_views: { count: 7, level: 0.7 }
+      - <<: *flowers17_ranking
+        name: mfeat
+        title: Multiple Features digits
+        dataset: mfeat
+        views: [profiles, fourier, karhunen_loeve, morphology, pixels, zernike]
+      - <<: *flowers17_ranking
+        name: scene15
+        title: Scene-15
+        dataset: scene15
+        views: [view0, view1, view2]
+        lam: [4, 8]
+        gamma: [0.3, 1]
 
   paper:
     title: The papers' datasets and networks

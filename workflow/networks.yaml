@@ -148,6 +148,9 @@ views:
 
 view_sets:
   digits_small: [digits_sresnet5.pool, digits_resnet8.pool, digits_resnet14.pool, hog]
+  imagenet_stages: [resnet18.layer3, resnet18.layer4, resnet50.layer3, resnet50.layer4]
+  imagenet_early: [resnet18.maxpool, resnet18.layer1.0, resnet18.layer1.1,
+    resnet50.maxpool, resnet50.layer1.0, resnet50.layer1.1]
   imagenet_small: [resnet18.layer3, resnet18.layer4, resnet50.layer3, resnet50.layer4, hog, colour]
   cifar10_small: [cifar10_resnet20.pool, cifar10_resnet32.pool, cifar10_resnet44.pool, cifar10_resnet56.pool]
 

@@ -70,7 +70,7 @@ rule rank:
         runtime=request(20, per_input_gb=200),
     params:
         views=lambda wildcards: ranking_run(wildcards)["views"],
-        grids=ranking_settings("cost", "lam", "gamma"),
+        grids=ranking_settings("cost", "lam", "gamma", "like_views"),
         code=fingerprint("pipeline.experiments.ranking.methods"),
     script:
         "../scripts/rank.py"

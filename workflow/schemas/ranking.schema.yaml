@@ -16,3 +16,10 @@ items:
     cost: { type: array, minItems: 1, items: { type: number, exclusiveMinimum: 0 } }
     lam: { type: array, minItems: 1, items: { type: number, exclusiveMinimum: 1 } }
     gamma: { type: array, minItems: 1, items: { type: number, minimum: 0 } }
+    like_views:
+      type: object
+      additionalProperties: false
+      required: [count, level]
+      properties:
+        count: { type: integer, minimum: 1 }
+        level: { type: number, minimum: 0, maximum: 1 }

@@ -49,13 +49,14 @@ additionalProperties:
     encoding: { type: string }
   dependentRequired:
     truth: [files]
-    optional: [files]
+    optional: [kind]
     caveat: [files]
     features: [kind, labels]
     distances: [kind, labels]
     parts: [kind, labels]
     splits: [kind, labels]
   dependentSchemas:
+    optional: { properties: { kind: { enum: [predictions, matrices] } } }
     labels: { required: [kind], properties: { kind: { enum: [matrices] } } }
     files: { required: [kind], properties: { kind: { enum: [predictions] } } }
   allOf:

@@ -157,6 +157,23 @@ def test_the_measurement_holds_each_classs_precision_on_the_test_items(finished)
     np.testing.assert_allclose(deepest["map"][-len(means) :], means)
 
 
+def test_views_of_like_strength_are_chosen_on_the_validation_items_and_fused_alone(finished, tmp_path):
+    split, folder = finished[2][0], finished[2][0].parent
+    grids = Grids((1,), (3,), (1,))
+
+    def ranked(views, grids):
+        write_rankings(
+            split, {view: folder / f"{view}.npz" for view in views}, tmp_path / "r.npz", grids, threads=1
+        )
+        stored = read_arrays(tmp_path / "r.npz", "rankings")
+        return dict(zip(stored["methods"], stored["scores"], strict=True))
+
+    chosen = ranked(["good $1", "noise", "fair"], replace(grids, like_views={"count": 2, "level": 0.4}))
+    assert list(chosen)[:3] == ["view:noise", "view:fair", "view:good $1"]
+    for method, scores in ranked(["noise", "fair"], grids).items():
+        np.testing.assert_array_equal(chosen[method], scores)
+
+
 def test_the_table_and_figures_are_drawn_from_the_measurement(finished):
     measurement = finished[0]
     results = Results({"narrowed": []}, {"ranking": {"toy": measurement}})

@@ -93,7 +93,10 @@ def describe(name: str, settings: Settings, data_dir: Path | None = None) -> Dat
         raise InputError(f"sources.{name}: {unknown_name('kind', kind, DATASETS)}")
     dataset = DATASETS[kind]
     settings = {**dataset.settings, **settings}
-    needed = prediction_sources.named_paths(settings, data_dir) if settings.get("optional") else {}
+    own_matrices = local.own_matrices(settings, data_dir)
+    needed = [Path(matrix["file"]) for matrix in own_matrices.values()]
+    if settings.get("optional") and "files" in settings:
+        needed += prediction_sources.named_paths(settings, data_dir).values()
     return replace(
         dataset,
         title=settings.get("title", dataset.title if kind == name else name),
@@ -101,10 +104,10 @@ def describe(name: str, settings: Settings, data_dir: Path | None = None) -> Dat
         official_split=dataset.finds_split(settings, data_dir)
         if dataset.finds_split
         else dataset.official_split,
-        own_matrices=local.own_matrices(settings, data_dir),
+        own_matrices=own_matrices,
         credit=settings.get("credit", CREDITS.get(kind, "")),
         family=settings.get("family", ""),
-        at_hand=all(path.exists() for path in needed.values()),
+        at_hand=not settings.get("optional") or all(path.exists() for path in needed),
         settings=settings,
     )
 

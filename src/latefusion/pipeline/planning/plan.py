@@ -127,6 +127,7 @@ class Plan:
         ranking = {
             name: {**run, "views": self.expand_views(run["dataset"], run["views"])}
             for name, run in self._runs(settings, "ranking").items()
+            if self.datasets[run["dataset"]].at_hand
         }
         for method, options in settings.get("options", {}).items():
             resolve_method(method, self.config["methods"], options)

@@ -40,9 +40,9 @@ def evaluate_run(
     splits = [RankingSplit.read(path) for path in split_paths]
     rankings = [read_arrays(path, "rankings") for path in ranking_paths]
     labels = manifest.label_matrix()
-    frames = _precisions(manifest, splits, rankings) | _picture(
-        run["views"], manifest.classes[0], rankings[0]
-    )
+    chosen = [_chosen(ranking, "average_late_fusion").get("views") for ranking in rankings]
+    picture = _picture(chosen[0] or run["views"], manifest.classes[0], rankings[0])
+    frames = _precisions(manifest, splits, rankings) | picture
     for frame in frames.values():
         frame.insert(0, "run", run["name"])
     frames["runs"] = pd.DataFrame(
@@ -54,6 +54,9 @@ def evaluate_run(
         }
     )
     notes = [_description(run, splits[0], rankings[0]["metrics"]), *dataset_notes(manifest)]
+    if chosen[0]:
+        sets = "; ".join(dict.fromkeys(map(", ".join, chosen)))
+        notes.append(f"{run['title']} fuses the views that each split chose on its validation items: {sets}.")
     if len(manifest.ranking_splits) > len(splits):
         notes.append(
             f"{run['title']} uses {len(splits)} of {len(manifest.ranking_splits)} given splits. "
@@ -112,13 +115,17 @@ def _description(run: dict[str, Any], split: RankingSplit, metrics: Array) -> st
     return f"{run['title']}: {ORIGINS[split.origin]} ({sizes} items), and {sources}."
 
 
+def _chosen(ranking: dict[str, Array], method: str) -> dict[str, Any]:
+    return json.loads(ranking["chosen"][ranking["methods"].tolist().index(method)])
+
+
 def _picture(views: list[str], label: str, ranking: dict[str, Array]) -> dict[str, pd.DataFrame]:
     """RLF on a few test items of the first class's problem, spread evenly down its fused list."""
     methods = ranking["methods"].tolist()
     best_first = np.argsort(-ranking["scores"][methods.index("rlf"), :, 0], kind="stable")
     items = best_first[np.unique(np.linspace(0, len(best_first) - 1, PICTURED_ITEMS).round().astype(int))]
     scores: Floats = ranking["scores"][: len(views), items, 0].T
-    lam = Weight(json.loads(ranking["chosen"][methods.index("rlf")])["lam"], relative=True)
+    lam = Weight(_chosen(ranking, "rlf")["lam"], relative=True)
     fused = fuse_order(scores, Settings(lam, n_anchors=len(items)))
     places = np.argsort(fused.order)
     low_rank = fused.low_rank[np.ix_(places, places)].astype(np.float64)

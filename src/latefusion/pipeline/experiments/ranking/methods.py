@@ -21,9 +21,12 @@ from latefusion.pipeline.store import Location, read_arrays, write_arrays
 
 @dataclass(frozen=True)
 class Grids:
+    """What is chosen on the validation items."""
+
     cost: Sequence[float] = (0.1, 1, 10, 100, 1000)
     lam: Sequence[float] = (2, 4, 8, 16, 32, 64)
     gamma: Sequence[float] = (0.1, 0.3, 1, 3, 10, 30)
+    like_views: dict[str, Any] | None = None  # fuse the `count` views whose MAP is nearest to `level`
 
 
 @dataclass(frozen=True)
@@ -45,7 +48,8 @@ def write_rankings(
     stored = {view: read_arrays(path, "distances") for view, path in distances.items()}
     with threadpool_limits(threads):
         ranked = rank(RankingSplit.read(split_path), {view: stored[view]["values"] for view in stored}, grids)
-    views = [ranked[f"view:{view}"] for view in stored]
+    fused = ranked["average_late_fusion"].chosen.get("views", stored)
+    views = [ranked[f"view:{view}"] for view in fused]
     write_arrays(
         output,
         "rankings",
@@ -58,28 +62,31 @@ def write_rankings(
 
 
 def rank(split: RankingSplit, distances: dict[str, Floats], grids: Grids) -> dict[str, Ranked]:
-    """The test scores of each view, under `view:NAME`, and of each method."""
+    """The test scores of each view, under `view:NAME`, and of each method. Fused views come first."""
     rows = np.concatenate([split.train, split.validation, split.test])
     kernels = np.stack([kernel(matrix, split.train, rows) for matrix in distances.values()])
     views = {
         view: _tuned_svm(kernels[position, None], split, grids.cost)
         for position, view in enumerate(progress(distances, "SVMs, views"))
     }
-    best = max(views, key=lambda view: views[view].precision)
-    validation = np.stack([entry.validation for entry in views.values()], axis=1)
-    test = np.stack([entry.test for entry in views.values()], axis=1)
+    fused = _like_views(views, **grids.like_views) if grids.like_views else list(views)
+    if grids.like_views:
+        kernels = kernels[[view in fused for view in views]]
+    best = max(fused, key=lambda view: views[view].precision)
+    validation = np.stack([views[view].validation for view in fused], axis=1)
+    test = np.stack([views[view].test for view in fused], axis=1)
     ranked: dict[str, Ranked] = {
-        **{f"view:{view}": entry for view, entry in views.items()},
+        **{f"view:{view}": views[view] for view in [*fused, *views]},
         "best_view": Ranked(views[best].test, {"view": best, **views[best].chosen}),
         "kernel_average": _tuned_svm(kernels.mean(axis=0, keepdims=True), split, grids.cost),
         "simple_mkl": _tuned_svm(kernels, split, grids.cost),
-        "average_late_fusion": Ranked(expit(test).mean(axis=1), {}),
+        "average_late_fusion": Ranked(expit(test).mean(axis=1), {"views": fused} if grids.like_views else {}),
     }
     del kernels
     log.info("Baselines done")
 
     graphs = [
-        {"distances": [matrix[np.ix_(items, items)] for matrix in distances.values()]}
+        {"distances": [distances[view][np.ix_(items, items)] for view in fused]}
         for items in (split.validation, split.test)
     ]
     shared: dict[str, Any] = {"lam": grids.lam, "scale": "relative", "classes": range(test.shape[2])}
@@ -91,6 +98,11 @@ def rank(split: RankingSplit, distances: dict[str, Floats], grids: Grids) -> dic
         log.info("%s chose %s", name, chosen)
         ranked[name] = Ranked(model.set_params(**chosen).fit_transform(test, **fitting), chosen)
     return ranked
+
+
+def _like_views(views: dict[str, RankedBySVM], count: int, level: float) -> list[str]:
+    nearest = sorted(views, key=lambda view: abs(views[view].precision - level))[:count]
+    return [view for view in views if view in nearest]
 
 
 def _tuned_svm(kernels: Floats, split: RankingSplit, costs: Sequence[float]) -> RankedBySVM:
