@@ -7,7 +7,7 @@ from benchmarks.measure import arguments
 from latefusion.pipeline.provenance import describe_run
 
 MODULES = (
-    "hcmf",
+    "solvers",
     "aggregation",
     "scale",
     "baselines",

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 from threadpoolctl import threadpool_limits
@@ -21,19 +22,19 @@ SPEED_UP, AGREEMENT = 40, 0.999
 
 
 def run(data_dir: Path | None, threads: int) -> Iterator[Row]:
-    """Both solvers get one thread, so that neither one's time includes waiting for small parallel steps."""
-    for name, (n, m, n_classes, accuracy) in SHAPES.items():
+    """With one thread for each solver, then with `threads`."""
+    for count, (name, (n, m, n_classes, accuracy)) in product(sorted({1, threads}), SHAPES.items()):
         scores = correlated_scores(n, m, n_classes, accuracy, seed=0)
         fuse = partial(HCMF().fit_predict, scores)
-        with threadpool_limits(1):
-            labels, seconds = timed(fuse, repeats=3)
+        with threadpool_limits(count):
+            labels, seconds = timed(fuse, repeats=5)
             expected, baseline = timed(
-                partial(HCMF(solver="riemannian").fit_predict, scores), repeats=3 if seconds < 0.1 else 1
+                partial(HCMF(solver="riemannian").fit_predict, scores), repeats=5 if seconds < 0.04 else 1
             )
         equal = float((labels == expected).mean())
         yield Row(
             what=f"HCMF fit and predict, simulated scores shaped like {name} ({n:,} x {m} x {n_classes})",
-            against="warm-started LRGeomCG, same stopping rule, one thread each",
+            against=f"warm-started LRGeomCG, same stopping rule, threads: {count}",
             measured=ratio(baseline, seconds),
             answers=f"{equal:.2%} of labels equal",
             peak_mb=peak_mb(fuse),
