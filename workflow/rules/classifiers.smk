@@ -4,9 +4,6 @@
 include: "functions/classifiers.smk"
 
 
-SCORES_BY_COST = CACHE / "scores{costs}/{dataset}/{view}/{repeat}.npz"
-
-
 rule split:
     """One seeded split of a dataset, with the training labels and folds. It holds no test label."""
     input:
@@ -38,7 +35,7 @@ rule train_svm:
         features=FEATURES,
         split=SPLIT,
     output:
-        scores=SCORES_BY_COST,
+        scores=SCORES,
     log:
         LOGS / "train_svm{costs}/{dataset}/{view}/{repeat}.log",
     wildcard_constraints:

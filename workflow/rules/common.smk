@@ -58,7 +58,7 @@ LOGS = CACHE / "logs"
 MANIFEST = CACHE / "manifests/{dataset}.json"
 FEATURES = CACHE / "features/{dataset}/{view}.npz"
 SPLIT = CACHE / "splits/{dataset}/{repeat}.npz"
-SCORES = CACHE / "scores/{dataset}/{view}/{repeat}.npz"
+SCORES = CACHE / "scores{costs}/{dataset}/{view}/{repeat}.npz"
 
 take_over_console(workflow)
 
@@ -88,7 +88,7 @@ def suite_of(wildcards):
 
 def scores_pattern(suite):
     """Where the SVM scores of a suite are."""
-    return SCORES
+    return path(SCORES, costs=cost_suffix(suite))
 
 
 def view_files(pattern, wildcards, repeats=(0,)):

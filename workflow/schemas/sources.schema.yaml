@@ -34,9 +34,9 @@ additionalProperties:
     caveat: { type: string }
     # The command line's reading flags.
     layout: { enum: [labels, scores, binary, long] }
-    id_column: { type: string }
+    id_column: { $ref: "#/$defs/words" }
     model_column: { type: string }
-    label_column: { type: string }
+    label_column: { $ref: "#/$defs/words" }
     truth_column: { type: string }
     no_id: { type: boolean }
     header: { type: boolean }
@@ -45,7 +45,7 @@ additionalProperties:
     missing: { $ref: "#/$defs/words" }
     classes: { type: array, minItems: 2, items: { type: [string, number] } }
     case: { enum: [ignore, keep] }
-    delimiter: { type: string, minLength: 1, maxLength: 1 }
+    delimiter: { type: string, pattern: "^(.|tab|space)$" }
     encoding: { type: string }
   dependentRequired:
     truth: [files]

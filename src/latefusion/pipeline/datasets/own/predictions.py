@@ -17,7 +17,7 @@ from latefusion.pipeline.datasets.source import Item, Settings, Source
 from latefusion.pipeline.job import log
 from latefusion.pipeline.manifest import Manifest, Part
 
-UNPREDICTED_CLASS = "(a class that no model predicts)"
+NAMED_DELIMITERS = {"tab": "\t", "space": " "}
 
 
 def list_predictions(name: str, settings: Settings, record: store.Location) -> tuple[Manifest, Predictions]:
@@ -26,7 +26,7 @@ def list_predictions(name: str, settings: Settings, record: store.Location) -> t
     with warnings.catch_warnings(record=True) as raised:
         warnings.simplefilter("always", FusionWarning)
         loaded = _read(source)
-    log.info("Read %s", loaded.summary)
+    log.info("%s", loaded.description)
     batch, truth = loaded.predictions, loaded.truth
     assert truth is not None
     notes = [_without_folders(str(one.message), source) for one in raised if one.category is FusionWarning]
@@ -36,16 +36,15 @@ def list_predictions(name: str, settings: Settings, record: store.Location) -> t
         notes.append(
             f"Labelled items that no file of predictions lists are left out: {truth.n_unpredicted:,}."
         )
-    classes = [str(label) for label in batch.layout.classes]
+    classes = [*map(str, batch.layout.classes), *truth.other_classes]
     # No method can learn a class that the models lack, so its items are tested, and count as wrong.
-    parts: dict[int, Part] = {NO_VOTE: "unlabelled", len(classes): "test"}
+    parts: dict[int, Part] = dict.fromkeys(range(batch.n_classes, len(classes)), "test")
+    parts[NO_VOTE] = "unlabelled"
     ids = map(str, range(len(batch))) if loaded.ids is None else loaded.ids.to_pylist()
     items = [
         Item(item, "", [] if label == NO_VOTE else [label], parts.get(label, "pool"))
         for item, label in zip(ids, truth.codes.tolist(), strict=True)
     ]
-    if len(classes) in truth.codes:
-        classes.append(UNPREDICTED_CLASS)
     manifest = source.manifest("predictions", classes, items)
     notes = [*filter(None, [settings.get("caveat")]), *dict.fromkeys(notes), *source.notes]
     return replace(manifest, notes=notes, checksums=_checksums(source)), batch
@@ -81,6 +80,8 @@ def _options(settings: Settings) -> ReadOptions:
             given[key] = tuple(map(str, value))
         elif value is not None:
             given[key] = (str(value),) if default == () else value
+    if given.get("delimiter") in NAMED_DELIMITERS:
+        given["delimiter"] = NAMED_DELIMITERS[given["delimiter"]]
     return ReadOptions(**given)
 
 
