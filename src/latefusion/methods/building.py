@@ -42,8 +42,13 @@ def build_method(method: Any, /, **options: Any) -> FusionMethod:
     if all(parameter.kind is not Parameter.VAR_KEYWORD for parameter in parameters.values()):
         for option in options.keys() - parameters.keys():
             raise InputError(unknown_name(f"{kind.__name__} option", option, parameters))
-    model = method(**options) if method is kind else clone(method, safe=False)
-    model.__dict__.update({} if method is kind else options)
+    if method is kind:
+        model = kind(**options)
+    else:
+        model = clone(method, safe=False)
+        for option in options.keys() - vars(model).keys():
+            raise InputError(f"{kind.__name__} does not store {option}, so pass it to the constructor.")
+        model.__dict__.update(options)
     model = model if isinstance(model, FusionMethod) else Adapter(model)
     model.__dict__.update(reading)
     return model

@@ -150,6 +150,15 @@ def test_a_supervised_class_gets_the_labelled_items_and_its_options(kind):
         fuse(SCORES, kind, skpi=1)
 
 
+def test_an_option_that_an_instance_would_ignore_is_refused():
+    class Renaming(BestModel):
+        def __init__(self, place=1):
+            self.skip = place - 1
+
+    with pytest.raises(InputError, match="does not store place"):
+        fuse(SCORES, Renaming(), y=TRUTH, place=2)
+
+
 def test_a_plain_transform_sees_all_the_items_at_once():
     class Centred(FusionMethod):
         def transform(self, scores):
