@@ -18,6 +18,7 @@ MODULES = (
     "command_line",
     "accuracy",
     "intervals",
+    "few_labels",
 )
 
 

@@ -3,13 +3,16 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from command_line import SCORES, TRUTH, VOTES, error, records, run, write_labels
-from prediction_files import write
+from command_line import SCORES, TRUTH, VOTES, error, records, run, write_labels, write_tags
+from prediction_files import write, write_scores
 from scipy import stats
-from simulate import noisy_labels
+from scipy.special import softmax
+from simulate import noisy_labels, noisy_scores
+from sklearn import metrics as sk
 
 import latefusion
 from latefusion.cli import deadline
+from latefusion.evaluation.metrics import METRICS
 from latefusion.methods.table import METHODS
 
 
@@ -77,3 +80,49 @@ def test_compare_finds_the_truth_among_the_files():
     found, named = (records("compare", *SCORES, *key, *flags) for key in ([TRUTH], [TRUTH, "--truth", TRUTH]))
     assert [row["accuracy"] for row in found] == [row["accuracy"] for row in named] == ["90", "83.3333"]
     assert "--truth" in error("compare", *SCORES)
+
+
+def test_with_rare_positives_the_first_metric_ranks_and_each_is_scikit_learns(tmp_path):
+    scores, truth = noisy_scores(n=400, strengths=(0.5, 1.5, 1), n_classes=2, prior=[0.95, 0.05])
+    chances = softmax(scores + np.array([3, 0]), axis=2)
+    files = write_scores(tmp_path, chances, ["no", "yes"], ids=list(map(str, range(400))))
+    key = write_labels(tmp_path, truth[:, None], np.array(["no", "yes"])[truth])[1]
+    flags = ["--truth", key, "-m", "vote", "-m", "mean", "--metric", "log_loss", "--metric", "auc"]
+    rows = records("compare", *files, *flags, "-o", "-")
+    losses = [float(row["log_loss"]) for row in rows]
+    assert (losses, rows[0]["p_value"], rows[-1]["method"]) == (sorted(losses), "", "vote")
+    by_name = {row["method"]: row for row in rows}
+    for name, given in {"mean": chances.mean(axis=1), "model:m1": chances[:, 1]}.items():
+        row = by_name[name]
+        expected = [sk.log_loss(truth, given), sk.roc_auc_score(truth, given[:, 1])]
+        assert [float(row["log_loss"]), float(row["auc"])] == pytest.approx(expected, abs=1e-5)
+        assert float(row["auc_low"]) < float(row["auc"]) < float(row["auc_high"])
+        assert float(row["accuracy"]) == pytest.approx(100 * (given.argmax(axis=1) == truth).mean())
+    assert rows[-1]["p_value"] == rows[-1]["log_loss_p_value"] != rows[-1]["auc_p_value"]
+    assert "Log loss" in run("compare", *files, *flags).stdout
+
+
+def test_the_help_names_every_metric_and_a_bad_one_gets_one_message():
+    shown = run("compare", "--help").stdout
+    assert [name for name in METRICS if name not in shown] == []
+    assert "Did you mean 'auc'" in error("compare", VOTES, "--truth", TRUTH, "--metric", "acu")
+    assert "--classes" in error("compare", VOTES, "--truth", TRUTH, "--metric", "mae")
+
+
+def test_grades_are_ranked_by_their_error_in_their_own_units(tmp_path):
+    truth = np.tile([10, 20, 40], 10)
+    grades = np.column_stack([truth, truth, truth])
+    grades[0] = 40
+    votes, key = write_labels(tmp_path, grades, truth)
+    rows = records("compare", votes, "--truth", key, "--task", "ordinal", "-m", "vote", "-o", "-")
+    assert [float(row["mae"]) for row in rows] == [1, 1]
+
+
+def test_several_labels_an_item_are_ranked_by_map(tmp_path):
+    files, truth = write_tags(tmp_path)
+    flags = ["--task", "multilabel", "-m", "mean", "-m", "weighting", "-o", "-"]
+    rows = records("compare", *files, "--truth", tmp_path / "key.csv", *flags)
+    by_name = {row["method"]: row for row in rows}
+    chances = np.mean([np.loadtxt(path, delimiter=",", skiprows=1)[:40, 1:] for path in files], axis=0)
+    assert float(by_name["mean"]["map"]) == pytest.approx(sk.average_precision_score(truth[:40], chances))
+    assert float(by_name["weighting"]["macro_f1"]) > 80

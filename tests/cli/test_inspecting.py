@@ -1,7 +1,8 @@
 import numpy as np
-from command_line import records, run, write_labels
+import pandas as pd
+from command_line import error, records, run, write_labels, write_tags
 from prediction_files import write
-from simulate import noisy_labels
+from simulate import biased_judges, noisy_labels
 
 
 def test_inspect_finds_a_planted_copy_and_a_guesser(tmp_path):
@@ -22,3 +23,68 @@ def test_inspect_shows_users_text_as_text(tmp_path):
     assert [text for text in ("[bold]a", "b:smile:", "\\x1b[31mc") if text not in shown] == []
     assert shown.splitlines()[-1].startswith("[/x]")
     assert shown.endswith("cat (1), dog (1), fox (1)\n")
+
+
+def intervals(shown):
+    """Each method's accuracy and interval, from the terminal's table."""
+    rows = [line.replace("*", "").split() for line in shown.splitlines()]
+    return {row[0]: tuple(map(float, (row[1], row[2], row[4]))) for row in rows if row[3:4] == ["to"]}
+
+
+def test_true_labels_overturn_the_ratings_of_judges_who_share_a_bias(tmp_path):
+    labels, truth = biased_judges()
+    votes, key = write_labels(tmp_path, labels, truth[:50])
+    rows = records("inspect", votes, "--truth", key, "-o", "-")
+    assert {row["model"] for row in rows[:2]} == {"d", "e"}
+    for row in rows:
+        right = labels[:, "abcde".index(row["model"])] == truth
+        after, before = (float(row[key]) - 100 * right.mean() for key in ("accuracy", "uncorrected_accuracy"))
+        assert abs(after) < abs(before) / 2
+        assert (int(row["right"]), int(row["labelled"])) == (right[:50].sum(), 50)
+    found = intervals(run("inspect", votes, "--truth", key).stdout)
+    assert found["vote"][1] < 100 * ((labels.sum(axis=1) > 2) == truth).mean() < found["vote"][2]
+    assert found["stacking"][0] > found["auto"][2]
+
+
+def test_with_every_true_label_nothing_is_estimated(tmp_path):
+    labels, truth = noisy_labels(n=100, accuracies=(0.9, 0.7, 0.6), n_classes=2)
+    votes, key = write_labels(tmp_path, labels, truth)
+    rows = records("inspect", votes, "--truth", key, "-o", "-")
+    assert [float(row["accuracy"]) for row in rows] == (labels == truth[:, None]).sum(axis=0).tolist()
+    right = ((labels.sum(axis=1) > 1) == truth).sum()
+    assert intervals(run("inspect", votes, "--truth", key).stdout)["vote"] == (right,) * 3
+
+
+def test_the_next_items_are_filled_in_and_come_back_as_the_truth(tmp_path):
+    labels, truth = noisy_labels(n=400)
+    votes, key = write_labels(tmp_path, labels, truth)
+    forty = records("inspect", votes, "--next", "40")
+    assert ({row["label"] for row in forty}, len({row["id"] for row in forty})) == ({""}, 40)
+    run("inspect", votes, "--next", "30", "-o", key)
+    picks = pd.read_csv(key)
+    picks.assign(label=truth[picks["id"]]).to_csv(key, index=False)
+    assert records("inspect", votes, "--truth", key, "--next", "10") == forty[30:]
+    assert "Warning" not in run("inspect", votes, "--truth", key).stderr
+    assert "do not look picked at random" in run("compare", votes, "--truth", key, "-m", "vote").stderr
+    assert "only 370 items" in run("inspect", votes, "--truth", key, "--next", "999").stderr
+    assert ".csv" in error("inspect", votes, "--next", "5", "-o", tmp_path / "page.html")
+
+
+def test_labelling_only_the_disputed_items_gives_a_warning_and_a_wide_interval(tmp_path):
+    labels, truth = noisy_labels(n=600)
+    votes, key = write_labels(tmp_path, labels, truth)
+    hardest = (
+        pd.DataFrame(records("fuse", votes)).astype({"confidence": float}).nsmallest(40, "confidence").index
+    )
+    pd.Series(truth, name="label")[hardest].to_csv(key, index_label="id")
+    result = run("inspect", votes, "--truth", key)
+    _, low, high = intervals(result.stdout)["auto"]
+    assert "do not look picked at random" in result.stderr and high - low > 70
+
+
+def test_several_labels_an_item_are_rated_one_by_one(tmp_path):
+    files, _ = write_tags(tmp_path)
+    flags = [*files, "--task", "multilabel"]
+    rows = records("inspect", *flags, "--truth", tmp_path / "key.csv", "-o", "-")
+    assert [(row["model"], row["labelled"]) for row in rows] == [(name, "120") for name in "abc"]
+    assert list(records("inspect", *flags, "--next", "3")[0]) == ["id", "x", "y", "z"]

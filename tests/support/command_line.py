@@ -4,6 +4,7 @@ import csv
 import io
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from click.testing import CliRunner
 
@@ -35,3 +36,15 @@ def write_labels(folder, labels, truth, names="abcdefgh"):
     )
     pd.Series(truth, name="label").to_csv(folder / "key.csv", index_label="id")
     return folder / "votes.csv", folder / "key.csv"
+
+
+def write_tags(folder):
+    """Three models' chances of the tags x, y and z for 80 items, and in key.csv the truth of 40."""
+    rng = np.random.default_rng(0)
+    truth = (rng.random((80, 3)) < 0.4).astype(int)
+    pd.DataFrame(truth[:40], columns=list("xyz")).to_csv(folder / "key.csv", index_label="id")
+    paths = [folder / f"{name}.csv" for name in "abc"]
+    for path, noise in zip(paths, (1.5, 2, 3), strict=True):
+        chances = 1 / (1 + np.exp(2 - 4 * truth + noise * rng.standard_normal(truth.shape)))
+        pd.DataFrame(chances, columns=list("xyz")).to_csv(path, index_label="id")
+    return paths, truth

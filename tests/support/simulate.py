@@ -19,3 +19,11 @@ def noisy_scores(n=300, strengths=(2.0,) * 5, n_classes=4, seed=0, prior=None, s
     common = rng.standard_normal((n, 1, n_classes))
     signal = np.eye(n_classes)[truth][:, None, :] * np.asarray(strengths)[:, None]
     return signal + np.sqrt(1 - shared) * own + np.sqrt(shared) * common, truth
+
+
+def biased_judges(n=300):
+    """Three judges follow one decoy, and outvote the two that follow the truth."""
+    rng = np.random.default_rng(0)
+    truth, decoy = rng.integers(2, size=(2, n))
+    follows = np.column_stack([decoy, decoy, decoy, truth, truth])
+    return np.where(rng.random(follows.shape) < 0.9, follows, 1 - follows), truth

@@ -23,6 +23,17 @@ METHOD_LIST = "\b\nMethods:\n" + "\n".join(_method_line(m) for m in METHODS.valu
 truth_column = click.option(
     "--truth-column", metavar="NAME", help="The column of true labels, in the --truth file or in a FILE."
 )
+quiet = click.option(
+    "-q", "--quiet", is_flag=True, help="Print no progress or notes, only warnings and errors."
+)
+time_limit = click.option(
+    "--time-limit",
+    type=click.FloatRange(0, 1e7, min_open=True),
+    default=30,
+    show_default=True,
+    metavar="SECONDS",
+    help="Skip a method that would take longer.",
+)
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -31,7 +42,7 @@ def main() -> None:
     """Combine several classifiers' predictions on the same items into one better answer.
 
     \b
-    A FILE is CSV, TSV (gzipped too), Parquet, .npy, .npz or LIBLINEAR's output:
+    A FILE is CSV, TSV, Parquet, JSON, Excel, MATLAB, .npy, .npz or LIBLINEAR's output:
       a label column per model        id,resnet,vit,svm
       one model's labels              id,label
       one model's class scores        id,cat,dog,fox
@@ -44,14 +55,23 @@ def main() -> None:
 
 @main.command(cls=Command, epilog=METHOD_LIST)
 @click.option("-o", "--output", metavar="FILE", help="A .csv, .tsv, .csv.gz or .parquet.  [default: stdout]")
-@click.option("-m", "--method", metavar="NAME", help="One of the methods below.  [default: auto]")
+@click.option(
+    "-m",
+    "--method",
+    metavar="NAME",
+    help="One of the methods below.  [default: auto; with --truth, stacking]",
+)
 @click.option(
     "--option", "options", multiple=True, metavar="NAME=VALUE", help="An option of the method. Repeatable."
 )
-@click.option("--truth", metavar="FILE", help="True labels of some items, for a method that needs them.")
+@click.option(
+    "--truth", metavar="FILE", help="True labels of some items, to learn from. They come out as given."
+)
 @truth_column
+@click.option("--probabilities", is_flag=True, help="Write a column for each class, named as in the input.")
 @click.option("--save", metavar="MODEL", help="Also save the fitted model.")
 @click.option("--load", metavar="MODEL", help="Apply a saved model, and fit nothing.")
+@quiet
 @reads_files
 def fuse(**flags: Any) -> None:
     """Write each item's fused label: id,label,confidence.
@@ -59,11 +79,13 @@ def fuse(**flags: Any) -> None:
     \b
     Examples:
       latefusion fuse votes.csv
+      latefusion fuse votes.csv --truth some_labels.csv
+      latefusion fuse submissions/*.csv --probabilities -o blend.csv
       latefusion fuse scores/*.csv -o fused.csv --save model.npz
       latefusion fuse new/*.csv --load model.npz
       latefusion fuse votes.csv --method hcmf --option post=ave
     """
-    with Terminal() as terminal:
+    with Terminal(flags.pop("quiet")) as terminal:
         from latefusion.cli import fusing
 
         fusing.run(terminal, **flags)
@@ -76,32 +98,49 @@ def fuse(**flags: Any) -> None:
     "-m", "--method", "methods", multiple=True, metavar="NAME", help="Only this method. Repeatable."
 )
 @click.option(
-    "--time-limit",
-    type=click.FloatRange(0, 1e7, min_open=True),
-    default=30,
-    show_default=True,
-    metavar="SECONDS",
-    help="Skip a method that would take longer.",
+    "--metric",
+    "metrics",
+    multiple=True,
+    metavar="NAME",
+    help="accuracy, balanced_accuracy, macro_f1, log_loss, auc, map or mae. Repeatable; the first ranks.  "
+    "[default: accuracy; map for multilabel; mae for ordinal]",
 )
-@click.option("-o", "--output", metavar="FILE", help="Also write the table, as .csv, .tsv or .parquet.")
+@time_limit
+@click.option(
+    "-o",
+    "--output",
+    metavar="FILE",
+    help="Also write a page as .html, or the table as .csv, .tsv or .parquet.",
+)
+@quiet
 @reads_files
 def compare(**flags: Any) -> None:
-    """Rank the methods by their accuracy on true labels.
+    """Rank the methods on true labels.
 
     Each gets a 95% interval, a paired test against the best, and its time. Methods that learn from true
     labels are cross-validated.
 
     \b
-    Example:
+    Examples:
       latefusion compare scores/*.csv --truth truth.csv
+      latefusion compare scores/*.csv --truth truth.csv --metric auc --metric log_loss -o page.html
     """
-    with Terminal() as terminal:
+    with Terminal(flags.pop("quiet")) as terminal:
         from latefusion.cli import comparing
 
         comparing.run(terminal, **flags)
 
 
 @main.command(cls=Command)
+@click.option("--truth", metavar="FILE", help="True labels of some items, to correct the ratings.")
+@truth_column
+@click.option(
+    "--next",
+    "n_next",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Write only the N items to label next, as a table to fill in and pass as --truth.",
+)
 @click.option(
     "--top",
     type=click.IntRange(0),
@@ -110,20 +149,28 @@ def compare(**flags: Any) -> None:
     metavar="N",
     help="Disputed items to list.",
 )
+@time_limit
 @click.option(
-    "-o", "--output", metavar="FILE", help="Also write the models' table, as .csv, .tsv or .parquet."
+    "-o",
+    "--output",
+    metavar="FILE",
+    help="Also write a page as .html, or the models' table as .csv, .tsv or .parquet.",
 )
+@quiet
 @reads_files
 def inspect(**flags: Any) -> None:
-    """Rate the models without true labels.
+    """Rate the models, with no true labels or a few.
 
     Lists each model's estimated accuracy and weight, near-duplicate models, and the most disputed items.
+    True labels correct the estimates, and give the fused accuracy with a 95% interval.
 
     \b
-    Example:
-      latefusion inspect votes.csv
+    Examples:
+      latefusion inspect votes.csv -o page.html
+      latefusion inspect votes.csv --next 50 -o to_label.csv
+      latefusion inspect votes.csv --truth to_label.csv
     """
-    with Terminal() as terminal:
+    with Terminal(flags.pop("quiet")) as terminal:
         from latefusion.cli import inspecting
 
         inspecting.run(terminal, **flags)

@@ -4,20 +4,30 @@ from typing import Any
 
 import numpy as np
 
-from latefusion.cli.deadline import TooSlow
-from latefusion.cli.methods import obstacle
-from latefusion.cli.scoring import FOLDS, Outcome, best_single_model, score_method
+from latefusion.arrays import Floats
+from latefusion.cli import page
+from latefusion.cli.fused_items import fuse_items
+from latefusion.cli.inspection import inspect_files
+from latefusion.cli.methods import labelled_rows
+from latefusion.cli.scoring import Exam, Outcome
+from latefusion.cli.standings import Figure, Standings
 from latefusion.cli.terminal import Terminal
 from latefusion.errors import InputError
+from latefusion.evaluation.metrics import METRICS, Metric, find_metric, grade_values
 from latefusion.evaluation.repeated_splits import Marks
-from latefusion.inputs.predictions import NO_VOTE, Predictions
+from latefusion.inputs.predictions import Predictions
 from latefusion.io.messages import counted, warn
 from latefusion.io.options import ReadOptions
 from latefusion.io.output import STANDARD_OUTPUT, check_outputs, write_records
 from latefusion.io.reading import Truth, read_files
 from latefusion.methods.table import METHODS, find_method
 
-COLUMNS = ("method", "accuracy", "low", "high", "p_value", "seconds", "items", "cross_validated", "status")
+DEFAULT_METRICS = {
+    "multiclass": ("accuracy",),
+    "multilabel": ("map", "macro_f1"),
+    "ordinal": ("mae", "accuracy"),
+}
+EXPLANATION = "model: is the best single model. Where p is above 0.05, the gap may be chance."
 SUSPICIOUSLY_MANY = 50  # right answers without a miss
 
 
@@ -28,56 +38,101 @@ def run(
     reading: ReadOptions,
     truth: str | None,
     methods: tuple[str, ...],
+    metrics: tuple[str, ...],
     time_limit: float,
     output: str | None,
 ) -> None:
     chosen = [find_method(name) for name in dict.fromkeys(methods or METHODS)]
+    measured = [find_metric(name) for name in dict.fromkeys(metrics or DEFAULT_METRICS[reading.task])]
     if not time_limit > 0:
         raise InputError("--time-limit must be a number of seconds.")
-    check_outputs(output, [*files, truth])
+    check_outputs(output, [*files, truth], page=True)
     loaded = read_files(files, reading, truth=truth, find_truth=True, progress=terminal.progress)
+    terminal.note(loaded.description)
     batch, answers = loaded.predictions, loaded.truth
     assert answers is not None
-    outcomes, skipped = [], {}
-    for at, method in enumerate(chosen):
-        terminal.progress(f"Running {method.name} ({at + 1} of {len(chosen)})")
-        try:
-            if reason := obstacle(method, batch):
-                raise InputError(reason)
-            outcomes.append(score_method(method, batch, answers.codes, time_limit))
-        except TooSlow as slow:
-            skipped[method.name] = f"{slow}; raise --time-limit to run it"
-        except (InputError, MemoryError) as refusal:
-            skipped[method.name] = str(refusal).removesuffix(".") or "ran out of memory"
-    single = best_single_model(batch, answers.codes)
+    grades = _grades(batch, answers, reading) if METRICS["mae"] in measured else None
+
+    exam = Exam(batch, answers.codes, reading.task, measured, time_limit, page.is_page(output), grades)
+    single = exam.best_single_model()
+    outcomes, skipped = exam.score_methods(chosen, terminal)
     _warn_of_coverage(batch, answers, single)
-    ranked = _ranked([*outcomes, single], answers.n_unpredicted)
-    if output:
+    standings = Standings(measured, _ranked([*outcomes, single], measured, answers), skipped, EXPLANATION)
+    n_labels = len(single.right) + answers.n_unpredicted
+    labelled = labelled_rows(answers.codes)
+    if page.is_page(output) or not labelled.all():
+        terminal.progress("Rating the models")
+        fused = fuse_items(batch, reading.task)
+        if not fused.groups.is_plain_sample(labelled):
+            warn(
+                f"The items of {answers.path} do not look picked at random, so the figures may hold for them "
+                "alone. For items from `inspect --next`, `inspect --truth` gives the accuracy on all."
+            )
+    if output and page.is_page(output):
+        page.write_page(terminal, output, inspect_files(loaded, fused), standings)
+    elif output:
         terminal.end_progress()
-        unranked = [{"method": name, "status": f"skipped: {reason}"} for name, reason in skipped.items()]
-        write_records(output, [dict.fromkeys(COLUMNS) | record for record in ranked + unranked])
+        write_records(output, _records(standings, n_labels))
     if output != STANDARD_OUTPUT:
-        terminal.text(f"{loaded.summary}. True labels: {ranked[0]['items']:,}, from {answers.path}")
-        _show(terminal, ranked, skipped)
+        terminal.text(f"{loaded.summary}. True labels: {n_labels:,}, from {answers.path}")
+        terminal.text()
+        standings.show(terminal)
 
 
-def _ranked(outcomes: list[Outcome], n_unpredicted: int) -> list[dict[str, Any]]:
-    """Best first, in per cent. Labelled items that no file lists are wrong for all."""
-    outcomes = sorted(outcomes, key=lambda outcome: -outcome.right.sum())
-    rights = [np.pad(outcome.right, (0, n_unpredicted)) for outcome in outcomes]
-    marks = [Marks([np.arange(len(right))], [right]) for right in rights]
+def _grades(batch: Predictions, truth: Truth, reading: ReadOptions) -> Floats:
+    values = grade_values([*batch.layout.classes, *truth.other_classes])
+    if values is None and reading.task == "multiclass" and not reading.classes:
+        raise InputError("mae needs classes that are numbers, or their order: pass --classes LOW,...,HIGH.")
+    return np.arange(float(batch.n_classes)) if values is None else values
+
+
+def _ranked(
+    outcomes: list[Outcome], metrics: list[Metric], truth: Truth
+) -> list[tuple[Outcome, dict[str, Figure]]]:
+    """Best first. Accuracy is always there, and counts the labelled items that no file lists as wrong."""
+    measured = []
+    for outcome in outcomes:
+        right = np.pad(outcome.right, (0, truth.n_unpredicted))
+        measured.append((outcome, outcome.marks | {"accuracy": Marks([np.arange(len(right))], [right])}))
+    first = metrics[0]
+    measured.sort(key=lambda row: row[1][first.name].summary()[first.name], reverse=first.higher_is_better)
+
+    def figure(name: str, marks: Any) -> Figure:
+        summary, best = marks.summary(), measured[0][1][name]
+        p_value = None if marks is best else marks.against(best)["p_value"]
+        return Figure(summary[name], summary["low"], summary["high"], p_value)
+
+    return [(outcome, {name: figure(name, marks[name]) for name in marks}) for outcome, marks in measured]
+
+
+def _records(standings: Standings, n_labels: int) -> list[dict[str, Any]]:
+    """The columns without a metric's name are accuracy's, but `p_value` is that of the metric that ranks."""
     records = []
-    for outcome, marked in zip(outcomes, marks, strict=True):
-        p_value = None if marked is marks[0] else marked.against(marks[0])["p_value"]
-        seconds = None if outcome.seconds is None else round(outcome.seconds, 4)
-        per_cent = (round(marked.summary()[name], 4) for name in ("accuracy", "low", "high"))
-        values = (outcome.name, *per_cent, p_value, seconds, len(rights[0]), outcome.cross_validated, "ok")
-        records.append(dict(zip(COLUMNS, values, strict=True)))
-    return records
+    for outcome, figures in standings.rows:
+        accuracy = figures["accuracy"]
+        record = {
+            "method": outcome.name,
+            "accuracy": round(accuracy.value, 4),
+            "low": round(accuracy.low, 4),
+            "high": round(accuracy.high, 4),
+            "p_value": figures[standings.metrics[0].name].p_value,
+            "seconds": None if outcome.seconds is None else round(outcome.seconds, 4),
+            "items": n_labels,
+            "cross_validated": outcome.cross_validated,
+            "status": "ok",
+        }
+        for name, figure in figures.items():
+            if name != "accuracy":
+                bounds = {name: figure.value, f"{name}_low": figure.low, f"{name}_high": figure.high}
+                record |= {column: round(value, 6) for column, value in bounds.items()}
+                record[f"{name}_p_value"] = figure.p_value
+        records.append(record)
+    skipped = [{"method": name, "status": f"skipped: {why}"} for name, why in standings.skipped.items()]
+    return records + [dict.fromkeys(records[0]) | record for record in skipped]
 
 
 def _warn_of_coverage(batch: Predictions, truth: Truth, single: Outcome) -> None:
-    labelled = truth.codes != NO_VOTE
+    labelled, n_votes = labelled_rows(truth.codes), batch.item_votes()
     if not labelled.all():
         warn(
             f"{truth.path} has no label for {counted(int((~labelled).sum()), 'item')}: fused, but not scored."
@@ -85,34 +140,9 @@ def _warn_of_coverage(batch: Predictions, truth: Truth, single: Outcome) -> None
     if truth.n_unpredicted:
         warn(
             f"{truth.path} labels {counted(truth.n_unpredicted, 'item')} that no prediction file lists. "
-            "Every method is counted wrong on them; delete them there if that is unfair."
+            "In accuracy, every method is counted wrong on them; delete them there if that is unfair."
         )
-    if unvoted := int((labelled & (batch.votes.max(axis=1) == NO_VOTE)).sum()):
+    if unvoted := int((labelled & (n_votes == 0)).sum()):
         warn(f"Nobody voted on {counted(unvoted, 'labelled item')}. Each method's guess is scored.")
     if single.right.all() and len(single.right) >= SUSPICIOUSLY_MANY:
         warn(f"{single.name} is never wrong. If it is the truth, leave it out with --ignore.")
-
-
-def _show(terminal: Terminal, ranked: list[dict[str, Any]], skipped: dict[str, str]) -> None:
-    rows = [
-        (
-            record["method"] + " *" * record["cross_validated"],
-            f"{record['accuracy']:.2f}",
-            f"{record['low']:.2f} to {record['high']:.2f}",
-            _p_text(record["p_value"]),
-            "" if record["seconds"] is None else f"{record['seconds']:.3f}",
-        )
-        for record in ranked
-    ]
-    terminal.text()
-    terminal.table(("Method", "Accuracy %", "95% interval", "p against best", "Seconds"), rows)
-    terminal.text()
-    terminal.text("model: is the best single model. Where p is above 0.05, the gap may be chance.")
-    if any(record["cross_validated"] for record in ranked):
-        terminal.text(f"* learns from true labels; cross-validated in {FOLDS} folds, and timed over all.")
-    for reason in dict.fromkeys(skipped.values()):
-        terminal.text(f"Skipped {', '.join(name for name in skipped if skipped[name] == reason)}: {reason}.")
-
-
-def _p_text(p_value: float | None) -> str:
-    return "best" if p_value is None else "<0.001" if p_value < 0.001 else f"{p_value:.3f}"

@@ -1,100 +1,118 @@
 """`latefusion inspect`."""
 
-from collections import Counter
-from typing import Any
-
 import numpy as np
 
-from latefusion.cli.agreement import Pair, near_duplicates
+from latefusion.cli import page
+from latefusion.cli.fused_items import fuse_items
+from latefusion.cli.inspection import DISPUTE_HEADINGS, Inspection, inspect_files
+from latefusion.cli.methods import labelled_rows
+from latefusion.cli.scoring import Exam
+from latefusion.cli.standings import Figure, Standings
 from latefusion.cli.terminal import Terminal
-from latefusion.inputs.predictions import NO_VOTE, Predictions
-from latefusion.io.messages import warn
+from latefusion.errors import InputError
+from latefusion.evaluation.few_labels import DoubtGroups
+from latefusion.evaluation.metrics import METRICS
+from latefusion.io.messages import counted, warn
 from latefusion.io.options import ReadOptions
 from latefusion.io.output import STANDARD_OUTPUT, check_outputs, write_records
-from latefusion.io.reading import Loaded, read_files
-from latefusion.methods.auto import Auto
+from latefusion.io.reading import Loaded, Truth, read_files
+from latefusion.methods.table import METHODS
 
-FEWEST_MODELS = 3
-MOST_PAIRS = 20
-MOST_LABELS = 4
+MEASURED_METHODS = ("auto", "vote", "stacking")
+MOST_ROWS = 200  # of models on the terminal
 
 
 def run(
-    terminal: Terminal, *, files: tuple[str, ...], reading: ReadOptions, top: int, output: str | None
+    terminal: Terminal,
+    *,
+    files: tuple[str, ...],
+    reading: ReadOptions,
+    truth: str | None,
+    n_next: int | None,
+    top: int,
+    time_limit: float,
+    output: str | None,
 ) -> None:
-    check_outputs(output, files)
-    loaded = read_files(files, reading, progress=terminal.progress)
-    batch = loaded.predictions
-    if batch.n_models < FEWEST_MODELS:
-        warn(f"With fewer than {FEWEST_MODELS} models, agreement cannot tell which is right.")
+    check_outputs(output, [*files, truth], page=not n_next)
+    find_truth = reading.truth_column is not None
+    loaded = read_files(files, reading, truth=truth, find_truth=find_truth, progress=terminal.progress)
+    terminal.note(loaded.description)
     terminal.progress("Rating the models")
-    model = Auto().fit(batch)
-    pairs = near_duplicates(batch, model.accuracies_)
-    records = _ratings(batch, model, pairs)
-    if output:
+    fused = fuse_items(loaded.predictions, reading.task)
+    if n_next:
         terminal.end_progress()
-        write_records(output, records)
-    if output == STANDARD_OUTPUT:
+        write_records(output, _next_items(loaded, fused.groups, n_next, reading.task))
         return
-    disputed = _disputed(loaded, model, top) if top else []
-    terminal.text(f"{loaded.summary}.")
-    terminal.text()
-    terminal.table(
-        ("Model", "Estimated accuracy %", "Weight", "Votes"),
-        [(r["model"], f"{r['accuracy']:.1f}", f"{r['weight']:.3f}", f"{r['votes']:,}") for r in records],
+    inspection, standings = inspect_files(loaded, fused), None
+    if loaded.truth is not None and output != STANDARD_OUTPUT:
+        exam = Exam(
+            loaded.predictions, loaded.truth.codes, reading.task, (), time_limit, page.is_page(output)
+        )
+        standings = _standings(terminal, exam, loaded.truth, fused.groups)
+    if output and page.is_page(output):
+        page.write_page(terminal, output, inspection, standings, top)
+    elif output:
+        terminal.end_progress()
+        write_records(output, inspection.ratings)
+    if output != STANDARD_OUTPUT:
+        _show(terminal, inspection, standings, top)
+
+
+def _next_items(loaded: Loaded, groups: DoubtGroups, count: int, task: str) -> list[dict[str, object]]:
+    """With no fused label beside an item, which would sway whoever labels it."""
+    labelled = (
+        np.zeros(len(groups.voted), bool) if loaded.truth is None else labelled_rows(loaded.truth.codes)
     )
+    items = groups.pick(count, labelled)
+    if not len(items):
+        raise InputError("Every item with a vote has a true label, so none is left to label. Drop --next.")
+    if len(items) < count:
+        warn(f"That is all: only {counted(len(items), 'item')} with a vote and no true label.")
+    ids = items.tolist() if loaded.ids is None else loaded.ids.take(items).to_pylist()
+    columns = loaded.predictions.layout.classes if task == "multilabel" else ["label"]
+    return [{"id": name, **dict.fromkeys(map(str, columns), "")} for name in ids]
+
+
+def _standings(terminal: Terminal, exam: Exam, truth: Truth, groups: DoubtGroups) -> Standings:
+    labelled = labelled_rows(truth.codes)
+    if not (n_labels := int((labelled & groups.voted).sum())):
+        raise InputError(f"{truth.path} labels no item that has a vote. Pick some with `inspect --next 50`.")
+    if not groups.fair_within_groups(labelled):
+        warn(
+            f"The items of {truth.path} do not look picked at random, or by --next. "
+            "The ratings and the intervals may not hold for the other items."
+        )
+    outcomes, skipped = exam.score_methods([METHODS[name] for name in MEASURED_METHODS], terminal)
+    rows = [
+        (outcome, {"accuracy": Figure(*(100 * share for share in groups.accuracy(outcome.right, labelled)))})
+        for outcome in outcomes
+    ]
+    explanation = (
+        f"Fused accuracy on all {counted(int(groups.voted.sum()), 'item')} with a vote, from "
+        f"{counted(n_labels, 'true label')}. fuse uses auto, or stacking if given --truth."
+    )
+    return Standings([METRICS["accuracy"]], rows, skipped, explanation, ranked=False)
+
+
+def _show(terminal: Terminal, inspection: Inspection, standings: Standings | None, top: int) -> None:
+    terminal.text(f"{inspection.loaded.summary}.")
     terminal.text()
-    terminal.text("Estimates come from agreement, so errors that the models share go unseen.")
+    headings, rows = inspection.rating_cells()
+    if (hidden := len(rows) - MOST_ROWS) > 1:
+        rows[MOST_ROWS // 2 : -MOST_ROWS // 2] = [[f"({hidden:,} more; -o writes all)"]]
+    terminal.table(headings, rows)
     terminal.text()
-    _show_pairs(terminal, batch.layout.model_names or (), pairs)
+    terminal.text(inspection.rating_note())
+    terminal.text()
+    if standings:
+        standings.show(terminal)
+        terminal.text()
+    terminal.text("Near-duplicates:" if len(inspection.pairs) else "No near-duplicate models.")
+    for line in inspection.duplicate_lines():
+        terminal.text(f"  {line}")
     if top:
+        disputed = inspection.disputed(top)
         terminal.text()
         terminal.text("Most disputed items:" if disputed else "No item is disputed.")
-    if disputed:
-        terminal.table(("Id", "Fused label", "Confidence", "Votes"), disputed, left=(0, 1, 3))
-
-
-def _ratings(batch: Predictions, model: Auto, pairs: list[Pair]) -> list[dict[str, Any]]:
-    names = batch.layout.model_names or ()
-    twins = {
-        one: names[other]
-        for p in reversed(pairs)
-        for one, other in ((p.first, p.second), (p.second, p.first))
-    }
-    return [
-        {
-            "model": names[at],
-            "accuracy": round(100 * float(model.accuracies_[at]), 4),
-            "weight": round(float(model.weights_[at]), 6),
-            "votes": int(np.count_nonzero(batch.votes[:, at] != NO_VOTE)),
-            "near_duplicate": twins.get(at, ""),
-        }
-        for at in np.argsort(-model.accuracies_, kind="stable").tolist()
-    ]
-
-
-def _show_pairs(terminal: Terminal, names: tuple[str, ...], pairs: list[Pair]) -> None:
-    terminal.text("Near-duplicates:" if pairs else "No near-duplicate models.")
-    for pair in pairs[:MOST_PAIRS]:
-        terminal.text(
-            f"  {names[pair.first]} and {names[pair.second]} agree on {pair.agreement:.1%} of items"
-        )
-    if len(pairs) > MOST_PAIRS:
-        terminal.text(f"  and {len(pairs) - MOST_PAIRS:,} more pairs")
-
-
-def _disputed(loaded: Loaded, model: Auto, top: int) -> list[tuple[str, ...]]:
-    """The items on which the models differ and the fused label is least sure."""
-    batch = loaded.predictions
-    labels, confidence = model.predict_with_confidence(batch)
-    contested = np.flatnonzero((batch.unanimous() == NO_VOTE) & (batch.votes.max(axis=1) != NO_VOTE))
-    rows: list[tuple[str, ...]] = []
-    for item in contested[np.argsort(confidence[contested], kind="stable")[:top]].tolist():
-        votes = batch.votes[item]
-        tally = Counter(batch.layout.classes[np.sort(votes[votes != NO_VOTE])]).most_common()
-        shown = [f"{label} ({count})" for label, count in tally[:MOST_LABELS]] + ["..."] * (
-            len(tally) > MOST_LABELS
-        )
-        name = str(item) if loaded.ids is None else loaded.ids[item].as_py()
-        rows.append((name, str(labels[item]), f"{confidence[item]:.2f}", ", ".join(shown)))
-    return rows
+        if disputed:
+            terminal.table(DISPUTE_HEADINGS, disputed, left=(0, 1, 3))

@@ -4,12 +4,14 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-from latefusion.arrays import Ints
+import numpy as np
+
+from latefusion.arrays import Array, Bools, Ints
 from latefusion.errors import InputError
 from latefusion.inputs.predictions import NO_VOTE, Predictions
 from latefusion.methods.table import Method
 
-SET_BY_FLAGS = ("classes", "missing")
+SET_BY_FLAGS = ("classes", "missing", "task")
 
 
 def obstacle(method: Method, batch: Predictions | None = None) -> str | None:
@@ -34,10 +36,19 @@ def parse_options(pairs: Iterable[str]) -> dict[str, Any]:
     return options
 
 
-def fit_supervised(model: Any, batch: Predictions, truth: Ints, items: Ints) -> Any:
-    """Fit on those of `items` whose true class is known, and is one that the models have."""
-    items = items[(truth[items] != NO_VOTE) & (truth[items] < batch.n_classes)]
-    return model.fit(batch if len(items) == len(batch) else batch[items], batch.layout.classes[truth[items]])
+def labelled_rows(truth: Array) -> Bools:
+    """The items whose true label is known; with several labels an item, known for every class."""
+    return (truth != NO_VOTE).reshape(len(truth), -1).all(axis=1)
+
+
+def true_labels(batch: Predictions, truth: Array, hidden: Ints | None = None) -> Array:
+    """`Truth.codes` as a fit's `y`, for all the items. A class that no model has is unknown to it."""
+    truth = truth.copy()
+    if hidden is not None:
+        truth[hidden] = NO_VOTE
+    if truth.ndim == 2:
+        return np.where(truth == NO_VOTE, np.nan, truth)
+    return np.array([*batch.layout.classes, None], object)[np.minimum(truth, batch.n_classes)]
 
 
 def _value(text: str) -> Any:

@@ -1,7 +1,10 @@
 """What a command shows: progress, tables, warnings, and one message if it fails."""
 
+import logging
 import os
+import signal
 import sys
+import threading
 import time
 import warnings
 from collections.abc import Iterable, Sequence
@@ -11,6 +14,7 @@ from typing import Any, Self
 import click
 
 from latefusion.errors import InputError
+from latefusion.progress import log
 
 BAD_INPUT = 2
 CLOSED_PIPE = 141  # what a shell reports when SIGPIPE ends a program
@@ -24,9 +28,14 @@ def printable(text: str) -> str:
 
 
 class Terminal:
-    """Warnings are held until the command has succeeded, so that a failure prints its message alone."""
+    """Messages are held until the command has succeeded, so that a failure prints its own alone."""
+
+    def __init__(self, quiet: bool = False) -> None:
+        self.quiet = quiet  # then only warnings and errors go to standard error
 
     def __enter__(self) -> Self:
+        self._signals = _exit_on_signals()
+        log.addFilter(self._show_logged)
         self._catcher = warnings.catch_warnings(record=True)
         self._warnings = self._catcher.__enter__()
         warnings.simplefilter("always", UserWarning)
@@ -36,12 +45,17 @@ class Terminal:
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, trace: TracebackType | None) -> None:
+        log.removeFilter(self._show_logged)
+        for number in self._signals:
+            signal.signal(number, signal.SIG_DFL)
         self.end_progress()
         self._catcher.__exit__(None, None, None)
         if isinstance(error, BrokenPipeError):
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the last flush fails too
+            self._notes.clear()
         if error is None or isinstance(error, BrokenPipeError):
-            self._print_warnings()
+            for line in self._notes + [f"Warning: {message}" for message in self.warnings()]:
+                _say(line)
         if isinstance(error, BrokenPipeError):
             sys.exit(CLOSED_PIPE)
         if isinstance(error, InputError | OSError | MemoryError):
@@ -49,6 +63,8 @@ class Terminal:
             sys.exit(BAD_INPUT)
 
     def progress(self, stage: str, share: float | None = None) -> None:
+        if self.quiet:
+            return
         if sys.stderr.isatty():
             self._show_bar(printable(stage), share)
         elif time.monotonic() - self._last_line > QUIET_SECONDS:
@@ -61,8 +77,17 @@ class Terminal:
             self._bar, self._stage = None, ""
 
     def note(self, message: str) -> None:
-        """A line for standard error, after the warnings."""
-        self._notes.append(message)
+        """A line for standard error, before the warnings."""
+        if not self.quiet:
+            self._notes.append(message)
+
+    def warnings(self) -> list[str]:
+        messages = list(dict.fromkeys(str(warning.message) for warning in self._warnings))
+        # The last are kept too: they are about the result, where the first are about each file.
+        hidden = len(messages) - MOST_WARNINGS
+        if hidden > 1:
+            messages[MOST_WARNINGS // 2 : -MOST_WARNINGS // 2] = [f"({hidden:,} more are not shown)"]
+        return messages
 
     def text(self, paragraph: str = "") -> None:
         self._print(printable(paragraph), soft_wrap=not sys.stdout.isatty())
@@ -92,6 +117,11 @@ class Terminal:
         text = "".join(line.rstrip() + "\n" for line in captured.get().splitlines())
         click.echo(text.encode(console.encoding, "backslashreplace").decode(console.encoding), nl=False)
 
+    def _show_logged(self, record: logging.LogRecord) -> bool:
+        """A long fit's progress is shown like any other, and goes no further."""
+        self.progress(record.getMessage())
+        return False
+
     def _show_bar(self, stage: str, share: float | None) -> None:
         from rich import progress
         from rich.console import Console
@@ -115,14 +145,16 @@ class Terminal:
             self._stage = stage
         self._bar.update(self._bar.task_ids[0], completed=share)
 
-    def _print_warnings(self) -> None:
-        messages = list(dict.fromkeys(str(warning.message) for warning in self._warnings))
-        # The last are kept too: they are about the result, where the first are about each file.
-        hidden = len(messages) - MOST_WARNINGS
-        if hidden > 1:
-            messages[MOST_WARNINGS // 2 : -MOST_WARNINGS // 2] = [f"({hidden:,} more are not shown)"]
-        for line in [f"Warning: {message}" for message in messages] + self._notes:
-            _say(line)
+
+def _exit_on_signals() -> list[int]:
+    """Turn a request to stop into an exception, so that unfinished files are removed. Returns the signals."""
+    if threading.current_thread() is not threading.main_thread():
+        return []
+    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    numbers = [number for number in numbers if signal.getsignal(number) is signal.SIG_DFL]  # not under nohup
+    for number in numbers:
+        signal.signal(number, lambda received, _: sys.exit(128 + received))
+    return numbers
 
 
 def _say(line: str) -> None:

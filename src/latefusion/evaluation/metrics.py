@@ -61,6 +61,10 @@ class Metric:
     higher_is_better: bool = True  # then it is a share, from 0 to 1; otherwise it is a loss
 
     @property
+    def heading(self) -> str:
+        return f"{self.title} {self.unit}".strip()
+
+    @property
     def digits(self) -> int:
         """The decimals worth showing."""
         return 2 if self.unit else 4
