@@ -4,20 +4,18 @@ import errno
 import logging
 import os
 import sys
-import time
 import traceback
-from collections.abc import Iterable, Iterator, Sized
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from latefusion.errors import InputError
-
-T = TypeVar("T")
+from latefusion.progress import log as progress_log
+from latefusion.progress import progress as progress
 
 FAILED = "FAILED: "  # starts the last entry of a failed job's log
 PROGRESS = "Progress: "
-PROGRESS_SECONDS = 20
 BRIEF_VARIABLE = "LATEFUSION_BRIEF"  # set where the run's console reads the logs, so jobs print nothing
 
 log = logging.getLogger("latefusion")
@@ -34,6 +32,9 @@ def job(snakemake: Any) -> Iterator[None]:
     logging.captureWarnings(True)
     logging.raiseExceptions = False  # a full disk must not bury its own message
     log.setLevel(logging.INFO)
+    progress_log.addFilter(_mark_as_progress)
+    if BRIEF_VARIABLE not in os.environ:
+        progress_log.addHandler(logging.StreamHandler())
     log.info("%s started", " ".join([snakemake.rule, *snakemake.wildcards]))
     try:
         yield
@@ -45,6 +46,11 @@ def job(snakemake: Any) -> Iterator[None]:
         log.error("%s%s", FAILED, cause)
         sys.exit(1 if BRIEF_VARIABLE in os.environ else f"{snakemake.rule}: {cause}")
     log.info("finished")
+
+
+def _mark_as_progress(record: logging.LogRecord) -> bool:
+    record.msg = PROGRESS + record.msg
+    return True
 
 
 def describe(error: Exception) -> str:
@@ -73,18 +79,3 @@ def _after_last(mark: str, log_path: str | Path) -> str | None:
     except OSError:
         return None
     return text.strip() if found else None
-
-
-def progress(steps: Iterable[T], what: str, total: int | None = None) -> Iterator[T]:
-    """Yield `steps`, with a line in the log and on the console now and then. Short jobs stay silent."""
-    total = len(steps) if total is None and isinstance(steps, Sized) else total
-    start = shown = time.monotonic()
-    for done, step in enumerate(steps, 1):
-        yield step
-        now = time.monotonic()
-        if now - shown >= PROGRESS_SECONDS and done != total:
-            shown = now
-            left = f" of {total:,}, about {(now - start) / done * (total - done):.0f} s left" if total else ""
-            log.info("%s%s: %s%s", PROGRESS, what, done, left)
-            if BRIEF_VARIABLE not in os.environ:
-                print(f"{what}: {done:,}{left}", file=sys.stderr, flush=True)

@@ -16,7 +16,6 @@ import pytest
 from tiny_datasets import Server, checksum
 
 from latefusion.errors import InputError
-from latefusion.pipeline import job
 from latefusion.pipeline.datasets import download as module
 from latefusion.pipeline.datasets import host_status
 from latefusion.pipeline.datasets.download import Unavailable, download
@@ -175,10 +174,10 @@ def test_a_write_that_fails_names_the_file_and_leaves_nothing(url, target):
     assert not list(target.parent.iterdir())
 
 
-def test_a_long_transfer_shows_progress(url, target, monkeypatch, capsys):
-    monkeypatch.setattr(job, "PROGRESS_SECONDS", -1)
+def test_a_long_transfer_shows_progress(url, target, monkeypatch, caplog):
+    monkeypatch.setattr("latefusion.progress.PROGRESS_SECONDS", -1)
     download([url], target)
-    assert "file.bin, blocks of 100 kB: 9 of 10" in capsys.readouterr().err
+    assert "file.bin, blocks of 100 kB: 9 of 10" in caplog.text
 
 
 @pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl to make a certificate")

@@ -1,3 +1,6 @@
+import sys
+from types import SimpleNamespace
+
 import pytest
 
 from latefusion.pipeline.planning import fingerprint as fingerprints
@@ -49,3 +52,20 @@ def test_comments_docstrings_and_unused_neighbours_do_not_count(digest_of):
     files = {"job.py": "from latefusion.maths import gram", "maths/__init__.py": "", "maths/gram.py": "x = 1"}
     edits = {"maths/__init__.py": '"""Words."""', "maths/gram.py": "x = 1  # why", "maths/other.py": "y = 2"}
     assert digest_of(files) == digest_of(edits)
+
+
+def test_a_users_method_follows_its_own_files_and_ours(digest_of, tmp_path, monkeypatch):
+    folder = tmp_path / "work"
+    monkeypatch.setitem(sys.modules, "mine", SimpleNamespace(__file__=str(folder / "mine.py")))
+
+    def digest(files):
+        digest_of({"job.py": "", **files})
+        return fingerprints.users_fingerprint("mine")
+
+    source = "import numpy\nfrom latefusion import maths\ndef fit():\n    from tools.deep import x"
+    files = {"work/mine.py": source, "work/tools/deep.py": "x = 1", "work/other.py": "", "maths.py": ""}
+    digests = [digest(files)]
+    assert digest({"work/mine.py": f"{source}  # why", "work/other.py": "y = 2"}) == digests[0]
+    for name in ("work/mine.py", "work/tools/deep.py", "maths.py"):
+        digests.append(digest({name: f"{files[name]}\nz = 3"}))
+    assert len(set(digests)) == 4

@@ -1,6 +1,10 @@
+import sys
+
 import pytest
 
 from latefusion.errors import InputError
+from latefusion.methods.building import build_method
+from latefusion.pipeline.planning import method_settings
 from latefusion.pipeline.planning.plan import Plan
 
 
@@ -79,3 +83,90 @@ def test_an_official_split_is_run_once():
 def test_a_data_dir_that_is_no_folder_is_refused(tmp_path):
     with pytest.raises(InputError, match="is not a folder"):
         plan(data_dir=str(tmp_path / "absent"))
+
+
+def mine(**settings):
+    return {"suites": {"mine": {"datasets": ["digits"], "views": {"digits": ["hog"]}, **settings}}}
+
+
+def own_class(name, **options):
+    return {"methods": {"own": {"method": name, "options": options}}}
+
+
+@pytest.mark.parametrize(
+    ("overrides", "message"),
+    [
+        ({"methods": {"hcmf": {"options": {"post": "gated"}}}}, "methods.hcmf: .* Did you mean 'gate'"),
+        ({"methods": {"hcmf": {"options": {"mu": [1, -1]}}}}, "mu must be .* not -1"),
+        ({"methods": {"hcmf": {"options": {"mu": []}}}}, "grid of hcmf option mu is empty"),
+        (demo(options={"rlf": {"lam": [4, 0]}}), "suites.demo: rlf: lam must be"),
+        (demo(sweeps=[{"method": "hcmf", "option": "rho", "values": [1.1, "fast"]}]), "rho must be"),
+        (demo(sweeps=[{"method": "hcmf", "option": "mu", "values": [1]}] * 2), "Two sweeps"),
+        (
+            demo(sweeps=[{"method": "hcmf", "option": "mu", "values": [1], "datasets": ["pets"]}]),
+            "this suite",
+        ),
+        (demo(reference="hmcf"), "Did you mean 'hcmf'"),
+        (demo(metrics=["macro_f2"]), "Did you mean 'macro_f1'"),
+        (demo(experiment_methods=["stackin"]), "Did you mean 'stacking'"),
+        (mine(datasets=["crowd__cf"], views={"crowd__cf": ["hog"]}), "its views. Remove views.crowd__cf"),
+        (own_class("absent_fusion:Median"), "Put absent_fusion.py in the working folder"),
+        (own_class("users_methods:OneModl"), "Did you mean 'OneModel'"),
+        (own_class("users_methods:OneModel", modle=1), "Did you mean 'model'"),
+        (own_class("users_methods:OneModel", model=[0, -1]), "own: model must not be negative"),
+        (own_class("fractions:Fraction"), "needs the methods fit and transform"),
+        ({"methods": {"hcmf": {"method": "users_methods:OneModel"}}}, "Give yours another name"),
+    ],
+)
+def test_what_a_job_would_refuse_is_refused_in_the_plan(overrides, message):
+    with pytest.raises(InputError, match=message):
+        plan(**overrides)
+
+
+def test_a_fault_in_a_users_module_is_named_with_its_line(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", sys.path[:])
+    (tmp_path / "faulty_fusion.py").write_text("import math\nimport absent_library\n")
+    with pytest.raises(InputError, match=r"faulty_fusion.py, line 2. .*No module named 'absent_library'"):
+        plan(**own_class("faulty_fusion:Median"))
+
+
+def test_the_shipped_options_are_valid_and_planning_them_builds_no_estimator(monkeypatch):
+    for key, values in method_settings.TESTED_VALUES.items():
+        method, option = key.split(".")
+        for value in values:
+            build_method(method, **{option: value}).check_options()
+    monkeypatch.setattr(method_settings, "build", lambda *call: pytest.fail(f"Add to TESTED_VALUES: {call}"))
+    plan()
+
+
+@pytest.mark.parametrize(
+    ("settings", "reference"),
+    [
+        ({"methods": ["vote", "hcmf"]}, "hcmf"),
+        ({"methods": ["vote", "auto"]}, "vote"),
+        ({"methods": ["hcmf", "auto"], "reference": "auto"}, "auto"),
+    ],
+)
+def test_every_suite_with_a_method_has_a_reference(settings, reference):
+    assert plan(**mine(**settings)).suites["mine"].reference == reference
+
+
+def test_the_experiments_take_the_suites_methods_and_always_the_users():
+    methods = ["vote", "mkl", "grlf", "stacking", "own"]
+    found = plan(
+        **own_class("users_methods:OneModel"),
+        suites={"demo": {"methods": methods}, "mine": {"methods": methods, "synthetic": {"draws": 2}}},
+    )
+    assert found.suites["mine"].experiments["synthetic"] == ["all", "all.stacking", "all.own"]
+    experiments = found.suites["demo"].experiments
+    assert experiments["ensemble"] == experiments["ranking"] == ["digits", "digits.own"]
+    assert found.own_suites == ["mine"] and found.suites["mine"].methods["own"].from_user
+
+
+def test_true_labels_are_varied_for_the_methods_that_learn_or_choose():
+    suite = plan(**mine(methods=["vote", "rcec", "stacking", "mkl"], true_labels=[50, 10])).suites["mine"]
+    assert {s.method: s.values for s in suite.label_sweeps.values()} == {
+        "rcec": [10, 50],
+        "stacking": [10, 50],
+    }

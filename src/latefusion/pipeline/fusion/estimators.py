@@ -36,6 +36,8 @@ def users_class(module: str, class_name: str) -> type:
     if class_name not in classes:
         place = getattr(found, "__file__", None) or module
         raise InputError(f"{place}: {unknown_name('class', class_name, classes)}")
+    if not all(hasattr(classes[class_name], name) for name in ("fit", "transform")):
+        raise InputError(f"{class_name} needs the methods fit and transform. See docs/your-method.md.")
     return classes[class_name]
 
 

@@ -31,6 +31,7 @@ NEUTRAL = frozenset(
         "pipeline.datasets.host_status",
         "pipeline.planning.plan",
         "pipeline.store",
+        "progress",
         "methods.common.model_files",
     }
 )

@@ -1,0 +1,71 @@
+import numpy as np
+import pytest
+from simulate import noisy_scores
+from users_methods import Memory, OneModel, settings_of
+
+from latefusion import HCMF, RCEC
+from latefusion.inputs.parsing import parse
+from latefusion.pipeline.fusion.running import UNKNOWN, NotApplicable, Task, run_method
+
+SCORES, TRUTH = noisy_scores(240, (1.5,) * 3, 4)
+TRAIN, TEST = slice(120), slice(120, None)
+
+
+def task_where_one_model_is_right(*, in_training, in_test):
+    scores = SCORES.copy()
+    scores[TRAIN, in_training] += 20 * np.eye(4)[TRUTH[TRAIN]]
+    scores[TEST, in_test] += 20 * np.eye(4)[TRUTH[TEST]]
+    return Task(scores[TRAIN], TRUTH[TRAIN], scores[TEST])
+
+
+@pytest.mark.parametrize("method", [OneModel, Memory])
+def test_a_grid_is_searched_on_training_items_that_the_fit_did_not_see(method):
+    task = task_where_one_model_is_right(in_training=1, in_test=2)
+    fused = run_method(settings_of(method, model=[0, 1, 2]), task)
+    assert fused.chosen == {"model": 1} and fused.tuning_seconds > 0
+    assert (fused.labels == task.test[:, 1].argmax(axis=1)).mean() == 1
+
+
+def test_a_search_counts_only_the_items_with_a_true_label():
+    task = task_where_one_model_is_right(in_training=2, in_test=0)
+    everything = np.concatenate([task.train, task.test])
+    labels = np.where(np.arange(240) < 60, TRUTH, UNKNOWN)
+    for method in (OneModel, Memory):
+        fused = run_method(settings_of(method, model=[0, 1, 2]), Task(everything, labels, everything))
+        assert fused.chosen == {"model": 2}
+
+
+def test_hcmf_takes_the_papers_grid_of_mu():
+    fused = run_method(settings_of("hcmf", mu=[0.1, 1, 5]), Task(SCORES[TRAIN], TRUTH[TRAIN], SCORES[TEST]))
+    right = {mu: (HCMF(mu=mu).fit_predict(SCORES[TRAIN]) == TRUTH[TRAIN]).sum() for mu in (0.1, 1, 5)}
+    assert fused.chosen == {"mu": max(right, key=right.get)}
+    np.testing.assert_array_equal(fused.labels, HCMF(**fused.chosen).fit_predict(SCORES[TEST]))
+
+
+def test_a_methods_own_grid_and_another_are_searched_together():
+    settings = settings_of("rcec", beta=[0.01, 4], post=["ave", "vote"])
+    chosen = run_method(settings, Task(SCORES[TRAIN], TRUTH[TRAIN], SCORES[TEST])).chosen
+    own = RCEC(beta=[0.01, 4], post=chosen["post"]).tune(SCORES[TRAIN], TRUTH[TRAIN])
+    assert chosen == {"post": chosen["post"], **own}
+
+
+def test_a_fusion_of_features_takes_a_grid():
+    blocks = [SCORES[:, 0] + 50, SCORES[:, 1]]
+    labels = np.where(np.arange(240) % 3, TRUTH, 0)  # so that a tiny cost answers 0 throughout
+    task = Task([block[TRAIN] for block in blocks], labels[TRAIN], [block[TEST] for block in blocks])
+    assert run_method(settings_of("concatenation", cost=[1e-9, 10]), task).chosen == {"cost": 10}
+
+
+def test_without_a_grid_no_tuning_time_is_reported():
+    fused = run_method(settings_of(OneModel), Task(SCORES[TRAIN], TRUTH[TRAIN], SCORES[TEST]))
+    assert np.isnan(fused.tuning_seconds) and fused.seconds > 0 and fused.chosen == {}
+    np.testing.assert_allclose(fused.probabilities.sum(axis=1), 1)
+
+
+@pytest.mark.parametrize(
+    ("method", "items", "lack"),
+    [("asf", SCORES.argmax(axis=2), "scores"), ("grlf", SCORES, "graphs"), ("mkl", SCORES, "features")],
+)
+def test_a_method_says_what_it_lacks(method, items, lack):
+    with pytest.raises(NotApplicable, match=lack):
+        run_method(settings_of(method), Task(parse(items), TRUTH, parse(items)))

@@ -1,0 +1,75 @@
+import logging
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+
+from latefusion.pipeline import console
+from latefusion.pipeline.report.partial_report import list_faults
+
+
+@pytest.fixture
+def send(monkeypatch):
+    """Passes one of Snakemake's records to a console, and says whether Snakemake may print it."""
+    monkeypatch.setattr(console.Console, "_break_silences", lambda self: None)
+    screen = console.Console(SimpleNamespace(executor_plugin=object(), dryrun=False))
+
+    def send(event, msg="", levelno=logging.INFO, **fields):
+        return screen.filter(
+            logging.makeLogRecord({"event": event, "msg": msg, "levelno": levelno, **fields})
+        )
+
+    return send
+
+
+def test_the_time_left_follows_each_rules_own_pace():
+    progress = console.Progress({"slow": 5, "quick": 100}, now=0)
+    for job, (rule, start, end) in enumerate(
+        [("slow", 0, 100), *(("quick", s, s + 10) for s in range(0, 100, 10))]
+    ):
+        progress.started(job, rule, start)
+        progress.ended(job, end)
+    assert progress.seconds_left(100) == (4 * 100 + 90 * 10) / 2
+    assert progress.line(100) == "11 of 105 jobs done in 2 min, about 11 min left"
+
+
+def test_a_run_of_any_size_prints_few_lines(send, capsys):
+    assert not send("run_info", "Job stats", stats={"fuse": 2000, "total": 2000})
+    for job in range(2000):
+        assert not send("job_info", jobid=job, rule_name="fuse", wildcards={}, log=[])
+        assert not send("job_finished", job_id=job)
+    lines = capsys.readouterr().err.splitlines()
+    assert len(lines) == console.STEPS and lines[-1].startswith("2,000 of 2,000 jobs done")
+
+
+def test_a_failure_is_told_once_and_at_once_but_a_dead_network_does_not_fill_the_screen(
+    send, capsys, tmp_path
+):
+    (tmp_path / "log").write_text("started\nFAILED: There is no route. " + "More words. " * 200)
+    for job in range(64):
+        send(
+            "job_info",
+            jobid=job,
+            rule_name="fetch_weights",
+            wildcards={"network": f"n{job}"},
+            log=[tmp_path / "log"],
+        )
+        assert not send("error", "RuleException: CalledProcessError in file", logging.ERROR)
+        for _ in range(2):
+            assert not send("job_error", levelno=logging.ERROR, jobid=job, rule_name="fetch_weights")
+    output = capsys.readouterr().err
+    assert output.startswith("Failed: fetch_weights n0. There is no route.") and output.count("n0") == 1
+    assert len(output.splitlines()) < 12 and max(map(len, output.splitlines())) <= console.WIDTH
+
+
+def test_snakemakes_other_warnings_and_errors_stay(send):
+    assert send("error", "MissingOutputException in rule fuse", logging.ERROR)
+    assert send(None, "No SLURM account given", logging.WARNING)
+
+
+def test_many_failed_downloads_close_the_run_with_one_paragraph():
+    faults = [("fetch_weights", f"File {index} could not be downloaded.") for index in range(64)]
+    paragraph, other = list_faults([*faults, ("split", "A class is too small.")], Path("failures.txt"))
+    assert "64" in paragraph and "failures.txt" in paragraph and len(paragraph) < 300
+    assert other == "- A class is too small."
+    assert list_faults(faults[:2], Path()) == [f"- {cause}" for _, cause in faults[:2]]
