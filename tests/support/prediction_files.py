@@ -1,5 +1,6 @@
 """Writing prediction files for tests, and seeing what is read from them."""
 
+import shlex
 import warnings
 
 import numpy as np
@@ -18,13 +19,34 @@ class Reading:
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
             loaded = read_files(list(map(str, paths)), ReadOptions(**options), truth=truth and str(truth))
-        self.batch, self.truth = loaded.predictions, loaded.truth
+        self.loaded, self.batch, self.truth = loaded, loaded.predictions, loaded.truth
         self.warnings = "\n".join(str(warning.message) for warning in caught)
         self.ids = None if loaded.ids is None else loaded.ids.to_pylist()
         self.models = list(self.batch.layout.model_names)
         self.classes = self.batch.layout.classes.tolist()
         self.votes = [[None if k == NO_VOTE else self.classes[k] for k in row] for row in self.batch.votes]
         self.scores = None if self.batch.raw_scores is None else np.asarray(self.batch.raw_scores)
+
+    @property
+    def cast(self):
+        """Each vote as (id, model, label)."""
+        votes = zip(*self.batch.cast_votes(), strict=True)
+        return {(self.ids[item], self.models[model], self.classes[label]) for item, model, label in votes}
+
+
+def suggested(paths):
+    """The options that a refusal ends with. None if the files are read without any."""
+    try:
+        Reading(paths)
+    except InputError as error:
+        _, found, flags = str(error).partition("If that is right, add: ")
+        assert found, error
+        words, options = shlex.split(flags), {}
+        for flag, value in zip(words[::2], words[1::2], strict=True):
+            name = flag[2:].replace("-", "_")
+            options[name] = value if name == "model_column" else (*options.get(name, ()), value)
+        return options
+    return {}
 
 
 def write(folder, **contents):

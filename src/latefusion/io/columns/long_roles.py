@@ -21,13 +21,15 @@ from latefusion.io.columns.context import Context
 from latefusion.io.columns.profiles import Profile, named, shares_labels, without
 from latefusion.io.columns.recurrence import FEWEST_ROWS, Recurrence
 from latefusion.io.columns.roles import Roles, Stated, unclear
-from latefusion.io.columns.score_columns import class_columns, flag_columns, sum_to_one
+from latefusion.io.columns.score_columns import check_flag_columns, class_columns, flag_columns, sum_to_one
 
 MOST_CANDIDATES = 24
 MOST_GRADES = 21  # more distinct fractions than this are scores
 NAME_POINTS = 1.5  # for a column that is named for its role; one that is named for another loses twice this
 CLEAR_LEAD = 1.0
 NEAR_TIE = 0.2
+USUAL_UNEVENNESS = 0.7  # in ten public crowds, items stay under 0.6 and workers are over 1
+LARGEST_LEAD = 0.4  # in agreement; more is no better a sign, since an item's own text agrees perfectly
 
 
 class Guess(NamedTuple):
@@ -69,6 +71,8 @@ def has_row_per_vote(stated: Stated, voters: list[Profile], rows: Recurrence) ->
 
 def long_roles(path: str, stated: Stated, rows: Recurrence, context: Context) -> Roles:
     guesses = rank_guesses(stated, rows, context)
+    if guesses and context.options.task == "multilabel":
+        check_flag_columns(path, guesses[0].values)
     if not guesses:
         raise InputError(
             f"{path}: a long table needs a column each for the item, the model and the label. Name them with "
@@ -113,7 +117,7 @@ def rank_guesses(stated: Stated, rows: Recurrence, context: Context) -> list[Gue
         for c in stated.free
         if c.name in keep or c.has_fractions or not (names_truth(c.heading) or names_note(c.heading))
     ]
-    values = stated.values or _score_columns(free, context)
+    values = stated.values or _score_columns(stated.free, context)
     free = _candidates(without(free, values), rows)
     whole = [column for column in free if not column.has_fractions]
     choices = product(
@@ -153,10 +157,14 @@ def _candidates(columns: list[Profile], rows: Recurrence) -> list[Profile]:
 
 
 def _points(ids: list[Profile], model: Profile, values: list[Profile], rows: Recurrence) -> float:
-    """Votes on one item agree more than chance would have it, and more than votes by one model."""
+    """Votes on one item agree more than chance would have it, and more than votes by one model.
+
+    Items also get about as many votes each, where a few of a crowd's workers cast most of them.
+    """
     within_items = rows.agreement(values[0], *ids)
-    lead = within_items - rows.agreement(values[0], model)
+    lead = min(within_items - rows.agreement(values[0], model), LARGEST_LEAD)
     by_chance = rows.n_rows >= FEWEST_ROWS and within_items <= rows.agreement(values[0]) + 0.02
+    lead -= min(max(rows.unevenness(*ids) - USUAL_UNEVENNESS, 0), 1) / 2
     models_id = names_id(ids[0].heading) and lead < -0.05 and not names_model(model.heading)
     return _form_points(ids, model, values, rows) + 2 * lead - by_chance - NAME_POINTS * models_id
 
@@ -177,7 +185,7 @@ def _form_points(ids: list[Profile], model: Profile, values: list[Profile], rows
         2 * (1 - rows.distinct_share(*ids, model)),  # repeated votes
         rows.determines(ids, model),
         rows.determines([model], ids[0]),
-        2 * rows.determines(ids, label),  # the item's text, or its truth
+        3 * rows.determines(ids, label),  # the item's text, or its truth
         rows.determines([model], label),
         2 * (rows.distinct_share(label) > 0.5 and rows.n_rows >= FEWEST_ROWS),
         1.25 * (label.has_fractions and len(values) == 1),  # a confidence, if there is a label too

@@ -1,5 +1,7 @@
 """How the values of a table's columns recur, alone and together, which shows their roles."""
 
+from functools import cache
+
 import numpy as np
 import pandas as pd
 from pyarrow import compute as pc
@@ -18,12 +20,9 @@ class Recurrence:
         self.block = [column[: max(2_000, SAMPLE_CELLS // len(block))] for column in block]
         self.filled = ~blank_rows(self.block)
         self.n_rows = int(self.filled.sum())
-        self._groups: dict[Profile, Ints] = {}
-        self._sizes: dict[frozenset[Profile], tuple[int, int]] = {}
-
-    def count(self, *columns: Profile) -> int:
-        """The number of distinct combinations of values."""
-        return self._measure(columns)[0]
+        # The same few columns are asked about many times.
+        self.count, self.agreement = cache(self._count), cache(self._agreement)
+        self.unevenness, self._codes = cache(self._unevenness), cache(self._encode)
 
     def distinct_share(self, *columns: Profile) -> float:
         return self.count(*columns) / max(self.n_rows, 1)
@@ -32,33 +31,38 @@ class Recurrence:
         """Whether rows with the same key always have the same value in `column`."""
         return self.count(*key, column) == self.count(*key)
 
-    def agreement(self, label: Profile, *key: Profile) -> float:
-        """How often two rows with the same key have the same label."""
-        return self._measure((*key, label))[1] / max(self._measure(key)[1], 1)
-
     def is_key_pair(self, first: Profile, second: Profile) -> bool:
         """As item and model are: each recurs, the pair does not, and they are not two models that agree."""
         equal = sum(a == b for a, b in zip(first.cells, second.cells, strict=True))
         recur = self.distinct_share(first) < 1 > self.distinct_share(second)
         return recur and self.distinct_share(first, second) >= 0.9 and equal < 0.3 * len(first.cells)
 
-    def _measure(self, columns: tuple[Profile, ...]) -> tuple[int, int]:
-        """The number of groups of like rows, and of ordered pairs of rows within them."""
-        key = frozenset(columns)
-        if key not in self._sizes:
-            groups = np.zeros(self.n_rows, np.int64)
-            for column in key:
-                groups = pd.factorize(groups * self.n_rows + self._codes(column))[0]
-            sizes = np.bincount(groups)
-            self._sizes[key] = len(sizes), int(sizes @ (sizes - 1))
-        return self._sizes[key]
+    def _count(self, *columns: Profile) -> int:
+        """The number of distinct combinations of values."""
+        return int(self._groups(columns).max(initial=-1)) + 1
 
-    def _codes(self, column: Profile) -> Ints:
-        if column not in self._groups:
-            cells = trimmed(self.block[column.position].filter(self.filled))
-            codes = pc.dictionary_encode(cells).indices.to_numpy()
-            if column.has_fractions:  # scores agree if they lie in the same half
-                numbers = pd.to_numeric(cells.to_pandas(), errors="coerce")
-                codes = (numbers > numbers.median()).to_numpy()
-            self._groups[column] = codes
-        return self._groups[column]
+    def _agreement(self, label: Profile, *key: Profile) -> float:
+        """How often two rows with the same key have the same label. Each key counts once, however large."""
+        groups, alike = self._groups(key), self._groups((*key, label))
+        sizes, agreeing = np.bincount(groups), np.bincount(groups, np.bincount(alike)[alike] - 1)
+        shared = sizes > 1
+        return float((agreeing[shared] / (sizes * (sizes - 1))[shared]).sum() / max(shared.sum(), 1))
+
+    def _unevenness(self, *key: Profile) -> float:
+        """The spread of the keys' numbers of rows, as a share of their mean."""
+        sizes = np.bincount(self._groups(key), minlength=1)
+        return float(sizes.std() / max(sizes.mean(), 1))
+
+    def _groups(self, columns: tuple[Profile, ...]) -> Ints:
+        """Each row's number among the distinct combinations."""
+        groups = self._codes(columns[0]) if columns else np.zeros(self.n_rows, np.int64)
+        for column in columns[1:]:
+            groups = pd.factorize(groups * self.n_rows + self._codes(column))[0]
+        return groups
+
+    def _encode(self, column: Profile) -> Ints:
+        cells = trimmed(self.block[column.position].filter(self.filled))
+        if column.has_fractions:  # scores agree if they lie in the same half
+            numbers = pd.to_numeric(cells.to_pandas(), errors="coerce")
+            return pd.factorize(numbers > numbers.median())[0]
+        return pc.dictionary_encode(cells).indices.to_numpy().astype(np.int64)

@@ -5,6 +5,7 @@ from collections.abc import Collection
 import numpy as np
 
 from latefusion.arrays import Floats
+from latefusion.errors import InputError
 from latefusion.io.columns.column_names import class_in, names_score
 from latefusion.io.columns.profiles import Profile
 from latefusion.io.formats.cell_text import (
@@ -36,6 +37,14 @@ def flag_columns(columns: list[Profile], keep: Collection[str]) -> list[Profile]
     ]
     marked = [column for column in flags if class_in(column.heading)]
     return _with_kept(marked if len(marked) > 1 else flags, columns, keep)
+
+
+def check_flag_columns(path: str, columns: list[Profile]) -> None:
+    if len(columns) < 2:
+        raise InputError(
+            f"{path}: --task multilabel needs a column for each class, of scores or of 0 and 1. For lists of "
+            'tags, pandas makes such columns with Series.str.get_dummies(" ").'
+        )
 
 
 def without_summary(columns: list[Profile], keep: Collection[str]) -> list[Profile]:

@@ -12,7 +12,7 @@ from latefusion.io.columns.context import Context
 from latefusion.io.columns.id_columns import split_id
 from latefusion.io.columns.profiles import Profile, named, without
 from latefusion.io.columns.roles import Roles, Stated
-from latefusion.io.columns.score_columns import flag_columns
+from latefusion.io.columns.score_columns import check_flag_columns, flag_columns
 from latefusion.io.formats.table import Table
 from latefusion.io.messages import listed
 
@@ -24,8 +24,8 @@ def truth_roles(table: Table, columns: list[Profile], context: Context) -> Roles
         raise InputError(f"{table.path}: {unknown_name('column', options.truth_column, names)}")
     ids, rest = split_id(table, stated, context)
     if options.task == "multilabel":
-        if len(flags := stated.values or flag_columns(rest, options.keep)) < 2:
-            raise InputError(f"{table.path}: multi-label truth needs a column of 0 and 1 for each class.")
+        flags = stated.values or flag_columns(rest, options.keep)
+        check_flag_columns(table.path, flags)
         return Roles("scores", ids, flags)
     rest = without(rest, named(rest, names_note) + named(rest, names_content))
     whole = [column for column in rest if not column.has_fractions or options.task == "ordinal"]

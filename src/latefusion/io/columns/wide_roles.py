@@ -16,6 +16,7 @@ from latefusion.io.columns.id_columns import split_id
 from latefusion.io.columns.profiles import Profile, named, shares_labels, without
 from latefusion.io.columns.roles import Roles, Stated
 from latefusion.io.columns.score_columns import (
+    check_flag_columns,
     class_columns,
     flag_columns,
     is_one_hot,
@@ -68,11 +69,7 @@ def _multilabel_roles(
     table: Table, ids: list[Profile], stated: list[Profile], rest: list[Profile], context: Context
 ) -> Roles:
     flags = stated or flag_columns(rest, context.options.keep)
-    if len(flags) < 2:
-        raise InputError(
-            f"{table.path}: --task multilabel needs a column for each class, of scores or of 0 and 1. For "
-            'lists of tags, pandas makes such columns with Series.str.get_dummies(" ").'
-        )
+    check_flag_columns(table.path, flags)
     return Roles("scores", ids, flags, unused=[] if stated else without(rest, flags))
 
 

@@ -32,7 +32,7 @@ def split_header(
     rows = [row for row in rows if len(row.cells) == width or row.cells[0] != "#"]
     rows = [row for at, row in enumerate(rows) if at >= MOST_TITLES or not _is_title(row, rows[-1], width)]
     full = [row for row in rows if len(row.cells) == width]
-    if stated is not False and (named := _named_header(full, rule)):
+    if stated is not False and (named := _named_header(rows, width, rule)):
         return _names(named), width, named.last_line
     first, body = full[0], [row.cells for row in full[1:]]
     like_an_item = stated is False or not body or is_item(first.cells, body)
@@ -53,7 +53,7 @@ def wider_header(rows: list[Row], rule: HeaderRule) -> Row | None:
     width = usual_width(rows)
     for at, row in enumerate(rows[:MOST_TITLES]):
         if len(row.cells) > width and (below := [later.cells for later in rows[at + 1 :]]):
-            heads_items = not any(map(rule.is_familiar, below[0])) and is_item(below[0], below[1:])
+            heads_items = not _familiar(rows[at + 1], rows, rule) and is_item(below[0], below[1:])
             if heads_items and len(row.cells) >= max(map(len, below)) and not is_item(row.cells, below):
                 return row
         elif len(row.cells) == width:
@@ -75,22 +75,26 @@ def is_item(cells: list[str], body: list[list[str]]) -> bool:
     return any(cell in below for cell in cells) or any(map(_alike, cells, body[-1] if body else ()))
 
 
-def _named_header(rows: list[Row], rule: HeaderRule) -> Row | None:
+def _named_header(rows: list[Row], width: int, rule: HeaderRule) -> Row | None:
     """The first row with two familiar column names, or else with one and no item above it."""
     fallback, below_an_item = None, False
-    for at, row in enumerate(rows[:MOST_TITLES]):
-        others = [other.cells for other in rows if other.cells != row.cells]
-        familiar = [
-            cell
-            for cell in filter(rule.is_familiar, row.cells)
-            if not any(cell in cells or _alike(cell, cells[0]) for cells in others)  # unlike a label "id"
-        ]
-        if len(set(familiar)) > 1:
+    full = [row for row in rows if len(row.cells) == width]
+    for at, row in enumerate(full[:MOST_TITLES]):
+        familiar = _familiar(row, rows, rule)
+        if len(familiar) > 1:
             return row
         if familiar and not below_an_item:
             fallback = fallback or row
-        below_an_item = below_an_item or is_item(row.cells, others[at:])
+        body = [later.cells for later in full[at + 1 :] if later.cells != row.cells]
+        below_an_item = below_an_item or is_item(row.cells, body)
     return fallback
+
+
+def _familiar(row: Row, rows: list[Row], rule: HeaderRule) -> set[str]:
+    """The row's usual names for a column. A label such as "id" recurs in other rows."""
+    others = [other.cells for other in rows if other.cells != row.cells]
+    names = filter(rule.is_familiar, row.cells)
+    return {name for name in names if not any(name in cells or _alike(name, cells[0]) for cells in others)}
 
 
 def _names(row: Row) -> list[str]:

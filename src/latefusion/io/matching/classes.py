@@ -183,10 +183,13 @@ class Vocabulary:
         self._check_groups(pairs, keys)
 
     def _check_groups(self, pairs: list[tuple[Source, Model]], keys: list[set[str]]) -> None:
-        """Two models that number their classes overlap each other, though not those that name them."""
+        """Two models that number their classes overlap each other, though not those that name them.
+
+        Labelling rules that each vote for a single class fall into such groups by design.
+        """
         apart = [] if self.stated else outsiders(keys)
         for at in apart:
-            if any(keys[at] & keys[other] for other in apart if other != at):
+            if len(keys[at]) > 1 and any(keys[at] & keys[other] for other in apart if other != at):
                 source, model = pairs[at]
                 warn(
                     f"{describe(source, model)}: its classes ({listed(model.spellings)}) are shared by some "

@@ -1,0 +1,319 @@
+"""Tables as other tools export them are read right, or refused with a command that reads them right."""
+
+import json
+import shlex
+import uuid
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+from click.testing import CliRunner
+from prediction_files import Reading, refusal, suggested, write
+from pyarrow import parquet
+from scipy.io import savemat
+
+from latefusion.cli import main
+
+CLASSES = np.array(["ash", "elm", "oak"])
+
+
+def crowd(seed=0, n_items=40, n_workers=9, each=4):
+    """A row for each vote, with what an export puts beside it."""
+    rng = np.random.default_rng(seed)
+    item = np.repeat(np.arange(n_items), each)
+    worker = np.concatenate([rng.permutation(n_workers)[:each] for _ in range(n_items)])
+    truth = rng.integers(3, size=n_items)[item]
+    label = np.where(rng.random(len(item)) < 0.7, truth, rng.integers(3, size=len(item)))
+    votes = pd.DataFrame({"item": item, "worker": worker, "code": label, "label": CLASSES[label]})
+    return votes.assign(
+        row=range(1, len(item) + 1),
+        task=[f"t{number}" for number in item],
+        who=[f"W{number}" for number in worker],
+        truth=CLASSES[truth],
+        text=[f"What tree, if any,\nis on photo {number}?" for number in item],
+        seconds=rng.integers(3, 60, len(item)),
+        sure=rng.random(len(item)).round(3),
+        clock=[f"2024-03-01T10:{at // 60:02}:{at % 60:02}" for at in range(len(item))],
+        status=np.where(rng.random(len(item)) < 0.9, "Approved", "Submitted"),
+        rate=[f"{90 + number}%" for number in worker],
+        why=[f"Looks like one, see leaf {at}." for at in range(len(item))],
+        same="Name the tree",
+        empty="",
+    )
+
+
+# Each export's columns, as heading:source. A * marks the item, model and label, in any order.
+EXPORTS = {
+    "crowd-kit": "task:task* worker:who* label:label*",
+    "row numbers": "id:row task:task* worker:who* label:label*",
+    "row numbers, all numbers": "id:row task:item* worker:worker* label:code*",
+    "times": "item:item* worker:worker* label:code* took:seconds",
+    "text as the item": "id:row text:text* annotator:who* label:label*",
+    "MTurk": "HITId:task* HITTypeId:same Title:same AssignmentId:row WorkerId:who* AssignmentStatus:status "
+    "SubmitTime:clock WorkTimeInSeconds:seconds LifetimeApprovalRate:rate Input.text:text Answer.tree:label* "
+    "Approve:empty",
+    "Toloka": "INPUT-image:task* OUTPUT-result:label* GOLDEN-result:truth HINT-text:empty "
+    "ASSIGNMENT-assignment_id:row ASSIGNMENT-worker_id:who* ASSIGNMENT-status:status",
+    "Label Studio": "annotation_id:row annotator:worker* created_at:clock id:item* lead_time:sure "
+    "sentiment:label* text:text updated_at:clock",
+    "Appen": (
+        "_unit_id:item* _created_at:clock _id:row _trust:sure _worker_id:worker* species:label* body:text"
+    ),
+    "judge's log": "question_id:task* judge:who* reasoning:why verdict:label* confidence:sure tokens:seconds",
+    "judge's log with its truth": "id:task* judge:who* label:truth prediction:label*",
+    "judge's log with the text": "id:task* response:text judge:who* label:truth verdict:label*",
+    "no familiar name": "wer:who* was:label* bild:task*",
+    "no familiar name, all numbers": "n:row who:worker* doc:item* said:code*",
+}
+
+
+@pytest.mark.parametrize("form", ["csv", "jsonl"])
+@pytest.mark.parametrize("seed", [0, 1])
+@pytest.mark.parametrize("export", EXPORTS)
+def test_a_long_export_is_read_or_the_suggested_flags_read_it(tmp_path, export, seed, form):
+    votes = crowd(seed).sort_values("worker" if seed else "item")
+    sources = dict(pair.split(":") for pair in EXPORTS[export].split())
+    table = pd.DataFrame({name: votes[source.rstrip("*")] for name, source in sources.items()})
+    path = tmp_path / f"export.{form}"
+    table.to_csv(path, index=False) if form == "csv" else table.to_json(path, orient="records", lines=True)
+    marked = {source[:-1] for source in sources.values() if source.endswith("*")}
+    (item,), (model,), (label,) = (
+        marked & set(own) for own in (("task", "item", "text"), ("who", "worker"), ("label", "code"))
+    )
+    read = Reading([path], **suggested([path]))
+    assert read.cast == set(votes[[item, model, label]].astype(str).itertuples(index=False, name=None))
+
+
+@pytest.mark.parametrize("export", ["crowd-kit", "row numbers", "times", "judge's log with its truth"])
+def test_familiar_names_need_no_flags(tmp_path, export):
+    sources = dict(pair.split(":") for pair in EXPORTS[export].replace("*", "").split())
+    crowd()[list(sources.values())].set_axis(list(sources), axis=1).to_csv(tmp_path / "a.csv", index=False)
+    assert suggested([tmp_path / "a.csv"]) == {}
+
+
+def test_the_printed_command_works_as_it_stands(tmp_path):
+    path = tmp_path / "my votes.csv"
+    crowd()[["who", "label", "task"]].set_axis(["wer's", "$was", "das bild"], axis=1).to_csv(
+        path, index=False
+    )
+    refused = CliRunner().invoke(main, ["fuse", str(path), "-m", "vote"])
+    command = shlex.split(refused.stderr.partition("run: ")[2])
+    assert (refused.exit_code, command[:5]) == (2, ["latefusion", "fuse", str(path), "-m", "vote"])
+    assert CliRunner().invoke(main, command[1:]).stdout.splitlines()[1].startswith("t0,")
+
+
+def test_named_columns_leave_the_others_alone_and_are_described(tmp_path):
+    path = tmp_path / "all.csv"
+    crowd().to_csv(path)
+    read = Reading([path], truth=path, id_column="text", model_column="rate", label_column="label")
+    assert read.warnings == ""
+    assert read.loaded.description == (
+        f"Read 40 items (labels of 9 models, 3 classes) from {path} (items in 'text', models in 'rate', "
+        f"labels in 'label'); 40 true labels from {path}"
+    )
+    assert CLASSES[read.truth.codes].tolist() == crowd()["truth"][::4].tolist()
+
+
+def test_an_item_of_two_columns_is_not_taken_for_repeated_votes(tmp_path):
+    votes, path = crowd(n_items=60, n_workers=4), tmp_path / "turns.csv"
+    votes = votes.assign(question=votes["item"] // 2, turn=votes["item"] % 2 + 1)
+    votes[["question", "turn", "worker", "label"]].to_csv(path, index=False)
+    flags = suggested([path])
+    assert flags["id_column"] == ("question", "turn")
+    assert Reading([path], **flags).ids[:3] == ["0|1", "0|2", "1|1"]
+
+
+@pytest.mark.parametrize("heading", ["run", "sample"])
+def test_repeated_runs_are_not_taken_for_items(tmp_path, heading):
+    runs = [crowd(n_workers=4).assign(**{heading: run}) for run in range(3)]
+    runs[2]["label"] = runs[2]["truth"]
+    pd.concat(runs)[["task", "worker", heading, "label"]].to_csv(tmp_path / "runs.csv", index=False)
+    read = Reading([tmp_path / "runs.csv"])
+    assert read.cast == set(
+        runs[0][["task", "worker", "label"]].astype(str).itertuples(index=False, name=None)
+    )
+
+
+def test_a_long_table_of_scores(tmp_path):
+    read = Reading(write(tmp_path, a="id,model,cat,dog / p,b,.1,.9 / p,a,.6,.4 / q,a,.3,.7"))
+    np.testing.assert_array_equal(read.scores, [[[0.6, 0.4], [0.1, 0.9]], [[0.3, 0.7], [np.nan] * 2]])
+    read = Reading(write(tmp_path, a="id,judge,score / p,b,.1 / p,a,.6 / q,a,.3 / q,b,.2"))
+    assert (read.batch.layout.kind, read.votes) == ("binary", [["1", "0"], ["0", "0"]])
+    assert "line 2: 'a' scores item 'p' again" in refusal(
+        write(tmp_path, a="id,judge,score / p,a,.1 / p,b,.6 / p,a,.3 / q,b,.2")
+    )
+
+
+def test_a_worker_whose_labels_are_his_own_is_named(tmp_path):
+    votes = crowd(n_workers=4)
+    votes["label"] = votes["label"].where(votes["who"] != "W2", votes["code"])
+    votes[["task", "who", "label"]].to_csv(
+        tmp_path / "a.csv", header=["task", "worker", "label"], index=False
+    )
+    assert "model 'W2': its classes" in refusal([tmp_path / "a.csv"])
+    assert Reading([tmp_path / "a.csv"], ignore=("W2",)).classes == CLASSES.tolist()
+
+
+def test_long_and_wide_files_are_joined_by_id(tmp_path):
+    long = "item,worker,label / r,u,x / q,v,y / r,v,y"
+    read = Reading(write(tmp_path, a="id,label / p,x / q,y", long=long))
+    assert read.votes == [["x", None, None], ["y", None, "y"], [None, "x", "y"]]
+    assert Reading(write(tmp_path, a="id,x,y / p,.9,.1 / q,.2,.8", long=long)).votes == read.votes
+
+
+def test_ids_and_workers_that_differ_by_case(tmp_path):
+    paths = write(tmp_path, a="item,worker,label / p,Ann,x / P,bob,x / q,ann,y / q,bob,y")
+    said = Reading(paths).warnings
+    assert "line 3: 'P' differs only by case from 'p'" in said
+    assert "line 4, column 'worker': 'ann' differs only by case from 'Ann'" in said
+    assert Reading(paths, case="ignore").votes == [["x", "x"], ["y", "y"]]
+    assert (Reading(paths, case="keep").ids, Reading(paths, case="keep").warnings) == (["p", "P", "q"], "")
+    assert "'P' differs only by case" in Reading(write(tmp_path, a="id,a,b / p,x,x / P,y,y")).warnings
+
+
+def test_a_column_that_is_no_model_is_not_fused(tmp_path):
+    wide = crowd(n_workers=4).pivot(index="task", columns="who", values="code").rename_axis("id")
+    wide.assign(words=np.arange(40) % 12).to_csv(path := tmp_path / "wide.csv")
+    assert "column 'words' does not look like a model" in refusal([path])
+    assert Reading([path], **suggested([path])).models == list(wide)
+    assert Reading([path], label_column=("W0", "W3")).models == ["W0", "W3"]
+
+
+def test_a_column_that_all_files_share_is_no_model(tmp_path):
+    paths = write(
+        tmp_path, a="id,species,said / p,x,x / q,y,x / r,y,y", b="id,species,said / p,x,y / q,y,y / r,y,y"
+    )
+    assert Reading(paths, **suggested(paths)).votes == [["x", "y"], ["x", "y"], ["y", "y"]]
+
+
+def test_trec_judgements(tmp_path):
+    rows = [(f"q{at // 4}", f"d{at % 5}") for at in range(16)]
+    files = {
+        name: " / ".join(f"{query} 0 {doc} {at % grades}" for at, (query, doc) in enumerate(rows))
+        for name, grades in (("a", 2), ("b", 3))
+    }
+    paths = write(tmp_path, **files)
+    assert "--id-column" in refusal(paths)
+    read = Reading(paths, id_column=("1", "3"), label_column="4")
+    assert (read.ids[2], read.votes[2]) == ("q0|d2", ["0", "2"])
+
+
+@pytest.mark.parametrize("name", ["+", "#", "🌳"])
+def test_a_model_may_be_named_by_a_sign(tmp_path, name):
+    assert Reading(write(tmp_path, a=f"id,a,{name} / p,x,y / q,y,x")).models == ["a", name]
+    assert Reading(write(tmp_path, a=f"{name},id,a,b / 1,p,x,y / 2,q,y,x")).models == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    "cell", ["[{'label': 'x', 'score': 0.9}]", "[0.1, 0.9]", "('x', 0.9)", "{'x': 0.25}"]
+)
+def test_scores_packed_into_a_cell_are_not_labels(tmp_path, cell):
+    table = f'id,prediction / p,"{cell}" / q,"{cell}"'
+    assert "lists or records" in refusal(write(tmp_path, a=table, b=table))
+
+
+@pytest.mark.parametrize(
+    "table", ['id,x,y / p,"1,200",900 / q,30,"1,450"', "id;x;y / p;1.200;900 / q;30;1.450"]
+)
+def test_a_thousands_separator_is_not_a_decimal_mark(tmp_path, table):
+    assert "line 2, column 'x'" in (said := refusal(write(tmp_path, a=table), layout="scores"))
+    assert "thousands" in said
+
+
+def test_per_cents_and_rounding_errors_are_probabilities(tmp_path):
+    read = Reading(write(tmp_path, a="id,prob / p,85% / q,7.5 %", b="id,prob / p,1.0000001 / q,.1"))
+    np.testing.assert_allclose(read.batch.probabilities()[..., 1], [[0.85, 1], [0.075, 0.1]])
+
+
+@pytest.mark.parametrize(
+    ("table", "cure", "answer"),
+    [
+        (
+            "1,-1,-1 / -1,0,-1 / -1,-1,1 / 0,-1,0 / -1,1,-1 / -1,-1,0",
+            "--missing=-1",
+            {"classes": ("-1", "0", "1")},
+        ),
+        ("5,0,0 / 0,4,1 / 1,0,4 / 3,1,1 / 0,5,0 / 1,1,3", "--layout scores", {"layout": "labels"}),
+    ],
+)
+def test_the_check_for_sense_speaks_of_flags_and_heeds_them(tmp_path, table, cure, answer):
+    paths = write(tmp_path, a=f"a,b,c / {table}")
+    assert cure in Reading(paths).warnings
+    assert Reading(paths, **answer).warnings == ""
+
+
+def test_rows_shorter_than_the_header(tmp_path):
+    read = Reading(write(tmp_path, a="photo,a,b,c / p,x,y / q,y,y,x / r,x / s,y,x"))
+    assert read.votes == [["x", "y", None], ["y", "y", "x"], ["x", None, None], ["y", "x", None]]
+    assert "line 4 has 2 cells where the header has 4" in read.warnings
+    paths = write(tmp_path, a="HITId,WorkerId,Answer,Approve,Reject / h,u,x / h,v,y /  / i,u,y / i,v,Y")
+    flags = {"id_column": "HITId", "model_column": "WorkerId", "label_column": "Answer"}
+    assert Reading(paths, **flags, case="keep").warnings == ""
+    assert "line 6, column 'Answer'" in refusal(paths, **flags)
+
+
+WIDE = pd.DataFrame({"id": ["007", "8", "9"], "a": [1, 0, 1], "b": [1, None, 0]})
+JSON_FORMS = {
+    "lines": WIDE.to_json(orient="records", lines=True),
+    "records": WIDE.to_json(orient="records", indent=2),
+    "wrapped": WIDE.to_json(orient="table", index=False),
+    "columns": json.dumps(WIDE.to_dict("list")),
+    "absent keys": '{"id": "007", "a": 1, "b": "1"}\n\n{"a": 0, "id": 8}\n{"id": 9, "b": 0, "a": 1}',
+}
+
+
+@pytest.mark.parametrize("form", [*JSON_FORMS, "xlsx", "mat"])
+def test_json_excel_and_matlab(tmp_path, form):
+    path = tmp_path / "votes.xlsx"
+    if form == "xlsx":
+        WIDE.to_excel(path, index=False, startrow=2, startcol=1)
+    elif form == "mat":
+        names = {"ids": WIDE["id"].to_numpy(object), "models": np.array(["a", "b"], object)}
+        savemat(path, {"labels": WIDE[["a", "b"]].fillna(-1).to_numpy(), **names}, appendmat=False)
+    else:
+        path.write_text(JSON_FORMS[form], encoding="utf-8-sig")
+    read = Reading([path])
+    assert (read.ids, read.models) == (["007", "8", "9"], ["a", "b"])
+    assert read.votes == [["1", "1"], ["0", None], ["1", "0"]]
+
+
+def test_nested_json(tmp_path):
+    def task(number, *votes):
+        results = [{"completed_by": who, "result": [{"value": {"choices": [label]}}]} for who, label in votes]
+        return {"id": number, "annotations": results, "drafts": [], "data": {"tags": ["a", "b"]}}
+
+    paths = write(tmp_path, a=json.dumps([task(1, (5, "x"), (6, "y")), task(2, (6, "x")), task(3, (5, "y"))]))
+    flags = {"model_column": "annotations.completed_by", "label_column": "annotations.result.value.choices"}
+    assert Reading(paths, id_column="id", **flags).votes == [["x", "y"], [None, "x"], ["y", None]]
+    paths = write(tmp_path, a='{"id": 1, "probs": {"1": 0.2, "0": 0.8}}', b='{"id": 1, "probs": [0.3, 0.7]}')
+    assert Reading(paths).scores.tolist() == [[[0.8, 0.2], [0.3, 0.7]]]
+
+
+def test_sheets_and_arrays_are_named_after_a_colon(tmp_path):
+    with pd.ExcelWriter(book := tmp_path / "book.xlsx") as writer:
+        for sheet, labels in {"a": "xy", "b": "xx", "key": "yy"}.items():
+            pd.DataFrame({"id": [1, 2], "label": list(labels)}).to_excel(
+                writer, sheet_name=sheet, index=False
+            )
+    savemat(arrays := tmp_path / "all.mat", {"a": ["x", "y"], "b": ["x", "x"], "key": ["y", "y"]})
+    for path in (book, arrays):
+        assert f"{path}:a" in refusal([path])
+        assert "Did you mean 'key'" in refusal([f"{path}:kee"])
+        read = Reading([f"{path}:a", f"{path}:b"], truth=f"{path}:key")
+        assert (read.models, read.votes) == (["a", "b"], [["x", "x"], ["y", "x"]])
+        assert read.truth.codes.tolist() == [1, 1]
+
+
+def test_parquet_ids_of_uuids_or_several_levels(tmp_path):
+    path, ids = tmp_path / "votes.parquet", [uuid.UUID(int=2**127 + at) for at in range(3)]
+    for kind in (pa.uuid(), pa.binary(16), pa.binary()):
+        column = pa.array([key.bytes for key in ids], kind)
+        parquet.write_table(pa.table({"id": column, "a": list("xyx"), "b": list("xyy")}), path)
+        assert Reading([path]).ids == list(map(str, ids))
+    table = pd.DataFrame({"a": list("xyxy"), "b": list("xyyy")})
+    for names in (["site", "photo"], None):
+        table.set_axis(pd.MultiIndex.from_product([["s", "t"], [1, 2]], names=names)).to_parquet(path)
+        assert (Reading([path]).ids, Reading([path]).models) == (["s|1", "s|2", "t|1", "t|2"], ["a", "b"])
+    crowd().set_index(["task", "worker"])[["label"]].to_parquet(path)
+    assert len(Reading([path]).models) == 9
