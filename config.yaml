@@ -13,6 +13,13 @@ device: auto # auto, cpu or cuda
 mixed_precision: false # on CUDA
 gpu: false # true makes the rules that run networks ask the cluster for a GPU, and stop without one
 
+# A job asks for its measured needs times a margin, and for twice as much on each retry, up to these caps.
+cluster:
+  time_margin: 3
+  memory_margin: 1.5
+  max_hours: 24 # your partition's time limit, or null for none
+  max_mem_mb: null
+
 svm:
   cost: 1.0 # LIBLINEAR's -c, with -s 2. A list is a grid, searched on training folds
   folds: 5 # for the out-of-fold scores that supervised methods learn from

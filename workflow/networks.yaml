@@ -8,30 +8,30 @@ networks:
   digits_resnet14: {model: cifar/resnet14, size: 8, train: *brief}
 
   # ImageNet.
-  resnet18: {model: timm/resnet18.a1_in1k, checksum: "sha256:80c49dee3da4822c", layers: [layer3, layer4]}
-  resnet50: {model: timm/resnet50.a1_in1k, checksum: "sha256:773525d5821de224", layers: [layer3, layer4]}
-  alexnet: {model: torchvision/alexnet, layers: [classifier.2],
+  resnet18: {model: timm/resnet18.a1_in1k, gflops: 3.6, checksum: "sha256:80c49dee3da4822c", layers: [layer3, layer4]}
+  resnet50: {model: timm/resnet50.a1_in1k, gflops: 8.2, checksum: "sha256:773525d5821de224", layers: [layer3, layer4]}
+  alexnet: {model: torchvision/alexnet, gflops: 1.4, layers: [classifier.2],
     weights: "https://download.pytorch.org/models/alexnet-owt-7be5be79.pth"}
-  caffenet: {model: pytorchcv/alexnet, layers: [output.fc1],
+  caffenet: {model: pytorchcv/alexnet, gflops: 2.3, layers: [output.fc1],
     stands_for: "pytorchcv's AlexNet, which has CaffeNet's widths, stands for the paper's CaffeNet."}
-  vgg16: {model: torchvision/vgg16, layers: [classifier.1],
+  vgg16: {model: torchvision/vgg16, gflops: 31, layers: [classifier.1],
     weights: "https://download.pytorch.org/models/vgg16-397923af.pth"}
-  vgg19: {model: torchvision/vgg19, layers: [classifier.1],
+  vgg19: {model: torchvision/vgg19, gflops: 39, layers: [classifier.1],
     weights: "https://download.pytorch.org/models/vgg19-dcbb9e9d.pth"}
-  googlenet: {model: torchvision/googlenet,
+  googlenet: {model: torchvision/googlenet, gflops: 3,
     weights: "https://download.pytorch.org/models/googlenet-1378be20.pth"}
-  resnet50_v1: {model: torchvision/resnet50, weights: "https://download.pytorch.org/models/resnet50-0676ba61.pth"}
-  resnet101: {model: torchvision/resnet101, weights: "https://download.pytorch.org/models/resnet101-63fe2227.pth"}
-  resnet152: {model: torchvision/resnet152, weights: "https://download.pytorch.org/models/resnet152-394f9c45.pth"}
+  resnet50_v1: {model: torchvision/resnet50, gflops: 8.2, weights: "https://download.pytorch.org/models/resnet50-0676ba61.pth"}
+  resnet101: {model: torchvision/resnet101, gflops: 16, weights: "https://download.pytorch.org/models/resnet101-63fe2227.pth"}
+  resnet152: {model: torchvision/resnet152, gflops: 23, weights: "https://download.pytorch.org/models/resnet152-394f9c45.pth"}
 
   # Video.
-  r3d_18: {model: torchvision/r3d_18, resize: 128, size: 112, clip: 16,
+  r3d_18: {model: torchvision/r3d_18, gflops: 81, resize: 128, size: 112, clip: 16,
     weights: "https://download.pytorch.org/models/r3d_18-b3b3357e.pth",
     stands_for: "R3D-18, trained on Kinetics-400, stands for the paper's C3D."}
-  r2plus1d_18: {model: torchvision/r2plus1d_18, resize: 128, size: 112, clip: 16,
+  r2plus1d_18: {model: torchvision/r2plus1d_18, gflops: 81, resize: 128, size: 112, clip: 16,
     weights: "https://download.pytorch.org/models/r2plus1d_18-91a641e6.pth",
     stands_for: "R(2+1)D-18, trained on Kinetics-400 without optical flow, stands for the paper's temporal stream."}
-  vgg16_bn: {model: torchvision/vgg16_bn, layers: [classifier.1],
+  vgg16_bn: {model: torchvision/vgg16_bn, gflops: 31, layers: [classifier.1],
     weights: "https://download.pytorch.org/models/vgg16_bn-6c64b313.pth",
     stands_for: "VGG16 with batch norm, trained on ImageNet alone, stands for the paper's spatial stream."}
 
@@ -53,10 +53,10 @@ networks:
   cifar10_preresnet56: {model: pytorchcv/preresnet56_cifar10, size: 32}
   cifar10_preresnet110: {model: pytorchcv/preresnet110_cifar10, size: 32}
   cifar10_preresnet164bn: {model: pytorchcv/preresnet164bn_cifar10, size: 32}
-  cifar10_wrn16_10: {model: pytorchcv/wrn16_10_cifar10, size: 32}
-  cifar10_wrn28_10: {model: pytorchcv/wrn28_10_cifar10, size: 32}
-  cifar10_wrn40_8: {model: pytorchcv/wrn40_8_cifar10, size: 32}
-  cifar10_resnext29: {model: pytorchcv/resnext29_16x64d_cifar10, size: 32}
+  cifar10_wrn16_10: {model: pytorchcv/wrn16_10_cifar10, gflops: 4.8, size: 32}
+  cifar10_wrn28_10: {model: pytorchcv/wrn28_10_cifar10, gflops: 10.5, size: 32}
+  cifar10_wrn40_8: {model: pytorchcv/wrn40_8_cifar10, gflops: 10.3, size: 32}
+  cifar10_resnext29: {model: pytorchcv/resnext29_16x64d_cifar10, gflops: 21, size: 32}
   cifar10_sepreresnet20: {model: pytorchcv/sepreresnet20_cifar10, size: 32,
     stands_for: "SE-Pre-ResNet-20 stands for the paper's Pre-ResNet-32."}
   cifar10_sepreresnet56: {model: pytorchcv/sepreresnet56_cifar10, size: 32,
@@ -65,7 +65,7 @@ networks:
     stands_for: "DenseNet-BC-40 (k = 12) stands for the paper's CIFAR-Full."}
   cifar10_nin: {model: pytorchcv/nin_cifar10, size: 32,
     stands_for: "NIN's pooled layer stands for that of the paper's modified VGG16; its logits are the paper's NIN."}
-  cifar10_resnext29_32x4d: {model: pytorchcv/resnext29_32x4d_cifar10, size: 32,
+  cifar10_resnext29_32x4d: {model: pytorchcv/resnext29_32x4d_cifar10, gflops: 1.6, size: 32,
     stands_for: "ResNeXt-29 32x4d stands for the paper's modified GoogLeNet."}
   cifar10_resnet110_pcv: {model: pytorchcv/resnet110_cifar10, size: 32,
     stands_for: "pytorchcv's ResNet-110 stands for the paper's ResNet-134."}
@@ -73,9 +73,9 @@ networks:
     stands_for: "RoR-3-164 stands for the paper's ResNet-164 with basic blocks."}
   cifar10_resnet272bn: {model: pytorchcv/resnet272bn_cifar10, size: 32,
     stands_for: "The bottleneck ResNet-272 stands for the paper's bottleneck ResNet-200."}
-  cifar10_wrn20_10: {model: pytorchcv/wrn20_10_32bit_cifar10, size: 32,
+  cifar10_wrn20_10: {model: pytorchcv/wrn20_10_32bit_cifar10, gflops: 8, size: 32,
     stands_for: "WRN-20-10 stands for the paper's WRN-22-8."}
-  cifar10_wrn20_10_1bit: {model: pytorchcv/wrn20_10_1bit_cifar10, size: 32,
+  cifar10_wrn20_10_1bit: {model: pytorchcv/wrn20_10_1bit_cifar10, gflops: 8, size: 32,
     stands_for: "WRN-20-10 with one-bit weights stands for the paper's WRN-40-4."}
 
   # CIFAR-100: pytorchcv's weights.
@@ -87,10 +87,10 @@ networks:
   cifar100_preresnet56: {model: pytorchcv/preresnet56_cifar100, size: 32}
   cifar100_preresnet110: {model: pytorchcv/preresnet110_cifar100, size: 32}
   cifar100_preresnet164bn: {model: pytorchcv/preresnet164bn_cifar100, size: 32}
-  cifar100_wrn16_10: {model: pytorchcv/wrn16_10_cifar100, size: 32}
-  cifar100_wrn28_10: {model: pytorchcv/wrn28_10_cifar100, size: 32}
+  cifar100_wrn16_10: {model: pytorchcv/wrn16_10_cifar100, gflops: 4.8, size: 32}
+  cifar100_wrn28_10: {model: pytorchcv/wrn28_10_cifar100, gflops: 10.5, size: 32}
   cifar100_nin: {model: pytorchcv/nin_cifar100, size: 32}
-  cifar100_resnext29: {model: pytorchcv/resnext29_16x64d_cifar100, size: 32}
+  cifar100_resnext29: {model: pytorchcv/resnext29_16x64d_cifar100, gflops: 21, size: 32}
   cifar100_seresnet20: {model: pytorchcv/seresnet20_cifar100, size: 32,
     stands_for: "SE-ResNet-20 stands for the paper's ResNet-32."}
   cifar100_seresnet56: {model: pytorchcv/seresnet56_cifar100, size: 32,
@@ -105,26 +105,26 @@ networks:
     stands_for: "RoR-3-164 stands for the paper's ResNet-164 with basic blocks."}
   cifar100_resnet272bn: {model: pytorchcv/resnet272bn_cifar100, size: 32,
     stands_for: "The bottleneck ResNet-272 stands for the paper's bottleneck ResNet-110."}
-  cifar100_wrn40_8: {model: pytorchcv/wrn40_8_cifar100, size: 32,
+  cifar100_wrn40_8: {model: pytorchcv/wrn40_8_cifar100, gflops: 10.3, size: 32,
     stands_for: "WRN-40-8 stands for the paper's WRN-40-4."}
-  cifar100_wrn20_10: {model: pytorchcv/wrn20_10_32bit_cifar100, size: 32,
+  cifar100_wrn20_10: {model: pytorchcv/wrn20_10_32bit_cifar100, gflops: 8, size: 32,
     stands_for: "WRN-20-10 stands for the paper's WRN-22-8."}
 
   # The paper's bad classifier. `train: {}` is the authors' recipe.
-  cifar10_sresnet5: {model: cifar/sresnet5, size: 32, train: {}}
-  cifar100_sresnet5: {model: cifar/sresnet5, size: 32, train: {}}
+  cifar10_sresnet5: {model: cifar/sresnet5, gflops: 0.01, size: 32, train: {}}
+  cifar100_sresnet5: {model: cifar/sresnet5, gflops: 0.01, size: 32, train: {}}
 
   # The paper's networks that have no published weights. Only the *_exact sets train them: GPU-hours each.
   cifar10_preresnet32: {model: cifar/preresnet32, size: 32, train: {}}
   cifar10_preresnet44: {model: cifar/preresnet44, size: 32, train: {}}
   cifar10_full: {model: cifar/full, size: 32, train: {rate: 0.01}} # it has no batch norm
   cifar10_vgg16: {model: cifar/vgg16, size: 32, train: {}}
-  cifar10_googlenet: {model: cifar/googlenet, size: 32, train: {}}
+  cifar10_googlenet: {model: cifar/googlenet, gflops: 2.9, size: 32, train: {}}
   cifar10_resnet134: {model: cifar/resnet134, size: 32, train: {}}
   cifar10_resnet164: {model: cifar/resnet164, size: 32, train: {}}
   cifar10_resnet200bn: {model: cifar/resnet200bn, size: 32, train: {}}
-  cifar10_wrn22_8: {model: cifar/wrn22_8, size: 32, train: {}}
-  cifar10_wrn40_4: {model: cifar/wrn40_4, size: 32, train: {}}
+  cifar10_wrn22_8: {model: cifar/wrn22_8, gflops: 4.9, size: 32, train: {}}
+  cifar10_wrn40_4: {model: cifar/wrn40_4, gflops: 2.6, size: 32, train: {}}
   cifar100_resnet32: {model: cifar/resnet32, size: 32, train: {}}
   cifar100_resnet44: {model: cifar/resnet44, size: 32, train: {}}
   cifar100_resnet68: {model: cifar/resnet68, size: 32, train: {}}
@@ -132,8 +132,8 @@ networks:
   cifar100_resnet110bn: {model: cifar/resnet110bn, size: 32, train: {}}
   cifar100_preresnet32: {model: cifar/preresnet32, size: 32, train: {}}
   cifar100_preresnet44: {model: cifar/preresnet44, size: 32, train: {}}
-  cifar100_wrn22_8: {model: cifar/wrn22_8, size: 32, train: {}}
-  cifar100_wrn40_4: {model: cifar/wrn40_4, size: 32, train: {}}
+  cifar100_wrn22_8: {model: cifar/wrn22_8, gflops: 4.9, size: 32, train: {}}
+  cifar100_wrn40_4: {model: cifar/wrn40_4, gflops: 2.6, size: 32, train: {}}
 
 views:
   hog: {descriptor: hog}

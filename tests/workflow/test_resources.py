@@ -1,6 +1,7 @@
 """What the rules ask of a cluster, read from dry runs with the Slurm profile."""
 
 import re
+import textwrap
 from collections import defaultdict
 from dataclasses import dataclass
 
@@ -18,12 +19,14 @@ CONFIG = {
         }
     },
 }
+# The rules that render tables and figures come from one unnamed rule.
 RULES = {
-    name or alias: body
+    name or "render": textwrap.dedent(body)
     for file in (ROOT / "workflow" / "rules").glob("*.smk")
-    for name, alias, body in re.findall(
-        r"^(?:rule (\w+)|use rule \w+ as (\w+) with):\n((?: .*\n)+)", file.read_text(encoding="utf-8"), re.M
+    for _, name, body in re.findall(
+        r"^( *)rule ?(\w*):\n((?:\1    .*\n|\n(?=\1    ))+)", file.read_text(encoding="utf-8"), re.M
     )
+    if "script:" in body
 }
 
 
@@ -44,7 +47,7 @@ def plan_jobs(folder, *arguments):
     pattern = r"Group job (\S+)|^( *)(?:local)?rule (\w+):\n((?:\2    \w+: .*\n)+)"
     for named, indent, rule, body in re.findall(pattern, output, re.M):
         group = named or (group if indent else None)
-        if rule in RULES:
+        if rule in RULES or rule.startswith("render_"):
             lines = dict(re.findall(r"(\w+): (.*)", body))
             pairs = [
                 dict(re.findall(r"(\w+)=([^,]*)", lines.get(key, ""))) for key in ("wildcards", "resources")
@@ -63,15 +66,36 @@ def retried_with_gpu(tmp_path_factory):
     return plan_jobs(tmp_path_factory.mktemp("retried"), "--attempt", 2, "--config", "gpu=true")
 
 
-def test_every_rule_has_a_log_of_its_own(first):
-    assert {job.rule for job in first.values()} == set(RULES)
+def test_every_job_has_a_log_of_its_own(first):
+    assert {"fetch_weights", "extract_shard", "fuse", "rank", "publish"} < {
+        job.rule for job in first.values()
+    }
     assert all(re.match(rf"results/cache/logs/{job.rule}\b", job.log) for job in first.values())
 
 
-@pytest.mark.parametrize("rule", [rule for rule, body in RULES.items() if "script:" in body])
-def test_every_rule_states_its_threads_and_environment(rule):
-    assert re.search(r"^    threads:", RULES[rule], re.M)
-    assert re.search(r"^    conda:", RULES[rule], re.M)
+@pytest.mark.parametrize("rule", RULES)
+def test_every_rule_states_its_needs_and_records_what_it_used(rule):
+    for key in ("threads", "conda"):
+        assert re.search(rf"^{key}:", RULES[rule], re.M)
+    assert "mem_mb=megabytes(" in RULES[rule] and "runtime=minutes(" in RULES[rule]
+    (log,) = re.findall(rf'LOGS (/ f?"{rule}.*)\.log"', RULES[rule])
+    assert f'BENCHMARKS {log}.tsv"' in RULES[rule]
+
+
+def test_no_job_of_the_paper_asks_for_hours_that_it_does_not_need(tmp_path):
+    views = {"pets": ["resnet18.layer4", "vgg19_fc6"]}
+    suite = {"datasets": ["pets"], "views": views, "methods": ["mkl"], "repeats": 5}
+    features = tmp_path / "results" / "cache" / "features" / "pets"
+    features.mkdir(parents=True)
+    with (features / "vgg19_fc6.npz").open("wb") as file:
+        file.truncate(7349 * 23_552 * 4)  # a file with no contents, as large as the paper's eight views
+    profile = ROOT / "workflow" / "profiles" / "slurm"
+    project = Project(tmp_path, {"suites": {"sized": suite}})
+    output = project.run("results/sized/fused/pets/mkl.npz", "--dry-run", "--profile", profile)
+    (mkl,) = re.findall(r"log: \S+/mkl.log\n(?:.+\n)*?.*runtime=(\d+)", output)
+    shards = re.findall(r"log: \S+/extract_shard/pets/resnet18/.*\n(?:.+\n)*?.*runtime=(\d+)", output)
+    assert 60 <= int(mkl) <= 180
+    assert len(shards) == 4 and all(6 <= int(minutes) <= 15 for minutes in shards)
 
 
 @pytest.mark.parametrize("resource", ["mem_mb", "runtime"])
@@ -98,7 +122,7 @@ def test_a_group_holds_the_repeats_of_one_job_and_nothing_else(first):
     for job in first.values():
         if job.group:
             groups[job.group].append(job)
-    assert {jobs[0].rule for jobs in groups.values()} == {"split", "train_svm", "fuse", "split_for_ranking"}
+    assert {jobs[0].rule for jobs in groups.values()} == {"split", "train_svm", "split_for_ranking"}
     for jobs in groups.values():
         assert sorted(job.wildcards["repeat"] for job in jobs) == ["0", "1"]
         assert len({job.log.rpartition("/")[0] for job in jobs}) == 1

@@ -12,13 +12,15 @@ rule split:
         split=SPLIT,
     log:
         LOGS / "split/{dataset}/{repeat}.log",
+    benchmark:
+        BENCHMARKS / "split/{dataset}/{repeat}.tsv"
     priority: CHECK_NEXT
     conda:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=request(1000, per_1000_items=2),
-        runtime=request(5),
+        mem_mb=megabytes(400, per_1000_items=1),
+        runtime=minutes(0.5, grouped=True),
         group_turn=1,
     params:
         train_share=lambda wildcards: PLAN.sources[wildcards.dataset].get("train_share", 0.5),
@@ -38,14 +40,16 @@ rule train_svm:
         scores=SCORES,
     log:
         LOGS / "train_svm{costs}/{dataset}/{view}/{repeat}.log",
+    benchmark:
+        BENCHMARKS / "train_svm{costs}/{dataset}/{view}/{repeat}.tsv"
     wildcard_constraints:
         costs=f"({OWN_COST}[-+_.0-9e]+)?",
     conda:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=request(1000, per_1000_items=10, per_input_gb=12_000),
-        runtime=request(10, per_1000_items=0.5, per_input_gb=300),
+        mem_mb=megabytes(400, per_1000_items=3, per_input_gb=8000),
+        runtime=minutes(0.5, per_input_gb=100, times=n_svm_costs, grouped=True),
         group_turn=1,
     params:
         cost=svm_cost,

@@ -47,13 +47,14 @@ except InputError as error:
     refuse(error)
 config.update(PLAN.config)
 
-# Megabytes or minutes: request(BASE, per_1000_items=..., per_input_gb=..., sharded=...).
-request = partial(requests.request, PLAN)
+# Each takes what a job was measured to need, and adds the config's margin. See docs/clusters.md.
+megabytes, minutes = partial(requests.megabytes, PLAN), partial(requests.minutes, PLAN)
 
 ENVIRONMENT = str(ROOT / "envs" / "pipeline.yaml")
 RESULTS = PLAN.results_dir
 CACHE = RESULTS / "cache"
 LOGS = CACHE / "logs"
+BENCHMARKS = CACHE / "benchmarks"
 
 MANIFEST = CACHE / "manifests/{dataset}.json"
 FEATURES = CACHE / "features/{dataset}/{view}.npz"

@@ -25,14 +25,16 @@ rule fetch_dataset:
         record=SOURCE_RECORD,
     log:
         LOGS / "fetch_dataset/{dataset}.log",
+    benchmark:
+        BENCHMARKS / "fetch_dataset/{dataset}.tsv"
     priority: FETCH_FIRST
     localrule: True
     conda:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=request(500),
-        runtime=request(30, per_1000_items=10),
+        mem_mb=megabytes(400),
+        runtime=minutes(10, per_1000_items=3),
     params:
         module=dataset_module,
         settings=source_settings(*FILE_KEYS),
@@ -54,13 +56,15 @@ rule list_dataset:
         manifest=MANIFEST,
     log:
         LOGS / "list_dataset/{dataset}.log",
+    benchmark:
+        BENCHMARKS / "list_dataset/{dataset}.tsv"
     priority: CHECK_NEXT
     conda:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=request(1000, per_1000_items=10),
-        runtime=request(10, per_1000_items=5 if config["skip_unreadable"] else 0.5),
+        mem_mb=megabytes(500, per_1000_items=6),
+        runtime=minutes(2, per_1000_items=1.5 if config["skip_unreadable"] else 0.15),
     params:
         module=dataset_module,
         settings=source_settings(*FILE_KEYS, "pretrain_share"),
@@ -81,6 +85,8 @@ rule list_predictions:
         predictions=PREDICTIONS,
     log:
         LOGS / "list_predictions/{dataset}.log",
+    benchmark:
+        BENCHMARKS / "list_predictions/{dataset}.tsv"
     wildcard_constraints:
         dataset=one_of(name for name, dataset in PLAN.datasets.items() if dataset.predictions),
     priority: CHECK_NEXT
@@ -88,8 +94,8 @@ rule list_predictions:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=request(2000, per_1000_items=20),
-        runtime=request(10),
+        mem_mb=megabytes(1200, per_1000_items=15),
+        runtime=minutes(3),
     params:
         settings=source_settings(*FILE_KEYS, "caveat", *(option.name for option in fields(ReadOptions))),
         code=fingerprint("pipeline.datasets.own.predictions", "pipeline.datasets.prediction_file"),

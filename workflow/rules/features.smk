@@ -33,14 +33,16 @@ rule fetch_weights:
         weights=WEIGHTS,
     log:
         LOGS / "fetch_weights/{network}.log",
+    benchmark:
+        BENCHMARKS / "fetch_weights/{network}.tsv"
     priority: FETCH_FIRST
     localrule: True
     conda:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=request(1000),
-        runtime=request(60),
+        mem_mb=megabytes(600),
+        runtime=minutes(20),
     params:
         source=lambda wildcards: {
             key: network_of(wildcards).get(key) for key in ("model", "weights", "checksum")
@@ -58,12 +60,14 @@ rule decode_shard:
         decoded=DECODED,
     log:
         LOGS / "decode_shard/{dataset}/{resize}-{size}/{shard}of{shards}.log",
+    benchmark:
+        BENCHMARKS / "decode_shard/{dataset}/{resize}-{size}/{shard}of{shards}.tsv"
     conda:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=request(1500, per_1000_items=2),
-        runtime=request(5, per_1000_items=3, sharded=True),
+        mem_mb=megabytes(600, per_1000_items=160),
+        runtime=minutes(1, per_1000_items=0.2, per_1000_videos=5),
     params:
         code=fingerprint("pipeline.views.pixels", "pipeline.views.video", "pipeline.views.shards"),
     script:
@@ -81,13 +85,15 @@ rule train_network:
         weights=TRAINED,
     log:
         LOGS / "train_network/{dataset}/{network}.log",
+    benchmark:
+        BENCHMARKS / "train_network/{dataset}/{network}.tsv"
     conda:
         ENVIRONMENT
     threads: 1
     resources:
         **ACCELERATOR,
-        mem_mb=request(1500, per_1000_items=30, per_input_gb=2000),
-        runtime=request(10, per_1000_items=0.2, per_million_trained=50),
+        mem_mb=megabytes(1000, per_1000_items=20, per_input_gb=1500),
+        runtime=minutes(3, plus=training_minutes),
     params:
         network=network_settings,
         recipe=lambda wildcards: network_of(wildcards)["train"],
@@ -107,13 +113,15 @@ rule extract_shard:
         extracted=EXTRACTED,
     log:
         LOGS / "extract_shard/{dataset}/{network}/{layers}/{shard}of{shards}.log",
+    benchmark:
+        BENCHMARKS / "extract_shard/{dataset}/{network}/{layers}/{shard}of{shards}.tsv"
     conda:
         ENVIRONMENT
     threads: 4 if config["gpu"] else 1  # the network takes one; on a GPU the others decode videos
     resources:
         **ACCELERATOR,
-        mem_mb=request(2000, per_1000_items=50, per_input_gb=2500, sharded=True),
-        runtime=request(120, per_1000_items=20, per_input_gb=200, sharded=True),
+        mem_mb=megabytes(2000, per_1000_items=35, per_input_gb=1500),
+        runtime=minutes(1, per_1000_items=0.02, per_1000_videos=7, plus=extraction_minutes),
     params:
         network=network_settings,
         trained=lambda wildcards: "train" in network_of(wildcards),
@@ -132,13 +140,15 @@ rule collect_view:
         features=FEATURES,
     log:
         LOGS / "collect_view/{dataset}/{view}.log",
+    benchmark:
+        BENCHMARKS / "collect_view/{dataset}/{view}.tsv"
     priority: CHECK_NEXT
     conda:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=request(1000, per_1000_items=100),
-        runtime=request(5, per_1000_items=0.3),
+        mem_mb=megabytes(400, per_1000_items=30, per_input_gb=3000),
+        runtime=minutes(1, per_1000_items=0.05),
     params:
         view=view_of,
         stamp=own_matrix_stamp,

@@ -20,12 +20,14 @@ rule fuse:
         fused=FUSED,
     log:
         LOGS / "fuse/{suite}/{dataset}/{method}.log",
+    benchmark:
+        BENCHMARKS / "fuse/{suite}/{dataset}/{method}.tsv"
     conda:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=request(1000, per_1000_items=20, per_input_gb=16_000),
-        runtime=request(15, per_1000_items=5, per_input_gb=600),
+        mem_mb=megabytes(400, per_1000_items=12, per_input_gb=4000),
+        runtime=minutes(2, per_1000_items=0.1, per_input_gb=50),
     params:
         settings=method_settings,
         code=lambda wildcards: method_code(method_settings(wildcards), "pipeline.fusion.repeats"),
@@ -41,13 +43,15 @@ rule unpack_repeat:
         fused=RESULTS / "{suite}/fused/{dataset}/{method}/{repeat}.npz",
     log:
         LOGS / "unpack_repeat/{suite}/{dataset}/{method}/{repeat}.log",
+    benchmark:
+        BENCHMARKS / "unpack_repeat/{suite}/{dataset}/{method}/{repeat}.tsv"
     localrule: True
     conda:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=request(500, per_input_gb=2000),
-        runtime=request(3),
+        mem_mb=megabytes(350, per_input_gb=1500),
+        runtime=minutes(1),
     script:
         "../scripts/unpack_repeat.py"
 
@@ -60,12 +64,14 @@ rule sweep:
         fused=SWEPT,
     log:
         LOGS / "sweep/{suite}/{dataset}/{sweep}.log",
+    benchmark:
+        BENCHMARKS / "sweep/{suite}/{dataset}/{sweep}.tsv"
     conda:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=request(1000, per_1000_items=40, per_input_gb=16_000),
-        runtime=request(30, per_1000_items=10, per_input_gb=3000),
+        mem_mb=megabytes(400, per_1000_items=25, per_input_gb=4000),
+        runtime=minutes(1, per_1000_items=0.1, per_input_gb=50, times=n_variants),
     params:
         variants=lambda wildcards: sweep_of(wildcards).variants,
         seed=config["seed"],
@@ -82,14 +88,16 @@ rule evaluate:
         measurement=measurement("{experiment}", "{dataset}"),
     log:
         LOGS / "evaluate/{suite}/{experiment}/{dataset}.log",
+    benchmark:
+        BENCHMARKS / "evaluate/{suite}/{experiment}/{dataset}.tsv"
     wildcard_constraints:
         experiment="accuracy|feature_fusion|sweep|true_labels",
     conda:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=request(1000, per_input_gb=1000),
-        runtime=request(5, per_input_gb=5),
+        mem_mb=megabytes(600, per_input_gb=1000),
+        runtime=minutes(2, per_1000_items=0.05, per_input_gb=2),
     params:
         settings=evaluation_settings,
         code=fingerprint("pipeline.fusion.evaluator"),
@@ -108,14 +116,16 @@ rule fuse_ensemble:
         measurement=measurement("ensemble", "{run}{added}"),
     log:
         LOGS / "fuse_ensemble/{suite}/{run}{added}.log",
+    benchmark:
+        BENCHMARKS / "fuse_ensemble/{suite}/{run}{added}.tsv"
     wildcard_constraints:
         added=r"|\.[^/]+",
     conda:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=request(1200, per_input_gb=8000),
-        runtime=request(10, per_input_gb=20),
+        mem_mb=megabytes(800, per_input_gb=5000),
+        runtime=minutes(3, per_input_gb=30),
     params:
         settings=ensemble_of,
         stamp=stored_predictions_stamp,

@@ -18,12 +18,14 @@ rule measure_distances:
         distances=DISTANCES,
     log:
         LOGS / "measure_distances/{dataset}/{view}.log",
+    benchmark:
+        BENCHMARKS / "measure_distances/{dataset}/{view}.tsv"
     conda:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=request(1000, per_1000_items=200, per_input_gb=4000),
-        runtime=request(5, per_1000_items=2),
+        mem_mb=megabytes(600, per_1000_items=130, per_input_gb=2500),
+        runtime=minutes(2, per_1000_items=0.7),
     params:
         code=fingerprint("pipeline.experiments.ranking.distances"),
     script:
@@ -38,12 +40,14 @@ rule split_for_ranking:
         split=RANKING_SPLIT,
     log:
         LOGS / "split_for_ranking/{suite}/{run}/{repeat}.log",
+    benchmark:
+        BENCHMARKS / "split_for_ranking/{suite}/{run}/{repeat}.tsv"
     conda:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=request(1000),
-        runtime=request(5),
+        mem_mb=megabytes(400),
+        runtime=minutes(0.5, grouped=True),
         group_turn=1,
     params:
         options=ranking_settings("train_share"),
@@ -62,12 +66,14 @@ rule rank:
         rankings=RANKINGS,
     log:
         LOGS / "rank/{suite}/{run}/{repeat}.log",
+    benchmark:
+        BENCHMARKS / "rank/{suite}/{run}/{repeat}.tsv"
     conda:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=request(1000, per_input_gb=4000),
-        runtime=request(20, per_input_gb=200),
+        mem_mb=megabytes(600, per_input_gb=2500),
+        runtime=minutes(7, per_input_gb=70),
     params:
         views=lambda wildcards: ranking_run(wildcards)["views"],
         grids=ranking_settings("cost", "lam", "gamma", "like_views"),
@@ -85,12 +91,14 @@ rule rank_method:
         fused=RANKED_BY_METHOD,
     log:
         LOGS / "rank_method/{suite}/{run}/{method}.log",
+    benchmark:
+        BENCHMARKS / "rank_method/{suite}/{run}/{method}.tsv"
     conda:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=request(1000, per_input_gb=4000),
-        runtime=request(20, per_input_gb=200),
+        mem_mb=megabytes(600, per_input_gb=2500),
+        runtime=minutes(7, per_input_gb=70),
     params:
         settings=method_settings,
         code=lambda wildcards: method_code(
@@ -110,12 +118,14 @@ rule evaluate_ranking:
         measurement=measurement("ranking", "{run}"),
     log:
         LOGS / "evaluate_ranking/{suite}/{run}.log",
+    benchmark:
+        BENCHMARKS / "evaluate_ranking/{suite}/{run}.tsv"
     conda:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=request(1000, per_input_gb=3000),
-        runtime=request(5),
+        mem_mb=megabytes(600, per_input_gb=2000),
+        runtime=minutes(2),
     params:
         run=ranking_settings("name", "title", "views"),
         code=fingerprint("pipeline.experiments.ranking.evaluation"),
@@ -133,12 +143,14 @@ rule evaluate_ranked_method:
         measurement=measurement("ranking", "{run}.{method}"),
     log:
         LOGS / "evaluate_ranked_method/{suite}/{run}/{method}.log",
+    benchmark:
+        BENCHMARKS / "evaluate_ranked_method/{suite}/{run}/{method}.tsv"
     conda:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=request(1000, per_input_gb=3000),
-        runtime=request(5),
+        mem_mb=megabytes(600, per_input_gb=2000),
+        runtime=minutes(2),
     params:
         run=ranking_settings("name", "title"),
         code=fingerprint("pipeline.experiments.ranking.evaluation"),

@@ -19,13 +19,15 @@ for (kind, experiment), contents in content_groups().items():
             [output for content in contents for output in content_outputs(content)],
         log:
             LOGS / f"render_{experiment or 'verdict'}_{kind}" / "{suite}.log",
+        benchmark:
+            BENCHMARKS / f"render_{experiment or 'verdict'}_{kind}" / "{suite}.tsv"
         localrule: True
         conda:
             ENVIRONMENT
         threads: 1
         resources:
-            mem_mb=request(600, per_input_gb=20_000),
-            runtime=request(3, per_input_gb=20),
+            mem_mb=megabytes(400, per_input_gb=13_000),
+            runtime=minutes(1, per_input_gb=7),
         params:
             contents=content_params(contents),
             description=description_of,
@@ -44,13 +46,15 @@ rule write_report:
         page=REPORT,
     log:
         LOGS / "write_report/{suite}.log",
+    benchmark:
+        BENCHMARKS / "write_report/{suite}.tsv"
     localrule: True
     conda:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=request(600, per_input_gb=20_000),
-        runtime=request(3, per_input_gb=20),
+        mem_mb=megabytes(400, per_input_gb=13_000),
+        runtime=minutes(1, per_input_gb=7),
     params:
         description=description_of,
         sources=lambda wildcards: describe_sources(PLAN, suite_of(wildcards)),
@@ -71,13 +75,15 @@ rule publish:
     # It declares no output: the copies are committed, and must not pass for finished work in a fresh clone.
     log:
         LOGS / "publish.log",
+    benchmark:
+        BENCHMARKS / "publish.tsv"
     localrule: True
     conda:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=request(600),
-        runtime=request(3),
+        mem_mb=megabytes(400),
+        runtime=minutes(1),
     params:
         description=lambda wildcards: describe_suite(PLAN, published_suite()),
         sources=lambda wildcards: describe_sources(PLAN, published_suite()),

@@ -7,12 +7,14 @@ rule simulate:
         measurement=measurement("synthetic", "all"),
     log:
         LOGS / "simulate/{suite}.log",
+    benchmark:
+        BENCHMARKS / "simulate/{suite}.tsv"
     conda:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=request(1000),
-        runtime=request(10),
+        mem_mb=megabytes(600),
+        runtime=minutes(4),
     params:
         draws=lambda wildcards: suite_of(wildcards).settings["synthetic"]["draws"],
         seed=config["seed"],
@@ -27,12 +29,14 @@ rule simulate_method:
         measurement=measurement("synthetic", "all.{method}"),
     log:
         LOGS / "simulate_method/{suite}/{method}.log",
+    benchmark:
+        BENCHMARKS / "simulate_method/{suite}/{method}.tsv"
     conda:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=request(1000),
-        runtime=request(20),
+        mem_mb=megabytes(600),
+        runtime=minutes(7),
     params:
         settings=method_settings,
         draws=lambda wildcards: suite_of(wildcards).settings["synthetic"]["draws"],
@@ -54,12 +58,14 @@ rule measure_sensitivity:
         measurement=measurement("sensitivity", "{dataset}"),
     log:
         LOGS / "measure_sensitivity/{suite}/{dataset}.log",
+    benchmark:
+        BENCHMARKS / "measure_sensitivity/{suite}/{dataset}.tsv"
     conda:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=request(1000, per_input_gb=2000),
-        runtime=request(10, per_input_gb=100),
+        mem_mb=megabytes(600, per_input_gb=1500),
+        runtime=minutes(3, per_input_gb=35),
     params:
         seed=config["seed"],
         code=fingerprint("pipeline.experiments.sensitivity"),
@@ -73,12 +79,14 @@ rule measure_scaling:
         measurement=measurement("scaling", "all"),
     log:
         LOGS / "measure_scaling/{suite}.log",
+    benchmark:
+        BENCHMARKS / "measure_scaling/{suite}.tsv"
     conda:
         ENVIRONMENT
     threads: 1
     resources:
-        mem_mb=request(1500),
-        runtime=request(15),
+        mem_mb=megabytes(1000),
+        runtime=minutes(5),
     params:
         size=lambda wildcards: suite_of(wildcards).settings["scaling"],
         seed=config["seed"],

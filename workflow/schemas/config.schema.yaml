@@ -13,6 +13,14 @@ properties:
   device: { enum: [auto, cpu, cuda] }
   mixed_precision: { type: boolean }
   gpu: { type: boolean }
+  cluster:
+    type: object
+    additionalProperties: false
+    properties:
+      time_margin: { type: number, exclusiveMinimum: 0 }
+      memory_margin: { type: number, exclusiveMinimum: 0 }
+      max_hours: { type: [number, "null"], exclusiveMinimum: 0 }
+      max_mem_mb: { type: [integer, "null"], minimum: 1 }
   svm:
     type: object
     additionalProperties: false

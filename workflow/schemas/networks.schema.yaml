@@ -21,6 +21,7 @@ properties:
         resize: {type: integer, minimum: 1, description: Shorter side before the crop}
         clip: {type: integer, minimum: 2, description: Frames that a video network takes at once}
         samples: {type: integer, minimum: 1, description: Frames or clips taken from each video}
+        gflops: {type: number, exclusiveMinimum: 0, description: "Arithmetic for one image or clip, which sizes cluster requests"}
         stands_for: {type: string, description: A sentence for the report}
         train:
           type: object

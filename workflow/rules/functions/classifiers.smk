@@ -15,3 +15,8 @@ def svm_cost(wildcards):
     if not wildcards.costs:
         return config["svm"]["cost"]
     return [float(value) for value in wildcards.costs.removeprefix(OWN_COST).split("_")]
+
+
+def n_svm_costs(wildcards):
+    costs = svm_cost(wildcards)
+    return len(costs) if isinstance(costs, list) else 1

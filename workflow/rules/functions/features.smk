@@ -1,6 +1,7 @@
 # How the rules of features.smk find their inputs and params.
 
 from latefusion.pipeline.datasets import local
+from latefusion.pipeline.planning.resources import extraction_minutes, training_minutes
 from latefusion.pipeline.views import catalogue
 
 

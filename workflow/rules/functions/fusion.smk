@@ -22,6 +22,10 @@ def sweep_of(wildcards):
     return named("sweep", wildcards.sweep, suite.sweeps | suite.label_sweeps, wildcards)
 
 
+def n_variants(wildcards):
+    return len(sweep_of(wildcards).variants)
+
+
 def repeats_of(wildcards):
     return PLAN.repeats(wildcards.suite, wildcards.dataset)
 
