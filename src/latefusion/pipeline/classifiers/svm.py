@@ -78,7 +78,9 @@ def score_view(
     Of several costs, the one with the best out-of-fold accuracy is used, and of equals the lowest.
     """
     costs = list(cost) if isinstance(cost, Sequence) else [cost]
-    for value in costs or [cost]:
+    if not costs:
+        raise InputError("A grid of costs needs at least one value.")
+    for value in costs:
         check_number("cost", value, above=0)
     check_count("threads", threads)
     check_split(train_features, labels, test_features, n_classes)

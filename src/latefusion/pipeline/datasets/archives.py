@@ -61,5 +61,5 @@ def _untar(path: Path, folder: Path) -> None:
                     shutil.copyfileobj(content, output)
         # tarfile takes a cut or a bad header for the end, and stops short of gzip's checksum.
         archive.fileobj.seek(archive.offset)
-        if archive.fileobj.read()[: tarfile.BLOCKSIZE] != bytes(tarfile.BLOCKSIZE):
+        if archive.fileobj.read(-1)[: tarfile.BLOCKSIZE] != bytes(tarfile.BLOCKSIZE):
             raise EOFError

@@ -27,7 +27,7 @@ def write_predictions(path: Location, batch: Predictions) -> None:
 def read_predictions(path: Location) -> Predictions:
     """Every item in the manifest's order, sparse if the files were. The classes are positions."""
     stored = read_arrays(path, "predictions")
-    classes, models = np.arange(stored["n_classes"]), tuple(stored["models"].tolist())
+    classes, models = np.arange(int(stored["n_classes"])), tuple(stored["models"].tolist())
     layout = Layout(stored["kind"].item(), classes, stored["is_probability"], models)
     if "votes" in stored:
         return Predictions(layout, stored["votes"], stored.get("scores"))

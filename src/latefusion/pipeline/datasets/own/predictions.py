@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import warnings
 from dataclasses import fields, replace
 from pathlib import Path
@@ -29,7 +30,9 @@ def list_predictions(name: str, settings: Settings, record: store.Location) -> t
     log.info("%s", loaded.description)
     batch, truth = loaded.predictions, loaded.truth
     assert truth is not None
-    notes = [_without_folders(str(one.message), source) for one in raised if one.category is FusionWarning]
+    for warning in raised:
+        log.warning("%s", warning.message)
+    notes = [_as_note(str(one.message), source) for one in raised if one.category is FusionWarning]
     if unlabelled := int((truth.codes == NO_VOTE).sum()):
         notes.append(f"{unlabelled:,} of the {len(batch):,} items have no true label: fused, but not scored.")
     if truth.n_unpredicted:
@@ -85,8 +88,10 @@ def _options(settings: Settings) -> ReadOptions:
     return ReadOptions(**given)
 
 
-def _without_folders(message: str, source: Source) -> str:
-    """A note is published, and must not depend on where the files lay."""
+def _as_note(warning: str, source: Source) -> str:
+    """A note is published, so it drops the folders, and the advice on flags that the log keeps."""
+    first, *rest = re.split(r"(?<=\.) ", warning)
+    message = " ".join([first, *(sentence for sentence in rest if " --" not in sentence)])
     for folder in sorted({str(path.parent) for path in source.places.values()}, reverse=True):
         message = message.replace(folder + os.sep, "")
     return message

@@ -1,0 +1,28 @@
+"""Starting Python is much of a short job's time, so a job imports only what it uses."""
+
+import subprocess
+import sys
+
+LIGHT_JOBS = """
+from latefusion.pipeline.classifiers import splits, view_scores
+from latefusion.pipeline.datasets import fetch, listing
+from latefusion.pipeline.datasets.published import ccv, digits, flowers17, ucf101, wikipedia
+from latefusion.pipeline.views import description, pixels, shards
+"""
+TRAINING = """
+import numpy as np
+from latefusion.pipeline.views import device, extraction, loading, network, training
+small = network.Network("small", "cifar/sresnet5", 8, 8)
+images, labels = np.zeros((2, 8, 8, 3), np.uint8), np.arange(2)
+recipe = training.Recipe(steps=1, batch=2)
+training.train("weights", small, recipe, images, labels, n_classes=2, seed=0, device=device.choose_device("cpu"))
+"""
+SHOW = "import sys; print(*sys.modules)"
+
+
+def test_no_job_before_fusion_imports_a_slow_library_that_it_does_not_use(tmp_path):
+    script = "\n".join([LIGHT_JOBS, SHOW, TRAINING, SHOW])
+    output = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
+    light, training = (set(line.split()) for line in output.splitlines())
+    assert training - light >= {"torch"}
+    assert not training & {"torchvision", "timm", "torch._dynamo", "sklearn", "pandas", "av", "latefusion.io"}
