@@ -14,8 +14,8 @@ import numpy as np
 from latefusion.pipeline.views import device, extraction, loading, network, training
 small = network.Network("small", "cifar/sresnet5", 8, 8)
 images, labels = np.zeros((2, 8, 8, 3), np.uint8), np.arange(2)
-recipe = training.Recipe(steps=1, batch=2)
-training.train("weights", small, recipe, images, labels, n_classes=2, seed=0, device=device.choose_device("cpu"))
+recipe, cpu = training.Recipe(steps=1, batch=2), device.choose_device("cpu")
+training.train("weights", small, recipe, images, labels, n_classes=2, seed=0, device=cpu)
 """
 SHOW = "import sys; print(*sys.modules)"
 
@@ -25,4 +25,4 @@ def test_no_job_before_fusion_imports_a_slow_library_that_it_does_not_use(tmp_pa
     output = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
     light, training = (set(line.split()) for line in output.splitlines())
     assert training - light >= {"torch"}
-    assert not training & {"torchvision", "timm", "torch._dynamo", "sklearn", "pandas", "av", "latefusion.io"}
+    assert not training & {"torchvision", "timm", "torch._dynamo", "sklearn", "pandas", "av", "pyarrow"}

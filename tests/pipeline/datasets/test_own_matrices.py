@@ -76,7 +76,12 @@ def test_an_id_may_start_like_a_comment(own):
 
 def test_a_pattern_for_column_names_is_no_part_of_reading_features(monkeypatch):
     digested = []
-    monkeypatch.setattr(fingerprint, "_digest", lambda module: digested.append(module) or "")
+
+    def record(path):
+        digested.append(".".join(path.relative_to(fingerprint.PACKAGE).with_suffix("").parts))
+        return ""
+
+    monkeypatch.setattr(fingerprint, "_digest", record)
     fingerprint.fingerprint.__wrapped__("pipeline.datasets.matrices", "pipeline.datasets.own.matrices")
     assert "io.formats.text" in digested
     assert [module for module in digested if module.startswith(("io.columns", "inputs"))] == []
