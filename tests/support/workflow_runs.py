@@ -1,9 +1,9 @@
 """Running the real workflow from tests, in a folder of its own."""
 
+import multiprocessing
+import os
 import re
 import shutil
-import subprocess
-import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +13,24 @@ import yaml
 from PIL import Image
 
 ROOT = Path(__file__).parents[2]
+
+# Importing Snakemake takes longer than most dry runs, so every run is forked from one process that has it.
+# That process has no part of latefusion, since a test may run an edited copy.
+FORKS = multiprocessing.get_context("forkserver")
+FORKS.set_forkserver_preload(["snakemake.cli", "pandas", "jsonschema", "PIL.Image", "matplotlib.figure"])
+
+
+def _snakemake(arguments, folder, environment):
+    from snakemake.cli import main
+
+    os.setsid()
+    os.chdir(folder)
+    os.environ.clear()
+    os.environ.update(environment)
+    with Path("output").open("wb") as output:
+        os.dup2(output.fileno(), 1)
+        os.dup2(output.fileno(), 2)
+    main(arguments)
 
 
 @dataclass
@@ -31,24 +49,23 @@ class Project:
         for name in ("Snakefile", "config.yaml", "profiles"):
             shutil.copy(ROOT / name, self.root / name, follow_symlinks=False)
 
-    def command(self, *arguments, cores=2):
+    def start(self, *arguments, cores=2):
+        """Snakemake, as the leader of a process group. It prints to the file `output`."""
         self.folder.mkdir(parents=True, exist_ok=True)
         (self.folder / "own.yaml").write_text(yaml.safe_dump(self.config), encoding="utf-8")
-        snakefile = str(self.root / "Snakefile")
-        fixed = ["--snakefile", snakefile, "--configfile", "own.yaml", "--cores", str(cores)]
-        return [sys.executable, "-m", "snakemake", *fixed, *map(str, arguments)]
+        fixed = ["--snakefile", self.root / "Snakefile", "--configfile", "own.yaml", "--cores", cores]
+        arguments = [str(argument) for argument in (*fixed, *arguments)]
+        process = FORKS.Process(target=_snakemake, args=(arguments, self.folder, dict(os.environ)))
+        process.start()
+        return process
 
     def run(self, *arguments, cores=2, succeeds=True):
         """Snakemake's output, standard error included."""
-        done = subprocess.run(
-            self.command(*arguments, cores=cores),
-            cwd=self.folder,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-        )
-        assert (done.returncode == 0) == succeeds, done.stdout[-6000:]
-        return done.stdout
+        process = self.start(*arguments, cores=cores)
+        process.join()
+        output = (self.folder / "output").read_text(encoding="utf-8")
+        assert (process.exitcode == 0) == succeeds, output[-6000:]
+        return output
 
     def planned(self, *arguments):
         """The output files of the jobs that a run would start, relative to the results folder."""

@@ -3,25 +3,81 @@
 import re
 
 import pytest
-from workflow_runs import Project
+import yaml
+from workflow_runs import ROOT, Project
 
-from latefusion.methods.table import METHODS
-from latefusion.pipeline.planning.report_contents import TABLES_AND_FIGURES
+from latefusion.pipeline.planning.plan import Plan
+from latefusion.pipeline.planning.report_contents import contents_of
+from latefusion.pipeline.store import read_arrays
+
+MANUAL = ROOT / "docs" / "your-method.md"
+SUITES = Plan({}).suites
+CONTENTS = contents_of(SUITES["demo"].experiments)
+METHODS = {"vote", "asf", "mkl", "rcec", "fwot", "lpboost", "weighting", "rlf", "grlf", "hcmf"}
+METHODS |= {"dawid_skene", "stacking", "auto"}
 
 
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):
     config = {"publish": "demo", "suites": {"demo": {"repeats": 1, "synthetic": {"draws": 2}}}}
     project = Project(tmp_path_factory.mktemp("demo"), config)
-    project.run("demo")
+    project.first_output = project.run("demo")
+    return project
+
+
+@pytest.fixture(scope="module")
+def mine(demo):
+    """The manual's method and config, in the demo's folder so that its networks serve again."""
+    blocks = dict(re.findall(r"```(python|yaml)\n(.*?)```", MANUAL.read_text(encoding="utf-8"), re.DOTALL))
+    (demo.folder / "my_fusion.py").write_text(blocks["python"])
+    project = Project(demo.folder, yaml.safe_load(blocks["yaml"]))
+    project.first_output = project.run()
     return project
 
 
 def test_every_table_and_figure_is_written_and_a_second_run_does_nothing(demo):
-    for content in TABLES_AND_FIGURES:
+    for content in CONTENTS:
         for file in content.files:
             assert (demo.folder / "results/demo" / file).stat().st_size > 100
     assert "Nothing to be done" in demo.run("demo")
+
+
+def test_a_run_prints_its_plan_its_progress_and_its_result_and_logs_the_rest(demo):
+    lines = demo.first_output.splitlines()
+    assert len(lines) < 100 and max(len(line) for line in lines if str(demo.folder) not in line) <= 160
+    assert lines[1].startswith("Plan: ") and any(re.search(r"jobs done .* left", line) for line in lines)
+    assert "HCMF" in demo.first_output.rpartition("jobs done")[2]
+    assert lines[-1] == f"Report: {demo.folder / 'results/demo/report.html'}"
+    assert "rule fuse:" in (demo.folder / re.search(r"full output: (\S+)", demo.first_output)[1]).read_text()
+
+
+def test_a_repeats_file_is_written_and_can_be_asked_for_by_name(demo):
+    name = "results/demo/fused/digits/hcmf/0.npz"
+    written = (demo.folder / name).read_bytes()
+    (demo.folder / name).unlink()
+    assert "rule unpack_repeat:" in demo.run(name, "--verbose")
+    assert (demo.folder / name).read_bytes() == written
+    assert read_arrays(demo.folder / name, "fused")["scores"].shape[1] == 10
+
+
+def test_the_manuals_method_has_a_row_in_every_table_and_no_target_runs_only_its_suite(mine):
+    assert "your own suites run: mine" in mine.first_output and not (mine.folder / "results/paper").exists()
+    for name in ("accuracy", "paired_tests", "timing", "sweep", "ensemble", "synthetic", "unbalanced", "map"):
+        assert "median" in set(mine.table("mine", name)["method"]), name
+    table = mine.table("mine", "accuracy").set_index("method")
+    assert table["accuracy"]["median"] > 90 and table["macro_f1"].min() > 50
+    assert table["difference"].to_numpy() == pytest.approx(
+        table["accuracy"] - table["accuracy"]["median"], abs=1e-3
+    )
+
+
+def test_editing_the_users_file_reruns_that_method_alone(mine):
+    with (mine.folder / "my_fusion.py").open("a") as file:
+        file.write("EDITED = True\n")
+    work = {name for name in mine.planned() if not re.match(r"mine/(tables|figures|report|summary)", name)}
+    evaluations = {f"mine/measurements/{experiment}/digits.json" for experiment in ("accuracy", "sweep")}
+    assert evaluations < work and all("median" in name for name in work - evaluations)
+    assert {name.split("/")[1] for name in work} == {"fused", "swept", "ranking", "measurements"}
 
 
 def test_every_method_reads_digits_about_as_well_as_the_views(demo):
@@ -29,7 +85,7 @@ def test_every_method_reads_digits_about_as_well_as_the_views(demo):
     views = table[table.index.str.startswith("view:")]
     methods = table.drop(views.index)
     assert set(table["status"]) == {"ok"}
-    assert {*METHODS, "mkl"} <= set(methods.index)
+    assert set(methods.index) >= METHODS
     assert views["accuracy"].min() > 50
     assert methods["accuracy"].min() > views["accuracy"].mean() - 2
     assert (table["low"] < table["accuracy"]).all() and (table["accuracy"] < table["high"]).all()
@@ -56,7 +112,7 @@ def test_the_demo_has_evidence_for_nearly_every_claim(demo):
 def test_the_report_needs_no_other_file_and_leads_with_the_verdicts(demo):
     page = (demo.folder / "results/demo/report.html").read_text(encoding="utf-8")
     assert all(link.startswith(("data:", "#")) for link in re.findall(r'(?:src|href)="([^"]*)', page))
-    assert page.count("<img") == sum(content.kind == "figures" for content in TABLES_AND_FIGURES)
+    assert page.count("<img") == sum(content.kind == "figures" for content in CONTENTS)
     assert page.index('id="verdicts"') < page.index("<table") < page.index('id="provenance"')
 
 
@@ -91,10 +147,10 @@ def test_a_dry_run_with_no_target_plans_the_whole_reproduction(tmp_path):
         "wikipedia",
     ]
     for dataset in datasets:
-        for method in [*METHODS, "mkl"]:
-            assert f"paper/fused/{dataset}/{method}/0.npz" in planned
+        for method in METHODS:
+            assert f"paper/fused/{dataset}/{method}.npz" in planned
     for suite in ("demo", "paper"):
-        assert {f"{suite}/{e.files[0]}" for e in TABLES_AND_FIGURES} <= planned
+        assert {f"{suite}/{e.files[0]}" for e in CONTENTS} <= planned
     views = {"ucf101": 5, "cifar10": 14, "cifar100": 12, "pets": 8}
     for dataset, count in views.items():
         assert (

@@ -1,8 +1,8 @@
 """After each kind of fault, the next run recovers or names the cause."""
 
 import os
+import shutil
 import signal
-import subprocess
 import time
 from pathlib import Path
 
@@ -38,10 +38,16 @@ def project(tmp_path):
 
 
 @pytest.fixture(scope="module")
-def clean_table(tmp_path_factory):
-    project = photo_project(tmp_path_factory.mktemp("clean"))
+def finished(tmp_path_factory):
+    """Tests that break this project mend it again."""
+    project = photo_project(tmp_path_factory.mktemp("mes résultats"))
     project.run(ACCURACY)
-    return (project.folder / ACCURACY).read_bytes()
+    return project
+
+
+@pytest.fixture(scope="module")
+def clean_table(finished):
+    return (finished.folder / ACCURACY).read_bytes()
 
 
 def place_fault(patch, folder, kind, stage):
@@ -70,15 +76,12 @@ def test_a_kill_in_the_middle_of_any_stages_output_loses_nothing(project, clean_
             if stage == "splits":  # they need no features, so may be there already
                 for split in project.folder.glob("results/cache/splits/*/*.npz"):
                     split.unlink()
-            quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-            run = subprocess.Popen(
-                project.command(ACCURACY, "--nolock"), cwd=project.folder, start_new_session=True, **quiet
-            )
+            run = project.start(ACCURACY, "--nolock")
             while not stalled.exists():
-                assert run.poll() is None, f"the run never wrote {stage}"
+                assert run.is_alive(), f"the run never wrote {stage}"
                 time.sleep(0.05)
             os.killpg(run.pid, signal.SIGKILL)
-            run.wait()
+            run.join()
         stalled.unlink()
         assert not (project.folder / ACCURACY).exists()
     project.run(ACCURACY)
@@ -86,7 +89,10 @@ def test_a_kill_in_the_middle_of_any_stages_output_loses_nothing(project, clean_
 
 
 @needs_proc
-def test_a_full_disk_is_named_and_the_next_run_recovers(project, clean_table, tmp_path):
+def test_a_full_disk_is_named_and_the_next_run_recovers(finished, clean_table, tmp_path):
+    project = finished
+    shutil.rmtree(project.folder / "results/cache/scores")
+    shutil.rmtree(project.folder / "results/mine")
     with pytest.MonkeyPatch.context() as patch:
         place_fault(patch, tmp_path, "full", "scores")
         output = project.run(ACCURACY, succeeds=False)
@@ -118,8 +124,10 @@ def test_an_unreadable_image_stops_the_job_unless_every_view_may_skip_it(project
     (project.folder / "mes données/café crème/cassée.png").write_bytes(b"\x89PNG not a picture")
     output = project.run(ACCURACY, succeeds=False)
     assert "cassée.png" in output.partition("Not everything could be made")[2]
+    assert "cassée.png" in output.partition("Not everything could be made")[0].partition("Failed: ")[2]
     assert "Traceback" not in output
 
+    project.config["suites"]["mine"]["methods"] = ["vote"]
     project.run("mine", "--config", "skip_unreadable=true")
     for view in ("colour", "lbp"):
         values = read_arrays(project.folder / f"results/cache/features/photos/{view}.npz", "features")[

@@ -9,7 +9,7 @@ deployment=(--software-deployment-method conda --cores 2 "$@")
 run_suite conda "${deployment[@]}"
 
 # Snakemake lets a job fall back on the packages beside Snakemake, which would hide a gap in the environment.
-environment=$(sed -n '/^Activating conda environment: /{s///p;q}' "$WORK/conda.log")
+environment=$(sed -n '/^Activating conda environment: /{s///p;q}' "$WORK"/conda/.snakemake/log/*)
 [[ -n $environment ]] || fail "no job ran in a conda environment."
 env --chdir "$WORK/conda" PYTHONPATH="$ROOT/src" "$environment/bin/python" -s - <<'END' ||
 import importlib, pkgutil, latefusion.pipeline as pipeline
