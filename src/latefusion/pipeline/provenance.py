@@ -7,6 +7,7 @@ from importlib import metadata
 from pathlib import Path
 
 import latefusion
+from latefusion.pipeline.shipped import IN_WHEEL, ROOT
 
 PACKAGES = (
     "snakemake", "numpy", "scipy", "scikit-learn", "pandas", "liblinear-official",
@@ -36,7 +37,9 @@ def describe_run() -> dict[str, str]:
 
 
 def _commit() -> str:
-    git = ["git", "-C", str(Path(latefusion.__file__).parents[2])]
+    if IN_WHEEL:  # git would name the commit of whatever project holds the environment
+        return "unknown: an installed package"
+    git = ["git", "-C", str(ROOT)]
     try:
         commit = subprocess.check_output([*git, "rev-parse", "HEAD"], text=True, stderr=subprocess.DEVNULL)
         edits = subprocess.check_output([*git, "status", "--porcelain", "--", ".", ":!results"], text=True)

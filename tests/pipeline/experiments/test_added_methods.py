@@ -58,6 +58,8 @@ def test_an_added_method_meets_the_same_synthetic_draws_as_the_papers(monkeypatc
         assert added["accuracy"].tolist() == papers.loc[papers["method"] == name, "accuracy"].tolist()
     refused = simulate_method("asf", settings_of("asf"), draws=1, seed=3)
     assert not refused.frames and "needs scores" in refused.notes[0]
+    refused = simulate_method("mean", settings_of("mean", weights=[[2, 1]]), draws=1, seed=3)
+    assert not refused.frames and "weights" in refused.notes[0]
 
 
 def ranked(folder, settings, relevant, scores):

@@ -106,6 +106,7 @@ def own_class(name, **options):
             demo(sweeps=[{"method": "hcmf", "option": "mu", "values": [1], "datasets": ["pets"]}]),
             "this suite",
         ),
+        (demo(options={"mkl": {"update": "exakt"}}), "Did you mean 'exact'"),
         (demo(reference="hmcf"), "Did you mean 'hcmf'"),
         (demo(metrics=["macro_f2"]), "Did you mean 'macro_f1'"),
         (demo(experiment_methods=["stackin"]), "Did you mean 'stacking'"),

@@ -1,5 +1,6 @@
 """Table VII: strong networks fused with and without the strongest, and with a bad one added."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,14 @@ from latefusion.evaluation.repeated_splits import Marks
 from latefusion.inputs.parsing import parse
 from latefusion.inputs.predictions import NO_VOTE, Predictions
 from latefusion.pipeline.classifiers.splits import Split
-from latefusion.pipeline.fusion.running import UNKNOWN, NotApplicable, Task, run_method
+from latefusion.pipeline.fusion.running import (
+    UNKNOWN,
+    Fused,
+    NotApplicable,
+    Task,
+    run_added_method,
+    run_method,
+)
 from latefusion.pipeline.manifest import Manifest
 from latefusion.pipeline.measurements import Measurement, dataset_notes
 from latefusion.pipeline.planning.method_settings import MethodSettings, learns
@@ -77,15 +85,16 @@ def measure_ensemble(
     votes = members.predictions(members.names, n_classes).votes
     labels = {("alone", name): votes[:, index] for index, name in enumerate(members.names)}
     notes = [] if added else notes
-    for group, names in ((group, names) for group, names in sets.items() if names):
-        batch = members.predictions(names, n_classes)
-        for name, method in methods.items():
-            try:
-                labels[group, name] = _fused_labels(method, batch, truth, seed)
-            except NotApplicable as reason:
-                notes.append(f"{title}: {name} does not apply. {reason}")
-            else:
-                notes += [f"{title}: {name} {HALVES}"] if learns(method) else []
+    batches = {group: members.predictions(names, n_classes) for group, names in sets.items() if names}
+    run, fused = run_added_method if added else run_method, {}
+    for name, method in methods.items():
+        try:
+            fused[name] = {group: _labels(run, method, batches[group], truth, seed) for group in batches}
+        except NotApplicable as reason:
+            notes.append(f"{title}: {name} does not apply. {reason}")
+        else:
+            notes += [f"{title}: {name} {HALVES}"] if learns(method) else []
+    labels |= {(group, name): fused[name][group] for group in batches for name in fused}
     marks = {row: Marks([np.arange(len(truth))], [found == truth]) for row, found in labels.items()}
     best_of = {"without_strongest": strongest, "all": good}
     rows = []
@@ -105,17 +114,18 @@ def measure_ensemble(
             rows.append({"ensemble": settings["name"], **row, **marked.summary()})
     frame = pd.DataFrame(rows).drop(columns=["spread", "repeats"], errors="ignore")
     frames = {"errors": frame.assign(title=title, dataset=settings["dataset"])}
-    return Measurement(frames, list(dict.fromkeys(notes)))
+    return Measurement(frames, notes)
 
 
-def _fused_labels(settings: MethodSettings, batch: Predictions, truth: Ints, seed: int) -> Ints:
+def _labels(
+    run: Callable[..., Fused], settings: MethodSettings, batch: Predictions, truth: Ints, seed: int
+) -> Ints:
     """There are no training items here, so a method that learns labels each half from the other's truth."""
     if not learns(settings):
-        return run_method(settings, Task(batch, np.full(len(truth), UNKNOWN), batch)).labels
+        return run(settings, Task(batch, np.full(len(truth), UNKNOWN), batch)).labels
     halves = stratified_folds(truth, 2, np.random.default_rng(seed))
     first, second = (
-        run_method(settings, Task(batch, np.where(halves == half, UNKNOWN, truth), batch)).labels
-        for half in (0, 1)
+        run(settings, Task(batch, np.where(halves == half, UNKNOWN, truth), batch)).labels for half in (0, 1)
     )
     return np.where(halves == 0, first, second)
 

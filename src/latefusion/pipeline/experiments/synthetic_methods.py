@@ -5,7 +5,7 @@ import pandas as pd
 
 from latefusion.inputs.parsing import parse
 from latefusion.pipeline.experiments.synthetic import CASES, CLASSES, draw_case
-from latefusion.pipeline.fusion.running import NotApplicable, Task, run_method
+from latefusion.pipeline.fusion.running import NotApplicable, Task, run_added_method
 from latefusion.pipeline.measurements import Measurement
 from latefusion.pipeline.planning.method_settings import MethodSettings
 
@@ -19,7 +19,7 @@ def simulate_method(name: str, settings: MethodSettings, *, draws: int, seed: in
             (training, labels), (votes, truth) = draw_case(case, rng), draw_case(case, rng)
             task = Task(parse(training, classes=CLASSES), labels, parse(votes, classes=CLASSES))
             try:
-                fused = run_method(settings, task)
+                fused = run_added_method(settings, task)
             except NotApplicable as reason:
                 return Measurement({}, [f"{name} does not apply to the synthetic cases. {reason}"])
             found = {"accuracy": 100 * float((fused.labels == truth).mean()), "iterations": fused.iterations}

@@ -10,6 +10,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from latefusion.arrays import Floats, Ints
+from latefusion.errors import InputError
 from latefusion.evaluation.folds import stratified_folds
 from latefusion.methods.common.post_strategies import POST_STRATEGIES
 from latefusion.pipeline.fusion.estimators import build, combinations
@@ -82,6 +83,16 @@ def run_method(settings: MethodSettings, task: Task, *, threads: int = 1, benchm
         fused = _run(settings, options | chosen, task, threads, benchmark)
     tuning = seconds + np.nan_to_num(fused.tuning_seconds) if chosen else fused.tuning_seconds
     return replace(fused, chosen=chosen | fused.chosen, tuning_seconds=float(tuning))
+
+
+def run_added_method(settings: MethodSettings, task: Task, *, threads: int = 1) -> Fused:
+    """In an experiment that was not made for it, a library method that refuses the input does not apply."""
+    try:
+        return run_method(settings, task, threads=threads)
+    except InputError as error:
+        if not settings["module"].startswith("latefusion."):
+            raise
+        raise NotApplicable(str(error)) from None
 
 
 def _search(settings: MethodSettings, task: Task, threads: int) -> dict[str, Any]:

@@ -92,6 +92,7 @@ class Plan:
             **shared,
             "sources": {dataset: self.sources[dataset] for dataset in chosen.datasets},
             "views": chosen.views,
+            "methods": {name: row.settings["method"] for name, row in chosen.methods.items()},
             "options": {name: row.settings["options"] for name, row in chosen.methods.items()},
             "suites": {suite: chosen.settings},
         }

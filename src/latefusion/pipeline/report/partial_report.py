@@ -57,7 +57,7 @@ def write_partial_report(dag: Any, details: Path) -> str:
         write_text(details, "".join(f"{rule}: {cause}\n\n" for rule, cause in faults))
     lines = ["", "Not everything could be made:", *list_faults(faults, details)]
     if written:
-        lines.append(f'The tables under {" and ".join(sorted(written))} mark the gaps "not run".')
+        lines.append(f'The results under {" and ".join(sorted(written))} mark the gaps "not run".')
     return "\n".join([*lines, "Once that is mended, the same command makes only what is missing.", ""])
 
 

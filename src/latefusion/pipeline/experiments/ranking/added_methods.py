@@ -8,7 +8,7 @@ import numpy as np
 from latefusion.methods.common.rank_scores import mean_average_precision
 from latefusion.pipeline.experiments.ranking.splits import RankingSplit
 from latefusion.pipeline.fusion.fused_files import REFUSAL, Run
-from latefusion.pipeline.fusion.running import UNKNOWN, NotApplicable, Task, run_method
+from latefusion.pipeline.fusion.running import UNKNOWN, NotApplicable, Task, run_added_method
 from latefusion.pipeline.planning.method_settings import MethodSettings
 from latefusion.pipeline.store import Location, read_arrays
 
@@ -19,7 +19,7 @@ def rank_repeats(
     """The method learns on the validation items, where a grid is searched for the best MAP."""
     try:
         tasks = [_task(settings, *paths) for paths in zip(splits, rankings, strict=True)]
-        runs = [run_method(settings, task, threads=threads) for task in tasks]
+        runs = [run_added_method(settings, task, threads=threads) for task in tasks]
     except NotApplicable as reason:
         return [{REFUSAL: str(reason)}]
     return [{"scores": fused.scores, "chosen": json.dumps(fused.chosen, default=float)} for fused in runs]

@@ -12,6 +12,10 @@ MAX_STEPS = 2000
 GRADIENT_TOLERANCE = 1e-6
 
 
+def check_options(*, cost: float) -> None:
+    check_number("cost", cost, above=0)
+
+
 def fuse_features(
     train_blocks: list[Array],
     labels: Ints,
@@ -23,7 +27,7 @@ def fuse_features(
 ) -> Floats:
     """Class probabilities (n_test, C). The layer minimises |W|^2 / 2 + cost * summed cross-entropy."""
     check_blocks(train_blocks, labels, test_blocks, n_classes)
-    check_number("cost", cost, above=0)
+    check_options(cost=cost)
     classes = np.unique(labels)
     probabilities = np.zeros((len(test_blocks[0]), n_classes))
     if len(classes) == 1:

@@ -49,9 +49,7 @@ def fuse_features(
     """Decision values (n_test, C), the same for any `threads`. Each class has its own view weights."""
     check_blocks(train_blocks, labels, test_blocks, n_classes)
     check_count("threads", threads)
-    check_number("cost", cost, above=0)
-    check_choice("update", update, NORM_POWERS)
-    check_count("max_solves", max_solves)
+    check_options(cost=cost, update=update, max_solves=max_solves)
     features = np.hstack(train_blocks, dtype=np.result_type(np.float32, *train_blocks))
     widths = [block.shape[1] for block in train_blocks]
     classes = np.unique(labels)
@@ -66,6 +64,12 @@ def fuse_features(
         by_view = np.split(weights, np.cumsum(widths[:-1]))
         scores = np.sum([block @ part for block, part in zip(test_blocks, by_view, strict=True)], axis=0)
     return with_absent_classes(scores, classes, n_classes)
+
+
+def check_options(*, cost: float = 1, update: str = "exact", max_solves: int = 1) -> None:
+    check_number("cost", cost, above=0)
+    check_choice("update", update, NORM_POWERS)
+    check_count("max_solves", max_solves)
 
 
 def solve(
