@@ -6,8 +6,9 @@ from scipy.special import softmax
 from simulate import noisy_labels, noisy_scores
 from sklearn.exceptions import ConvergenceWarning
 
-from latefusion import HCMF, FusionWarning, InputError, MajorityVote
+from latefusion import HCMF, FusionWarning, InputError, MajorityVote, load
 from latefusion.inputs.parsing import parse
+from latefusion.methods import hcmf
 from latefusion.methods.common.post_strategies import POST_STRATEGIES, post_process
 from latefusion.solvers.hcmf import alm
 
@@ -161,6 +162,30 @@ def test_a_small_fit_warns_and_labels_new_items_as_well_as_a_vote(n_fitted, post
         model = HCMF(classes=range(20), post=post).fit(votes[:n_fitted])
     new, truth = votes[n_fitted:], truth[n_fitted:]
     assert (model.predict(new) == truth).mean() >= (MajorityVote().fit_predict(new) == truth).mean() - 0.006
+
+
+def test_few_items_of_very_many_classes_are_labelled_by_vote_without_a_long_solve(tmp_path):
+    votes, truth = noisy_labels(600, (0.8,) * 4, 400)
+    with pytest.warns(FusionWarning, match="plain vote stands in"):
+        HCMF().fit(votes).save(tmp_path / "model.npz")
+    model = load(tmp_path / "model.npz")
+    assert model.n_iter_ == 0
+    assert (model.predict(votes) == truth).mean() >= (
+        MajorityVote().fit_predict(votes) == truth
+    ).mean() - 0.006
+
+
+@small_fits
+@pytest.mark.parametrize("solver", SOLVERS)
+def test_a_slow_small_fit_solves_for_its_common_classes_alone(solver, monkeypatch):
+    monkeypatch.setattr(hcmf, "SLOW_WORK", 0)
+    common = noisy_labels(200)[0]
+    votes = np.vstack([common, 4 + noisy_labels(40, n_classes=30)[0]])
+    recovered = HCMF(solver=solver).fit(votes).recover(votes)
+    np.testing.assert_allclose(
+        recovered[:200, :, :4], HCMF(solver=solver).fit(common).recover(common), atol=1e-6
+    )
+    assert not recovered[200:].any()
 
 
 def test_a_vote_stands_in_for_a_class_that_an_ample_fit_hardly_saw():

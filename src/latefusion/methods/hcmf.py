@@ -26,6 +26,8 @@ AMPLE_ITEMS = 15
 RARE_ITEMS = 3
 # Rows times columns times rank: one iteration at this limit takes some seconds.
 MAX_WORK = 1.1e11
+# From this much on, a small fit leaves out the classes with no trusted column: it would crawl, to no use.
+SLOW_WORK = 5e7
 # Each factor of A has mC times rank doubles, unused columns included: 800 MB at this limit.
 MAX_FACTOR_CELLS = 100_000_000
 # The Riemannian solver holds six (n, mC) arrays of doubles: 14 GB at this limit.
@@ -108,7 +110,10 @@ class HCMF(CountingMethod):
         return self.recovery_["n_iter"]
 
     def recover(self, predictions: Any) -> Floats:
-        """The recovered matrix L A, as (n, m, C). No vote stands in for rare columns here."""
+        """The recovered matrix L A, as (n, m, C). No vote stands in for rare columns here.
+
+        A fit on few items of very many classes leaves out the rarest classes, whose entries are then zero.
+        """
         return self._recover(self._read(predictions)[0])
 
     def _fit(self, batch: Predictions, truth: Ints | None) -> None:
@@ -167,7 +172,18 @@ class HCMF(CountingMethod):
         if not len(columns):
             raise InputError("Every vote is missing, so there is nothing to fuse.")
         n_models, n_classes = self.layout_.n_models, self.layout_.n_classes
-        rank = n_classes if self.rank is None else int(self.rank)
+        column_votes = np.zeros(n_models * n_classes, np.int64)
+        column_votes[columns] = self.counts_.diagonal()[places]
+        trusted = self._trusted(column_votes.reshape(n_models, n_classes))
+        rank, solved = n_classes if self.rank is None else int(self.rank), np.ones(len(columns), bool)
+        rows = min(self.n_items_, len(columns))
+        if self.rank is None and self._is_small() and rows * len(columns) * min(rank, rows) >= SLOW_WORK:
+            learned = trusted.any(axis=0)
+            rank, solved = int(learned.sum()), learned[columns % n_classes]
+        if not rank:
+            nothing = np.zeros((len(column_votes), 0))
+            return Recovery(left=nothing, right=nothing.T, trusted=trusted, n_iter=0)
+        used, places, columns = columns, places[solved], columns[solved]
         rows = min(self.n_items_, len(columns))
         kept = min(rank, rows)
         if rows * len(columns) * kept > MAX_WORK or n_models * n_classes * kept > MAX_FACTOR_CELLS:
@@ -175,22 +191,21 @@ class HCMF(CountingMethod):
                 f"{n_models:,} models of {n_classes:,} classes are too many for HCMF. Its limit is about "
                 "10 models of 1,000 classes. Use auto or vote, or fewer models."
             )
-        counts = self.counts_ if self.layout_.kind != "binary" else self.counts_[np.ix_(places, places)]
+        counts = self.counts_ if len(places) == len(self.counts_) else self.counts_[np.ix_(places, places)]
         (left, right), n_iter, converged = recovery_matrix(
             counts,
             rank=rank,
             loss=self.loss,
             schedule=Schedule(float(self.mu), float(self.rho), float(self.tol), int(self.max_iter)),
             balance=self.balance,
-            indicator=self._indicator(columns) if self._keeps_votes() else None,
+            indicator=self._indicator(used)[:, solved] if self._keeps_votes() else None,
         )
         if not converged:
             message = f"HCMF did not converge in {n_iter} iterations. Raise max_iter, rho or tol."
             warnings.warn(message, ConvergenceWarning, stacklevel=4)
         whole_left = np.zeros((n_models * n_classes, len(right)))
-        whole_right, column_votes = np.zeros(whole_left.shape[::-1]), np.zeros(len(whole_left), np.int64)
-        whole_left[columns], whole_right[:, columns], column_votes[columns] = left, right, counts.diagonal()
-        trusted = self._trusted(column_votes.reshape(n_models, n_classes))
+        whole_right = np.zeros(whole_left.shape[::-1])
+        whole_left[columns], whole_right[:, columns] = left, right
         return Recovery(left=whole_left, right=whole_right, trusted=trusted, n_iter=n_iter)
 
     def _indicator(self, columns: Ints) -> Any:
@@ -203,10 +218,13 @@ class HCMF(CountingMethod):
             )
         return indicator(self.votes_[:, self._readings()], self.layout_.n_classes, columns)
 
+    def _is_small(self) -> bool:
+        return self.n_items_ < AMPLE_ITEMS * np.count_nonzero(self.class_votes_)
+
     def _trusted(self, column_votes: Ints) -> Bools:
         """(m, C): the columns with enough votes to learn from. Warns of any that are used but doubted."""
         voted = self.class_votes_ > 0
-        if self.n_items_ < AMPLE_ITEMS * voted.sum():
+        if self._is_small():
             thin = voted
             fact = f"{self.n_items_:,} items of {voted.sum():,} classes, fewer than {AMPLE_ITEMS} a class"
         else:
