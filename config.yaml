@@ -106,7 +106,7 @@ suites:
   demo:
     title: Demonstration on scikit-learn's digits
     caveats:
-      - Neither paper used these digits. The suite shows that every stage works, and its verdicts say little.
+      - Neither paper used these digits. The suite shows that every stage works; its verdicts rest on simulations.
     datasets: [digits]
     views: { digits: [digits_small] }
     methods:
@@ -123,6 +123,9 @@ suites:
     synthetic: { draws: 10 }
     scaling: small
     sensitivity: [digits]
+    published_solvers: [digits]
+    weak_views: { digits: [colour] }
+    like_papers: []
     feature_fusion:
       methods:
         &table5_methods [
@@ -170,6 +173,11 @@ suites:
     synthetic: { draws: 20 }
     scaling: full
     sensitivity: [cifar10, pets, flowers17, pascal_sentence, wikipedia]
+    published_solvers: [cifar10, pets, flowers17, pascal_sentence]
+    weak_views: { flowers17: [hog, colour], pascal_sentence: [hog, colour] }
+    # Verdicts rest on these datasets, and on the ensembles and ranking runs that are marked like_papers.
+    like_papers: [cifar10, cifar100_networks, pets, flowers17, pascal_sentence]
+    stands_for: { cifar100_networks: cifar100 }
     feature_fusion:
       methods: *table5_methods
       views: { cifar10: [cifar10_small] }
@@ -178,6 +186,7 @@ suites:
         title: CIFAR-10, four ResNets
         dataset: cifar10
         views: [cifar10_small]
+        like_papers: true
         strongest: [cifar10_resnet56]
         bad: { noisy_copy: 0.2 }
       # Stored predictions, used when data_dir has them.
@@ -187,6 +196,7 @@ suites:
         predictions: predictions/cifar10_cnn8.npz
         optional: true
         credit: Stored outputs by Gupta and Ramdas (AIgen/df-posthoc-calibration, MIT).
+        like_papers: true
         strongest: [cifar10_wide_resnet, focal_cifar10_wide_resnet]
         bad: { noisy_copy: 0.2 }
       - name: cifar10_recht30
@@ -195,6 +205,7 @@ suites:
         predictions: predictions/cifar10_recht30.npz
         optional: true
         credit: Stored labels by Recht et al. (modestyachts/CIFAR-10.1, MIT).
+        like_papers: true
         strongest: [resnext_29_4x64d, resnext_29_8x64d]
         bad: { model: alexnet_tf_ben }
       - name: cifar100_cnn4
@@ -203,6 +214,7 @@ suites:
         predictions: predictions/cifar100_cnn4.npz
         optional: true
         credit: Stored outputs by Gupta and Ramdas (AIgen/df-posthoc-calibration, MIT).
+        like_papers: true
         strongest: [cifar100_wide_resnet]
         bad: { noisy_copy: 0.5 }
     ranking:
@@ -222,6 +234,7 @@ suites:
         name: flowers17_like
         title: Flowers 17, seven like views
         views: [imagenet_early, hog, colour, lbp]
+        like_papers: true
         like_views: { count: 7, level: 0.7 }
       - <<: *flowers17_ranking
         name: mfeat
@@ -255,6 +268,9 @@ suites:
     synthetic: { draws: 20 }
     scaling: full
     sensitivity: [cifar10, cifar100, pets, flowers17]
+    published_solvers: [cifar10, pets, voc2007, flowers17]
+    weak_views: { flowers17: [hog, colour], pascal_sentence: [hog, colour] }
+    like_papers: [ucf101, cifar10, cifar100, pets, voc2007, flowers17, pascal_sentence, wikipedia]
     feature_fusion:
       methods: *table5_methods
       views: { cifar10: [cifar10_residual] }
@@ -263,21 +279,24 @@ suites:
         title: CIFAR-10
         dataset: cifar10
         views: [cifar10_table6, cifar10_resnext29.logits]
+        like_papers: true
         strongest: [cifar10_resnext29]
         bad: { model: cifar10_sresnet5 }
       - name: cifar100
         title: CIFAR-100
         dataset: cifar100
         views: [cifar100_table6, cifar100_resnext29.logits]
+        like_papers: true
         strongest: [cifar100_resnext29]
         bad: { model: cifar100_sresnet5 }
     ranking:
       - name: flowers17
         dataset: flowers17
         views: [colour_gc, shape_gc, texture_gc, hsv, hog_published, sift_int, sift_bdy]
+        like_papers: true
 
   # Needs a copy of CCV's feature files in data_dir, so it runs only when asked for.
   ccv:
     title: Columbia Consumer Video
     ranking:
-      - { name: ccv, dataset: ccv, views: [sift, stip, mfcc] }
+      - { name: ccv, dataset: ccv, views: [sift, stip, mfcc], like_papers: true }

@@ -14,6 +14,7 @@ from latefusion.inputs.parsing import parse
 from latefusion.methods.common.decision import best_classes
 from latefusion.methods.common.post_strategies import post_process
 from latefusion.methods.rcec import PAPER_BETAS
+from latefusion.pipeline.experiments.published_baselines import lpboost_whole, rcec_multiplicative
 from tests.support import published_solvers
 from tests.support.simulate import noisy_scores
 
@@ -37,7 +38,7 @@ def speed_up_row(
 
 def lpboost_row() -> Row:
     scores, truth = simulated(1000, 100)
-    (_, optimum), seconds = timed(lambda: published_solvers.lpboost_whole(scores, truth, 0.5))
+    (_, optimum), seconds = timed(lambda: lpboost_whole(scores, truth, 0.5))
     fit = partial(LPBoost(nu=0.5).fit, scores, truth)
     gap = abs(published_solvers.soft_margin(scores, truth, fit().weights_, 0.5) / optimum - 1)
     return speed_up_row(
@@ -54,7 +55,7 @@ def rcec_row() -> Row:
     scores, _ = simulated(2000, 20)
     batch = parse(scores)
     target = published_solvers.one_hot(batch.votes, batch.n_classes)
-    (literal, n_iter), seconds = timed(lambda: published_solvers.rcec_multiplicative(target, 0.01))
+    (literal, n_iter), seconds = timed(lambda: rcec_multiplicative(target, 0.01))
     expected = best_classes(post_process(literal.reshape(scores.shape), batch, "gate"), batch.class_votes())
     model = RCEC(beta=0.01)
     equal = (model.fit_predict(scores) == expected).mean()

@@ -3,14 +3,6 @@ import pytest
 from scipy import stats
 
 from latefusion.evaluation.repeated_splits import Marks, sign_flip_p_value
-from latefusion.pipeline.report.claims.verdicts import (
-    FAILS,
-    HOLDS,
-    WITHIN_NOISE,
-    Difference,
-    better,
-    harmless,
-)
 
 ITEMS = np.arange(200)
 FIRST, SECOND = ITEMS >= 8, (ITEMS < 8) | (ITEMS >= 30)  # 22 items for the first, 8 for the second
@@ -42,24 +34,3 @@ def test_meeting_the_same_items_again_adds_no_evidence():
         for count in (1, 3)
     )
     assert once == pytest.approx(thrice)
-
-
-@pytest.mark.parametrize(
-    ("rule", "evidence", "verdict"),
-    [
-        (better, [(1, 0.001), (0.2, 0.5), (-0.1, 0.6)], HOLDS),
-        (better, [(0.3, 0.001), *[(-0.2, 0.02)] * 7], WITHIN_NOISE),
-        (better, [(1, 0.001), (-1, 0.001)], FAILS),
-        (better, [(1, 0.04)], HOLDS),
-        (better, [(1, 0.04), (0, 1)], WITHIN_NOISE),  # Holm's correction doubles the p
-        (better, [(1, np.nan)], "not run"),
-        (better, [], "not run"),
-        (harmless, [(-0.05, 0.5), (2, 0.001)], HOLDS),
-        (harmless, [(-0.3, 0.001)], FAILS),
-        (harmless, [(-2, 0.001), (0, 1)], FAILS),
-        (harmless, [(-2, 0.4)], WITHIN_NOISE),
-        (harmless, [], "not run"),
-    ],
-)
-def test_verdicts_follow_the_stated_rules(rule, evidence, verdict):
-    assert rule(Difference("here", *entry) for entry in evidence).verdict == verdict

@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
-from published_solvers import lpboost_whole, soft_margin
+from published_solvers import soft_margin
 from simulate import noisy_scores
 
 from latefusion import LPBoost
 from latefusion.inputs.parsing import parse
 from latefusion.methods.common.score_rows import softmax
 from latefusion.methods.common.tuning import stratified_folds
+from latefusion.pipeline.experiments.published_baselines import lpboost_whole
 from latefusion.solvers.baselines import margin_lp
 
 FORMS = {

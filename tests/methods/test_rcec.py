@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from published_solvers import one_hot, rcec_multiplicative, rcec_objective
+from published_solvers import one_hot, rcec_objective
 from simulate import noisy_labels, noisy_scores
 from sklearn.exceptions import ConvergenceWarning
 
@@ -8,6 +8,7 @@ from latefusion import RCEC, FusionWarning, InputError, load
 from latefusion.inputs.parsing import parse
 from latefusion.methods import rcec
 from latefusion.methods.common.post_strategies import POST_STRATEGIES, post_process
+from latefusion.pipeline.experiments.published_baselines import rcec_multiplicative
 from latefusion.solvers.baselines.soft_rank import recover_path
 
 

@@ -5,6 +5,7 @@ include: "functions/report.smk"
 
 
 REPORT = RESULTS / "{suite}/report.html"
+PAGE_FILES = [file for file in (PACKAGE / "pages").iterdir() if file.suffix in (".css", ".jinja")]
 
 
 # A job for each experiment's tables, and one for its figures. So a table waits for no other experiment.
@@ -36,12 +37,13 @@ for (kind, experiment), contents in content_groups().items():
 
 
 rule write_report:
-    """One self-contained page: verdicts, tables, figures, caveats and provenance."""
+    """One self-contained page: the headline, verdicts, tables, figures, caveats and provenance."""
     input:
         measurements=lambda wildcards: measurements_of(suite_of(wildcards)),
         contents=lambda wildcards: content_files(suite_of(wildcards)),
         manifests=lambda wildcards: manifests_of(suite_of(wildcards)),
         template=str(ROOT / "workflow" / "report" / "report.html.jinja"),
+        look=sorted(map(str, PAGE_FILES)),
     output:
         page=REPORT,
     log:
@@ -65,12 +67,11 @@ rule write_report:
 
 
 rule publish:
-    """Copy the tables and figures of the suite named by `publish` to results/published/."""
+    """Copy the report, tables and figures of the suite named by `publish` to results/published/."""
     input:
         measurements=lambda wildcards: measurements_of(published_suite()),
         contents=lambda wildcards: content_files(published_suite()),
         manifests=lambda wildcards: manifests_of(published_suite()),
-        # Not copied, but an older run's report must not stay beside the new tables.
         page=lambda wildcards: path(REPORT, suite=published_suite().name),
     # It declares no output: the copies are committed, and must not pass for finished work in a fresh clone.
     log:

@@ -73,6 +73,29 @@ rule measure_sensitivity:
         "../scripts/measure_sensitivity.py"
 
 
+rule measure_published_solvers:
+    """HCMF's iterations by the paper's stopping rule, and the published solvers' times."""
+    input:
+        split=path(SPLIT, repeat=0),
+        scores=lambda wildcards: view_files(scores_pattern(suite_of(wildcards)), wildcards),
+    output:
+        measurement=measurement("published_solvers", "{dataset}"),
+    log:
+        LOGS / "measure_published_solvers/{suite}/{dataset}.log",
+    benchmark:
+        BENCHMARKS / "measure_published_solvers/{suite}/{dataset}.tsv"
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=megabytes(900, per_input_gb=6000),
+        runtime=minutes(4, per_input_gb=300),
+    params:
+        code=fingerprint("pipeline.experiments.published_solvers"),
+    script:
+        "../scripts/measure_published_solvers.py"
+
+
 rule measure_scaling:
     """Both solvers' time against the numbers of items, models and classes."""
     output:

@@ -57,6 +57,7 @@ $defs:
     additionalProperties: false
     properties:
       title: { type: string }
+      notice: { type: string }
       caveats: { $ref: "#/$defs/names" }
       datasets: { $ref: "#/$defs/names" }
       views: { $ref: "#/$defs/views_by_dataset" }
@@ -77,6 +78,10 @@ $defs:
           draws: { type: integer, minimum: 2 }
       scaling: { enum: [small, full, null] }
       sensitivity: { $ref: "#/$defs/names" }
+      published_solvers: { $ref: "#/$defs/names" }
+      weak_views: { $ref: "#/$defs/views_by_dataset" }
+      stands_for: { type: object, additionalProperties: { type: string } }
+      like_papers: { $ref: "#/$defs/names" }
       feature_fusion:
         type: [object, "null"]
         additionalProperties: false
@@ -107,6 +112,7 @@ $defs:
       predictions: { type: string }
       optional: { type: boolean }
       credit: { type: string }
+      like_papers: { type: boolean }
       strongest: { $ref: "#/$defs/names" }
       bad:
         type: object

@@ -8,6 +8,7 @@ items:
   properties:
     name: { $ref: "config.schema.yaml#/$defs/name" }
     title: { type: string }
+    like_papers: { type: boolean }
     dataset: { type: string }
     views: { type: array, minItems: 1, uniqueItems: true, items: { type: string } }
     repeats: { type: integer, minimum: 1 }

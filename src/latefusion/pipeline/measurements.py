@@ -9,12 +9,13 @@ from latefusion.pipeline.manifest import Manifest
 from latefusion.pipeline.store import Location, read_record, write_record
 
 DOES_NOT_APPLY = "does not apply"  # a row's status, beside "ok" and "not run"
+NOISY_COPY = "noisy copy"  # the name of an ensemble's simulated bad classifier
 
 
 @dataclass(frozen=True)
 class Measurement:
     frames: dict[str, pd.DataFrame]
-    notes: Sequence[str] = ()  # one sentence each, printed under every table made from these frames
+    notes: Sequence[str] = ()  # one sentence each, printed once among the report's caveats
 
     def write(self, path: Location) -> None:
         frames = {name: frame.to_dict("list") for name, frame in self.frames.items()}

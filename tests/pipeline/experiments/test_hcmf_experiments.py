@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from report_examples import description
 from simulate import noisy_scores
 from sklearn.decomposition import PCA
 
@@ -39,7 +40,7 @@ def results(tmp_path_factory):
     folder = tmp_path_factory.mktemp("measurements")
     for name, measurement in measurements.items():
         measurement.write(folder / f"{name}.json")
-    return Results.read({"dataset_titles": {}, "narrowed": []}, map(str, folder.glob("*/*.json")))
+    return Results.read(description(), map(str, folder.glob("*/*.json")))
 
 
 def test_noise_is_redrawn_from_all_classes():
@@ -63,7 +64,13 @@ def test_eigenvalue_shares_are_those_of_pca():
 
 def test_only_the_hard_constraint_recovers_the_rank(results):
     ranks = results.frame("synthetic", "eigenvalues").query("ratio > 1e-9").groupby("matrix").size()
-    assert ranks.to_dict() == {"truth": 19, "hcmf": 20, "rcec": 50, "noisy": 50}
+    assert ranks.to_dict() == {"truth": 19, "hcmf": 20, "rcec": 50, "rcec_strong": 50, "noisy": 50}
+
+
+def test_rcec_at_the_papers_settings_hardly_changes_its_input_and_a_stronger_penalty_does(results):
+    shares = results.frame("synthetic", "eigenvalues").pivot_table("ratio", "index", "matrix")
+    distance = shares.sub(shares["truth"], axis=0).abs().sum()
+    assert distance["rcec"] > 0.9 * distance["noisy"] > 3 * distance["rcec_strong"]
 
 
 def test_every_group_size_scores_the_same_items(results):
@@ -86,5 +93,7 @@ def test_each_table_and_figure_is_drawn_without_gaps(content, results, tmp_path)
         write_figure(content, results, [tmp_path / "figure.pdf"])
         assert (tmp_path / "figure.pdf").read_bytes().startswith(b"%PDF")
     else:
-        cells = build_table(content, results).display.to_numpy().ravel()
+        cells = [
+            cell for part in build_table(content, results).parts for cell in part.display.to_numpy().ravel()
+        ]
         assert all(isinstance(cell, str) and "nan" not in cell.split() for cell in cells)

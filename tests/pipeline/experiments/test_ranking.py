@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from report_examples import description
 from scipy.spatial.distance import cdist
 from sklearn.metrics import average_precision_score
 from sklearn.metrics.pairwise import additive_chi2_kernel
@@ -176,12 +177,16 @@ def test_views_of_like_strength_are_chosen_on_the_validation_items_and_fused_alo
 
 def test_the_table_and_figures_are_drawn_from_the_measurement(finished):
     measurement = finished[0]
-    results = Results({"narrowed": []}, {"ranking": {"toy": measurement}})
+    results = Results(description(), {"ranking": {"toy": measurement}})
     table, *figures = (content for content in TABLES_AND_FIGURES if content.experiment == "ranking")
     built = build_table(table, results)
     rlf = measurement.frames["ap"].query("method == 'rlf'").groupby("repeat")["ap"].mean()
-    assert built.display.iloc[4].tolist() == ["RLF", f"{rlf.mean():.3f} ± {rlf.std():.3f}", "0.898 ± 0.019"]
-    assert any("our own seeded splits" in note for note in built.notes)
+    assert built.parts[0].display.iloc[4].tolist() == [
+        "RLF",
+        f"{rlf.mean():.3f} ± {rlf.std():.3f}",
+        "0.898 ± 0.019",
+    ]
+    assert any("our own seeded splits" in note for note in measurement.notes)
     by_class, by_depth, matrices = (content.draw(results) for content in figures)
     assert len(by_class.axes[0].lines) == len(by_depth.axes[0].lines) == len(poster.TITLES)
     *_, order, errors, low_rank = (ax.images[0].get_array() for ax in matrices.axes)

@@ -1,5 +1,6 @@
 # How the rules of report.smk find their inputs and params.
 
+from latefusion.pipeline.planning.fingerprint import PACKAGE
 from latefusion.pipeline.planning.suite_description import describe_sources, describe_suite
 
 

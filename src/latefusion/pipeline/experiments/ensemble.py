@@ -24,11 +24,10 @@ from latefusion.pipeline.fusion.running import (
     run_method,
 )
 from latefusion.pipeline.manifest import Manifest
-from latefusion.pipeline.measurements import Measurement, dataset_notes
+from latefusion.pipeline.measurements import NOISY_COPY, Measurement, dataset_notes
 from latefusion.pipeline.planning.method_settings import MethodSettings, learns
 from latefusion.pipeline.store import read_arrays
 
-NOISY_COPY = "noisy copy"
 HALVES = "needs true labels, so each half of the items is labelled by a fit that saw only the other half's."
 
 

@@ -25,7 +25,7 @@ SIZES = {
 ACCURACY = 0.85
 SHARED_NOISE = 0.6  # the share of the noise's variance that all models have in common
 ACCURACY_SPREAD = 0.04
-REPEAT_SECONDS = 0.3  # a quicker fit is repeated, since one timing is mostly noise
+REPEAT_SECONDS = 0.1  # a quicker fit is repeated, since one timing is mostly noise
 
 
 def correlated_scores(items: int, models: int, classes: int, accuracy: float, seed: int) -> Floats:

@@ -20,6 +20,8 @@ N_CLASSES = 20
 CLASSES = np.arange(N_CLASSES)
 TEST_ITEMS = 500  # as many again are drawn for Weighting to learn from
 RCEC_BETA = 1.0  # the authors' value for their synthetic figures
+# The paper's lambda of 0.1 hardly changes the input, so Figure 2 also shows RCEC with a penalty that does.
+STRONG_RCEC: dict[str, Any] = {"lam": 8.0, "gamma": 0.1, "beta": 0.01}
 # Figures 2 and 3.
 FIGURE_ITEMS, FIGURE_MODELS = 250, 15
 EIGENVALUE_NOISE, N_EIGENVALUES = 0.3, 50
@@ -109,6 +111,7 @@ def _eigenvalues(rng: np.random.Generator) -> pd.DataFrame:
         "truth": np.eye(N_CLASSES)[clean],
         "noisy": np.eye(N_CLASSES)[votes],
         "rcec": RCEC(beta=RCEC_BETA, classes=CLASSES).fit(votes).recover(votes),
+        "rcec_strong": RCEC(**STRONG_RCEC, classes=CLASSES).fit(votes).recover(votes),
         "hcmf": HCMF(classes=CLASSES).fit(votes).recover(votes),
     }
     return pd.DataFrame(

@@ -147,9 +147,17 @@ class Plan:
         rows = [*methods, *fusion["methods"]]
         if "reference" in settings and settings["reference"] not in rows:
             raise InputError(f"{unknown_name('reference', settings['reference'], rows)} List it in methods.")
-        for dataset in self._known_datasets(settings.get("sensitivity", [])):
-            if self.datasets[dataset].predictions:
-                raise InputError(f"sensitivity needs SVM scores, and {dataset} is stored predictions.")
+        stands_for = settings.get("stands_for", {})
+        self._known_datasets([*settings.get("like_papers", []), *stands_for, *stands_for.values()])
+        for key in ("sensitivity", "published_solvers", "weak_views"):
+            for dataset in self._known_datasets(settings.get(key, [])):
+                if self.datasets[dataset].predictions:
+                    raise InputError(f"{key} needs SVM scores, and {dataset} is stored predictions.")
+        weak_views = {
+            dataset: [view for view in self.expand_views(dataset, names) if view not in views[dataset]]
+            for dataset, names in settings.get("weak_views", {}).items()
+            if dataset in datasets
+        }
         return Suite(
             name=name,
             settings=settings,
@@ -165,6 +173,8 @@ class Plan:
             },
             ranking={name: run for name, run in ranking.items() if run["dataset"] in kept},
             sensitivity=[dataset for dataset in settings.get("sensitivity", []) if dataset in datasets],
+            published_solvers=[name for name in settings.get("published_solvers", []) if name in datasets],
+            weak_views={dataset: found for dataset, found in weak_views.items() if found},
             sweeps=option_sweeps(settings, self.config["methods"], datasets),
             label_sweeps=label_sweeps(settings, methods, datasets),
         )

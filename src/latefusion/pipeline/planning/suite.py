@@ -33,6 +33,8 @@ class Suite:
     ensembles: dict[str, Settings]  # name -> its settings, with `networks` in place of `views`
     ranking: dict[str, Settings]  # name -> its settings
     sensitivity: list[str]
+    published_solvers: list[str]
+    weak_views: dict[str, list[str]]  # dataset -> the views that are added to its main ones
     sweeps: dict[str, Sweep]
     label_sweeps: dict[str, Sweep]
 
@@ -57,10 +59,12 @@ class Suite:
             "accuracy": list(self.views),
             "true_labels": list(self.views) if self.label_sweeps else [],
             "sweep": [name for name in self.views if any(name in s.datasets for s in self.sweeps.values())],
+            "weak_views": list(self.weak_views),
             "feature_fusion": list(self.networks),
             "ensemble": self._keys("ensemble", list(self.ensembles)),
             "sensitivity": self.sensitivity,
             "synthetic": self._keys("synthetic", ["all"] if self.settings.get("synthetic") else []),
+            "published_solvers": self.published_solvers,
             "scaling": ["all"] if self.settings.get("scaling") else [],
             "ranking": self._keys("ranking", list(self.ranking)),
         }

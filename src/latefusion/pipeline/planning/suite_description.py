@@ -12,10 +12,19 @@ class SuiteDescription(TypedDict):
     suite: str
     title: str
     narrowed: list[str]  # the datasets that the run was narrowed to, if it was
-    caveats: list[str]  # the suite's own, from the config
+    notice: str  # what no reader of its results may miss
+    metrics: list[str]  # the first is the headline
+    reference: str | None  # the method that the paired tests compare with
+    network_reference: str | None  # the same, in Table V
     dataset_titles: dict[str, str]
+    families: dict[str, str]  # dataset -> its family, or ""
     method_titles: dict[str, str]
-    not_from_papers: list[str]
+    base_methods: dict[str, str]  # a row's name -> the method that it is, or is a variant of
+    not_from_papers: list[str]  # and not the user's either
+    from_user: list[str]
+    learning_methods: list[str]  # those that learn from true labels, or choose from a grid by them
+    stands_for: dict[str, str]  # dataset -> the paper's dataset whose figures it is compared with
+    like_papers: dict[str, list[str]]  # the "datasets", "ensembles" and "ranking" runs that verdicts rest on
     # experiment -> key (a dataset, or the name of a run) -> the methods that it should have rows for
     expected: dict[str, dict[str, list[str]]]
 
@@ -37,20 +46,35 @@ def describe_suite(plan: "Plan", suite: "Suite") -> SuiteDescription:
         expected["accuracy"][dataset] = [*(f"view:{view}" for view in views), *suite.methods]
     for dataset in suite.networks:
         expected["feature_fusion"][dataset] = list(suite.network_methods)
+    stands_for = suite.settings.get("stands_for", {})
     return SuiteDescription(
         suite=suite.name,
         title=suite.settings.get("title", suite.name),
         narrowed=suite.narrowed,
-        caveats=suite.settings.get("caveats", []),
-        dataset_titles={dataset: plan.datasets[dataset].title for dataset in suite.datasets},
+        notice=suite.settings.get("notice", ""),
+        metrics=suite.metrics,
+        reference=suite.reference,
+        network_reference=suite.network_reference,
+        dataset_titles={name: plan.datasets[name].title for name in [*suite.datasets, *stands_for.values()]},
+        families={dataset: plan.datasets[dataset].family for dataset in suite.datasets},
         method_titles={name: row.title for name, row in rows.items()},
-        not_from_papers=[name for name, row in rows.items() if not row.from_papers],
+        base_methods={name: row.settings["method"] for name, row in rows.items()},
+        not_from_papers=[name for name, row in rows.items() if not row.from_papers and not row.from_user],
+        from_user=[name for name, row in rows.items() if row.from_user],
+        learning_methods=[name for name, row in rows.items() if row.learns],
+        stands_for=stands_for,
+        like_papers={
+            "datasets": suite.settings.get("like_papers", []),
+            "ensembles": [name for name, run in suite.ensembles.items() if run.get("like_papers")],
+            "ranking": [name for name, run in suite.ranking.items() if run.get("like_papers")],
+        },
         expected=expected,
     )
 
 
 def describe_sources(plan: "Plan", suite: "Suite") -> SourceNotes:
-    runs = [*suite.views.items(), *((run["dataset"], run["views"]) for run in suite.ranking.values())]
+    runs = [*suite.views.items(), *suite.weak_views.items()]
+    runs += [(run["dataset"], run["views"]) for run in suite.ranking.values()]
     views = [plan.view(dataset, view) for dataset, names in runs for view in names]
     names = [view["network"] for view in views if "network" in view]
     names += [network for found in suite.networks.values() for network in found]

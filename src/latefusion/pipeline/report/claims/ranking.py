@@ -1,27 +1,29 @@
 """The claims of the RLF poster (Ye et al., 2012)."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
-from latefusion.pipeline.experiments.ranking.poster import BASELINES, GAINS, MAP, TITLES
-from latefusion.pipeline.report.claims.verdicts import Claim, Finding, better, paired
+from latefusion.pipeline.experiments.ranking.poster import BASELINES, GAINS, MAP
+from latefusion.pipeline.report.claims.evidence import is_alike
+from latefusion.pipeline.report.claims.verdicts import Claim, Comparison, difference_claim
+from latefusion.pipeline.report.results.draws import paired_difference
 from latefusion.pipeline.report.results.measured import Results
 
 
-def _beats(method: str, rivals: Sequence[str], results: Results) -> Finding:
-    """Against the rival with the highest MAP in each run."""
-    differences = []
-    for measurement in results.measurements.get("ranking", {}).values():
-        by_class = 100 * measurement.frames["ap"].pivot_table(index="class", columns="method", values="ap")
-        rival = by_class[list(rivals)].mean().idxmax()
-        where = f"{measurement.frames['runs']['title'][0]}, against {TITLES[rival]}:"
-        differences.append(paired(where, by_class[method], by_class[rival]))
-    return better(differences)
+def _over_best_rival(method: str, rivals: Sequence[str], results: Results) -> Iterator[Comparison]:
+    """In points of MAP, against the rival with the highest MAP in each run."""
+    precisions = results.frame("ranking", "ap")
+    for run in results.frame("ranking", "runs").to_dict("records"):
+        by_class = 100 * precisions[precisions["run"] == run["run"]].pivot_table("ap", "class", "method")
+        gain = paired_difference(by_class[method], by_class[by_class[list(rivals)].mean().idxmax()])
+        yield Comparison(run["title"], run["dataset"], is_alike(results, run["run"], "ranking"), **gain)
 
 
 def _claim(name: str, statement: str, method: str, rivals: Sequence[str], more: str = "") -> Claim:
-    poster = f"Flowers 17: MAP {MAP[method][0]} against {max(MAP[rival][0] for rival in rivals)}.{more}"
-    return Claim(name, statement, poster, partial(_beats, method, rivals))
+    own, best = MAP[method][0], max(MAP[rival][0] for rival in rivals)
+    poster = f"Flowers 17: MAP {own} against {best}.{more}"
+    compare = partial(_over_best_rival, method, rivals)
+    return difference_claim(name, statement, poster, {"flowers17": 100 * (own - best)}, compare)
 
 
 CLAIMS = (

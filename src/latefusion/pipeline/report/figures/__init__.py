@@ -1,1 +1,1 @@
-"""Each figure as a function of `Results`. `style` holds what they share."""
+"""Each figure as a function of `Results`. `style` and `looks` hold what they share."""

@@ -1,6 +1,5 @@
 """Drawing one figure in the shared style, and saving it."""
 
-import textwrap
 from pathlib import Path
 
 import matplotlib
@@ -13,11 +12,11 @@ from latefusion.pipeline.report.results.measured import Results
 
 def write_figure(content: TableOrFigure, results: Results, paths: list[Path]) -> None:
     with matplotlib.rc_context(SETTINGS):
-        if content.experiment in results.measurements:
+        if content.experiment in (None, *results.measurements):
             figure = content.draw(results)
         else:
             gaps = ", ".join(results.gaps(content.experiment))
-            figure = notice(textwrap.fill(f"Not run: {gaps}. The tables give the cause.", 80))
+            figure = notice(f"Not run: {gaps}. The tables give the cause.")
         for path in paths:
             undated = {"CreationDate": None} if path.suffix == ".pdf" else {}  # equal results, equal bytes
             with atomic_path(path) as temporary:

@@ -2,21 +2,23 @@
 
 from matplotlib.figure import Figure
 
-from latefusion.pipeline.report.figures.style import BLUE, GREY, ORANGE, panels, plain_log_ticks
+from latefusion.pipeline.report.figures.looks import GREY, look, variant_look
+from latefusion.pipeline.report.figures.style import add_legend, panels, plain_log_ticks
 from latefusion.pipeline.report.results.measured import Results
 
 SYMBOLS = {"items": "n", "models": "m", "classes": "C"}
-SOLVERS = {"riemannian": ("The paper's solver (LRGeomCG)", ORANGE, "s"), "gram": ("Gram form", BLUE, "o")}
+SOLVERS = {"riemannian": "HCMF, the paper's solver", "gram": "HCMF, Gram form"}
 
 
 def scaling(results: Results) -> Figure:
     frame = results.frame("scaling", "seconds")
-    figure, grid = panels(len(SYMBOLS), height=2.8)
+    figure, grid = panels(len(SYMBOLS), per_row=3)
     for axes, (varied, symbol) in zip(grid, SYMBOLS.items(), strict=True):
         rows = frame[frame["varied"] == varied]
-        for solver, (title, colour, marker) in SOLVERS.items():
+        for solver, title in SOLVERS.items():
+            style = look(results, "hcmf") if solver == "gram" else variant_look("hcmf", 0)
             line = rows[rows["solver"] == solver]
-            axes.loglog(line[varied], line["seconds"], color=colour, marker=marker, label=title)
+            axes.loglog(line[varied], line["seconds"], label=title, **style)
         sizes, seconds = axes.lines[0].get_xydata().T  # type: ignore[union-attr]
         axes.loglog(sizes, seconds[0] * sizes / sizes[0], ":", color=GREY, label="Linear growth")
         fixed = (f"{letter} = {rows[name].iloc[0]:,}" for name, letter in SYMBOLS.items() if name != varied)
@@ -31,5 +33,5 @@ def scaling(results: Results) -> Figure:
         plain_log_ticks(axes.xaxis)
         plain_log_ticks(axes.yaxis)
     grid[0].set_ylabel("Seconds, one thread")
-    figure.legend(handles=grid[0].lines, loc="outside lower center", ncols=3)
+    add_legend(figure, grid[0].lines)
     return figure

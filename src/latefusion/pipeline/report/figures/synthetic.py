@@ -1,5 +1,7 @@
 """Figures 2 and 3 of Dong et al. (2019)."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib import colormaps
@@ -8,22 +10,24 @@ from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 
 from latefusion.arrays import Ints
-from latefusion.pipeline.report.figures.style import BLUE, GREY, ORANGE, PAGE_WIDTH, panels
+from latefusion.pipeline.report.figures.looks import GREY, look, variant_look
+from latefusion.pipeline.report.figures.style import PAGE_WIDTH, panels
 from latefusion.pipeline.report.results.measured import Results
 from latefusion.pipeline.report.tables.synthetic import MATRICES
 
-LINES: dict[str, dict[str, object]] = {
-    "truth": {"color": "black", "linewidth": 1},
-    "noisy": {"color": GREY, "linestyle": ":"},
-    "rcec": {"color": ORANGE, "marker": "s", "markersize": 3, "linewidth": 0.8},
-    "hcmf": {"color": BLUE, "marker": "o", "markersize": 3, "linewidth": 0.8},
-}
-
 
 def eigenvalue_ratio(results: Results) -> Figure:
+    lines: dict[Any, dict[str, Any]] = {
+        "truth": {"color": "black", "zorder": 3},
+        "noisy": {"color": GREY, "linestyle": ":", "zorder": 3},
+        "rcec": look(results, "rcec"),
+        "rcec_strong": {**variant_look("rcec", 0), "linestyle": "--"},
+        "hcmf": look(results, "hcmf"),
+    }
     figure, (axes,) = panels(1, height=2.9)
     for name, rows in results.frame("synthetic", "eigenvalues").groupby("matrix", sort=False):
-        axes.plot(rows["index"], rows["ratio"], label=MATRICES[name], **LINES[name])  # type: ignore[arg-type]
+        style = {"linewidth": 0.9, "markersize": 2.8, **lines[name]}
+        axes.plot(rows["index"], rows["ratio"], label=MATRICES[str(name)], **style)
     axes.set(xlabel="Eigenvalue, from the largest", ylabel="Ratio to the sum of eigenvalues")
     axes.legend()
     return figure

@@ -16,12 +16,21 @@ class Published(NamedTuple):
     source: str
 
 
-def with_paper(
-    rows: pd.DataFrame, figures: Mapping[tuple[str, str], Published], key: str = "method"
-) -> pd.DataFrame:
-    found = [
-        figures.get(pair, Published(np.nan, "")) for pair in zip(rows["dataset"], rows[key], strict=True)
-    ]
+Figures = Mapping[tuple[str, str], Published]
+
+
+def leads(figures: Figures, row: str, *rivals: str) -> dict[str, float]:
+    """On each dataset, one row's figure minus the highest of its rivals'."""
+    return {
+        dataset: round(figure.value - max(figures[dataset, rival].value for rival in rivals), 2)
+        for (dataset, name), figure in figures.items()
+        if name == row and all((dataset, rival) in figures for rival in rivals)
+    }
+
+
+def with_paper(rows: pd.DataFrame, figures: Figures, columns: pd.Series, key: str = "method") -> pd.DataFrame:
+    """`columns` has each row's dataset or case, as the paper's tables name it."""
+    found = [figures.get(pair, Published(np.nan, "")) for pair in zip(columns, rows[key], strict=True)]
     return rows.assign(paper=[entry.value for entry in found], paper_source=[entry.source for entry in found])
 
 
@@ -83,6 +92,17 @@ ENSEMBLE_ERROR = _table(
     without_strongest=(3.47, 17.24),
     all=(3.19, 16.91),
 ) | _table("section V-E", ("cifar10", "cifar100"), bad=(21.18, 51.67), with_bad=(3.21, 16.93))
+# Keyed by (case, row).
+SYNTHETIC = _table(
+    "Table II",
+    ("good_and_bad",),
+    best_single=(80.0,),
+    hcmf_l2=(96.8,),
+    weighting=(97.2,),
+    hcmf_ave=(97.9,),
+    hcmf_vote=(97.8,),
+    hcmf=(98.2,),
+) | _table("section V-A", ("balanced", "unbalanced_paper"), hcmf=(97.2, 97.0))
 OTHER_NETWORKS = (
     "It also cites errors on CIFAR-10 and CIFAR-100 of 4.92 and 22.71 for Pre-ResNet-1001, 4.17 and 20.50 "
     "for WRN-28-10, and 3.65 on CIFAR-10 for a dual-path network."

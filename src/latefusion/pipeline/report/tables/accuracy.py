@@ -1,69 +1,116 @@
-"""Tables III and V, and the paired tests behind them."""
+"""Tables III and V, in each of the suite's metrics, and the paired tests behind them."""
 
-from typing import Any
+from functools import partial
 
 import pandas as pd
 
+from latefusion.evaluation.metrics import METRICS, Metric
+from latefusion.pipeline.measurements import metric_column
 from latefusion.pipeline.report.results import published
-from latefusion.pipeline.report.results.measured import Results
-from latefusion.pipeline.report.results.published import with_paper
-from latefusion.pipeline.report.results.wording import ABSENT, p_text
-from latefusion.pipeline.report.tables.by_dataset import by_dataset
-from latefusion.pipeline.report.tables.table import Table
+from latefusion.pipeline.report.results.measured import (
+    COLUMNS,
+    DIFFERENCE,
+    Results,
+    in_metric,
+    is_view,
+    with_best_view,
+)
+from latefusion.pipeline.report.results.wording import metric_in_sentence, metric_label, with_spread
+from latefusion.pipeline.report.tables.by_dataset import (
+    DIFFERENCE_NOTE,
+    SPREAD_NOTE,
+    by_dataset,
+    columns_first,
+    difference_text,
+    paper_parts,
+    value_text,
+)
+from latefusion.pipeline.report.tables.table import Part, Table
 
 TIMING_COLUMNS = ["post", "seconds", "tuning_seconds", "threads", "processor"]
-CELL_NOTE = (
-    "Mean ± standard deviation over the random splits (an official split is run once), and in brackets the "
-    "95% Wilson interval for one split's test items. The best of each column is bold."
-)
-TEST_NOTE = (
-    "The test is an exact two-sided permutation test that flips the sign of each item's net gain over all "
-    "splits: McNemar's test when there is one split. It is not corrected for the number of comparisons."
-)
+MOST_LISTED_VIEWS = 16
 
 
 def accuracy(results: Results) -> Table:
-    data = with_paper(_own_strategy(results, "accuracy"), published.ACCURACY)
-    return by_dataset(
-        results, data, _accuracy_cell, [CELL_NOTE, *results.description["caveats"]], highest="accuracy"
-    )
+    data = _data(results, "accuracy", published.ACCURACY)
+    parts = [part for metric in results.metrics for part in _values(results, data, metric)]
+    paper = paper_parts(results, data, "accuracy (%) in its Tables III and VIII")
+    return Table(data, [*parts, *paper, *_single_views(results, data)])
 
 
 def feature_fusion(results: Results) -> Table:
-    def cell(row: Any) -> str:
-        tested = pd.notna(row.p_value) and (row.difference != 0 or row.p_value < 1)
-        return _accuracy_cell(row) + (f", {p_text(row.p_value)}" if tested else "")
-
-    data = with_paper(_own_strategy(results, "feature_fusion"), published.FEATURE_FUSION)
-    notes = [
-        CELL_NOTE,
-        "Each p compares the row with HCMF on the same items. Joint Bayesian is a reconstruction.",
-        "Where the networks were trained on the training items, their features of those are optimistic, "
-        "which handicaps the methods that learn from them.",
-    ]
-    return by_dataset(results, data, cell, notes, highest="accuracy")
+    data = _data(results, "feature_fusion", published.FEATURE_FUSION)
+    metric = METRICS["accuracy"]
+    rows = in_metric(data, metric)
+    caption = "Accuracy (%) of feature fusion and of late fusion, with no SVM (Table V of the HCMF paper)."
+    parts = by_dataset(results, rows, value_text(rows, metric), caption, [SPREAD_NOTE])
+    parts += _differences(results, data, metric, results.description["network_reference"], "differences")
+    return Table(data, parts + paper_parts(results, data, "accuracy (%) in its Table V"))
 
 
 def paired_tests(results: Results) -> Table:
-    data = _own_strategy(results, "accuracy")[
-        ["dataset", "method", "difference", "p_value", "status", "cause"]
+    rows, reference = results.main_rows(), results.description["reference"]
+    tested = [metric_column(metric.name, name) for metric in results.metrics for name in DIFFERENCE]
+    released = ["dataset", "method", "difference", "p_value", "status", "cause"]
+    data = rows.reindex(columns=list(dict.fromkeys([*released, *DIFFERENCE, *tested])))
+    parts = [
+        part
+        for metric in results.metrics
+        for part in _differences(results, rows, metric, reference, _label(results, metric))
     ]
-
-    def cell(row: Any) -> str:
-        if pd.isna(row.difference):
-            return ABSENT
-        same = row.difference == 0 and row.p_value == 1
-        return "0" if same else f"{row.difference:+.2f}, {p_text(row.p_value)}"
-
-    table = by_dataset(results, with_paper(data, {}), cell, [TEST_NOTE, *results.description["caveats"]])
-    return Table(data, table.display, table.notes)
+    return Table(data.assign(reference=reference), parts)
 
 
-def _own_strategy(results: Results, experiment: str) -> pd.DataFrame:
-    rows = results.summary(experiment)
-    return rows[rows["post"] == ""].drop(columns=TIMING_COLUMNS)
+def _data(results: Results, experiment: str, figures: published.Figures) -> pd.DataFrame:
+    rows = results.main_rows(experiment).drop(columns=TIMING_COLUMNS)
+    rows = published.with_paper(rows, figures, rows["dataset"].map(results.in_paper))
+    return columns_first(rows, [*COLUMNS, "paper", "paper_source"])
 
 
-def _accuracy_cell(row: Any) -> str:
-    spread = "" if pd.isna(row.spread) else f" ± {row.spread:.2f}"
-    return f"{row.accuracy:.2f}{spread} [{row.low:.1f}, {row.high:.1f}]"
+def _label(results: Results, metric: Metric) -> str:
+    return "" if metric == results.metrics[0] else metric.name
+
+
+def _values(results: Results, data: pd.DataFrame, metric: Metric) -> list[Part]:
+    rows = with_best_view(in_metric(data, metric))
+    caption = f"{metric_label(metric)} of each method on the test items."
+    best = "The best of each column" if metric.higher_is_better else "The lowest of each column"
+    notes = [SPREAD_NOTE, f"{best} is bold. The best single model is picked with hindsight."]
+    return by_dataset(results, rows, value_text(rows, metric), caption, notes, _label(results, metric))
+
+
+def _differences(
+    results: Results, data: pd.DataFrame, metric: Metric, reference: str | None, label: str
+) -> list[Part]:
+    if reference is None:
+        return []
+    rows = with_best_view(in_metric(data, metric))
+    unit = ", in points" if metric.unit else ""
+    caption = (
+        f"Each method's {metric_in_sentence(metric)} minus that of {results.method_title(reference)}{unit}."
+    )
+    text = partial(difference_text, digits=metric.digits)
+    return by_dataset(results, rows[rows["method"] != reference], text, caption, [DIFFERENCE_NOTE], label)
+
+
+def _single_views(results: Results, data: pd.DataFrame) -> list[Part]:
+    metric = results.metrics[0]
+    rows = in_metric(data[is_view(data)], metric)
+    listed = rows[rows.groupby("dataset")["method"].transform("size") <= MOST_LISTED_VIEWS]
+    lines = [
+        (
+            results.dataset_title(row["dataset"]),
+            results.method_title(row["method"]),
+            with_spread(row["value"], row["spread"], metric.digits)
+            if row["status"] == "ok"
+            else row["status"],
+        )
+        for row in listed.to_dict("records")
+    ]
+    display = pd.DataFrame(lines, columns=["Dataset", "View or model", metric_label(metric)])
+    display["Dataset"] = display["Dataset"].mask(display["Dataset"].duplicated(), "")
+    notes = [f"The CSV also has the datasets with over {MOST_LISTED_VIEWS} models."] * (
+        len(listed) < len(rows)
+    )
+    caption = f"{metric_label(metric)} of each view or model alone."
+    return [Part(display, caption, notes, text_columns=2, label="views")] if lines else []

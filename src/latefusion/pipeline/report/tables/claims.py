@@ -1,32 +1,59 @@
-"""Each claim of the papers, the evidence on both sides, and the verdict."""
+"""Each claim of the papers with its verdict, and the differences behind the verdicts."""
 
 import pandas as pd
 
-from latefusion.pipeline.report.claims import accuracy, cost, ranking, robustness
-from latefusion.pipeline.report.claims.verdicts import RULES
+from latefusion.pipeline.report.claims.findings import findings
+from latefusion.pipeline.report.claims.verdicts import Comparison
 from latefusion.pipeline.report.results.measured import Results
-from latefusion.pipeline.report.tables.table import Table
+from latefusion.pipeline.report.results.wording import NOT_RUN, with_spread
+from latefusion.pipeline.report.tables.by_dataset import difference_text
+from latefusion.pipeline.report.tables.table import Part, Table
 
 HEADINGS = {
     "claim": "Claim",
     "verdict": "Verdict",
+    "rests_on": "Rests on",
     "our_evidence": "Our evidence",
     "paper_evidence": "The paper's evidence",
 }
 
 
 def claims(results: Results) -> Table:
-    rows = [
-        (claim.name, claim.statement, *claim.judge(results), claim.paper_evidence)
-        for claim in (*accuracy.CLAIMS, *robustness.CLAIMS, *cost.CLAIMS, *ranking.CLAIMS)
+    """The CSV has every claim. The printed table leaves out those on which the suite has no result."""
+    data = pd.DataFrame(
+        {
+            "name": claim.name,
+            "claim": claim.statement,
+            "verdict": finding.verdict,
+            "our_evidence": finding.evidence,
+            "paper_evidence": claim.paper_evidence,
+            "datasets": finding.datasets,
+            "rests_on": finding.rests_on,
+        }
+        for claim, finding in findings(results)
+    )
+    display = data.loc[data["verdict"] != NOT_RUN, list(HEADINGS)].rename(columns=HEADINGS)
+    notes = ["A verdict rests only on datasets and settings like the paper's. The report gives the rules."]
+    return Table(data, [Part(display, notes=notes, text_columns=len(HEADINGS))])
+
+
+def claim_differences(results: Results) -> Table:
+    found = [(claim.name, c) for claim, finding in findings(results) for c in finding.comparisons]
+    data = pd.DataFrame([(name, *c) for name, c in found], columns=["name", *Comparison.__annotations__])
+    lines = [
+        (
+            name,
+            c.where,
+            "yes" if c.alike else "no",
+            difference_text(c)[0],
+            f"{c.p_value:.3f}",
+            with_spread(c.paper, float("nan"), sign="+"),
+        )
+        for name, c in found
     ]
-    data = pd.DataFrame(rows, columns=["name", *HEADINGS])
+    display = pd.DataFrame(lines, columns=["Claim", "Where", "Counted", "Difference", "p", "Paper"])
+    display["Claim"] = display["Claim"].mask(display["Claim"].duplicated(), "")
     notes = [
-        *RULES,
-        *cost.RULES,
-        "Verdicts are about this suite's data and networks, which may not be the papers'.",
-        *results.description["caveats"],
+        "After ± is half the width of the 95% interval. A counted p has Holm's correction within its claim."
     ]
-    if missing := dict(results.missing()):
-        notes.append(f"Not run, and so not counted: {', '.join(missing)}.")
-    return Table(data, data[list(HEADINGS)].rename(columns=HEADINGS), notes, text_columns=len(HEADINGS))
+    return Table(data, [Part(display, notes=notes, text_columns=3)])

@@ -1,56 +1,97 @@
 """Table VII."""
 
-from typing import Any
-
 import pandas as pd
 
-from latefusion.methods.table import METHODS
 from latefusion.pipeline.report.results import published
 from latefusion.pipeline.report.results.measured import Results
-from latefusion.pipeline.report.results.published import with_paper
-from latefusion.pipeline.report.results.wording import ABSENT, p_text
-from latefusion.pipeline.report.tables.by_dataset import NOT_FROM_PAPERS
-from latefusion.pipeline.report.tables.table import Table
+from latefusion.pipeline.report.tables.by_dataset import (
+    DIFFERENCE_NOTE,
+    PAPER_NOTE,
+    columns_first,
+    difference_text,
+    row_title,
+)
+from latefusion.pipeline.report.tables.table import Cell, Table, laid_out
 
-MEMBERS = {"without_strongest": "without the strongest", "all": "all", "with_bad": "all and the bad one"}
-LISTED_MEMBERS = 4  # a larger ensemble shows only its best, its strongest and its bad member
+ROLES = {
+    "strongest": "Network left out as the strongest",
+    "member": "Best other network",
+    "bad": "Bad classifier",
+}
+MEMBERS = {
+    "without_strongest": "without the strongest",
+    "all": "all networks",
+    "with_bad": "with the bad one",
+}
+RELEASED = [
+    "ensemble",
+    "members",
+    "method",
+    "role",
+    "accuracy",
+    "test_items",
+    "against",
+    "difference",
+    "p_value",
+    "title",
+    "dataset",
+    "paper",
+    "paper_source",
+    "error",
+    "error_low",
+    "error_high",
+]
 
 
 def ensemble(results: Results) -> Table:
     rows = results.frame("ensemble", "errors")
     paper_row = rows["members"].where(rows["method"] == "hcmf", rows["role"])
-    data = with_paper(rows.assign(row=paper_row), published.ENSEMBLE_ERROR, key="row").drop(columns="row")
+    data = published.with_paper(rows.assign(row=paper_row), published.ENSEMBLE_ERROR, rows["dataset"], "row")
     data = data.assign(
         error=100 - data["accuracy"], error_low=100 - data["high"], error_high=100 - data["low"]
     )
-    lines = []
-    for _, group in data.groupby("ensemble", sort=False):
-        plain = group[group["role"] == "member"]
-        hidden = plain.index.drop(plain["error"].idxmin()) if len(plain) > LISTED_MEMBERS else []
-        lines += [_line(row, first=index == 0) for index, row in enumerate(group.drop(hidden).itertuples())]
-    display = pd.DataFrame(lines, columns=["Ensemble", "Model", "Error [95% interval]", "Gain", "Paper"])
-    notes = [
-        "Gain is in points of accuracy, with McNemar's exact test: without the strongest, against the "
-        "strongest; all, against the best single model; with the bad one, against the same method "
-        "without it.",
-        f"Of more than {LISTED_MEMBERS} other members, only the best is shown; the CSV has them all. "
-        f"{NOT_FROM_PAPERS} Not from the papers.",
-        "The paper fused the networks of its Table VI, with ResNeXt as the strongest and S-ResNet-5 as "
-        f"the bad one. {published.OTHER_NETWORKS}",
-    ]
-    return Table(data.drop(columns=["low", "high"]), display, notes, text_columns=2)
 
-
-def _line(row: Any, *, first: bool) -> list[str]:
-    if row.role == "fused":
-        method = METHODS[row.method]
-        name = f"{method.title}{'' if method.from_papers else NOT_FROM_PAPERS}, {MEMBERS[row.members]}"
-    else:
-        name = row.method + ("" if row.role == "member" else f" ({row.role})")
-    return [
-        row.title if first else "",
-        name,
-        f"{row.error:.2f} [{row.error_low:.2f}, {row.error_high:.2f}]",
-        ABSENT if pd.isna(row.difference) else f"{row.difference:+.2f}, {p_text(row.p_value)}",
-        ABSENT if pd.isna(row.paper) else f"{row.paper:.2f}",
+    # Of the single networks in each role, the best.
+    alone = data[data["role"] != "fused"].sort_values("error").drop_duplicates(["ensemble", "role"])
+    fused = data[data["role"] == "fused"]
+    shown = pd.concat(
+        [alone[alone["role"] == role].assign(row=title) for role, title in ROLES.items()]
+        + [
+            group.assign(row=f"{row_title(results, method)}, {words}")
+            for members, words in MEMBERS.items()
+            for method, group in fused[fused["members"] == members].groupby("method", sort=False)
+        ]
+    )
+    titles = data["title"].unique()
+    errors = (Cell(row.row, row.title, f"{row.error:.2f}") for row in shown.itertuples())
+    gains = (Cell(r.row, r.title, *difference_text(r)) for r in shown.itertuples() if r.role == "fused")
+    rivals = (
+        "Without the strongest, the gain is over the strongest; with all networks, over the best one; with "
+        "the bad one, over the same method without it."
+    )
+    parts = [
+        laid_out(errors, corner="Model", columns=titles),
+        laid_out(
+            gains,
+            "Points of accuracy gained by fusing networks.",
+            [rivals, DIFFERENCE_NOTE],
+            label="gains",
+            columns=titles,
+        ),
     ]
+    if paper := [
+        Cell(r.row, results.dataset_title(r.dataset), f"{r.paper:.2f}")
+        for r in shown.dropna(subset="paper").itertuples()
+    ]:
+        networks = "Its strongest network is ResNeXt, and its bad one S-ResNet-5."
+        caption = "The HCMF paper's own figures: test error (%) in its Table VII."
+        parts.append(
+            laid_out(
+                paper,
+                caption,
+                [PAPER_NOTE, networks, published.OTHER_NETWORKS],
+                label="paper",
+                corner="Model",
+            )
+        )
+    return Table(columns_first(data.drop(columns=["low", "high", "row"]), RELEASED), parts)

@@ -1,9 +1,10 @@
-"""A table as CSV, Markdown and LaTeX. Whatever users typed stays text in each."""
+"""A table as CSV, Markdown, LaTeX and plain text. Whatever users typed stays text in each."""
 
 import re
+import textwrap
 from collections.abc import Callable
 
-from latefusion.pipeline.report.tables.table import Table
+from latefusion.pipeline.report.tables.table import Part, Table
 
 LATEX_SPELLINGS = {
     "\\": r"\textbackslash{}",
@@ -13,53 +14,63 @@ LATEX_SPELLINGS = {
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
     "[": "{[}",  # or the line break before it takes it for an option
+    "]": "{]}",
     "*": "{*}",
     "±": r"$\pm$",
+    "†": r"$^\dagger$",
+    "‡": r"$^\ddagger$",
     **{character: "\\" + character for character in "&%$#_{}"},
 }
 LATEX_PAGE_ROWS = 40
-WRAP_CHARACTERS = 40
+WRAP_CHARACTERS = 40  # a longer cell makes its column one of prose
+HEADING_CHARACTERS = 14
 
 
-def as_csv(table: Table, caption: str) -> str:
+def as_csv(table: Table) -> str:
     def defused(cell: object) -> object:
-        return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(tuple("=+-@")) else cell
+        is_formula = isinstance(cell, str) and cell.lstrip().startswith(tuple("=+-@"))
+        return f"'{cell}" if is_formula and not re.fullmatch(r"-[\d.]+(e[+-]?\d+)?", str(cell)) else cell
 
     return str(table.data.map(defused).to_csv(index=False, float_format="%.6g", lineterminator="\n"))
 
 
-def as_markdown(table: Table, caption: str) -> str:
-    header, *rows = _cells(table, markdown_text, "**{}**")
-    rule = [":--" if index < table.text_columns else "--:" for index in range(len(header))]
-    lines = ["| " + " | ".join(row) + " |" for row in [header, rule, *rows]]
-    notes = [f"- {markdown_text(note)}" for note in table.notes]
-    return "\n".join([markdown_text(caption), "", *lines, "", *notes]).rstrip() + "\n"
+def as_markdown(table: Table) -> str:
+    blocks = []
+    for part in table.parts:
+        rule = [":--" if index < part.text_columns else "--:" for index in range(part.display.shape[1])]
+        rows = [list(map(markdown_text, part.display.columns)), rule, *_cells(part, markdown_text, "**{}**")]
+        blocks += [markdown_text(part.caption), "\n".join(f"| {' | '.join(row)} |" for row in rows)]
+        blocks.append(markdown_text(" ".join(part.notes)))
+    blocks.append("\n".join(f"- {markdown_text(gap)}" for gap in table.gaps))
+    return "\n\n".join(filter(None, blocks)) + "\n"
 
 
-def as_latex(table: Table, caption: str) -> str:
-    """A float that shrinks to the line; or, if it is long or has prose, a table that runs over pages."""
-    header, *rows = (" & ".join(row) + r" \\" for row in _cells(table, _latex_text, r"\textbf{{{}}}"))
-    widths = [max(map(len, column), default=0) for column in table.display.astype(str).to_numpy().T.tolist()]
-    prose = sum(width > WRAP_CHARACTERS for width in widths)
-    wrapped = rf">{{\raggedright\arraybackslash}}p{{{0.66 / max(prose, 2):.2f}\linewidth}}"
-    columns = "".join(
-        wrapped if width > WRAP_CHARACTERS else "l" if index < table.text_columns else "r"
-        for index, width in enumerate(widths)
+def as_latex(table: Table) -> str:
+    return (
+        "\n\n".join(
+            [r"% Needs \usepackage{array,booktabs,graphicx,longtable}", *map(_latex_part, table.parts)]
+        )
+        + "\n"
     )
-    title = rf"\caption{{{_latex_text(caption)}}}"
-    notes = [rf"\par{{\footnotesize\raggedright {_latex_text(note)}\par}}" for note in table.notes]
-    if prose > 1 or len(rows) > LATEX_PAGE_ROWS:
-        lines = [rf"{{\scriptsize\begin{{longtable}}{{{columns}}}", title + r" \\", r"\toprule", header]
-        lines += [r"\midrule\endhead", *rows, r"\bottomrule", r"\end{longtable}}", *notes]
-    else:
-        lines = [r"\begin{table}\centering", title]
-        lines += [r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"]
-        lines += [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", header, r"\midrule", *rows, r"\bottomrule"]
-        lines += [r"\end{tabular}}\par\smallskip", *notes, r"\end{table}"]
-    return "\n".join([r"% Needs \usepackage{array,booktabs,graphicx,longtable}", *lines]) + "\n"
 
 
 FORMATS = {".csv": as_csv, ".md": as_markdown, ".tex": as_latex}
+
+
+def as_plain_text(part: Part, width: int) -> str:
+    """Aligned columns for a terminal, without the spreads. Columns that do not fit follow below."""
+    rows = [list(part.display.columns), *_cells(part, lambda cell: cell.partition(" ± ")[0], "{}")]
+    first, *others = (
+        [" ".join(cell.split())[: width // 3] for cell in column] for column in zip(*rows, strict=True)
+    )
+    start = [cell.ljust(max(map(len, first))) for cell in first]
+    blocks = [start]
+    for column in others:
+        size = max(map(len, column)) + 2
+        if len(blocks[-1][0]) + size > width:
+            blocks.append(start)
+        blocks[-1] = [line + cell.rjust(size) for line, cell in zip(blocks[-1], column, strict=True)]
+    return "\n\n".join("\n".join(block) for block in blocks)
 
 
 def markdown_text(text: str) -> str:
@@ -68,13 +79,53 @@ def markdown_text(text: str) -> str:
     return re.sub(active, r"\\\g<0>", " ".join(text.split()))
 
 
+def _latex_part(part: Part) -> str:
+    """A float that shrinks to the line; or, if it is long or has prose, a table that runs over pages."""
+    rows = [" & ".join(row) + r" \\" for row in _cells(part, _latex_text, r"\textbf{{{}}}")]
+    sides = ["l" if index < part.text_columns else "r" for index in range(part.display.shape[1])]
+    header = " & ".join(map(_latex_heading, part.display.columns, sides)) + r" \\"
+    widths = [max(map(len, column), default=0) for column in part.display.astype(str).to_numpy().T.tolist()]
+    prose = sum(width > WRAP_CHARACTERS for width in widths)
+    label = re.sub(r"[^A-Za-z0-9:]+", "-", part.label).strip("-")
+    title = rf"\caption{{{_latex_text(' '.join([part.caption, *part.notes]))}}}\label{{tab:{label}}}"
+    if prose > 1 or len(rows) > LATEX_PAGE_ROWS:
+        shares = [max(width, HEADING_CHARACTERS) ** 0.5 for width in widths]
+        wrapped = [
+            rf">{{\raggedright\arraybackslash}}p{{{0.9 * s / sum(shares):.2f}\linewidth}}" for s in shares
+        ]
+        columns = "".join(wrapped if prose > 1 else sides)
+        head = [r"\toprule", header, r"\midrule"]
+        lines = [r"{\scriptsize\setlength{\tabcolsep}{3pt}\setlength{\LTcapwidth}{\linewidth}"]
+        lines += [
+            rf"\begin{{longtable}}{{{columns}}}",
+            title + r" \\",
+            *head,
+            r"\endfirsthead",
+            *head,
+            r"\endhead",
+        ]
+        lines += [*rows, r"\bottomrule", r"\end{longtable}}"]
+    else:
+        lines = [r"\begin{table}\centering\small", title + r"\smallskip"]
+        lines += [r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"]
+        lines += [rf"\begin{{tabular}}{{{''.join(sides)}}}", r"\toprule", header, r"\midrule", *rows]
+        lines += [r"\bottomrule", r"\end{tabular}}", r"\end{table}"]
+    return "\n".join(lines)
+
+
+def _latex_heading(text: str, side: str) -> str:
+    lines = [_latex_text(line) for line in textwrap.wrap(text, HEADING_CHARACTERS, break_long_words=False)]
+    stacked = r" \\ ".join(lines)
+    return rf"\shortstack[{side}]{{{stacked}}}" if len(lines) > 1 else stacked
+
+
 def _latex_text(text: str) -> str:
     escaped = "".join(LATEX_SPELLINGS.get(character, character) for character in " ".join(text.split()))
     return re.sub(r"(?<![\w-])-(?=\d)", "$-$", escaped)
 
 
-def _cells(table: Table, escape: Callable[[str], str], bold: str) -> list[list[str]]:
-    rows = [[escape(str(cell)) for cell in row] for row in table.display.itertuples(index=False)]
-    for row, column in table.bold:
+def _cells(part: Part, escape: Callable[[str], str], bold: str) -> list[list[str]]:
+    rows = [[escape(str(cell)) for cell in row] for row in part.display.itertuples(index=False)]
+    for row, column in part.bold:
         rows[row][column] = bold.format(rows[row][column])
-    return [[escape(str(name)) for name in table.display.columns], *rows]
+    return rows

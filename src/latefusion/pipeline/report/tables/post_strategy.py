@@ -1,18 +1,15 @@
 """Table VIII."""
 
-from typing import Any
-
 import pandas as pd
 
-from latefusion.methods.common.post_strategies import POST_STRATEGIES
 from latefusion.pipeline.report.results import published
 from latefusion.pipeline.report.results.measured import Results
-from latefusion.pipeline.report.results.published import with_paper
-from latefusion.pipeline.report.results.wording import NOT_RUN
-from latefusion.pipeline.report.tables.by_dataset import by_dataset
+from latefusion.pipeline.report.results.wording import with_spread
+from latefusion.pipeline.report.tables.by_dataset import SPREAD_NOTE, by_dataset, paper_parts
 from latefusion.pipeline.report.tables.table import Table
 
 METHODS = ("hcmf", "rcec")
+STRATEGIES = ("ave", "vote", "gate")
 COLUMNS = [
     "dataset",
     "method",
@@ -30,27 +27,25 @@ COLUMNS = [
 
 def strategy_rows(results: Results) -> pd.DataFrame:
     rows = results.summary()
-    rows = rows[rows["method"].isin(METHODS)]
-    gaps = rows[rows["status"] == NOT_RUN]
     found = [
-        part
-        for method in METHODS
-        for post in POST_STRATEGIES
-        for part in (
-            rows[(rows["method"] == method) & (rows["post"] == post)],
-            gaps[gaps["method"] == method].assign(post=post),
+        rows[(rows["method"] == method) & ((rows["post"] == post) | (rows["status"] != "ok"))].assign(
+            post=post
         )
+        for method in METHODS
+        for post in STRATEGIES
     ]
     return pd.concat(found, ignore_index=True)[COLUMNS]
 
 
 def post_strategy(results: Results) -> Table:
-    data = with_paper(strategy_rows(results), published.POST_STRATEGY, key="post")
+    rows = strategy_rows(results)
+    data = published.with_paper(rows, published.POST_STRATEGY, rows["dataset"].map(results.in_paper), "post")
     data.loc[data["method"] != "hcmf", ["paper", "paper_source"]] = None, ""
-    titles = [f"{results.method_title(row.method)}, {row.post.upper()}" for row in data.itertuples()]
-    notes = ["Mean ± standard deviation over the random splits. The CSV has intervals and paired tests."]
-    return by_dataset(results, data, _cell, notes, titles=titles)
-
-
-def _cell(row: Any) -> str:
-    return f"{row.accuracy:.2f}" + ("" if pd.isna(row.spread) else f" ± {row.spread:.2f}")
+    rows = data.assign(
+        title=[f"{results.method_title(row.method)}, {row.post.upper()}" for row in data.itertuples()]
+    )
+    caption = "Accuracy (%) under each strategy for turning the recovered matrix into labels."
+    parts = by_dataset(
+        results, rows, lambda row: (with_spread(row.accuracy, row.spread), False), caption, [SPREAD_NOTE]
+    )
+    return Table(data, parts + paper_parts(results, rows, "accuracy (%) in its Table VIII"))
