@@ -2,6 +2,9 @@
 
 from typing import TYPE_CHECKING, TypedDict
 
+from latefusion.pipeline.planning.method_settings import resolve_method
+from latefusion.pipeline.planning.suite import PAPERS_ROWS
+
 if TYPE_CHECKING:
     from latefusion.pipeline.planning.plan import Plan, Suite
 
@@ -38,7 +41,8 @@ class SourceNotes(TypedDict):
 
 
 def describe_suite(plan: "Plan", suite: "Suite") -> SuiteDescription:
-    rows = suite.methods | suite.network_methods
+    in_ensembles = {name: resolve_method(name, {}, {}) for name in PAPERS_ROWS["ensemble"] if suite.ensembles}
+    rows = in_ensembles | suite.methods | suite.network_methods
     expected = {
         experiment: {key: list[str]() for key in keys} for experiment, keys in suite.experiments.items()
     }
@@ -55,9 +59,13 @@ def describe_suite(plan: "Plan", suite: "Suite") -> SuiteDescription:
         metrics=suite.metrics,
         reference=suite.reference,
         network_reference=suite.network_reference,
-        dataset_titles={name: plan.datasets[name].title for name in [*suite.datasets, *stands_for.values()]},
+        dataset_titles=_distinct(
+            {name: plan.datasets[name].title for name in [*suite.datasets, *stands_for.values()]}
+        ),
         families={dataset: plan.datasets[dataset].family for dataset in suite.datasets},
-        method_titles={name: row.title for name, row in rows.items()},
+        method_titles={name: row.title for name, row in in_ensembles.items()}
+        | _distinct({name: row.title for name, row in suite.methods.items()})
+        | _distinct({name: row.title for name, row in suite.network_methods.items()}),
         base_methods={name: row.settings["method"] for name, row in rows.items()},
         not_from_papers=[name for name, row in rows.items() if not row.from_papers and not row.from_user],
         from_user=[name for name, row in rows.items() if row.from_user],
@@ -94,3 +102,9 @@ def describe_sources(plan: "Plan", suite: "Suite") -> SourceNotes:
         ],
         loose_files=list(dict.fromkeys([*own_files, *(run["predictions"] for run in stored)])),
     )
+
+
+def _distinct(titles: dict[str, str]) -> dict[str, str]:
+    """Two rows of one title would share a line of a table, so each also gets its name."""
+    used = list(titles.values())
+    return {name: title if used.count(title) == 1 else f"{title} ({name})" for name, title in titles.items()}

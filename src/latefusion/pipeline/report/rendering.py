@@ -43,7 +43,7 @@ def render(
 
 def build_table(content: TableOrFigure, results: Results) -> Table:
     """The table with its caption and labels, and with what a reader must know if it is copied alone."""
-    if content.shows_gaps or content.experiment in results.measurements:
+    if content.shows_gaps or results.measured(content.experiment):
         table: Table = content.draw(results)
     else:
         gaps = results.gaps(content.experiment)

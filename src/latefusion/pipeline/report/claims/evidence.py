@@ -21,7 +21,9 @@ def hcmf_over(
             results.dataset_title(row["dataset"]),
             results.in_paper(row["dataset"]),
             is_alike(results, row["dataset"]),
-            *(-row[name] for name in ("difference", "difference_high", "difference_low")),
+            -row["difference"],
+            -row["difference_high"],
+            -row["difference_low"],
             row["p_value"],
         )
         for row in results.frame(experiment, "paired").to_dict("records")

@@ -12,7 +12,7 @@ from latefusion.pipeline.report.results.measured import Results
 
 def write_figure(content: TableOrFigure, results: Results, paths: list[Path]) -> None:
     with matplotlib.rc_context(SETTINGS):
-        if content.experiment in (None, *results.measurements):
+        if results.measured(content.experiment):
             figure = content.draw(results)
         else:
             gaps = ", ".join(results.gaps(content.experiment))

@@ -48,6 +48,10 @@ class Results:
         """The first is the headline."""
         return [METRICS[name] for name in self.description["metrics"]]
 
+    def measured(self, experiment: str | None) -> bool:
+        """Whether it has more than the rows of added methods, whose keys are RUN.METHOD."""
+        return experiment is None or any("." not in key for key in self.measurements.get(experiment, ()))
+
     def frame(self, experiment: str, name: str) -> pd.DataFrame:
         """One long table over all of an experiment's jobs that finished. Empty if none did."""
         found = self.measurements.get(experiment, {}).values()

@@ -37,10 +37,16 @@ def mark_notes(part: Part) -> list[str]:
 
 
 def by_dataset(
-    results: Results, rows: pd.DataFrame, text: CellText, caption: str, notes: Sequence[str], label: str = ""
+    results: Results,
+    rows: pd.DataFrame,
+    text: CellText,
+    caption: str,
+    notes: Sequence[str],
+    label: str = "",
+    corner: str = "Method",
 ) -> list[Part]:
     """One column for each dataset; many datasets make several parts. A column `title` may name the rows."""
-    parts = []
+    parts: list[Part] = []
     found = set(rows["dataset"])
     datasets = [name for name in results.description["dataset_titles"] if name in found]
     for group, names in _columns_of_parts(results, datasets).items():
@@ -55,7 +61,11 @@ def by_dataset(
         heading = caption if group == ALL else f"{caption} Datasets: {group}."
         name = label if group == ALL or not parts else f"{label}-{len(parts) + 1}"
         shown = notes if not parts else ()
-        parts.append(laid_out(cells, heading, shown, label=name, columns=map(results.dataset_title, names)))
+        parts.append(
+            laid_out(
+                cells, heading, shown, label=name, corner=corner, columns=map(results.dataset_title, names)
+            )
+        )
     return parts
 
 

@@ -15,7 +15,7 @@ from latefusion.pipeline.report.tables.table import Cell, Table, laid_out
 
 ROLES = {
     "strongest": "Network left out as the strongest",
-    "member": "Best other network",
+    "member": "Best network not left out",
     "bad": "Bad classifier",
 }
 MEMBERS = {

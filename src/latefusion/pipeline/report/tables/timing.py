@@ -81,5 +81,6 @@ def published_solvers(results: Results) -> Table:
             "the data."
         ],
         "iterations",
+        corner="Stopping rule",
     )
     return Table(pd.concat([seconds[["dataset", "method", "seconds"]], counts.assign(method="hcmf")]), parts)

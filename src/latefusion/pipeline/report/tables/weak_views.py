@@ -3,12 +3,12 @@
 from latefusion.pipeline.report.results.measured import Results, is_view
 from latefusion.pipeline.report.results.wording import joined, with_spread
 from latefusion.pipeline.report.tables.by_dataset import DIFFERENCE_NOTE, difference_text, row_title
-from latefusion.pipeline.report.tables.table import Cell, Table, laid_out
+from latefusion.pipeline.report.tables.table import Cell, Part, Table, laid_out
 
 
 def weak_views(results: Results) -> Table:
     data = results.frame("weak_views", "summary")
-    parts = []
+    parts: list[Part] = []
     for dataset, rows in data.groupby("dataset", sort=False):
         cells = []
         for row in rows[~is_view(rows) & (rows["status"] == "ok")].itertuples():
