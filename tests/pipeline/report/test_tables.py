@@ -125,3 +125,17 @@ def test_a_sweep_lists_every_value():
     (part,) = table_of("sweep", results).parts
     expected = pd.DataFrame({"mu": ["0.1", "1", "5"], "Own": [f"{n}.00 ± 0.00" for n in (90, 91, 80)]})
     assert part.display.equals(expected)
+
+
+def test_an_ensemble_shows_the_best_network_of_each_role_and_the_papers_errors_apart():
+    gain = {"difference": 1, "difference_low": 0.5, "difference_high": 1.5, "p_value": 0.01}
+    rows = [
+        {"members": "alone", "method": "small", "role": "member", "accuracy": 90},
+        {"members": "alone", "method": "large", "role": "member", "accuracy": 93},
+        {"members": "all", "method": "hcmf", "role": "fused", "accuracy": 94, **gain},
+    ]
+    errors = pd.DataFrame(rows).assign(ensemble="e", title="E", dataset="cifar10", low=80, high=99)
+    results = results_of({}, more={"ensemble": {"e": Measurement({"errors": errors})}})
+    ours, gains, paper = (part.display.to_numpy().tolist() for part in table_of("ensemble", results).parts)
+    assert ours == [["Best network not left out", "7.00"], ["HCMF, all networks", "6.00"]]
+    assert (gains, paper) == ([["HCMF, all networks", "+1.00 ± 0.50"]], [["HCMF, all networks", "3.19"]])

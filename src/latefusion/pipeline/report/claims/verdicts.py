@@ -67,9 +67,8 @@ NO_EVIDENCE = Finding(NOT_RUN, "This run has no result to judge it by.")
 def better(comparisons: Iterable[Comparison]) -> Finding:
     alike, unlike = _split(comparisons)
     wins, losses = ([c for c in alike if _significant(c) and c.difference * sign > 0] for sign in (1, -1))
-    absent = [
-        c for c in alike if c.dataset == SIMULATION and not _significant(c) and c.difference_high < c.paper
-    ]
+    short = [c for c in alike if c.difference_high < c.paper]
+    absent = [c for c in short if c.dataset == SIMULATION and not _significant(c)]
     ahead = sum(c.difference > 0 and c not in absent for c in alike)
     if not (wins or losses or absent):
         verdict = WITHIN_NOISE
@@ -81,7 +80,7 @@ def better(comparisons: Iterable[Comparison]) -> Finding:
         len(alike) > 1
     )
     facts += _named("Significantly ahead", wins) + _named("Significantly behind", losses)
-    return _finding(verdict, facts + _named("Short of the paper's gain", absent), alike, unlike)
+    return _finding(verdict, facts + _named("Clearly short of the paper's difference", short), alike, unlike)
 
 
 def harmless(comparisons: Iterable[Comparison], margin: float = NEGLIGIBLE_POINTS) -> Finding:

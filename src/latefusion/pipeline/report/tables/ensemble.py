@@ -11,7 +11,7 @@ from latefusion.pipeline.report.tables.by_dataset import (
     difference_text,
     row_title,
 )
-from latefusion.pipeline.report.tables.table import Cell, Table, laid_out
+from latefusion.pipeline.report.tables.table import Cell, Part, Table, laid_out
 
 ROLES = {
     "strongest": "Network left out as the strongest",
@@ -24,23 +24,9 @@ MEMBERS = {
     "with_bad": "with the bad one",
 }
 RELEASED = [
-    "ensemble",
-    "members",
-    "method",
-    "role",
-    "accuracy",
-    "test_items",
-    "against",
-    "difference",
-    "p_value",
-    "title",
-    "dataset",
-    "paper",
-    "paper_source",
-    "error",
-    "error_low",
-    "error_high",
-]
+    "ensemble", "members", "method", "role", "accuracy", "test_items", "against", "difference", "p_value",
+    "title", "dataset", "paper", "paper_source", "error", "error_low", "error_high",
+]  # fmt: skip
 
 
 def ensemble(results: Results) -> Table:
@@ -79,19 +65,18 @@ def ensemble(results: Results) -> Table:
             columns=titles,
         ),
     ]
-    if paper := [
-        Cell(r.row, results.dataset_title(r.dataset), f"{r.paper:.2f}")
-        for r in shown.dropna(subset="paper").itertuples()
-    ]:
-        networks = "Its strongest network is ResNeXt, and its bad one S-ResNet-5."
-        caption = "The HCMF paper's own figures: test error (%) in its Table VII."
-        parts.append(
-            laid_out(
-                paper,
-                caption,
-                [PAPER_NOTE, networks, published.OTHER_NETWORKS],
-                label="paper",
-                corner="Model",
-            )
-        )
-    return Table(columns_first(data.drop(columns=["low", "high", "row"]), RELEASED), parts)
+    data = columns_first(data.drop(columns=["low", "high", "row"]), RELEASED)
+    return Table(data, parts + _paper_parts(results, shown.dropna(subset="paper")))
+
+
+def _paper_parts(results: Results, rows: pd.DataFrame) -> list[Part]:
+    cells = [
+        Cell(row.row, results.dataset_title(row.dataset), f"{row.paper:.2f}") for row in rows.itertuples()
+    ]
+    caption = "The HCMF paper's own figures: test error (%) in its Table VII."
+    notes = [
+        PAPER_NOTE,
+        "Its strongest network is ResNeXt, and its bad one S-ResNet-5.",
+        published.OTHER_NETWORKS,
+    ]
+    return [laid_out(cells, caption, notes, label="paper", corner="Model")] if cells else []

@@ -11,18 +11,9 @@ from latefusion.pipeline.report.tables.table import Table
 METHODS = ("hcmf", "rcec")
 STRATEGIES = ("ave", "vote", "gate")
 COLUMNS = [
-    "dataset",
-    "method",
-    "post",
-    "accuracy",
-    "status",
-    "spread",
-    "low",
-    "high",
-    "difference",
-    "p_value",
+    "dataset", "method", "post", "accuracy", "status", "spread", "low", "high", "difference", "p_value",
     "cause",
-]
+]  # fmt: skip
 
 
 def strategy_rows(results: Results) -> pd.DataFrame:

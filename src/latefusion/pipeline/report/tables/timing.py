@@ -11,16 +11,8 @@ from latefusion.pipeline.report.tables.by_dataset import by_dataset, paper_parts
 from latefusion.pipeline.report.tables.table import Table
 
 COLUMNS = [
-    "dataset",
-    "method",
-    "seconds",
-    "status",
-    "tuning_seconds",
-    "threads",
-    "processor",
-    "iterations",
-    "cause",
-]
+    "dataset", "method", "seconds", "status", "tuning_seconds", "threads", "processor", "iterations", "cause",
+]  # fmt: skip
 RULES = {"paper": "The paper's", "code": "The authors' code", "ours": "Ours"}
 
 
