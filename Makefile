@@ -2,15 +2,20 @@ PYTHON ?= python3
 CORES ?= all
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+# The workflow's tests start Python many times, so bytecode must be cached.
+PYTEST := PYTHONDONTWRITEBYTECODE= OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile -q
 
-.PHONY: demo test lint format benchmark check-slurm check-conda install
+.PHONY: demo test test-fast lint format benchmark check-slurm check-conda install
 
 demo: $(INSTALLED)
 	$(BIN)/snakemake --cores $(CORES) demo
 
-# The workflow's tests start Python hundreds of times, so bytecode must be cached.
 test: lint
-	PYTHONDONTWRITEBYTECODE= OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile -q
+	$(PYTEST)
+
+# All but the tests that launch Snakemake.
+test-fast: $(INSTALLED)
+	$(PYTEST) --ignore tests/workflow
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
