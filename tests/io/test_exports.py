@@ -178,6 +178,27 @@ def test_a_column_that_is_no_model_is_not_fused(tmp_path):
     assert "column 'words' does not look like a model" in refusal([path])
     assert Reading([path], **suggested([path])).models == list(wide)
     assert Reading([path], label_column=("W0", "W3")).models == ["W0", "W3"]
+    wide = crowd(n_items=300, n_workers=4).pivot(index="task", columns="who", values="code")
+    wide.assign(batch=np.arange(300) % 3).to_csv(path)
+    assert "'batch' agrees with no other column" in Reading([path]).warnings
+    assert Reading([path], keep=("batch",)).warnings == ""
+
+
+def test_models_of_many_classes_are_not_items(tmp_path):
+    rng = np.random.default_rng(0)
+    labels = np.where(
+        rng.random((150, 3)) < 0.6, rng.integers(500, size=(150, 1)), rng.integers(500, size=(150, 3))
+    )
+    pd.DataFrame(labels, columns=["a", "b", "image"]).assign(annotator=["u", "v", "w"] * 50).to_csv(
+        tmp_path / "a.csv", index=False
+    )
+    assert Reading([tmp_path / "a.csv"]).votes == labels.astype(str).tolist()
+
+
+@pytest.mark.parametrize("label", ["x", '"x z"'])
+def test_a_long_table_between_spaces(tmp_path, label):
+    read = Reading(write(tmp_path, a=f"task worker label / p a {label} / p b {label} / q a y / q b y"))
+    assert (read.ids, read.models, read.votes[1]) == (["p", "q"], ["a", "b"], ["y", "y"])
 
 
 def test_a_column_that_all_files_share_is_no_model(tmp_path):
@@ -221,6 +242,18 @@ def test_a_thousands_separator_is_not_a_decimal_mark(tmp_path, table):
     assert "thousands" in said
 
 
+def test_a_row_of_totals_is_no_item(tmp_path):
+    read = Reading(write(tmp_path, a="id,target / p,.6 / q,.9 / r,.1 / Total,1.6"))
+    assert (read.votes, read.batch.layout.is_probability.all()) == ([["1"], ["1"], ["0"]], True)
+    assert "line 5 sums up" in read.warnings
+    assert Reading(write(tmp_path, a="id,target / p,.6 / q,.9 / r,.1 / total,.3")).ids[-1] == "total"
+
+
+def test_a_word_among_numbered_classes_is_pointed_out(tmp_path):
+    read = Reading(write(tmp_path, a="id,a,b / p,0,0 / q,1,#DIV/0! / r,1,1"))
+    assert "line 3, column 'b': '#DIV/0!' is read as a class" in read.warnings
+
+
 def test_per_cents_and_rounding_errors_are_probabilities(tmp_path):
     read = Reading(write(tmp_path, a="id,prob / p,85% / q,7.5 %", b="id,prob / p,1.0000001 / q,.1"))
     np.testing.assert_allclose(read.batch.probabilities()[..., 1], [[0.85, 1], [0.075, 0.1]])
@@ -257,6 +290,7 @@ WIDE = pd.DataFrame({"id": ["007", "8", "9"], "a": [1, 0, 1], "b": [1, None, 0]}
 JSON_FORMS = {
     "lines": WIDE.to_json(orient="records", lines=True),
     "records": WIDE.to_json(orient="records", indent=2),
+    "fenced": "```json\n" + WIDE.to_json(orient="records") + "\n```\n",
     "wrapped": WIDE.to_json(orient="table", index=False),
     "columns": json.dumps(WIDE.to_dict("list")),
     "absent keys": '{"id": "007", "a": 1, "b": "1"}\n\n{"a": 0, "id": 8}\n{"id": 9, "b": 0, "a": 1}',

@@ -47,6 +47,7 @@ def test_multilabel_arrays(tmp_path, truth, codes):
         ({"b": "id,tags / p,sun date / q,sun"}, "a column for each class"),
         ({"b": "id,sun,moon / p,1,0 / q,0,0"}, "has no scores for 'moon'"),
         ({"key": "id,sun,moon / p,1,0 / q,0,0"}, "needs a column for each of the classes 'date', 'sun'"),
+        ({"b": "id,sun,date / p,1,? / q,0,0"}, "line 2, column 'date': this score is missing"),
         ({"key": "id,sun,date / p,1,0 / q,0,.5"}, "line 3: multi-label truth is 0 or 1"),
     ],
 )
@@ -84,6 +85,7 @@ def test_true_labels_may_go_by_row_number(tmp_path):
     read = Reading(paths, truth=truth)
     assert (read.truth.codes.tolist(), read.truth.other_classes) == ([2, -1, 1], ("z",))
     assert "row numbers, from 0" in read.warnings
+    assert "has no labels yet" in refusal(paths, *write(tmp_path, key="id,label / 2, / 1,"))
 
 
 @pytest.mark.parametrize(

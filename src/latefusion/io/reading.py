@@ -219,7 +219,7 @@ def _is_crowd(models: list[Model], n_items: int) -> bool:
     labels = [model for model in models if isinstance(model, Labels)]
     n_votes = sum(np.count_nonzero(model.codes != NO_VOTE) for model in labels)
     sparse = any(isinstance(model, Crowd) for model in labels) or n_votes < n_items * len(labels) / 2
-    return len(labels) == len(models) and sparse
+    return len(labels) == len(models) and bool(sparse)
 
 
 def _predictions(

@@ -83,8 +83,8 @@ def test_a_pattern_for_column_names_is_no_part_of_reading_features(monkeypatch):
 
     monkeypatch.setattr(fingerprint, "_digest", record)
     fingerprint.fingerprint.__wrapped__("pipeline.datasets.matrices", "pipeline.datasets.own.matrices")
-    assert "io.formats.text" in digested
-    assert [module for module in digested if module.startswith(("io.columns", "inputs"))] == []
+    folders = {path.parent.name for path in digested}
+    assert "formats" in folders and not folders & {"columns", "matching", "inputs"}
 
 
 MATRIX_FORMS = {

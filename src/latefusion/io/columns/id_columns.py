@@ -11,7 +11,7 @@ from latefusion.io.columns.column_names import (
     plain,
 )
 from latefusion.io.columns.context import Context
-from latefusion.io.columns.profiles import Profile, named, shares_labels, without
+from latefusion.io.columns.profiles import Profile, agrees_with, named, shares_labels, without
 from latefusion.io.columns.roles import Roles, Stated, unclear
 from latefusion.io.formats.table import Table
 from latefusion.io.messages import listed
@@ -75,6 +75,7 @@ def _named_ids(columns: list[Profile], options: ReadOptions) -> list[Profile]:
     keys = [column for column in named(columns, names_id) if column.name not in options.keep]
     keys = [column for column in keys if _is_plain_id(column) or not column.has_fractions]
     others = [column for column in without(columns, keys) if not _is_index(column, columns)]
+    keys = [c for c in keys if c.position == 0 or _is_plain_id(c) or not agrees_with(c, others)]
     return [
         column
         for at, column in enumerate(keys)

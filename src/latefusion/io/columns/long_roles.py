@@ -10,6 +10,7 @@ from typing import NamedTuple
 from latefusion.errors import InputError
 from latefusion.io.columns.column_names import (
     names_answer,
+    names_content,
     names_id,
     names_index,
     names_label,
@@ -18,8 +19,8 @@ from latefusion.io.columns.column_names import (
     names_truth,
 )
 from latefusion.io.columns.context import Context
-from latefusion.io.columns.profiles import Profile, named, shares_labels, without
-from latefusion.io.columns.recurrence import FEWEST_ROWS, Recurrence
+from latefusion.io.columns.profiles import FEWEST_ROWS, Profile, agrees_with, named, shares_labels, without
+from latefusion.io.columns.recurrence import Recurrence
 from latefusion.io.columns.roles import Roles, Stated, unclear
 from latefusion.io.columns.score_columns import check_flag_columns, class_columns, flag_columns, sum_to_one
 
@@ -52,7 +53,9 @@ def voter_columns(columns: list[Profile], rows: Recurrence, context: Context) ->
             return True
         return rows.n_rows >= FEWEST_ROWS and any(rows.is_key_pair(key, voter) for key in repeated)
 
-    return [c for c in voters if not shares_labels(c, without(columns, keys)) or pairs_with_an_id(c)]
+    others = without(columns, keys)
+    voters = [column for column in voters if not agrees_with(column, others)]
+    return [column for column in voters if not shares_labels(column, others) or pairs_with_an_id(column)]
 
 
 def has_row_per_vote(stated: Stated, voters: list[Profile], rows: Recurrence) -> bool:
@@ -62,6 +65,8 @@ def has_row_per_vote(stated: Stated, voters: list[Profile], rows: Recurrence) ->
         return bool(varied) and rows.distinct_share(*stated.ids) < 1
     others = _candidates(without(stated.free, voters), rows)
     keys = [column for column in others if not column.has_fractions and not names_answer(column.heading)]
+    leading = named(stated.free[:1], names_id)
+    keys = [c for c in keys if len(others) > 1 and (c in leading or not agrees_with(c, others))]
     return any(
         rows.is_key_pair(key, voter)
         or (not rows.determines([key], voter) and not shares_labels(key, others) and rows.count(key) > 1)
@@ -188,6 +193,8 @@ def _form_points(ids: list[Profile], model: Profile, values: list[Profile], rows
         3 * rows.determines(ids, label),  # the item's text, or its truth
         rows.determines([model], label),
         2 * (rows.distinct_share(label) > 0.5 and rows.n_rows >= FEWEST_ROWS),
+        NAME_POINTS * (label.has_fractions and "conf" in label.heading.lower()),
+        names_content(label.heading),
         1.25 * (label.has_fractions and len(values) == 1),  # a confidence, if there is a label too
         NEAR_TIE / 2 * (rows.count(*ids) < rows.count(model)),
     ]

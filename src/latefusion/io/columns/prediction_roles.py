@@ -1,9 +1,5 @@
 """Whether a table of predictions is long or wide, and what to say about the columns that are left out."""
 
-import shlex
-import statistics
-from collections import Counter
-
 from latefusion.errors import InputError
 from latefusion.io.columns.context import Context
 from latefusion.io.columns.long_roles import (
@@ -14,8 +10,9 @@ from latefusion.io.columns.long_roles import (
     rank_guesses,
     voter_columns,
 )
-from latefusion.io.columns.profiles import Profile, shares_labels, without
-from latefusion.io.columns.recurrence import FEWEST_ROWS, Recurrence
+from latefusion.io.columns.odd_columns import check_models
+from latefusion.io.columns.profiles import FEWEST_ROWS, Profile, agrees_with, shares_labels, without
+from latefusion.io.columns.recurrence import Recurrence
 from latefusion.io.columns.roles import Roles, Stated, unclear
 from latefusion.io.columns.wide_roles import wide_roles
 from latefusion.io.formats.table import Block, Table
@@ -42,7 +39,7 @@ def prediction_roles(table: Table, columns: list[Profile], block: Block, context
         if roles.model is None:
             _check_not_long(path, stated, roles.ids, roles.values, rows, context)
         if roles.layout == "labels" and not stated.values:
-            _check_shared_labels(path, roles.values, context)
+            check_models(path, roles.values, context.options)
     for column in roles.truths if not stated.values else ():
         context.left_out_truth(path, f"column {quoted(column.name)}", column.name)
     roles.truths = stated.truth + roles.truths
@@ -80,7 +77,10 @@ def _check_not_long(
     elif stated.ids or stated.values or context.options.layout or not _could_be_long(values, rows):
         return
     for guess in rank_guesses(stated, rows, context)[:3]:
-        if (ids and rows.distinct_share(*ids) <= 0.7) or rows.is_key_pair(guess.ids[0], guess.model):
+        pairs_up = rows.is_key_pair(guess.ids[0], guess.model) and not any(
+            agrees_with(column, values) for column in (guess.ids[0], guess.model)
+        )
+        if pairs_up or (ids and rows.distinct_share(*ids) <= 0.7):
             roles = as_roles(guess, context)
             doubt = (
                 f"it seems to have a row for each item and model (--layout long), with {roles.describe()}. "
@@ -102,24 +102,3 @@ def _could_be_long(columns: list[Profile], rows: Recurrence) -> bool:
     if rows.n_rows >= FEWEST_ROWS and max(counts) > 2 * min(counts):
         return True
     return sum(not shares_labels(column, whole) for column in whole) > 1
-
-
-def _check_shared_labels(path: str, columns: list[Profile], context: Context) -> None:
-    """A count or a fold's number can overlap numbered classes, but mostly lies outside them."""
-    users = Counter(label for column in columns for label in column.distinct)
-    own = {
-        c: sum(users[cell] == 1 for cell in c.filled) / len(c.filled)
-        for c in columns
-        if len(c.filled) >= 2 * FEWEST_ROWS
-    }
-    if len(own) < 3 or statistics.median(own.values()) > 0.05:
-        return
-    for column, share in own.items():
-        if 1 / 3 < share < 1 and column.name not in context.options.keep:
-            doubt = (
-                f"column {quoted(column.name)} does not look like a model: {share:.0%} of its values are in "
-                "no other column. (If it is one, pass --keep.)"
-            )
-            raise InputError(
-                f"{path}: {doubt} {context.options.rerun_with(shlex.join(['--ignore', column.name]))}"
-            )

@@ -18,6 +18,7 @@ from latefusion.io.options import ReadOptions
 
 SAMPLE_CELLS = 100_000
 SAMPLE_ROWS = 2_000
+FEWEST_ROWS = 12  # with fewer, a pattern may be chance
 
 
 @dataclass(eq=False)
@@ -74,6 +75,17 @@ def shares_labels(column: Profile, columns: list[Profile]) -> bool:
     """Whether most of a column's values occur in other columns, as a model's labels do."""
     elsewhere = set().union(*(other.distinct for other in columns if other is not column))
     return 2 * sum(cell in elsewhere for cell in column.filled) >= max(len(column.filled), 1)
+
+
+def agrees_with(column: Profile, columns: list[Profile]) -> bool:
+    """Whether a column equals another, row by row, more often than chance would have it, as models do."""
+    for other in columns:
+        fewer, more = sorted((len(column.distinct), len(other.distinct)))
+        if other is not column and more < 2 * fewer and len(column.cells) >= FEWEST_ROWS:
+            equal = sum(bool(a) and a == b for a, b in zip(column.cells, other.cells, strict=True))
+            if equal > (1 / more + 0.1) * min(len(column.filled), len(other.filled)):
+                return True
+    return False
 
 
 def named(columns: list[Profile], test: Callable[[str], bool]) -> list[Profile]:

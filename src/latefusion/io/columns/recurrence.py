@@ -7,12 +7,11 @@ import pandas as pd
 from pyarrow import compute as pc
 
 from latefusion.arrays import Ints
-from latefusion.io.columns.profiles import Profile
+from latefusion.io.columns.profiles import Profile, agrees_with
 from latefusion.io.formats.cell_text import trimmed
 from latefusion.io.formats.table import Block, blank_rows
 
 SAMPLE_CELLS = 1_000_000  # many rows, since an item's votes may lie far apart
-FEWEST_ROWS = 12  # with fewer, a pattern may be chance
 
 
 class Recurrence:
@@ -33,9 +32,8 @@ class Recurrence:
 
     def is_key_pair(self, first: Profile, second: Profile) -> bool:
         """As item and model are: each recurs, the pair does not, and they are not two models that agree."""
-        equal = sum(a == b for a, b in zip(first.cells, second.cells, strict=True))
         recur = self.distinct_share(first) < 1 > self.distinct_share(second)
-        return recur and self.distinct_share(first, second) >= 0.9 and equal < 0.3 * len(first.cells)
+        return recur and self.distinct_share(first, second) >= 0.9 and not agrees_with(first, [second])
 
     def _count(self, *columns: Profile) -> int:
         """The number of distinct combinations of values."""

@@ -32,9 +32,7 @@ def class_columns(columns: list[Profile], keep: Collection[str], *, one_model: b
 
 def flag_columns(columns: list[Profile], keep: Collection[str]) -> list[Profile]:
     """The classes of a multi-label table: columns of fractions, or of 0 and 1."""
-    flags = [
-        c for c in columns if c.has_fractions or {spelling_key(cell).lower() for cell in c.distinct} <= FLAGS
-    ]
+    flags = [column for column in columns if column.has_fractions or _holds_flags(column)]
     marked = [column for column in flags if class_in(column.heading)]
     return _with_kept(marked if len(marked) > 1 else flags, columns, keep)
 
@@ -61,6 +59,11 @@ def is_one_hot(columns: list[Profile]) -> bool:
 def sum_to_one(columns: list[Profile]) -> bool:
     values = _values(columns)
     return bool(len(values) and values.min() >= 0 and np.abs(values.sum(axis=1) - 1).max() <= SUM_TOLERANCE)
+
+
+def _holds_flags(column: Profile) -> bool:
+    """A few other cells among them are faults, to be reported later."""
+    return sum(spelling_key(cell).lower() in FLAGS for cell in column.filled) >= 0.8 * len(column.filled)
 
 
 def _probabilities(columns: list[Profile]) -> list[Profile]:

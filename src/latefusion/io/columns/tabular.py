@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 
 import numpy as np
 import pyarrow as pa
@@ -13,12 +13,13 @@ from latefusion.arrays import Floats, Ints
 from latefusion.errors import InputError
 from latefusion.inputs.predictions import NO_VOTE
 from latefusion.io.columns.cells import LabelCoder, blank_missing, check_scores
-from latefusion.io.columns.column_names import class_in, names_prediction, plain
+from latefusion.io.columns.column_names import class_in, names_prediction
 from latefusion.io.columns.context import Context
 from latefusion.io.columns.long_tables import by_item, truth_per_item
 from latefusion.io.columns.prediction_roles import prediction_roles
 from latefusion.io.columns.profiles import Profile, profile_columns
 from latefusion.io.columns.source import ID_SEPARATOR, Labels, Model, Scores, Source
+from latefusion.io.columns.total_rows import find_total, names_total
 from latefusion.io.columns.truth_roles import truth_roles
 from latefusion.io.formats.cell_text import (
     is_fraction,
@@ -31,7 +32,6 @@ from latefusion.io.formats.table import NESTED, Block, Column, Table, blank_rows
 from latefusion.io.limits import check_size
 from latefusion.io.messages import counted, quoted, warn
 
-SUMMARY_IDS = ("total", "totals", "sum", "mean", "average", "grand_total")
 SCORES_IN_A_CELL = re.compile(r"[\[{].*\d\.\d|\(.*['\"].*\d\.\d", re.DOTALL)
 
 
@@ -46,7 +46,11 @@ class TableReader:
         first = next(blocks, None)
         if first is None:
             raise self._no_items()
-        self.blocks = chain([first], blocks)
+        second = list(islice(blocks, 1 if first[1] == 1 else 0))
+        if first[1] == 1 and not second and (total := find_total(first[0])):
+            warn(f"{table.place(total)} sums up the rows above it, so it was left out.")
+            first = [column[:total] for column in first[0]], 1
+        self.blocks = chain([first], second, blocks)
         columns = profile_columns(table, first[0], context.options)
         if context.as_truth:
             self.roles = truth_roles(table, columns, context)
@@ -95,7 +99,7 @@ class TableReader:
             )
 
     def _check_rows(self, source: Source) -> None:
-        if source.ids is not None and plain(last := source.ids[-1].as_py()) in SUMMARY_IDS:
+        if source.ids is not None and names_total(last := source.ids[-1].as_py()):
             warn(
                 f"{self.place(self.n_items - 1)}: {quoted(last)} is read as an item. If it sums up, delete "
                 "it."

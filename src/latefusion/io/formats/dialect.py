@@ -60,7 +60,8 @@ def find_delimiter(start: str) -> str:
             if usual_width(top_rows(start, delimiter)) > 1:
                 return delimiter
             break
-    return SPACES if _spaces_part_cells(top_rows(start, SPACES)) else ","
+    quoted = re.search(r'(?m)" +\S|\S +".*"$', start[:SAMPLE_BYTES]) is not None
+    return SPACES if _spaces_part_cells(top_rows(start, SPACES), quoted=quoted) else ","
 
 
 def tidied(text: str, delimiter: str) -> str:
@@ -100,7 +101,7 @@ def usual_width(rows: list[Row]) -> int:
     return Counter(widths).most_common(1)[0][0] if widths else 1
 
 
-def _spaces_part_cells(rows: list[Row]) -> bool:
+def _spaces_part_cells(rows: list[Row], *, quoted: bool) -> bool:
     """As in LIBLINEAR's output. Otherwise they are inside the labels of a single column."""
     body = [row.cells for row in rows[1:] if row.cells[0] != "#"]
     if not body or min(map(len, body[len(body) // 2 :])) < 2:
@@ -108,6 +109,13 @@ def _spaces_part_cells(rows: list[Row]) -> bool:
     firsts, lasts = [cells[0] for cells in body], [cells[-1] for cells in body[len(body) // 2 :]]
     keyed = len(set(firsts)) == len(firsts)
     if all(map(is_number, lasts)):
-        return keyed or is_number(firsts[-1]) or len(body[-1]) > 2
+        return quoted or keyed or is_number(firsts[-1]) or len(body[-1]) > 2
+    if len(set(map(len, body))) > 1:
+        return False
+    # A single column of labels repeats whole rows, and its first row is like the others.
+    varied = 2 * len(set(map(tuple, body))) > len(body) > 2
+    headed = len(rows[0].cells) == len(body[0]) and set(rows[0].cells).isdisjoint(
+        cell for cells in body for cell in cells
+    )
     recurring = len({cells[-1] for cells in body}) < len(body) or rows[0].cells[0].lower() == "id"
-    return keyed and (recurring or len(rows[0].cells) == 1) and len(set(map(len, body))) == 1
+    return quoted or (headed and varied) or (keyed and (recurring or len(rows[0].cells) == 1))

@@ -8,7 +8,7 @@ from pathlib import Path
 from latefusion.errors import InputError
 from latefusion.io.formats.header import HeaderRule
 from latefusion.io.formats.parquet import ParquetTable
-from latefusion.io.formats.records import read_records
+from latefusion.io.formats.records import is_json, read_records
 from latefusion.io.formats.sheets import read_sheet
 from latefusion.io.formats.table import Table
 from latefusion.io.formats.text import TextTable
@@ -72,6 +72,6 @@ def open_table(
         raise InputError(
             f"{path} holds a web page or a Git LFS pointer, not a table. Download the file itself."
         )
-    if re.match(r'\s*(\{\s*["\'}]|\[\s*[\[\]{"]|\[\s*-?[\d.]+\s*,)', start):
+    if is_json(start):
         return read_records(file, rule.is_familiar, wanted)
     return TextTable(file, rule, delimiter, header)

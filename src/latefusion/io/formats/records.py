@@ -1,6 +1,7 @@
 """JSON Lines, and JSON that holds a list of records. Numbers are kept as they were typed."""
 
 import json
+import re
 from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
@@ -13,9 +14,15 @@ from latefusion.io.formats.text_file import TextFile
 from latefusion.io.limits import check_size
 
 Record = dict[str, Any]
+BETWEEN_VALUES = re.compile(r"(?:\s|(?:```|//|# )[^\n]*)*")  # white space, code fences and comments
+JSON_START = re.compile(r'\{\s*["\'}]|\[\s*[\[\]{"]|\[\s*-?[\d.]+\s*,')
 _DECODER = json.JSONDecoder(
     parse_float=str, parse_int=str, parse_constant=lambda name: name.replace("NaN", "")
 )
+
+
+def is_json(start: str) -> bool:
+    return JSON_START.match(start, _next_value(start, 0)) is not None
 
 
 def read_records(file: TextFile, is_familiar: Callable[[str], bool], wanted: Collection[str]) -> Table:
@@ -47,7 +54,7 @@ def read_records(file: TextFile, is_familiar: Callable[[str], bool], wanted: Col
 def _values(path: str, text: str) -> Iterator[tuple[int, Any]]:
     """Each JSON value of the text, with its first line."""
     at, line = 0, 1
-    while (start := json.decoder.WHITESPACE.match(text, at).end()) < len(text):  # type: ignore[attr-defined]
+    while (start := _next_value(text, at)) < len(text):
         line += text.count("\n", at, start)
         try:
             value, at = _DECODER.raw_decode(text, start)
@@ -57,6 +64,11 @@ def _values(path: str, text: str) -> Iterator[tuple[int, Any]]:
             ) from None
         yield line, value
         line += text.count("\n", start, at)
+
+
+def _next_value(text: str, at: int) -> int:
+    skipped = BETWEEN_VALUES.match(text, at)
+    return skipped.end() if skipped else at
 
 
 def _unwrapped(value: Any, is_familiar: Callable[[str], bool]) -> list[Any]:

@@ -8,11 +8,11 @@ from latefusion.io.formats.cell_text import as_text
 from latefusion.io.formats.dialect import SAMPLE_ROWS, Row
 from latefusion.io.formats.header import HeaderRule, split_header
 from latefusion.io.formats.table import HeldTable, Table, text_columns
-from latefusion.io.messages import listed, quoted
+from latefusion.io.messages import listed, quoted, warn
 
 
 def read_sheet(path: str, location: Path, sheet: str | None, rule: HeaderRule, header: bool | None) -> Table:
-    """The named sheet, or the only one that is not empty."""
+    """The named sheet, or the only one that holds a table."""
     import python_calamine as calamine
 
     try:
@@ -30,6 +30,10 @@ def read_sheet(path: str, location: Path, sheet: str | None, rule: HeaderRule, h
         filled = [found for found in map(book.get_sheet_by_name, names) if found.start is not None]
     except calamine.CalamineError as error:
         raise ValueError(error) from None
+    tables = [found for found in filled if found.width > 1]
+    if len(tables) == 1 < len(filled):
+        warn(f"{path}: read the sheet {quoted(tables[0].name)}, since no other has several columns.")
+        filled = tables
     if len(filled) > 1:
         raise InputError(
             f"{path} has the sheets {listed(found.name for found in filled)}. Name each one to read, as in "

@@ -1,6 +1,7 @@
 """One list of classes from the labels and column names of all files."""
 
 import re
+import shlex
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
@@ -244,6 +245,8 @@ class Vocabulary:
                     "order, with --classes."
                 )
         declared = {text for text, model in self.seen.items() if isinstance(model, Scores)} | {*self.stated}
+        n_words = sum(not is_number(name) for name in self.names)
+        mostly_numbers = n_words <= 2 < len(self.names) - n_words + 1
         counts_from_zero = {"0", "2"} <= self.position.keys() and "-2" not in self.position
         for text, model in self.seen.items():
             if "\n" in text:
@@ -251,11 +254,12 @@ class Vocabulary:
                     f"{model.place_of(text)}: the label {quoted(text)} runs over a line break. "
                     "Close its quote, or remove the break."
                 )
-            absent = text.lower() in NO_VALUE or (counts_from_zero and spelling_key(text) == "-1")
+            stray = mostly_numbers and not is_number(text)
+            absent = stray or text.lower() in NO_VALUE or (counts_from_zero and spelling_key(text) == "-1")
             if absent and text not in declared:
                 warn(
                     f"{model.place_of(text)}: {quoted(text)} is read as a class. If it stands for no vote, "
-                    f"pass --missing={text}"
+                    f"pass {shlex.quote(f'--missing={text}')}"
                 )
 
 

@@ -33,7 +33,7 @@ def match_truth(source: Source, alignment: Alignment, vocabulary: Vocabulary, ot
     (given,) = source.models
     check_unique(source, vocabulary.options.case)
     if isinstance(given, Scores):
-        codes, others = _flags(source, given, vocabulary), []
+        codes, others = _flags(source, given, vocabulary), list[str]()
     else:
         codes, others = _positions(source, given, vocabulary)
     ids = alignment.ids
@@ -65,6 +65,8 @@ def _holds_row_numbers(source: Source, n_items: int) -> bool:
 
 
 def _positions(source: Source, labels: Labels, vocabulary: Vocabulary) -> tuple[Ints, list[str]]:
+    if not labels.spellings:
+        raise InputError(f"{source.path} has no labels yet. Fill in its column of labels.")
     vocabulary.check_case_of(labels)
     positions = vocabulary.locate(labels.spellings)
     strangers = [text for text, at in zip(labels.spellings, positions, strict=True) if at == NO_VOTE]
@@ -75,7 +77,7 @@ def _positions(source: Source, labels: Labels, vocabulary: Vocabulary) -> tuple[
     )
     if len(strangers) == len(positions) and not graded:
         raise InputError(
-            f"{source.path}: its labels ({listed(strangers) or 'none'}) include none of the predicted "
+            f"{source.path}: its labels ({listed(strangers)}) include none of the predicted "
             f"classes ({listed(vocabulary.names)}). Spell them alike, or name numbered classes with "
             "--classes."
         )

@@ -80,7 +80,7 @@ def read_text(path: Path, rule: OwnHeader) -> TextCells:
     if table.shortest_row:  # a label or a feature is never missing
         raise ragged(str(path), table.shortest_row[1], table.shortest_row[0], table.width)
     columns = [pa.concat_arrays(parts) for parts in zip(*blocks, strict=True)]
-    rows = np.flatnonzero(~blank_rows(columns)) if columns else []
+    rows = np.flatnonzero(~blank_rows(columns)) if columns else np.empty(0, int)
     if not len(rows):
         raise InputError(f"{path} has a header but no rows. Give it one row for each item.")
     names = [unicodedata.normalize("NFC", name) for name in table.names or [""] * table.width]
