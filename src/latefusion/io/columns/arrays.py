@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,7 @@ from latefusion.io.columns.context import Context
 from latefusion.io.columns.source import Labels, Model, Scores, Source
 from latefusion.io.formats.cell_text import (
     as_text,
+    is_number,
     spelling_key,
     trimmed,
 )
@@ -35,9 +36,7 @@ def read_arrays(path: str, location: Path, kind: str, member: str | None, contex
     if kind == "npy" and member is None:
         return _source(path, npy_array(path, location), {}, context, context.options.missing, None)
     if kind == "matlab":
-        return _named_arrays(
-            path, matlab_names(path, location), partial(_matlab, path, location), member, context
-        )
+        return _named_arrays(path, *_matlab_arrays(path, location), member, context)
     held = npz_names(path, location) if kind == "npz" else []
     return _named_arrays(path, held, partial(npz_array, path, location), member, context)
 
@@ -72,6 +71,26 @@ def _named_arrays(
     source.truth_name, source.columns = None if member else truth, tuple(held)
     source.origin += f" in array {quoted(data[0])}"
     return source
+
+
+def _matlab_arrays(path: str, location: Path) -> tuple[list[str], Callable[[str], Array]]:
+    """The names, and how to load each. Labels that never use 0 count the classes from 1, as MATLAB does."""
+    held, load = matlab_names(path, location), cache(partial(_matlab, path, location))
+    numbered = {name: load(name) for name in held if name == "labels" or names_truth(name)}
+    from_one = all(a.dtype.kind in "iuf" and not (a == 0).any() and (a > 1).any() for a in numbered.values())
+    changed: dict[str, Array] = {}
+    if numbered and from_one and "classes" not in held and "scores" in held and load("scores").ndim == 3:
+        changed = {"classes": np.arange(load("scores").shape[2]) + 1}
+    elif (
+        from_one
+        and "classes" in held
+        and load("classes").dtype.kind == "U"
+        and not any(map(is_number, load("classes")))
+    ):
+        changed = {name: np.where(array > 0, array - 1, array) for name, array in numbered.items()}
+    return list(
+        dict.fromkeys([*held, *changed])
+    ), lambda name: changed[name] if name in changed else load(name)
 
 
 def _matlab(path: str, location: Path, name: str) -> Array:

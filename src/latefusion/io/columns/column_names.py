@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 
 from latefusion.inputs.truth_names import names_truth, plain
 
 
 def _matcher(pattern: str) -> Callable[[str], bool]:
-    return lambda name: re.fullmatch(pattern, plain(name)) is not None
+    return lru_cache(1024)(lambda name: re.fullmatch(pattern, plain(name)) is not None)
 
 
 _names_key = _matcher(

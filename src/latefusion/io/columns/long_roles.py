@@ -1,43 +1,29 @@
 """The item, model and label of a table that has a row for each item and model.
 
-Every way to assign the three is rated by the columns' names and by how their values recur. The best is used
-only if no other comes near it. Otherwise it is offered to the user as a command.
+The best guess is used only if no other comes near it. Otherwise it is offered to the user as a command.
 """
 
 from itertools import product
-from typing import NamedTuple
 
 from latefusion.errors import InputError
 from latefusion.io.columns.column_names import (
     names_answer,
-    names_content,
     names_id,
     names_index,
     names_label,
     names_model,
-    names_note,
     names_truth,
 )
 from latefusion.io.columns.context import Context
+from latefusion.io.columns.long_guesses import Guess, form_points, rank_guesses, varied_columns
 from latefusion.io.columns.profiles import FEWEST_ROWS, Profile, agrees_with, named, shares_labels, without
 from latefusion.io.columns.recurrence import Recurrence
 from latefusion.io.columns.roles import Roles, Stated, unclear
-from latefusion.io.columns.score_columns import check_flag_columns, class_columns, flag_columns, sum_to_one
+from latefusion.io.columns.score_columns import check_flag_columns
 
-MOST_CANDIDATES = 24
 MOST_GRADES = 21  # more distinct fractions than this are scores
-NAME_POINTS = 1.5  # for a column that is named for its role; one that is named for another loses twice this
-CLEAR_LEAD = 1.0
-NEAR_TIE = 0.2
-USUAL_UNEVENNESS = 0.7  # in ten public crowds, items stay under 0.6 and workers are over 1
-LARGEST_LEAD = 0.4  # in agreement; more is no better a sign, since an item's own text agrees perfectly
-
-
-class Guess(NamedTuple):
-    points: float
-    ids: list[Profile]
-    model: Profile
-    values: list[Profile]
+CLEAR_LEAD = 1.0  # in points
+NEAR_TIE = 0.4
 
 
 def voter_columns(columns: list[Profile], rows: Recurrence, context: Context) -> list[Profile]:
@@ -63,7 +49,7 @@ def has_row_per_vote(stated: Stated, voters: list[Profile], rows: Recurrence) ->
     varied = [voter for voter in voters if rows.count(voter) > 1]
     if not varied or stated.ids:
         return bool(varied) and rows.distinct_share(*stated.ids) < 1
-    others = _candidates(without(stated.free, voters), rows)
+    others = varied_columns(without(stated.free, voters), rows)
     keys = [column for column in others if not column.has_fractions and not names_answer(column.heading)]
     leading = named(stated.free[:1], names_id)
     keys = [c for c in keys if len(others) > 1 and (c in leading or not agrees_with(c, others))]
@@ -114,99 +100,12 @@ def as_roles(guess: Guess, context: Context) -> Roles:
     return Roles("scores" if scored else "labels", guess.ids, guess.values, guess.model)
 
 
-def rank_guesses(stated: Stated, rows: Recurrence, context: Context) -> list[Guess]:
-    """Best first."""
-    keep = context.options.keep
-    free = [
-        c
-        for c in stated.free
-        if c.name in keep or c.has_fractions or not (names_truth(c.heading) or names_note(c.heading))
-    ]
-    values = stated.values or _score_columns(stated.free, context)
-    free = _candidates(without(free, values), rows)
-    whole = [column for column in free if not column.has_fractions]
-    choices = product(
-        [stated.ids] if stated.ids else [[column] for column in whole],
-        stated.model or whole,
-        [values] if values else [[column] for column in free],
-    )
-    options = [
-        (ids, model, labels)
-        for ids, model, labels in choices
-        if len({*ids, model, *labels}) == len(ids) + 1 + len(labels)
-    ]
-    if len(options) == 1:
-        return [Guess(0, *options[0])]
-    guesses = [Guess(_points(*option, rows), *option) for option in options]
-    return sorted(guesses, key=lambda guess: -guess.points)
-
-
-def _score_columns(columns: list[Profile], context: Context) -> list[Profile]:
-    """The columns of one model's class scores, if the table has such."""
-    if context.options.task == "multilabel":
-        return flag_columns(
-            [c for c in columns if not (names_id(c.heading) or names_model(c.heading))], context.options.keep
-        )
-    fractions = [column for column in columns if column.has_fractions]
-    scores = class_columns(fractions, context.options.keep, one_model=True) if len(fractions) > 1 else []
-    return scores if scores and (sum_to_one(scores) or len(columns) - len(fractions) <= 2) else []
-
-
-def _candidates(columns: list[Profile], rows: Recurrence) -> list[Profile]:
-    """An export has dozens of columns, but few of them vary."""
-    columns = [column for column in columns if column.filled]
-    if len(columns) > 4:
-        columns = [c for c in columns[: 8 * MOST_CANDIDATES] if rows.count(c) > 1 or names_model(c.heading)]
-    half = MOST_CANDIDATES // 2
-    return columns if len(columns) <= MOST_CANDIDATES else columns[:half] + columns[-half:]
-
-
-def _points(ids: list[Profile], model: Profile, values: list[Profile], rows: Recurrence) -> float:
-    """Votes on one item agree more than chance would have it, and more than votes by one model.
-
-    Items also get about as many votes each, where a few of a crowd's workers cast most of them.
-    """
-    within_items = rows.agreement(values[0], *ids)
-    lead = min(within_items - rows.agreement(values[0], model), LARGEST_LEAD)
-    by_chance = rows.n_rows >= FEWEST_ROWS and within_items <= rows.agreement(values[0]) + 0.02
-    lead -= min(max(rows.unevenness(*ids) - USUAL_UNEVENNESS, 0), 1) / 2
-    models_id = names_id(ids[0].heading) and lead < -0.05 and not names_model(model.heading)
-    return _form_points(ids, model, values, rows) + 2 * lead - by_chance - NAME_POINTS * models_id
-
-
-def _form_points(ids: list[Profile], model: Profile, values: list[Profile], rows: Recurrence) -> float:
-    label, item_name = values[0], ids[0].heading
-    names = [
-        names_id(item_name),
-        names_model(model.heading),
-        names_answer(label.heading),
-        -2 * (names_model(item_name) or names_answer(item_name)),
-        -2 * names_answer(model.heading),
-        -2 * (names_model(label.heading) or names_id(label.heading)),
-    ]
-    faults = [
-        2 * (rows.distinct_share(*ids) == 1),  # a row's own number
-        2 * (rows.distinct_share(model) == 1),
-        2 * (1 - rows.distinct_share(*ids, model)),  # repeated votes
-        rows.determines(ids, model),
-        rows.determines([model], ids[0]),
-        3 * rows.determines(ids, label),  # the item's text, or its truth
-        rows.determines([model], label),
-        2 * (rows.distinct_share(label) > 0.5 and rows.n_rows >= FEWEST_ROWS),
-        NAME_POINTS * (label.has_fractions and "conf" in label.heading.lower()),
-        names_content(label.heading),
-        1.25 * (label.has_fractions and len(values) == 1),  # a confidence, if there is a label too
-        NEAR_TIE / 2 * (rows.count(*ids) < rows.count(model)),
-    ]
-    return NAME_POINTS * sum(names) - sum(faults)
-
-
 def _choose(guesses: list[Guess], stated: Stated, rows: Recurrence, context: Context) -> tuple[Guess, bool]:
     """The best guess, and whether it is beyond doubt."""
     best = guesses[0]
     if context.options.layout == "long" and (usual := _in_usual_order(guesses, stated, rows)):
         swapped = next((g for g in guesses if g.ids == [usual.model] and g.values == usual.values), usual)
-        return (usual, True) if swapped.points <= usual.points + 2 * NEAR_TIE else (swapped, False)
+        return (usual, True) if swapped.points <= usual.points + NEAR_TIE else (swapped, False)
 
     def differs(guess: Guess) -> bool:
         """Two columns that group the rows alike, as an item's id and its address do, are as good."""
@@ -229,10 +128,10 @@ def _in_usual_order(guesses: list[Guess], stated: Stated, rows: Recurrence) -> G
     """Of just three columns: item, model and label from the left, unless names or repeats deny it."""
     if len({column for guess in guesses for column in _columns(guess)}) > 3:
         return None
-    forms = [_form_points(guess.ids, guess.model, guess.values, rows) for guess in guesses]
+    forms = [form_points(guess.ids, guess.model, guess.values, rows) for guess in guesses]
     for guess, form in zip(guesses, forms, strict=True):
         item, model, label = (column.position for column in _columns(guess))
-        if (stated.ids or item < model) and model < label and form >= max(forms) - 2 * NEAR_TIE:
+        if (stated.ids or item < model) and model < label and form >= max(forms) - NEAR_TIE:
             return guess
     return None
 
@@ -248,7 +147,7 @@ def _whole_key(guess: Guess, stated: Stated, rows: Recurrence) -> list[Profile]:
     while rows.n_rows >= FEWEST_ROWS and rows.distinct_share(*key, guess.model) < 0.95:
         parts = [
             column
-            for column in _candidates(without(spare, key), rows)
+            for column in varied_columns(without(spare, key), rows)
             if not column.has_fractions
             and not names_truth(column.heading)
             and rows.count(*key, guess.model, column) > 1.2 * rows.count(*key, guess.model)
@@ -257,8 +156,5 @@ def _whole_key(guess: Guess, stated: Stated, rows: Recurrence) -> list[Profile]:
         if not parts:
             return guess.ids
         key.append(max(parts, key=lambda column: rows.agreement(label, *key, column)))
-    return (
-        key
-        if len(key) > 1 and rows.agreement(label, *key) > rows.agreement(label, *guess.ids) + 0.08
-        else guess.ids
-    )
+    gain = rows.agreement(label, *key) - rows.agreement(label, *guess.ids)
+    return key if gain > 0.08 else guess.ids

@@ -2,12 +2,11 @@
 
 from latefusion.errors import InputError
 from latefusion.io.columns.context import Context
+from latefusion.io.columns.long_guesses import MOST_CANDIDATES, rank_guesses
 from latefusion.io.columns.long_roles import (
-    MOST_CANDIDATES,
     as_roles,
     has_row_per_vote,
     long_roles,
-    rank_guesses,
     voter_columns,
 )
 from latefusion.io.columns.odd_columns import check_models
@@ -22,8 +21,7 @@ from latefusion.io.messages import listed, quoted, warn
 def prediction_roles(table: Table, columns: list[Profile], block: Block, context: Context) -> Roles:
     options, path = context.options, table.path
     stated, rows = Stated.find(path, columns, context), Recurrence(block)
-    voters = voter_columns(stated.free + stated.ids, rows, context)
-    voters = without(voters, stated.ids)
+    voters = without(voter_columns(stated.free + stated.ids, rows, context), stated.ids)
     if (
         stated.model
         or options.layout == "long"
@@ -56,37 +54,45 @@ def _check_not_long(
     path: str, stated: Stated, ids: list[Profile], values: list[Profile], rows: Recurrence, context: Context
 ) -> None:
     """Refuse a table whose ids recur, or two of whose columns pair up as items and models do."""
-    if ids and len(ids[0].distinct) <= 0.7 * len(ids[0].filled) and rows.distinct_share(*ids) <= 0.7:
-        others = [column for column in stated.free if column not in ids and not column.has_fractions]
-        second = next(
-            (
-                c
-                for c in others[:MOST_CANDIDATES]
-                if rows.distinct_share(*ids, c) == 1 > rows.distinct_share(c) and not shares_labels(c, values)
-            ),
-            None,
-        )
-        several_models = sum(shares_labels(column, values) for column in values[:MOST_CANDIDATES]) > 1
-        if second and len(without(values, [second])) and (several_models or context.several_files):
-            key = [*ids, second]
-            doubt = (
-                f"its ids recur, but {listed(column.name for column in key)} together name each row. (If "
-                "one of them is the model, name it with --model-column.)"
-            )
-            raise unclear(path, doubt, Roles("labels", key, []), context)
+    ids_recur = bool(ids) and not ids[0].is_unique and rows.distinct_share(*ids) <= 0.7
+    if ids_recur:
+        _check_one_id_column(path, ids, without(stated.free, ids), values, rows, context)
     elif stated.ids or stated.values or context.options.layout or not _could_be_long(values, rows):
         return
     for guess in rank_guesses(stated, rows, context)[:3]:
         pairs_up = rows.is_key_pair(guess.ids[0], guess.model) and not any(
             agrees_with(column, values) for column in (guess.ids[0], guess.model)
         )
-        if pairs_up or (ids and rows.distinct_share(*ids) <= 0.7):
+        if pairs_up or ids_recur:
             roles = as_roles(guess, context)
             doubt = (
                 f"it seems to have a row for each item and model (--layout long), with {roles.describe()}. "
                 "(If each column is a model, pass --layout labels.)"
             )
             raise unclear(path, doubt, roles, context)
+
+
+def _check_one_id_column(
+    path: str,
+    ids: list[Profile],
+    others: list[Profile],
+    values: list[Profile],
+    rows: Recurrence,
+    context: Context,
+) -> None:
+    """Where other files or columns are the models, a column that tells like ids apart is part of them."""
+    if not context.several_files and sum(shares_labels(c, values) for c in values[:MOST_CANDIDATES]) < 2:
+        return
+    for column in others[:MOST_CANDIDATES]:
+        completes = not column.has_fractions and rows.distinct_share(*ids, column) == 1 > rows.distinct_share(
+            column
+        )
+        if completes and not shares_labels(column, values) and values != [column]:
+            doubt = (
+                f"its ids recur, but {listed(part.name for part in [*ids, column])} together name each row. "
+                "(If one of them is the model, name it with --model-column.)"
+            )
+            raise unclear(path, doubt, Roles("labels", [*ids, column], []), context)
 
 
 def _could_be_long(columns: list[Profile], rows: Recurrence) -> bool:
@@ -97,6 +103,9 @@ def _could_be_long(columns: list[Profile], rows: Recurrence) -> bool:
         if len(column.distinct) > 1 and not column.has_fractions
     ]
     if not 2 <= len(whole) <= 2 * MOST_CANDIDATES or len(columns) < 3:
+        return False
+    apart = [c for c in whole if len(c.filled) >= 0.5 * len(c.cells) and not agrees_with(c, whole)]
+    if len(apart) < 2:
         return False
     counts = [len(column.distinct) for column in whole]
     if rows.n_rows >= FEWEST_ROWS and max(counts) > 2 * min(counts):
