@@ -76,12 +76,7 @@ def test_an_id_may_start_like_a_comment(own):
 
 def test_a_pattern_for_column_names_is_no_part_of_reading_features(monkeypatch):
     digested = []
-
-    def record(path):
-        digested.append(".".join(path.relative_to(fingerprint.PACKAGE).with_suffix("").parts))
-        return ""
-
-    monkeypatch.setattr(fingerprint, "_digest", record)
+    monkeypatch.setattr(fingerprint, "_digest", lambda path: digested.append(path) or "")
     fingerprint.fingerprint.__wrapped__("pipeline.datasets.matrices", "pipeline.datasets.own.matrices")
     folders = {path.parent.name for path in digested}
     assert "formats" in folders and not folders & {"columns", "matching", "inputs"}

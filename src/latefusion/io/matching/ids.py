@@ -26,18 +26,16 @@ def check_unique(source: Source, case: str | None) -> None:
     if source.ids is None:
         return
     keys = _keys(source.ids)
+    if not (alike := _first_repeat(pc.utf8_lower(keys))):
+        return
     if not source.is_long and (rows := _first_repeat(keys)):
         raise InputError(
             f"{source.place(rows[1])}: duplicate id {quoted(source.id_of(rows[1]))} (see "
             f"{source.place(rows[0])}). Keep one row for each item. For a row per item and model, pass "
             "--layout long; if other columns hold the ids, --id-column for each."
         )
-    if (
-        case is None
-        and pc.any(pc.match_substring_regex(keys, r"\p{Lu}")).as_py()
-        and (rows := _first_repeat(pc.utf8_lower(keys)))
-    ):
-        place, first, second = source.place(rows[1]), *map(source.id_of, rows)
+    if case is None:
+        place, first, second = source.place(alike[1]), *map(source.id_of, alike)
         cure = "Pass --case ignore" if source.is_long else "Keep one row"
         warn(case_twins(place, second, first, "item", cure))
 
