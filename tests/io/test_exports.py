@@ -226,7 +226,15 @@ def test_a_model_may_be_named_by_a_sign(tmp_path, name):
 
 
 @pytest.mark.parametrize(
-    "cell", ["[{'label': 'x', 'score': 0.9}]", "[0.1, 0.9]", "('x', 0.9)", "{'x': 0.25}"]
+    "cell",
+    [
+        "[{'label': 'x', 'score': 0.9}]",
+        "[0.1, 0.9]",
+        "('x', 0.9)",
+        "{'x': 0.25}",
+        "{'label': 'x', 'why': 'so'}",
+        "tensor([0.5, 0.5])",
+    ],
 )
 def test_scores_packed_into_a_cell_are_not_labels(tmp_path, cell):
     table = f'id,prediction / p,"{cell}" / q,"{cell}"'
@@ -239,6 +247,15 @@ def test_scores_packed_into_a_cell_are_not_labels(tmp_path, cell):
 def test_a_thousands_separator_is_not_a_decimal_mark(tmp_path, table):
     assert "line 2, column 'x'" in (said := refusal(write(tmp_path, a=table), layout="scores"))
     assert "thousands" in said
+
+
+@pytest.mark.parametrize(("form", "column"), [("{} 0.{}", "1"), ("q Q0 d{1} {0}", "4"), ("{}:0.{}", None)])
+def test_a_line_of_several_values_is_not_one_label(tmp_path, form, column):
+    paths = write(tmp_path, a=" / ".join(form.format("xy"[at % 2], 11 + at) for at in range(12)))
+    if column:
+        assert Reading(paths, label_column=column).classes == ["x", "y"]
+    else:
+        assert "--layout labels" in refusal(paths)
 
 
 def test_a_row_of_totals_is_no_item(tmp_path):

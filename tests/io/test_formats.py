@@ -58,6 +58,10 @@ def test_nested_json(tmp_path):
     paths = write(tmp_path, a=json.dumps([task(1, (5, "x"), (6, "y")), task(2, (6, "x")), task(3, (5, "y"))]))
     flags = {"model_column": "annotations.completed_by", "label_column": "annotations.result.value.choices"}
     assert Reading(paths, id_column="id", **flags).votes == [["x", "y"], [None, "x"], ["y", None]]
+    lists = write(tmp_path, a='{"id": 1, "said": ["x", "y"]} / {"id": 2, "said": ["y", "y"]}')
+    assert Reading(lists).votes == [["x", "y"], ["y", "y"]]
+    mixed = write(tmp_path, a='{"id": 1, "said": ["x", "y"]} / {"id": 2, "said": ["y"]}')
+    assert "lists or records" in refusal(mixed, label_column="said")
     paths = write(tmp_path, a='{"id": 1, "probs": {"1": 0.2, "0": 0.8}}', b='{"id": 1, "probs": [0.3, 0.7]}')
     assert Reading(paths).scores.tolist() == [[[0.8, 0.2], [0.3, 0.7]]]
 

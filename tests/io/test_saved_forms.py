@@ -42,6 +42,10 @@ FORMS = {
     "title": lambda table: "Results, final run\n\n" + table,
     "padded title": lambda table: "Results" + "," * table.split()[0].count(",") + "\n" + table,
     "export details": lambda table: "Exported,today\nBy,the lab,room 2\n# seed 3\n" + table,
+    "Markdown": lambda table: each_line(
+        table.replace("\n", "\n---" + ",---" * table.split()[0].count(",") + "\n", 1),
+        lambda line: f"| {line} |".replace(",", " | "),
+    ),
     "sep line": lambda table: "sep=;\n" + table.replace(",", ";"),
     "stray spaces": lambda table: table.replace(",", " , ").replace("\n", "\xa0\n"),
     "spaces before quotes": lambda table: each_line(table, lambda line: f'"{line}"'.replace(",", '", "')),

@@ -105,7 +105,7 @@ def _holds_ids(table: Table, columns: list[Profile]) -> bool:
     first, others = columns[0], columns[1:]
     if not first.is_unique or names_answer(first.heading) or names_truth(first.heading):
         return False
-    if class_in(first.heading):
+    if class_in(first.heading) or agrees_with(first, others):
         return False
     if not shares_labels(first, others):
         return True

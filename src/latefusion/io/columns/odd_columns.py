@@ -1,5 +1,6 @@
-"""Columns beside the models' labels that hold something else, such as a count or a fold's number."""
+"""Columns that pass for a model's labels but hold something else: a count, a fold's number, a record."""
 
+import re
 import shlex
 import statistics
 from collections import Counter
@@ -12,11 +13,29 @@ from latefusion.arrays import Ints
 from latefusion.errors import InputError
 from latefusion.io.columns.profiles import FEWEST_ROWS, Profile
 from latefusion.io.formats.cell_text import spelling_key
+from latefusion.io.formats.table import NESTED
 from latefusion.io.messages import listed, quoted, warn
 from latefusion.io.options import ReadOptions
 
 MOST_COLUMNS = 30  # among more, a few guessers are to be expected, and do no harm
 CLEAR_AGREEMENT = 0.3  # Cohen's kappa
+FEW_LABELS = 6  # so few may well be named with a number, as doses are
+_PACKED = re.compile(r"\{.*:.*,.*:|\w*\(?\[.*\d\.\d|[{(].*['\"].*\d\.\d", re.DOTALL)
+_LABEL_AND_SCORE = re.compile(r".*[^\W\d].*[ :=(,](0\.\d+|1\.0+)\)?$", re.DOTALL)
+
+
+def check_single_values(path: str, column: Profile, *, as_typed: bool) -> None:
+    """Where a cell holds a score beside its label, models that agree would seem to differ."""
+    forms = [_PACKED, _LABEL_AND_SCORE] if len(column.distinct) > FEW_LABELS else [_PACKED]
+    texts = [] if as_typed or column.is_numeric else column.filled
+    packed = [cell for cell in texts if any(form.match(cell[:500]) for form in forms)]
+    if NESTED in column.distinct or 2 * len(packed) > len(column.filled):
+        raise InputError(
+            f"{path}, column {quoted(column.name)}: its cells are lists or records, such as "
+            f"{quoted([*packed, NESTED][0])}. Give the label, or each class's score, a column of its own, or "
+            "leave this one out with --ignore."
+            + (" If they are labels, pass --layout labels." if packed else "")
+        )
 
 
 def check_models(path: str, columns: list[Profile], options: ReadOptions) -> None:

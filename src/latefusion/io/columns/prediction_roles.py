@@ -54,6 +54,8 @@ def _check_not_long(
     path: str, stated: Stated, ids: list[Profile], values: list[Profile], rows: Recurrence, context: Context
 ) -> None:
     """Refuse a table whose ids recur, or two of whose columns pair up as items and models do."""
+    if len(values) == 2 and not values[0].has_fractions and values[0].distinct.isdisjoint(values[1].distinct):
+        values = without(stated.free, ids)  # the item may have been taken for a second id
     ids_recur = bool(ids) and not ids[0].is_unique and rows.distinct_share(*ids) <= 0.7
     if ids_recur:
         _check_one_id_column(path, ids, without(stated.free, ids), values, rows, context)

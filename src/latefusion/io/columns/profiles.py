@@ -83,7 +83,8 @@ def agrees_with(column: Profile, columns: list[Profile]) -> bool:
         fewer, more = sorted((len(column.distinct), len(other.distinct)))
         if other is not column and more < 2 * fewer and len(column.cells) >= FEWEST_ROWS:
             equal = sum(bool(a) and a == b for a, b in zip(column.cells, other.cells, strict=True))
-            if equal > (1 / more + 0.1) * min(len(column.filled), len(other.filled)):
+            n_rows = min(len(column.filled), len(other.filled))
+            if equal - n_rows / more > max(0.1 * n_rows, 2 * (n_rows / more) ** 0.5):
                 return True
     return False
 

@@ -1,6 +1,5 @@
 """Reading a table into a `Source`, a block at a time."""
 
-import re
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain, islice
@@ -16,6 +15,7 @@ from latefusion.io.columns.cells import LabelCoder, blank_missing, check_scores
 from latefusion.io.columns.column_names import class_in, names_prediction
 from latefusion.io.columns.context import Context
 from latefusion.io.columns.long_tables import by_item, truth_per_item
+from latefusion.io.columns.odd_columns import check_single_values
 from latefusion.io.columns.prediction_roles import prediction_roles
 from latefusion.io.columns.profiles import Profile, profile_columns
 from latefusion.io.columns.source import ID_SEPARATOR, Labels, Model, Scores, Source
@@ -28,11 +28,9 @@ from latefusion.io.formats.cell_text import (
     trimmed,
 )
 from latefusion.io.formats.numbers import as_numbers
-from latefusion.io.formats.table import NESTED, Block, Column, Table, blank_rows
+from latefusion.io.formats.table import Block, Column, Table, blank_rows
 from latefusion.io.limits import check_size
 from latefusion.io.messages import counted, quoted, warn
-
-SCORES_IN_A_CELL = re.compile(r"[\[{].*\d\.\d|\(.*['\"].*\d\.\d", re.DOTALL)
 
 
 class TableReader:
@@ -60,7 +58,8 @@ class TableReader:
         if self.roles.model and not context.as_truth:
             self.voters = LabelCoder(f"{table.path}, column {quoted(self.roles.model.name)}", (), "models")
         for column in [*self.roles.ids, *self.roles.values]:
-            self._check_single_values(column)
+            as_typed = column in self.roles.ids or context.options.layout == "labels"
+            check_single_values(table.path, column, as_typed=as_typed)
 
     def read(self) -> Source:
         roles, table, context = self.roles, self.table, self.context
@@ -86,17 +85,6 @@ class TableReader:
     def place(self, item: int, column: Profile | None = None) -> str:
         row = item + int(np.searchsorted(self.blank_rows, item, side="right"))
         return self.table.place(row) + (f", column {quoted(column.name)}" if column else "")
-
-    def _check_single_values(self, column: Profile) -> None:
-        packed = [cell for cell in column.filled if SCORES_IN_A_CELL.match(cell)]
-        as_typed = column in self.roles.ids or self.context.options.layout == "labels"
-        if NESTED in column.distinct or (2 * len(packed) > len(column.filled) and not as_typed):
-            raise InputError(
-                f"{self.table.path}, column {quoted(column.name)}: its cells are lists or records, such as "
-                f"{quoted([*packed, NESTED][0])}. Give the label, or each class's score, a column of its "
-                "own, "
-                "or leave this one out with --ignore."
-            )
 
     def _check_rows(self, source: Source) -> None:
         if source.ids is not None and names_total(last := source.ids[-1].as_py()):

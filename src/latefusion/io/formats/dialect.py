@@ -11,7 +11,7 @@ from typing import IO, NamedTuple
 
 from charset_normalizer import from_bytes
 
-from latefusion.io.formats.cell_text import PADDING, is_number
+from latefusion.io.formats.cell_text import PADDING, is_fraction, is_number
 from latefusion.io.limits import LIMITS
 
 ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
@@ -86,7 +86,9 @@ def top_rows(start: str, delimiter: str) -> list[Row]:
     for cells in reader:
         row = Row([cell.strip(PADDING) for cell in cells], above + 1, reader.line_num)
         above = reader.line_num
-        if any(row.cells) and not (len(cells) == 1 and is_filler(cells[0])):
+        if rows and re.fullmatch(r"[-:=+|]*---[-:=+|]*", "|".join(row.cells)):  # a line under the header
+            rows[-1] = rows[-1]._replace(last_line=above)
+        elif any(row.cells) and not (len(cells) == 1 and is_filler(cells[0])):
             rows.append(row)
         if len(rows) == SAMPLE_ROWS:
             break
@@ -107,9 +109,16 @@ def _spaces_part_cells(rows: list[Row], *, quoted: bool) -> bool:
     if not body or min(map(len, body[len(body) // 2 :])) < 2:
         return False
     firsts, lasts = [cells[0] for cells in body], [cells[-1] for cells in body[len(body) // 2 :]]
-    keyed = len(set(firsts)) == len(firsts)
+    key_columns = zip(*body, strict=False) if len(body) > 10 else [firsts]
+    keyed = any(len(set(cells)) == len(body) for cells in key_columns)
     if all(map(is_number, lasts)):
-        return quoted or keyed or is_number(firsts[-1]) or len(body[-1]) > 2
+        return (
+            quoted
+            or keyed
+            or is_number(firsts[-1])
+            or len(body[-1]) > 2
+            or len(set(filter(is_fraction, lasts))) > 3
+        )
     if len(set(map(len, body))) > 1:
         return False
     # A single column of labels repeats whole rows, and its first row is like the others.

@@ -8,8 +8,7 @@ from typing import Any
 import pyarrow as pa
 
 from latefusion.errors import InputError
-from latefusion.io.formats.cell_text import is_number
-from latefusion.io.formats.table import NESTED, HeldTable, Table
+from latefusion.io.formats.table import NESTED, Column, HeldTable, Table
 from latefusion.io.formats.text_file import TextFile
 from latefusion.io.limits import check_size
 
@@ -47,8 +46,14 @@ def read_records(file: TextFile, is_familiar: Callable[[str], bool], wanted: Col
             rows.append(row if all(type(cell) is str for cell in row.values()) else dict(_fields(row, "")))
     names = list(dict.fromkeys(name for row in rows for name in row))
     check_size(file.path, "columns", len(names), "Give every record the same fields.")
-    columns = [pa.array([row.get(name, "") for row in rows], pa.string()) for name in names]
+    columns = [_column(rows, name, listed=f"{name}.1" in names) for name in names]
     return HeldTable(file.path, [name.strip() for name in names], columns, unit, numbers)
+
+
+def _column(rows: list[Record], name: str, *, listed: bool) -> Column:
+    """`listed`: some records have a list in this field, which must not pass for an empty cell."""
+    cells = [row.get(name, NESTED if listed and f"{name}.1" in row else "") for row in rows]
+    return pa.array(cells, pa.string())
 
 
 def _values(path: str, text: str) -> Iterator[tuple[int, Any]]:
@@ -111,7 +116,7 @@ def _fields(value: Any, name: str) -> Iterator[tuple[str, str]]:
             yield name, json.dumps(value) if isinstance(value, bool) else value
     elif len(value) == 1:
         yield from _fields(value[0], name)
-    elif value and all(isinstance(cell, str) and is_number(cell) for cell in value):
+    elif value and all(isinstance(cell, str | None) for cell in value):
         yield from _fields(dict(enumerate(value)), name)
     elif value:
         yield name, NESTED

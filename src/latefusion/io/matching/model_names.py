@@ -11,6 +11,7 @@ import numpy as np
 
 from latefusion.errors import InputError
 from latefusion.inputs.predictions import NO_VOTE, Layout
+from latefusion.io.columns.column_names import names_answer
 from latefusion.io.columns.source import Crowd, Labels, Model, Source
 from latefusion.io.messages import counted, listed, quoted, warn
 from latefusion.io.options import ReadOptions
@@ -62,10 +63,11 @@ def _shared_name(first: Source, second: Source, name: str, options: ReadOptions)
         {model.name: _label_counts(model) for model in source.models} for source in (first, second)
     )
     differing = [str(column) for column in ours if ours[column] != theirs.get(column)]
+    differing = list(filter(names_answer, differing)) or differing
     if len(ours) > 1 and len(differing) == 1:
         flags = shlex.join(["--label-column", *differing])
         return InputError(
-            f"{fault} Only column {listed(differing)} differs, so it seems to hold the labels. "
+            f"{fault} Column {listed(differing)} seems to hold each file's labels. "
             f"{options.rerun_with(flags)}"
         )
     return InputError(
