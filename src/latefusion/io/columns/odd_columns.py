@@ -18,6 +18,7 @@ from latefusion.io.messages import listed, quoted, warn
 from latefusion.io.options import ReadOptions
 
 MOST_COLUMNS = 30  # among more, a few guessers are to be expected, and do no harm
+FEWEST_SHARED = 100  # rows; with fewer, a weak model may agree only as often as chance
 CLEAR_AGREEMENT = 0.3  # Cohen's kappa
 FEW_LABELS = 6  # so few may well be named with a number, as doses are
 _PACKED = re.compile(r"\{.*:.*,.*:|\w*\(?\[.*\d\.\d|[{(].*['\"].*\d\.\d", re.DOTALL)
@@ -84,7 +85,7 @@ def _check_agreement(path: str, columns: list[Profile], options: ReadOptions) ->
 
 def _kappa(first: Ints, second: Ints) -> float:
     both = (first >= 0) & (second >= 0)
-    if both.sum() < 2 * FEWEST_ROWS:
+    if both.sum() < FEWEST_SHARED:
         return np.nan
     first, second, size = first[both], second[both], max(first.max(), second.max()) + 1
     chance = np.bincount(first, minlength=size) @ np.bincount(second, minlength=size) / len(first) ** 2
