@@ -77,6 +77,7 @@ def test_tuning_on_a_sample_keeps_the_views_in_step():
 
 def test_graphs_built_in_blocks_equal_the_dense_ones(monkeypatch):
     monkeypatch.setattr(neighbours, "BLOCK_CELLS", 1)
+    monkeypatch.setattr(neighbours, "ONE_BLOCK_ITEMS", 0)
     signed = clustered()[2][1]
     expected = dense_laplacian(squared(signed))
     np.testing.assert_allclose(neighbours.laplacian_from_distances(squared(signed)).toarray(), expected)

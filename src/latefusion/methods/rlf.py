@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import product
 from typing import Any, ClassVar
 
@@ -21,6 +22,7 @@ from latefusion.solvers.rlf.rank_fusion import NO_GRAPH, FusedOrder, Settings, W
 from latefusion.solvers.rlf.rank_minimisation import Smoothing
 
 DEFAULT_LAM = Weight(6.0, relative=True)
+TUNING_SLACK = 3  # times `tol`: tuning only compares rankings, which settle before the residual closes
 MOST_EXACT_ITEMS = 400
 DEFAULT_ANCHORS = 128
 MOST_PAIRS = 200_000 * DEFAULT_ANCHORS  # of one class, which bounds the memory
@@ -137,6 +139,7 @@ class RLF(TransductiveMethod):
         batch = whole[items]
         candidates = [dict(zip(grids, values, strict=True)) for values in product(*grids.values())]
         settings = [clone(self).set_params(**options)._settings(batch) for options in candidates]
+        settings = [replace(candidate, tol=TUNING_SLACK * self.tol) for candidate in settings]
         graph = self._graph(len(whole), views, items)
         rankings = self._rank(batch, settings, graph)
         best = max(rankings, key=lambda position: mean_average_precision(relevant, rankings[position][0]))

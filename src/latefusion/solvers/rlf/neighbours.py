@@ -13,6 +13,7 @@ NEIGHBOURS = 6
 CANDIDATES = 24
 GROUP = 12
 BLOCK_CELLS = 1 << 21
+ONE_BLOCK_ITEMS = 4096
 CACHED_CELLS = 1 << 16
 # Distances this close, relatively, are tied: the order of a sum moves its last digits.
 TIE_TOLERANCE = 1e-9
@@ -46,8 +47,11 @@ def laplacian_from_features(features: Array) -> Any:
     squares = np.einsum("nd,nd->n", points, points)
     nearest = np.empty((n_items, min(CANDIDATES, n_items - 1)), np.intp)
     rough_total = nearest.shape[1] * squares.sum(dtype=np.float64)
-    for rows in progress(list(row_chunks(n_items, n_items, BLOCK_CELLS)), "Neighbour search"):
-        block = -2 * points[rows] @ points.T
+    # A product with its own transpose takes half the work, so few items are searched in one block.
+    blocks = row_chunks(n_items, n_items, n_items**2 if n_items <= ONE_BLOCK_ITEMS else BLOCK_CELLS)
+    for rows in progress(list(blocks), "Neighbour search"):
+        block = points[rows] @ points.T
+        block *= -2
         block += squares
         nearest[rows] = _smallest(block, rows, nearest.shape[1])
         rough_total += np.take_along_axis(block, nearest[rows], axis=1).sum(dtype=np.float64)

@@ -67,7 +67,9 @@ def compare(ranks: Floats, n_anchors: int, dtype: DTypeLike) -> Comparisons:
         # lowest[k] counts each anchor's members among the model's k lowest items.
         lowest = np.zeros((len(rising) + 1, len(sizes)), count_type)
         lowest[np.arange(1, len(lowest)), anchor_of[rising]] = 1
-        np.cumsum(lowest, axis=0, out=lowest)
+        # No count overflows, so where they fill whole 64-bit words, several are summed at a time.
+        words = lowest.view(np.uint64) if lowest[0].nbytes % 8 == 0 else lowest
+        np.cumsum(words, axis=0, out=words)
         below += lowest[np.searchsorted(model[rising], model, "left") * scored]
         not_above += lowest[np.searchsorted(model[rising], model, "right") * scored]
         compared += lowest[len(rising) * scored]

@@ -54,7 +54,7 @@ class SubspaceShrinker:
             basis = lapack.dorgqr(*lapack.dgeqrf((image.T @ matrix).T * self.scale)[:2])[0]
             # These columns are nearly orthogonal, so single precision keeps the small values too.
             image = matrix @ (basis * self.scale).astype(matrix.dtype)
-        squares, rotation = np.linalg.eigh((image.T @ image).astype(np.float64))
+        squares, rotation, _ = lapack.dsyevd(image.T @ image)
         rotation = rotation[:, ::-1].copy()
         return (
             image.astype(matrix.dtype, copy=False),

@@ -124,7 +124,7 @@ class _Multipliers:
     def __init__(self, pairs: Comparisons, lam: float) -> None:
         self.pairs, self.lam = pairs, lam
         self.won, self.lost = np.zeros_like(pairs.wins), np.zeros_like(pairs.wins)
-        self.tied_at = np.flatnonzero(pairs.ties)
+        self.tied_at = np.flatnonzero(pairs.ties > 0)
         self.tie_shares = pairs.ties.ravel()[self.tied_at]
         self.tied = np.zeros_like(self.tie_shares)
 
