@@ -112,7 +112,7 @@ suites:
     methods:
       &all_methods [
         vote, asf, mkl, rcec, fwot, lpboost, weighting, rlf, grlf,
-        hcmf, hcmf_riemannian, hcmf_l2, dawid_skene, greedy, mean, stacking, auto,
+        hcmf, hcmf_riemannian, hcmf_l2, dawid_skene, ebcc, bwa, greedy, mean, stacking, auto,
       ]
     experiment_methods: [] # ensembles, synthetic cases and ranking show the papers' rows, and users' methods
     repeats: 2

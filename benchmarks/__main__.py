@@ -16,7 +16,8 @@ MODULES = (
     "svm",
     "workflow",
     "command_line",
-    "accuracy",
+    "arena",
+    "robustness",
     "intervals",
     "few_labels",
 )

@@ -1,12 +1,16 @@
-"""The label-free methods against crowd-kit's Dawid-Skene, and at a thousand classes."""
+"""The label-free methods against crowd-kit's Dawid-Skene, at a thousand classes, and on a sparse crowd."""
 
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
+
 from benchmarks.measure import Row, main, peak_mb, ratio, timed
 from benchmarks.prediction_sets import absent, crowd_kit, load_set
-from latefusion import HCMF, Auto, DawidSkene
+from latefusion import BWA, HCMF, Auto, DawidSkene, MajorityVote, from_long
+from latefusion.arrays import Ints
 
 SPEED_UP = 10
 IMAGENET_SECONDS, IMAGENET_MB = 120, 4000
@@ -49,11 +53,49 @@ def many_classes(data_dir: Path | None, estimator: type, name: str = "imagenet_v
     return Row(what, "", f"{seconds:.3g} s", f"{data.accuracy(labels):.2f}% right", peak, target, met)
 
 
+def simulated_crowd(n_classes: int) -> tuple[pd.DataFrame, Ints]:
+    """Five votes on each of 100,000 items, by 20,000 workers who know from none to nearly all the answers."""
+    rng, n_items, n_workers = np.random.default_rng(0), 100_000, 20_000
+    truth, task = rng.integers(n_classes, size=n_items), np.arange(n_items).repeat(5)
+    steps = rng.integers(1, n_workers // 5, (n_items, 5)).cumsum(axis=1)
+    worker = (rng.integers(n_workers, size=(n_items, 1)) + steps).ravel() % n_workers
+    knows = rng.random(len(task)) < rng.beta(1.5, 1, n_workers)[worker]
+    label = np.where(knows, truth[task], rng.integers(n_classes, size=len(task)))
+    return pd.DataFrame({"task": task, "worker": worker, "label": label}), truth
+
+
+def sparse_crowd(n_classes: int) -> Iterator[Row]:
+    """Every time runs from the long table to the labels. crowd-kit cannot hold thousands of classes."""
+    table, truth = simulated_crowd(n_classes)
+
+    def accuracy(estimator: type) -> float:
+        votes = from_long(table, item="task", model="worker", label="label")
+        return 100 * float(np.mean(estimator().fit_predict(votes) == truth[votes.items]))
+
+    library, vote = crowd_kit() if n_classes < 100 else None, accuracy(MajorityVote)
+    baseline = library and timed(partial(library.DawidSkene().fit_predict, table))[1]
+    for estimator in (Auto, BWA, DawidSkene):
+        right, seconds = timed(partial(accuracy, estimator))
+        peak = peak_mb(partial(accuracy, estimator))
+        judged = estimator is Auto and bool(baseline)
+        yield Row(
+            what=f"{estimator.__name__} on 500,000 votes by 20,000 workers, {n_classes:,} classes",
+            against="crowd-kit's DawidSkene, default settings" if baseline else "",
+            measured=ratio(baseline, seconds) if baseline else f"{seconds:.3g} s",
+            answers=f"{right:.2f}% right against a vote's {vote:.2f}%",
+            peak_mb=peak,
+            target="beats a vote, 5 times faster, under 600 MB" if judged else "",
+            met=right > vote and baseline >= 5 * seconds and peak < 600 if judged else None,
+        )
+
+
 def run(data_dir: Path | None, threads: int) -> Iterator[Row]:
     for name in ("cifar10_recht30", "cifar100_cnn4"):
         yield from against_crowd_kit(data_dir, name)
     for estimator in (Auto, DawidSkene):
         yield many_classes(data_dir, estimator)
+    for n_classes in (5, 5000):
+        yield from sparse_crowd(n_classes)
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import softmax
 
 from benchmarks.measure import Row, main
+from benchmarks.prediction_sets import load_arena
 from latefusion import Stacking
 from latefusion.arrays import Bools, Ints
 from latefusion.cli.fused_items import FusedItems, fuse_items
@@ -29,17 +30,10 @@ PICKS = ("random", "--next")
 
 def arena(data_dir: Path | None) -> Iterator[tuple[Predictions, Ints]]:
     """The items that have a true label and a vote."""
-    for path in sorted((data_dir / "arena").glob("*.npz")) if data_dir else []:
-        with np.load(path) as stored:
-            truth, values = stored["truth"], stored["scores" if "scores" in stored else "labels"]
-        if truth.ndim == 1:
-            classes = np.arange(values.shape[2] if values.ndim == 3 else max(values.max(), truth.max()) + 1)
-            batch = parse(values, classes=classes, missing=-1 if values.ndim == 2 else None, check=False)
-            items = np.random.default_rng(0).permutation(
-                np.flatnonzero((truth >= 0) & (batch.item_votes() > 0))
-            )
-            if len(items) >= FEWEST_ITEMS:
-                yield batch[items[:MOST_ITEMS]], truth[items[:MOST_ITEMS]].astype(np.intp)
+    for data in load_arena(data_dir).values():
+        items = np.random.default_rng(0).permutation(data.judged)[:MOST_ITEMS]
+        if len(items) >= FEWEST_ITEMS:
+            yield data.batch()[items], data.truth[items].astype(np.intp)
 
 
 def simulations() -> Iterator[tuple[Predictions, Ints]]:

@@ -1,12 +1,19 @@
-"""Simulations: what random models, copies and unbalanced classes cost `auto`."""
+"""What spoiled models, random ones, copies and unbalanced classes cost `auto`."""
 
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Iterator
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit, softmax
+from sklearn.metrics import log_loss
 
-from latefusion import Auto, MajorityVote
+from benchmarks.arena import shared_accuracy
+from benchmarks.measure import Row, main
+from benchmarks.prediction_sets import absent, load_set
+from latefusion import Auto, Mean
 from latefusion.arrays import Array, Ints
 
 N_ITEMS = 3000
@@ -56,25 +63,101 @@ ADDITIONS: dict[str, Callable[[np.random.Generator, Array], Array]] = {
 
 
 def accuracy(estimator: type, given: Array, truth: Ints) -> float:
-    return 100 * float((estimator().fit_predict(given) == truth).mean())
+    with warnings.catch_warnings(action="ignore"):
+        return shared_accuracy(estimator().fit_transform(given), truth)
 
 
-def losses() -> pd.DataFrame:
-    """One line a run: the points that `auto` and a vote lose, and the most that `auto` may."""
+def simulated_rows() -> Iterator[Row]:
     runs = []
     for (seed, setting), form in product(enumerate(SETTINGS), FORMS):
         rng = np.random.default_rng(seed)
         for largest in (None, 0.7, 0.95):
             scores, truth = simulate(rng, *setting, largest)
             given = scores if form == "scores" else scores.argmax(axis=2)
-            auto, vote = accuracy(Auto, given, truth), accuracy(MajorityVote, given, truth)
+            auto, mean = accuracy(Auto, given, truth), accuracy(Mean, given, truth)
             if largest is not None:
-                runs.append(
-                    ("70% or 95% of items in one class, against a vote", form, vote - auto, np.nan, 0.5)
-                )
+                runs.append(("70% or 95% of items in one class, against the mean", form, mean - auto, np.nan))
                 continue
             for case, extra in ADDITIONS.items():
                 more = np.concatenate([given, extra(rng, given)], axis=1)
-                after = accuracy(Auto, more, truth), accuracy(MajorityVote, more, truth)
-                runs.append((case, form, auto - after[0], vote - after[1], 1.0))
-    return pd.DataFrame(runs, columns=["case", "form", "auto", "vote", "limit"])
+                runs.append(
+                    (case, form, auto - accuracy(Auto, more, truth), mean - accuracy(Mean, more, truth))
+                )
+    table = pd.DataFrame(runs, columns=["case", "form", "auto", "mean"])
+    for (case, form), own in table.groupby(["case", "form"], sort=False):
+        worst = own["auto"].max()
+        measured = f"loses {worst:.2f} points at worst, {own['auto'].mean():.2f} on average"
+        plain = "" if own["mean"].isna().all() else f"the mean loses {own['mean'].mean():.1f} on average"
+        yield Row(f"Auto on {form}: {case}", plain, measured, "", None, "under 1", worst < 1)
+
+
+def without_class(chances: Array) -> Array:
+    return chances * (np.arange(chances.shape[-1]) != 3)
+
+
+def clipped_logs(chances: Array) -> Array:
+    rounded = chances.round(2)
+    return np.log(rounded, where=rounded > 0, out=np.full_like(rounded, -1e4))
+
+
+# Each case's set, whether its models join the others or replace the first, and their scores, from the first
+# model's probabilities (n, 1, C).
+SPOILINGS: dict[str, tuple[str, bool, Callable[[Array], Array]]] = {
+    "gives one class probability 0": ("cifar10_cnn8", False, without_class),
+    "lacks one class's column": (
+        "cifar10_cnn8",
+        False,
+        lambda p: without_class(p) / (without_class(p).sum(2, keepdims=True) + 1e-30),
+    ),
+    "and another always say class 0": (
+        "cifar100_cnn4",
+        True,
+        lambda p: np.eye(100)[np.zeros((len(p), 2), int)],
+    ),
+    "gives bare labels": ("cifar100_cnn4", False, lambda p: np.eye(100)[p.argmax(axis=2)]),
+    "is rounded to two decimals": ("cifar100_cnn4", False, lambda p: p.round(2)),
+    "gives logarithms, with minus infinity as -10,000": ("scene15_svm3", False, clipped_logs),
+}
+
+
+def spoiled_rows(data_dir: Path | None) -> Iterator[Row]:
+    for case, (name, joins, spoil) in SPOILINGS.items():
+        what, against, target = (
+            f"Auto on {name}: a model {case}",
+            "leaving it out",
+            "loses under 1, and names it",
+        )
+        if (data := load_set(data_dir, name)) is None:
+            yield Row(what, against, absent(name), "", None, target, None)
+            continue
+        # Margins are too flat to round to zero, so they are sharpened first.
+        chances = softmax(data.predictions.astype(float) * (4 if "svm" in name else 1), axis=2)
+        sound = chances if joins else chances[:, 1:]
+        with warnings.catch_warnings(record=True, action="always") as caught:
+            labels = Auto().fit_predict(np.concatenate([spoil(chances[:, :1]), sound], axis=1))
+        named = any(str(warning.message).startswith("Model 0") for warning in caught)
+        spoiled, left_out = data.accuracy(labels), accuracy(Auto, sound, data.truth)
+        measured, answers = f"{spoiled:.2f}% against {left_out:.2f}%", "named" if named else "not named"
+        yield Row(what, against, measured, answers, None, target, named and spoiled > left_out - 1)
+
+
+def rare_class_row(shared: float, positives: float = 0.037, n_items: int = 20_000) -> Row:
+    rng, leads = np.random.default_rng(0), np.array([1.2, 1.5, 1.8])
+    truth, noise = rng.random(n_items) < positives, rng.standard_normal((n_items, 4))
+    seen = leads * truth[:, None] + np.sqrt(shared) * noise[:, :1] + np.sqrt(1 - shared) * noise[:, 1:]
+    given = expit(leads * seen - leads**2 / 2 + np.log(positives / (1 - positives)))
+    ours, plain = (log_loss(truth, model.fit(given).predict_proba(given)) for model in (Auto(), Mean()))
+    what = f"Auto's log loss: 3 calibrated models, {positives:.1%} positives, {shared:.0%} shared noise"
+    return Row(
+        what, "the mean", f"{ours:.3f} against {plain:.3f}", "", None, "within 10%", ours < 1.1 * plain
+    )
+
+
+def run(data_dir: Path | None, threads: int) -> Iterator[Row]:
+    yield from spoiled_rows(data_dir)
+    yield from map(rare_class_row, (0.0, 0.5))
+    yield from simulated_rows()
+
+
+if __name__ == "__main__":
+    main(run)

@@ -29,6 +29,8 @@ HOMES = {
     "FWOT": "methods.fwot",
     "Weighting": "methods.weighting",
     "Stacking": "methods.stacking",
+    "EBCC": "methods.ebcc",
+    "BWA": "methods.bwa",
     "Greedy": "methods.greedy",
     "Mean": "methods.mean",
 }
@@ -41,8 +43,10 @@ if TYPE_CHECKING:
     from latefusion.inputs.long_votes import from_long as from_long
     from latefusion.methods.asf import ASF as ASF
     from latefusion.methods.auto import Auto as Auto
+    from latefusion.methods.bwa import BWA as BWA
     from latefusion.methods.common.base import FusionMethod as FusionMethod
     from latefusion.methods.dawid_skene import DawidSkene as DawidSkene
+    from latefusion.methods.ebcc import EBCC as EBCC
     from latefusion.methods.fusion_classifier import FusionClassifier as FusionClassifier
     from latefusion.methods.fwot import FWOT as FWOT
     from latefusion.methods.greedy import Greedy as Greedy

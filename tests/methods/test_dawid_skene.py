@@ -58,9 +58,23 @@ def test_a_pattern_that_the_fit_never_saw_gets_probabilities():
     assert model.predict([[0, 1, 1]]).tolist() == [1]
 
 
-def test_too_many_confusion_cells_are_refused():
-    with pytest.raises(InputError, match=r"limit.*Use auto"):
-        DawidSkene(classes=range(1000)).fit(np.zeros((5, 51), int))
+def test_a_table_too_large_to_hold_is_refused_only_when_asked_for():
+    model = DawidSkene(classes=range(1000)).fit(np.zeros((5, 51), int))
+    assert model.predict(np.zeros((1, 51), int)).tolist() == [0]
+    with pytest.raises(AttributeError, match="past its limit"):
+        _ = model.log_confusion_
+
+
+def test_keeping_only_the_reached_cells_changes_little(monkeypatch):
+    votes, _ = noisy_labels(1500, (0.6, 0.7, 0.8, 0.7, 0.9, 0.6), 6)
+    full = DawidSkene().fit(votes)
+    monkeypatch.setattr(confusion, "FEW_CLASSES", 0)
+    monkeypatch.setattr(confusion, "SMALL_ROUND", 0)
+    reached = DawidSkene().fit(votes)
+    assert isinstance(reached.table_, dict)
+    assert (reached.predict(votes) == full.predict(votes)).mean() > 0.998
+    assert_allclose(reached.predict_proba(votes), full.predict_proba(votes), atol=0.1)
+    assert_allclose(np.exp(reached.log_confusion_), np.exp(full.log_confusion_), atol=0.003)
 
 
 @pytest.mark.parametrize("options", [{"tol": 0}, {"max_iter": 0.5}])

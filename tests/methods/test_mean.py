@@ -34,3 +34,7 @@ def test_a_model_with_no_weight_decides_only_where_no_other_votes():
 def test_weights_that_do_not_fit_the_models_are_refused(weights):
     with pytest.raises(InputError, match="weights"):
         Mean(weights=weights).fit(VOTES)
+
+
+def test_on_labels_it_is_each_class_s_share_of_the_weight():
+    assert_allclose(Mean(weights=[2, 1, 1]).fit_transform(VOTES), [[0.5, 0.5], [0.25, 0.75]])

@@ -1,27 +1,25 @@
 """The default method: learn whom to trust, and how far, without true labels."""
 
-import warnings
 from typing import Any
-
-from sklearn.exceptions import ConvergenceWarning
 
 from latefusion.arrays import Floats, Ints
 from latefusion.inputs.predictions import Predictions
 from latefusion.methods.common.base import FusionMethod
+from latefusion.methods.common.decision import best_entries
+from latefusion.methods.common.fit_warnings import warn_of_defects, warn_unless_converged
 from latefusion.methods.common.option_checks import check_count, check_number
-from latefusion.solvers.auto.confusion import normalise
-from latefusion.solvers.auto.consensus import MAX_ITER, TOL, fit_consensus, pool_state, restore_pool
+from latefusion.solvers.auto.ballots import FEW_CLASSES
+from latefusion.solvers.auto.consensus import MAX_ITER, TOL, fit_consensus, from_state, to_state
+from latefusion.solvers.auto.vote_blend import VoteBlend
 
 
 class Auto(FusionMethod):
-    """Add up the models' evidence, each calibrated against the consensus and counted only where it is new.
+    """A hedge between two opinions: a weighted mean of the models, and a sum of their calibrated evidence.
 
-        log P(class | item) = sum_j share_j evidence_j(class) / temperature + constant
-
-    With scores (n, m, C), a model's evidence is its standardised scores times a slope, and its share falls as
-    its errors correlate with better models'. With labels (n, m), the evidence comes from a shrunk confusion
-    matrix, and copies share one vote. EM fits both. The temperature is the one at which the other models
-    best predict a held-out model. The fused scores are these probabilities.
+    Both are fitted to a consensus that keeps a share of the plain mean or vote, so the answer leaves the
+    plain one only where the models' agreement gives a strong reason. Copies share one say. A model that is
+    constant, rounded, clipped, upside down or without one class is mended or set aside, and named in a
+    warning. The fused scores are probabilities. It never reads `y`: `Stacking` does.
 
     A large fit reads a sample that does not depend on the items' order. There is no `partial_fit`.
 
@@ -36,9 +34,13 @@ class Auto(FusionMethod):
     weights_ : (m,) each model's share of the say, summing to one.
     n_iter_ : the rounds run.
 
+    Examples
+    --------
     >>> Auto().fit_predict([["cat", "cat", "dog"], ["dog", None, "dog"]]).tolist()
     ['cat', 'dog']
     """
+
+    takes_sparse_votes = True
 
     pool_: dict[str, Any]
     accuracies_: Floats
@@ -58,16 +60,16 @@ class Auto(FusionMethod):
 
     def _fit(self, batch: Predictions, truth: Ints | None) -> None:
         fit = fit_consensus(batch, tol=self.tol, max_iter=self.max_iter)
-        self.pool_ = pool_state(fit.pool)
+        self.pool_ = to_state(fit.blend)
         self.accuracies_, self.weights_, self.n_iter_ = fit.accuracies, fit.weights, fit.n_iter
-        if not fit.converged:
-            warnings.warn(
-                f"auto did not converge in {self.max_iter} rounds. Raise max_iter or tol.",
-                ConvergenceWarning,
-                stacklevel=3,
-            )
+        warn_of_defects(fit.defects, batch.layout.model_names)
+        warn_unless_converged(fit.converged, "auto", self.max_iter)
 
     def _fuse(self, chunk: Predictions) -> Floats:
-        fused = restore_pool(self.pool_).logits(chunk)
-        normalise(fused)
-        return fused
+        return from_state(self.pool_).probabilities(chunk)
+
+    def _choose(self, items: Predictions) -> tuple[Ints, Floats]:
+        blend = from_state(self.pool_)
+        if isinstance(blend, VoteBlend) and items.n_classes > FEW_CLASSES:
+            return best_entries(blend.leaders(items), self.class_votes_)
+        return super()._choose(items)

@@ -1,18 +1,20 @@
 """Dawid-Skene: a confusion matrix for each model, learned without true labels."""
 
-import warnings
 from typing import Any
 
-from sklearn.exceptions import ConvergenceWarning
+import numpy as np
 
 from latefusion.arrays import Floats, Ints
-from latefusion.errors import InputError
 from latefusion.inputs.predictions import Predictions
 from latefusion.methods.common.base import FusionMethod
+from latefusion.methods.common.decision import best_entries
+from latefusion.methods.common.fit_warnings import warn_unless_converged
 from latefusion.methods.common.option_checks import check_count, check_number
-from latefusion.solvers.auto.confusion import fit_confusions, normalise, summed_rows
+from latefusion.solvers.auto import confusion
+from latefusion.solvers.auto.ballots import Ballots
+from latefusion.solvers.auto.probabilities import as_probabilities
 
-MAX_TABLE_CELLS = 50_000_000  # the fit holds about five arrays of this size: 2 GB
+MAX_TABLE_CELLS = 50_000_000
 
 
 class DawidSkene(FusionMethod):
@@ -20,7 +22,9 @@ class DawidSkene(FusionMethod):
 
     EM from the vote maximises the sum over items of log sum_c prior[c] prod_j P_j(vote_j | c). Scores
     count only through their best class. The fused scores are the posterior, which is far too sure when
-    models share errors. Models x classes x classes may be at most 50 million.
+    models share errors. Where full matrices would outgrow the votes, as with thousands of classes, an item
+    can only take a class that got a vote on it, and the matrices are smoothed towards a typical model's.
+    So time and memory follow the number of votes.
 
     Parameters
     ----------
@@ -29,7 +33,8 @@ class DawidSkene(FusionMethod):
 
     Attributes
     ----------
-    log_confusion_ : (m, C, C), log P(vote | true class), indexed [model, vote, true class].
+    log_confusion_ : (m, C, C), log P(vote | true class), indexed [model, vote, true class]. It is
+        there for up to 50 million entries.
     log_prior_ : (C,)
     n_iter_ : the rounds run.
 
@@ -40,7 +45,9 @@ class DawidSkene(FusionMethod):
     Applied Statistics 28(1), 1979.
     """
 
-    log_confusion_: Floats
+    takes_sparse_votes = True
+
+    table_: Any  # `log_confusion_`, or only the cells of it that the votes reach
     log_prior_: Floats
     n_iter_: int
 
@@ -55,22 +62,39 @@ class DawidSkene(FusionMethod):
         check_number("tol", self.tol, above=0)
         check_count("max_iter", self.max_iter)
 
+    @property
+    def log_confusion_(self) -> Floats:
+        self._check_fitted()
+        if not isinstance(self.table_, dict):
+            return self.table_
+        n_models, n_classes = self.layout_.n_models, self.layout_.n_classes
+        if n_models * n_classes**2 > MAX_TABLE_CELLS:
+            raise AttributeError(
+                f"log_confusion_ would hold {n_models:,} matrices of {n_classes:,} x {n_classes:,}, past its "
+                f"limit of {MAX_TABLE_CELLS:,} entries. The model predicts without it."
+            )
+        return confusion.as_full_table(self.table_, n_models, n_classes)
+
     def _fit(self, batch: Predictions, truth: Ints | None) -> None:
-        if batch.n_models * batch.n_classes**2 > MAX_TABLE_CELLS:
-            raise InputError(
-                f"dawid_skene would need {batch.n_models:,} confusion matrices of {batch.n_classes:,} x "
-                f"{batch.n_classes:,}, past its limit of {MAX_TABLE_CELLS:,} entries. Use auto or vote."
-            )
-        fit = fit_confusions(batch, tol=self.tol, max_iter=self.max_iter)
-        self.log_confusion_, self.log_prior_, self.n_iter_ = fit.log_confusion, fit.log_prior, fit.n_iter
-        if not fit.converged:
-            warnings.warn(
-                f"Dawid-Skene did not converge in {self.max_iter} rounds. Raise max_iter or tol.",
-                ConvergenceWarning,
-                stacklevel=3,
-            )
+        fit = confusion.fit_confusions(batch, tol=self.tol, max_iter=self.max_iter)
+        self.table_, self.log_prior_, self.n_iter_ = fit.table, fit.log_prior, fit.n_iter
+        warn_unless_converged(fit.converged, "Dawid-Skene", self.max_iter)
 
     def _fuse(self, chunk: Predictions) -> Floats:
-        fused = summed_rows(chunk.indicator(), self.log_confusion_) + self.log_prior_
-        normalise(fused)
-        return fused
+        if not isinstance(self.table_, dict):
+            return as_probabilities(confusion.full_logits(chunk, self.table_, self.log_prior_))
+        ballots, posterior = self._among_candidates(chunk)
+        return ballots.dense(posterior, np.exp(self.log_prior_))
+
+    def _choose(self, items: Predictions) -> tuple[Ints, Floats]:
+        if not isinstance(self.table_, dict):
+            return super()._choose(items)
+        ballots, posterior = self._among_candidates(items)
+        return best_entries(ballots.leaders(posterior, np.exp(self.log_prior_)), self.class_votes_)
+
+    def _among_candidates(self, items: Predictions) -> tuple[Ballots, Floats]:
+        ballots = Ballots(items, self.layout_.n_models, few_classes=0)
+        return ballots, confusion.sparse_posterior(ballots, self.table_, self.log_prior_)
+
+    def _migrated(self, state: dict[str, Any]) -> dict[str, Any]:
+        return {"table_" if name == "log_confusion_" else name: value for name, value in state.items()}

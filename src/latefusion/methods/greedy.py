@@ -18,8 +18,8 @@ MOST_CELLS = 1 << 22  # of labelled items x models x classes; more are sampled
 class Greedy(FusionMethod):
     """A mean of probabilities, built up by adding the model that most raises its accuracy on the true labels.
 
-    A model may be added many times. Where accuracy ties, the lower squared error decides. Fit on
-    predictions for items that the models were not trained on.
+    A model may be added many times. Where accuracy ties, the lower squared error decides. Fit on predictions
+    for items that the models were not trained on.
 
     Caruana, Niculescu-Mizil, Crew and Ksikes, "Ensemble selection from libraries of models", ICML 2004.
 
@@ -54,7 +54,7 @@ class Greedy(FusionMethod):
         if len(batch) > size:
             items = even_items(batch, size, truth)
             batch, truth = batch[items], truth[items]
-        chances = batch.probabilities()
+        chances = batch.probabilities() if batch.has_scores else batch.scores()
         chances[~batch.present] = 1 / batch.n_classes
         self.weights_ = select_models(np.ascontiguousarray(chances.swapaxes(0, 1)), truth, self.n_rounds)
 

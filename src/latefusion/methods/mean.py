@@ -37,6 +37,8 @@ class Mean(FusionMethod):
     [[0.3, 0.7]]
     """
 
+    takes_sparse_votes = True
+
     weights_: Floats
 
     def __init__(self, *, weights: Any = None, classes: Any = None, missing: Any = None) -> None:
@@ -80,4 +82,11 @@ class Mean(FusionMethod):
 
 
 def weighted_mean(chunk: Predictions, weights: Floats) -> Floats:
-    return shares(np.maximum(weights, LEAST_WEIGHT) @ chunk.probabilities())
+    """(n, C). A model that the fit never saw has the mean weight."""
+    weights = np.maximum(weights, LEAST_WEIGHT)
+    if chunk.has_scores:
+        return shares(weights @ chunk.probabilities())
+    item, model, voted = chunk.cast_votes()
+    says = np.append(weights, weights.mean())[np.minimum(model, len(weights))]
+    sums = np.bincount(item * chunk.n_classes + voted, says, len(chunk) * chunk.n_classes)
+    return shares(sums.astype(np.float64).reshape(-1, chunk.n_classes))

@@ -8,60 +8,78 @@ from sklearn.exceptions import ConvergenceWarning
 from latefusion.arrays import Floats, Ints
 from latefusion.inputs.predictions import NO_VOTE, Predictions
 from latefusion.methods.common.base import FusionMethod
-from latefusion.solvers.auto.confusion import normalise
-from latefusion.solvers.auto.consensus import fit_consensus, pool_state, restore_pool
+from latefusion.methods.common.fit_warnings import warn_of_defects
+from latefusion.solvers.auto import correction_terms as terms
+from latefusion.solvers.auto.consensus import fit_consensus, from_state, to_state
 from latefusion.solvers.auto.corrections import corrected, fit_corrections
+from latefusion.solvers.auto.probabilities import as_probabilities
 from latefusion.solvers.auto.sampling import even_items
 
-MOST_CELLS = 1 << 23  # of labelled items x models x classes; more are sampled
+MOST_CELLS = 1 << 22  # of the labelled items' scores or votes; more are sampled
 
 
 class Stacking(FusionMethod):
-    """A multinomial logistic regression on the models' standardised scores or labels, shrunk towards `Auto`.
+    """`Auto`, corrected by a logistic regression on any number of true labels, from one upward.
 
-    `fit(predictions, y)` takes labels (n, m) or scores (n, m, C), and None in `y` for unlabelled items.
-    `Auto` is fitted on all the items, labelled or not. The labelled ones then choose the most probable
-    corrections to its logits under normal priors: always its sharpness and a weight for each model; and only
-    where the errors call for them, a bias for each class, a weight for each model and class, and a full
-    class-to-class map for each model. So a few labels change little. The fused scores are probabilities.
+    `fit(predictions, y)` takes None in `y` for an unlabelled item. `Auto` is fitted on all the items. The
+    labelled ones then choose the most probable corrections to its logits: its sharpness, a weight for each
+    model, a bias for each class, a map from each model's classes to the true ones, and a pull towards the
+    classes of labelled items with like predictions. Normal priors hold these near zero, and widen only where
+    the errors call for it, so a few labels change little. The fused scores are probabilities.
+
+    Wolpert, "Stacked generalization", Neural Networks 5(2), 1992.
 
     Attributes
     ----------
     corrections_ : the coefficients of each term that was used, by name.
     n_iter_ : the L-BFGS steps taken.
 
+    Examples
+    --------
     >>> votes = [["cat", "cat", "dog"], ["dog", "cat", "dog"], ["cat", "cat", "cat"]]
     >>> Stacking().fit_predict(votes, ["cat", "dog", None]).tolist()
     ['cat', 'dog', 'cat']
-
-    Wolpert, "Stacked generalization", Neural Networks 5(2), 1992.
     """
 
     needs_truth = True
+    takes_sparse_votes = True
     _reads_unlabelled = True
 
     pool_: dict[str, Any]
+    landmarks_: dict[str, Any]
     corrections_: dict[str, Floats]
     n_iter_: int
 
     def _fit(self, batch: Predictions, truth: Ints | None) -> None:
         assert truth is not None
-        self.pool_ = pool_state(fit_consensus(batch).pool)
+        fit = fit_consensus(batch)
+        self.pool_ = to_state(fit.blend)
+        warn_of_defects(fit.defects, batch.layout.model_names)
+
         batch, truth = batch[truth != NO_VOTE], truth[truth != NO_VOTE]
-        size = max(MOST_CELLS // (batch.n_models * batch.n_classes), 16)
-        if len(batch) > size:
-            items = even_items(batch, size, truth)
-            batch, truth = batch[items], truth[items]
-        self.corrections_, self.n_iter_, converged = fit_corrections(*self._evidence(batch), truth)
+        width = batch.n_models * batch.n_classes if batch.has_scores else batch.item_width + batch.n_classes
+        items = even_items(batch, max(MOST_CELLS // width, 16), truth)
+        batch, truth = batch[items], truth[items]
+        logits, features = self._evidence(batch)
+        landmarks = even_items(batch, terms.MOST_LANDMARKS, truth)
+        shapes = terms.term_shapes(batch.n_models, batch.n_classes, len(landmarks))
+        self.landmarks_ = terms.choose_landmarks(features[landmarks]) if "likeness" in shapes else {}
+
+        designs = terms.build_designs(shapes, logits, features, self.landmarks_)
+        least_variances = {name: terms.LEAST_VARIANCES[name] for name in shapes}
+        found, self.n_iter_, converged = fit_corrections(logits, designs, least_variances, truth)
+        self.corrections_ = {name: values.reshape(shapes[name]) for name, values in found.items()}
         if not converged:
             warnings.warn("Stacking stopped before it converged.", ConvergenceWarning, stacklevel=3)
 
     def _fuse(self, chunk: Predictions) -> Floats:
-        fused = corrected(*self._evidence(chunk), self.corrections_)
-        normalise(fused)
-        return fused
+        logits, features = self._evidence(chunk)
+        designs = terms.build_designs(self.corrections_, logits, features, self.landmarks_)
+        return as_probabilities(corrected(logits, designs, self.corrections_))
 
-    def _evidence(self, chunk: Predictions) -> tuple[Floats, Floats]:
-        pool = restore_pool(self.pool_)
-        logits = pool.logits(chunk)
-        return logits - logits.mean(axis=1, keepdims=True), pool.features(chunk)
+    def _evidence(self, chunk: Predictions) -> tuple[Floats, Any]:
+        logits, features = from_state(self.pool_).for_correction(chunk)
+        return logits - logits.mean(axis=1, keepdims=True), features
+
+    def _migrated(self, state: dict[str, Any]) -> dict[str, Any]:
+        return {"landmarks_": {}} | state if state["pool_"]["kind"] in ("votes", "scores") else state

@@ -53,6 +53,8 @@ METHODS = {
         Method("stacking", "Stacking", "Stacking", needs_truth=True, from_papers=False),
         Method("mean", "Mean", "Mean", from_papers=False),
         Method("greedy", "Greedy", "Greedy selection", needs_truth=True, from_papers=False),
+        Method("bwa", "BWA", "BWA", from_papers=False),
+        Method("ebcc", "EBCC", "EBCC", from_papers=False),
     )
 }
 

@@ -1,1 +1,1 @@
-"""Learning whom to trust, for `auto`, `stacking` and `dawid_skene`."""
+"""Learning whom to trust: `auto` and `stacking`, and the published models of a crowd that they rival."""

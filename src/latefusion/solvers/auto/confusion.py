@@ -1,9 +1,11 @@
 """Dawid-Skene's model: each voter has a confusion matrix, and voters err independently given the class.
 
-A table has shape (m, C, C) and is indexed [model, vote, true class], so that an item's evidence is
-the sum of one row a model.
+A table is indexed [model, vote, true class]. Where a full one would outgrow the votes, only the classes that
+got a vote are candidates for an item, and only the cells that they reach are kept. Most columns then rest on
+a vote or two and would fit anything, so each also gets one vote of a typical model's.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,82 +13,144 @@ import numpy as np
 
 from latefusion.arrays import Floats, Ints
 from latefusion.inputs.predictions import Predictions, row_chunks
+from latefusion.solvers.auto.ballots import FEW_CLASSES, Ballots, distinct_patterns, look_up
+from latefusion.solvers.auto.probabilities import normalise
 
 # Spread over each class's C cells. It moves no fitted answer to speak of, and keeps every logarithm finite.
 PSEUDO_VOTES = 1e-6
-# Small probabilities are raised to exp(this), since arithmetic on subnormal numbers is very slow.
-LEAST_LOG = -60.0
+SMALL_TABLE = 1 << 22
+SMALL_ROUND = 1 << 25  # votes x classes
 
 
 @dataclass(frozen=True)
 class ConfusionFit:
-    log_confusion: Floats  # (m, C, C)
+    table: Any  # (m, C, C) log-likelihoods, or a dict of the counts in the cells that were reached
     log_prior: Floats  # (C,)
     n_iter: int
     converged: bool
 
 
-def distinct_patterns(batch: Predictions) -> tuple[Predictions, Floats]:
-    """Each distinct row of votes once, in an order that ignores the items', and how often it occurs."""
-    votes = np.ascontiguousarray(batch.votes)
-    as_bytes = votes.view(np.dtype((np.void, votes.itemsize * batch.n_models))).ravel()
-    patterns, counts = np.unique(as_bytes, return_counts=True)
-    distinct = Predictions(batch.layout, patterns.view(votes.dtype).reshape(len(patterns), -1))
-    voted = distinct.present.any(axis=1)
-    return distinct[voted], counts[voted].astype(np.float64)
-
-
-def summed_rows(indicator: Any, table: Floats) -> Floats:
-    """(n, C): for each item, the sum over models of the table's row for the model's vote."""
-    return indicator @ table.reshape(-1, table.shape[-1])
-
-
-def normalise(logits: Floats) -> Floats:
-    """Turn (n, C) logits into probabilities in place, and return each row's log-sum-exp."""
-    top = np.take_along_axis(logits, logits.argmax(axis=1)[:, None], axis=1)
-    logits -= top
-    np.exp(np.maximum(logits, LEAST_LOG, out=logits), out=logits)
-    totals = logits @ np.ones(logits.shape[1], logits.dtype)
-    logits /= totals[:, None]
-    return top[:, 0] + np.log(totals)
-
-
 def fit_confusions(batch: Predictions, *, tol: float, max_iter: int) -> ConfusionFit:
     """EM from the vote, until a round adds less than `tol` to the log-likelihood per vote."""
+    n_votes, n_classes = int(batch.model_votes().sum()), batch.n_classes
+    small_table = batch.n_models * n_classes**2 <= max(SMALL_TABLE, 4 * n_votes)
+    is_full = small_table and (n_classes <= FEW_CLASSES or n_votes * n_classes <= SMALL_ROUND)
+    next_round = _full_rounds(batch) if is_full else _sparse_rounds(batch)
+    table, log_prior, previous, converged, n_iter = None, np.zeros(n_classes), -np.inf, False, -1
+    while n_iter < max_iter and not converged:
+        n_iter += 1
+        table, sizes, likelihood = next_round(table, log_prior)
+        log_prior = np.log((sizes + PSEUDO_VOTES) / (sizes + PSEUDO_VOTES).sum())
+        converged = bool(n_iter > 1 and abs(likelihood - previous) < tol * n_votes)
+        previous = likelihood
+    return ConfusionFit(table, log_prior, n_iter, converged)
+
+
+def full_logits(chunk: Predictions, table: Floats, log_prior: Floats) -> Floats:
+    """(n, C). A model that the fit never saw has the mean of the others' tables."""
+    if chunk.n_models > len(table):
+        typical = np.log(np.exp(table).mean(axis=0, keepdims=True))
+        indicator, table = (
+            Ballots(chunk, len(table), few_classes=0).indicator,
+            np.concatenate([table, typical]),
+        )
+    else:
+        indicator = chunk.indicator()
+    return indicator @ table.reshape(-1, chunk.n_classes) + log_prior
+
+
+def sparse_posterior(ballots: Ballots, table: dict[str, Any], log_prior: Floats) -> Floats:
+    """Over the candidates. A model that the fit never saw has only the typical vote in each column."""
+    _, candidates, cells, columns = _reached_cells(ballots)
+    counts = look_up(table["cells"], table["counts"], cells)
+    totals = look_up(table["columns"], table["totals"], columns)
+    log_rates = _smoothed_logs(cells, counts, totals, table["accuracy"], ballots.n_classes)
+    return ballots.softmax(_sparse_logits(ballots, candidates, log_rates, log_prior))
+
+
+def as_full_table(table: dict[str, Any], n_models: int, n_classes: int) -> Floats:
+    counts = np.zeros((n_models, n_classes, n_classes))
+    counts.ravel()[table["cells"]] = table["counts"]
+    cells = np.arange(n_classes**2).reshape(n_classes, n_classes)
+    return _smoothed_logs(cells, counts, counts.sum(axis=1, keepdims=True), table["accuracy"], n_classes)
+
+
+# One round of EM: from a table, or None for the vote, to the next, the classes' sizes and the log-likelihood.
+Round = Callable[[Any, Floats], tuple[Any, Floats, float]]
+
+
+def _full_rounds(batch: Predictions) -> Round:
     patterns, repeats = distinct_patterns(batch)
     n_models, n_classes = batch.n_models, batch.n_classes
-    n_votes = repeats @ patterns.present.sum(axis=1)
     # A chunk is no smaller than the table, which each chunk has to add to.
-    cells = max(1 << 20, n_models * n_classes**2)
-    parts = list(row_chunks(len(patterns), n_classes + n_models, cells))
+    parts = list(
+        row_chunks(len(patterns), n_classes + patterns.item_width, max(1 << 20, n_models * n_classes**2))
+    )
     kept = [patterns[rows].indicator() for rows in parts[:8]]
 
-    fit, previous = None, -np.inf
-    for n_iter in range(max_iter + 1):
-        counts = np.full((n_models * n_classes, n_classes), PSEUDO_VOTES / n_classes)
-        sizes = np.full(n_classes, PSEUDO_VOTES)
-        likelihood = 0.0
+    def next_round(table: Any, log_prior: Floats) -> tuple[Any, Floats, float]:
+        counts, sizes, likelihood = np.zeros((n_models * n_classes, n_classes)), np.zeros(n_classes), 0.0
         for index, rows in enumerate(parts):
             indicator = kept[index] if index < len(kept) else patterns[rows].indicator()
-            if fit is None:
-                posterior = _vote_shares(patterns[rows].tally())
+            if table is None:
+                posterior = patterns[rows].tally() / patterns[rows].item_votes()[:, None]
             else:
-                posterior = summed_rows(indicator, fit.log_confusion)
-                posterior += fit.log_prior
-                likelihood += repeats[rows] @ normalise(posterior) / n_votes
+                posterior = indicator @ table.reshape(-1, n_classes) + log_prior
+                likelihood += repeats[rows] @ normalise(posterior)
             sizes += repeats[rows] @ posterior
             posterior *= repeats[rows, None]
             counts += indicator.T @ posterior
-        table = counts.reshape(n_models, n_classes, n_classes)
-        table /= table.sum(axis=1, keepdims=True)
-        converged = n_iter > 1 and likelihood - previous < tol
-        fit = ConfusionFit(np.log(table, out=table), np.log(sizes / sizes.sum()), n_iter, bool(converged))
-        if converged:
-            break
-        previous = likelihood
-    assert fit is not None
-    return fit
+        counts = counts.reshape(n_models, n_classes, n_classes) + PSEUDO_VOTES / n_classes
+        counts /= counts.sum(axis=1, keepdims=True)
+        return np.log(counts, out=counts), sizes, likelihood
+
+    return next_round
 
 
-def _vote_shares(tally: Ints) -> Floats:
-    return tally / tally.sum(axis=1, keepdims=True)
+def _sparse_rounds(batch: Predictions) -> Round:
+    ballots = Ballots.for_fit(batch, few_classes=0)
+    votes, candidates, cells, columns = _reached_cells(ballots)
+    cells, first, cell_of_pair = np.unique(cells, return_index=True, return_inverse=True)
+    columns, column_of_cell = np.unique(columns[first], return_inverse=True)
+    repeats = ballots.vote_repeats[votes]
+
+    def next_round(table: Any, log_prior: Floats) -> tuple[Any, Floats, float]:
+        if table is None:
+            posterior, likelihood = ballots.vote_shares(), 0.0
+        else:
+            totals = table["totals"][column_of_cell]
+            log_rates = _smoothed_logs(cells, table["counts"], totals, table["accuracy"], ballots.n_classes)
+            logits = _sparse_logits(ballots, candidates, log_rates[cell_of_pair], log_prior)
+            posterior = ballots.softmax(logits)
+            # The log-evidence is the posterior's mean of the log-joint, plus its entropy.
+            likelihood = ballots.candidate_repeats @ (posterior * (logits - np.log(posterior + 1e-300)))
+        counts = np.bincount(cell_of_pair, repeats * posterior[candidates])
+        accuracy = (ballots.hits(posterior).sum() + 1) / (ballots.model_votes.sum() + 2)
+        table = {"cells": cells, "counts": counts, "columns": columns, "accuracy": float(accuracy)}
+        return (
+            table | {"totals": np.bincount(column_of_cell, counts)},
+            ballots.class_sizes(posterior) + 1,
+            likelihood,
+        )
+
+    return next_round
+
+
+def _reached_cells(ballots: Ballots) -> tuple[Ints, Ints, Ints, Ints]:
+    """Each vote with each class that its item's votes name: their positions, their cell and its column."""
+    votes, candidates = ballots.crossed()
+    named = ballots.candidate_class[candidates] < ballots.n_classes
+    votes, candidates = votes[named], candidates[named]
+    first, classes = ballots.model[votes] * ballots.n_classes, ballots.candidate_class[candidates]
+    return votes, candidates, (first + ballots.label[votes]) * ballots.n_classes + classes, first + classes
+
+
+def _sparse_logits(ballots: Ballots, candidates: Ints, log_rates: Floats, log_prior: Floats) -> Floats:
+    """The classes without a vote count only where there is no vote at all."""
+    priors = np.append(log_prior, -1e9)[ballots.candidate_class]
+    return np.bincount(candidates, log_rates, len(priors)) + priors
+
+
+def _smoothed_logs(cells: Ints, counts: Floats, totals: Floats, accuracy: float, n_classes: int) -> Floats:
+    is_right = cells // n_classes % n_classes == cells % n_classes
+    return np.log((counts + np.where(is_right, accuracy, (1 - accuracy) / (n_classes - 1))) / (totals + 1))

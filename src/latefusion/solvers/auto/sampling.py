@@ -10,7 +10,7 @@ from latefusion.inputs.predictions import NO_VOTE, Predictions, row_chunks
 def even_sample(batch: Predictions, size: int) -> Predictions:
     if len(batch) <= size:
         return batch
-    if batch.has_scores:
+    if batch.has_scores or batch.is_sparse:
         return batch[even_items(batch, size)]
     # The same rows as from `even_items`, without sorting millions of keys of which most are equal.
     codes, distinct = pd.factorize(_keys(batch))
@@ -23,13 +23,22 @@ def even_sample(batch: Predictions, size: int) -> Predictions:
 
 
 def even_items(batch: Predictions, size: int, truth: Ints | None = None) -> Ints:
-    """`size` positions, evenly spaced once the items are sorted by a scramble of their own predictions.
+    """Up to `size` positions, evenly spaced once the items are sorted by a scramble of their own predictions.
 
     Equal rows of votes sort together, so each common row keeps its share of the items.
     """
     keys = _keys(batch)
     order = np.argsort(keys) if truth is None else np.lexsort((truth, keys))
-    return order[_spaced(size, len(batch))]
+    return order[_spaced(min(size, len(batch)), len(batch))]
+
+
+def vote_keys(batch: Predictions, repeats: Floats) -> Floats:
+    """For each item, a scramble of how often its models vote as they do here. Its cost follows the votes."""
+    item, model, voted = batch.cast_votes()
+    cell = np.unique(model * np.int64(batch.n_classes) + voted, return_inverse=True)[1]
+    counts = (np.bincount(part, repeats[item])[part] for part in (cell, model, voted))
+    scrambles = pd.util.hash_pandas_object(pd.DataFrame(dict(enumerate(counts))), index=False).to_numpy()
+    return np.bincount(item, scrambles >> np.uint64(40), len(batch))
 
 
 def _spaced(size: int, total: int) -> Ints:
@@ -37,6 +46,9 @@ def _spaced(size: int, total: int) -> Ints:
 
 
 def _keys(batch: Predictions) -> Floats:
+    """A scramble of each item's own predictions."""
+    if batch.is_sparse:  # a table of models by classes could outgrow the votes
+        return vote_keys(batch, np.ones(len(batch)))
     n_models, width = batch.n_models, batch.n_classes + 1
     first_cell = np.arange(n_models) * width + 1  # each model's cell 0 is NO_VOTE
     counts = np.zeros(n_models * width)

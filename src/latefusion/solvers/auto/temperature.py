@@ -5,7 +5,7 @@ from scipy import sparse
 from scipy.optimize import minimize_scalar
 
 from latefusion.arrays import Floats, Ints
-from latefusion.solvers.auto.confusion import LEAST_LOG
+from latefusion.solvers.auto.probabilities import LEAST_LOG
 
 HOTTEST = 200.0
 LEAST_GAIN = 3.0  # in log-likelihood; less may be chance, as with weak models or only two

@@ -1,12 +1,15 @@
-"""Finding the models whose labels only repeat another model's."""
+"""How pairs of busy models agree: which only repeat another's labels, and whether their errors are shared."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from latefusion.arrays import Bools, Floats, Ints
-from latefusion.inputs.predictions import NO_VOTE, Predictions
+from latefusion.inputs.predictions import NO_VOTE, Predictions, vote_dtype
+from latefusion.solvers.auto.sampling import even_sample
 
+LEAST_BUSY = 0.01  # the share of the items on which a model must vote to be compared
+MOST_COMPARED = 1000
 LEAST_KAPPA = 0.75  # of a copy with its original
 ALL_BUT_IDENTICAL = 0.97  # past this kappa, departures may be too few to judge
 LEAST_COVER = 0.9  # the share of a copy's votes on which its original votes too
@@ -16,17 +19,17 @@ STANDARD_ERRORS = 3.5  # wide, since every pair and triple is tested
 
 @dataclass(frozen=True)
 class Agreement:
-    """(m, m) arrays over pairs of models."""
+    """(k, k) arrays over the pairs of k busy models."""
 
+    models: Ints  # (k,)
     overlap: Floats  # the items on which both vote
     departures: Floats  # those on which they differ
     kappa: Floats  # Cohen's
     n_classes: int
 
 
-def copy_shares(patterns: Predictions, repeats: Floats) -> Floats:
-    """(m,): 1 for a model of its own, 1/k for each of k identical ones, and 0 for a noisy copy."""
-    pairs = _agreement(patterns, repeats)
+def copy_shares(pairs: Agreement) -> Floats:
+    """(k,): 1 for a model of its own, 1/j for each of j identical ones, and 0 for a noisy copy."""
     covered = pairs.overlap >= np.maximum(LEAST_COVER * pairs.overlap.diagonal(), LEAST_OVERLAP)
     identical = covered & covered.T & (pairs.departures == 0)
     np.fill_diagonal(identical, True)
@@ -72,19 +75,53 @@ def _noisy_copies(pairs: Agreement, identical: Bools, original: int, suspects: I
     return suspects[unsupported & (telling | (likeness[:, 0] > ALL_BUT_IDENTICAL))]
 
 
-def _agreement(patterns: Predictions, repeats: Floats) -> Agreement:
-    by_model = np.ascontiguousarray(patterns.votes.T)
-    weights = repeats.astype(np.float32)  # exact for the counts of a sample
-    agreed = np.empty((patterns.n_models, patterns.n_models))
-    habits = np.empty((patterns.n_models, patterns.n_classes))
+def err_independently(pairs: Agreement, expected: Floats, tested: Bools) -> bool:
+    """Whether the `tested` pairs agree as often as `expected`, within a chi-square's two standard errors."""
+    overlap, expected = pairs.overlap[tested], expected[tested]
+    gaps = overlap - pairs.departures[tested] - overlap * expected
+    chi_square = (gaps**2 / np.maximum(overlap * expected * (1 - expected), 0.5)).sum()
+    freedom = degrees_of_freedom(tested)
+    return bool(chi_square < freedom + 2 * np.sqrt(2 * freedom))
+
+
+def degrees_of_freedom(tested: Bools) -> int:
+    """Each pair gives one figure, and fitting each model's accuracy uses one up."""
+    return int(tested.sum() - (tested | tested.T).any(axis=1).sum())
+
+
+def measure_agreement(batch: Predictions, eligible: Bools) -> Agreement | None:
+    """Among the `eligible` models that vote often, if there are a few but not too many."""
+    least = max(LEAST_BUSY * np.count_nonzero(batch.item_votes()), LEAST_OVERLAP)
+    models = np.flatnonzero(eligible & (batch.model_votes() >= least))
+    if not 2 <= len(models) <= MOST_COMPARED:
+        return None
+    sample = even_sample(_columns(batch, models), max(2000, (1 << 29) // len(models) ** 2))
+    by_model = np.ascontiguousarray(sample.votes.T)
+    agreed, overlap = np.empty((2, len(models), len(models)))
+    habits = np.empty((len(models), batch.n_classes))
     for model, votes in enumerate(by_model):
         voted = np.flatnonzero(votes != NO_VOTE)
         others = by_model if len(voted) == len(votes) else by_model[:, voted]
-        agreed[model] = (others == votes[voted]).astype(np.float32) @ weights[voted]
-        habits[model] = np.bincount(votes[voted], repeats[voted], patterns.n_classes)
-    present = (by_model != NO_VOTE).astype(np.float32)
-    overlap = ((present * weights) @ present.T).astype(np.float64)
-    habits /= np.maximum(habits.sum(axis=1, keepdims=True), 1)
+        agreed[model] = _count(others == votes[voted])
+        overlap[model] = _count(others != NO_VOTE)
+        habits[model] = np.bincount(votes[voted], minlength=batch.n_classes) / max(len(voted), 1)
     chance = habits @ habits.T
     kappa = (agreed - chance * overlap) / np.maximum((1 - chance) * overlap, 1e-9)
-    return Agreement(overlap, overlap - agreed, kappa, patterns.n_classes)
+    return Agreement(models, overlap, overlap - agreed, kappa, batch.n_classes)
+
+
+def _count(flags: Bools) -> Ints:
+    """The true entries of each row. Counting bits is several times quicker than summing."""
+    return np.bitwise_count(np.packbits(flags, axis=1)).sum(axis=1)
+
+
+def _columns(batch: Predictions, models: Ints) -> Predictions:
+    """The votes of some models, as a dense table."""
+    layout = replace(batch.layout, is_probability=batch.layout.is_probability[models], model_names=None)
+    if not batch.is_sparse:
+        return Predictions(layout, batch.votes[:, models])
+    item, model, label = batch.cast_votes()
+    kept = np.isin(model, models)
+    votes = np.full((len(batch), len(models)), NO_VOTE, vote_dtype(batch.n_classes))
+    votes[item[kept], np.searchsorted(models, model[kept])] = label[kept]
+    return Predictions(layout, votes)

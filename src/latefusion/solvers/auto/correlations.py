@@ -20,10 +20,10 @@ class ScoreCorrelations:
         self._covariance = self._centred @ self._centred.T / self._together
         self._noise = 1 / np.sqrt(np.maximum(together * (n_classes - 1), 1))
 
-    def first_weights(self) -> Floats:
+    def first_weights(self, counted: Bools) -> Floats:
         """(m,): weights for a first consensus. Copies share, loners get little, and inverted models turn."""
         correlations = self._beyond_noise(self._covariance)
-        shares = novel_shares(correlations**2, np.ones(len(correlations)))
+        shares = novel_shares(correlations**2, np.ones(len(correlations))) * counted
         signed = np.copysign(correlations, self._covariance) * np.sqrt(shares)
         leading = eigh(signed * np.sqrt(shares)[:, None], subset_by_index=[len(shares) - 1] * 2)[1][:, 0]
         loadings = signed @ leading
@@ -34,7 +34,14 @@ class ScoreCorrelations:
         consensus = (weights * sides) @ self._centred
         if shares @ sides + 0.1 * np.tanh(10 * np.mean(consensus * consensus * consensus)) < 0:
             sides = -sides
-        return weights * np.where(sides < -0.5, -1, 1)
+        # Turning a model round takes proof: it must oppose the rest by more than noise.
+        return weights * np.where((sides < -0.5) & self._opposes(sides > 0), -1, 1)
+
+    def _opposes(self, upright: Bools) -> Bools:
+        """Whether each model's correlations with the `upright` ones add up to far less than zero."""
+        deviations = np.sqrt(np.maximum(self._covariance.diagonal(), 1e-12))
+        standard = self._covariance / np.outer(deviations, deviations) / self._noise
+        return standard @ upright < -4 * np.sqrt(upright.sum())
 
     def of_errors(self, posterior: Floats) -> Floats:
         """(m, m): the size of each pair's correlation once the class, as `posterior` has it, is taken out."""
@@ -77,3 +84,12 @@ def novel_shares(correlations: Floats, strengths: Floats, present: Bools | None 
         weights *= wanted / (weights @ correlations + 1e-200)
         weights += 1e-12 * mask
     return weights / strengths
+
+
+def item_shares(correlations: Floats, strengths: Floats, usual: Floats, present: Bools) -> Floats:
+    """(n, m): the `usual` shares, but where some models are absent, those that repeat them count for more."""
+    shares = np.tile(usual, (len(present), 1))
+    if not present.all():
+        gaps = ~present.all(axis=1)
+        shares[gaps] = novel_shares(correlations, strengths, present[gaps])
+    return shares
