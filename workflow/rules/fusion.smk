@@ -74,6 +74,7 @@ rule sweep:
         runtime=minutes(1, per_1000_items=0.1, per_input_gb=50, times=n_variants),
     params:
         variants=lambda wildcards: sweep_of(wildcards).variants,
+        labels_only=needs_only_labels,
         seed=config["seed"],
         code=lambda wildcards: method_code(sweep_of(wildcards).settings[0], "pipeline.fusion.repeats"),
     script:

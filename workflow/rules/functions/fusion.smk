@@ -1,5 +1,6 @@
 # How the rules of fusion.smk find their inputs and params.
 
+from latefusion.evaluation.metrics import METRICS
 from latefusion.pipeline.planning.method_settings import resolve_method
 from latefusion.pipeline.planning.suite import PAPERS_ROWS
 
@@ -24,6 +25,10 @@ def sweep_of(wildcards):
 
 def n_variants(wildcards):
     return len(sweep_of(wildcards).variants)
+
+
+def needs_only_labels(wildcards):
+    return all(METRICS[metric].needs == "labels" for metric in suite_of(wildcards).metrics)
 
 
 def repeats_of(wildcards):

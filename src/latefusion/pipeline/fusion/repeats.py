@@ -45,10 +45,11 @@ def fuse_repeats(files: Any, settings: MethodSettings, *, threads: int) -> list[
     return runs
 
 
-def sweep_repeats(files: Any, variants: Sequence[Variant], *, seed: int, threads: int) -> list[list[Run]]:
+def sweep_repeats(files: Any, variants: Sequence[Variant], *, seed: int, threads: int, labels_only: bool = False) -> list[list[Run]]:
     """Each variant's run on each split. `files` is as in `fuse_repeats`."""
     runs: list[list[Run]] = [[] for _ in variants]
     for repeat, (task, answers) in enumerate(_tasks(files, variants[0]["settings"])):
+        task = replace(task, labels_only=labels_only)
         order = np.random.default_rng([seed, repeat]).permutation(np.flatnonzero(task.labels != UNKNOWN))
         for variant, own in zip(progress(variants, f"Repeat {repeat}, values"), runs, strict=True):
             try:

@@ -40,6 +40,7 @@ class Task:
     test_graphs: dict[str, Any] = field(default_factory=dict)
     # Rates the fused scores of some rows of `train`, where accuracy is not what a grid should raise.
     merit: Callable[[Floats, Ints], float] | None = None
+    labels_only: bool = False  # scores and probabilities cost a pass over the items each
 
     @property
     def y(self) -> Any:
@@ -50,7 +51,7 @@ class Task:
 
 @dataclass(frozen=True)
 class Fused:
-    scores: Floats
+    scores: Floats | None
     labels: Ints
     probabilities: Floats | None = None
     seconds: float = np.nan
@@ -103,7 +104,7 @@ def _search(settings: MethodSettings, task: Task, threads: int) -> dict[str, Any
         total = 0.0
         for trial, answers, rows in trials:
             fused = _run(settings, options, trial, threads, False)
-            if task.merit:
+            if task.merit and fused.scores is not None:
                 total += task.merit(fused.scores[answers], rows) * len(rows)
             else:
                 total += (fused.labels[answers] == task.labels[rows]).sum()
@@ -118,14 +119,14 @@ def _trials(task: Task, learns: bool) -> Iterator[tuple[Task, Any, Ints]]:
     """Tasks within the training items: each with the answers that count, and their rows in `task.train`."""
     known = np.arange(len(task.labels)) if task.merit else np.flatnonzero(task.labels != UNKNOWN)
     if not learns:
-        yield replace(task, test=task.train, test_graphs=task.train_graphs), known, known
+        yield replace(task, test=task.train, test_graphs=task.train_graphs, labels_only=not task.merit), known, known
         return
     folds = stratified_folds(task.labels[known], N_FOLDS, np.random.default_rng(0))
     for fold in np.unique(folds):
         held_out = known[folds == fold]
         kept = np.setdiff1d(np.arange(len(task.labels)), held_out)
         train, test = (_rows(task.train, rows) for rows in (kept, held_out))
-        yield Task(train, task.labels[kept], test), slice(None), held_out
+        yield Task(train, task.labels[kept], test, labels_only=not task.merit), slice(None), held_out
 
 
 def _rows(items: Any, rows: Ints) -> Any:
@@ -163,7 +164,8 @@ def _run(
 
     labels, seconds = _timed(label, benchmark)
     iterations = float(np.mean(getattr(model, "n_iter_", np.nan)))
-    scores, probabilities = model.transform(task.test), model.predict_proba(task.test)
+    scores = None if task.labels_only else model.transform(task.test)
+    probabilities = None if task.labels_only else model.predict_proba(task.test)
     posts = POST_STRATEGIES if benchmark and model.get_params().get("post") in POST_STRATEGIES else ()
     by_post = {post: model.set_params(post=post).predict(task.test) for post in posts}
     return Fused(scores, labels, probabilities, seconds, tuning_seconds, iterations, chosen, by_post)

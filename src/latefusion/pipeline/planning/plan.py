@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from latefusion.errors import InputError, unknown_name
+from latefusion.evaluation.metrics import find_metric
 from latefusion.pipeline.datasets.table import describe
 from latefusion.pipeline.planning.method_settings import Row, resolve_method
 from latefusion.pipeline.planning.schema import checked, merged, shipped_config
@@ -139,11 +140,8 @@ class Plan:
         for method in settings.get("experiment_methods", []):
             if method not in methods:
                 raise InputError(unknown_name("method of this suite", method, methods))
-        if "metrics" in settings:
-            from latefusion.evaluation.metrics import find_metric  # it imports NumPy, which few plans need
-
-            for metric in settings["metrics"]:
-                find_metric(metric)
+        for metric in settings.get("metrics", []):
+            find_metric(metric)
         rows = [*methods, *fusion["methods"]]
         if "reference" in settings and settings["reference"] not in rows:
             raise InputError(f"{unknown_name('reference', settings['reference'], rows)} List it in methods.")
