@@ -123,8 +123,6 @@ suites:
     synthetic: { draws: 10 }
     scaling: small
     sensitivity: [digits]
-    published_solvers: [digits]
-    weak_views: { digits: [colour] }
     like_papers: []
     feature_fusion:
       methods:

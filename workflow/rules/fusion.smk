@@ -10,6 +10,7 @@ SWEPT = RESULTS / "{suite}/swept/{dataset}/{sweep}.npz"
 
 wildcard_constraints:
     sweep=r"[^/]+",
+    added=r"|\.[^/]+",
 
 
 rule fuse:
@@ -119,8 +120,6 @@ rule fuse_ensemble:
         LOGS / "fuse_ensemble/{suite}/{run}{added}.log",
     benchmark:
         BENCHMARKS / "fuse_ensemble/{suite}/{run}{added}.tsv"
-    wildcard_constraints:
-        added=r"|\.[^/]+",
     conda:
         ENVIRONMENT
     threads: 1

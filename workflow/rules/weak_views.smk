@@ -9,11 +9,11 @@ rule measure_weak_views:
     input:
         unpack(weak_view_inputs),
     output:
-        measurement=measurement("weak_views", "{dataset}"),
+        measurement=measurement("weak_views", "{dataset}{added}"),
     log:
-        LOGS / "measure_weak_views/{suite}/{dataset}.log",
+        LOGS / "measure_weak_views/{suite}/{dataset}{added}.log",
     benchmark:
-        BENCHMARKS / "measure_weak_views/{suite}/{dataset}.tsv"
+        BENCHMARKS / "measure_weak_views/{suite}/{dataset}{added}.tsv"
     conda:
         ENVIRONMENT
     threads: 1
@@ -21,7 +21,7 @@ rule measure_weak_views:
         mem_mb=megabytes(600, per_1000_items=12, per_input_gb=4000),
         runtime=minutes(5, per_1000_items=0.5, per_input_gb=150),
     params:
-        views=weak_views_of,
+        views=lambda wildcards: [] if wildcards.added else weak_views_of(wildcards),
         methods=score_methods,
         code=lambda wildcards: [
             method_code(settings, "pipeline.experiments.weak_views")

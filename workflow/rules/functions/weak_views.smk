@@ -6,8 +6,11 @@ def weak_views_of(wildcards):
 
 
 def score_methods(wildcards):
-    rows = {name: row.settings for name, row in suite_of(wildcards).methods.items()}
-    return {name: row for name, row in rows.items() if row["reads"] == "scores" and not row["needs_graphs"]}
+    """The library's methods share a job. Each of the user's has its own, named DATASET.METHOD."""
+    rows = suite_of(wildcards).methods
+    if name := wildcards.added.removeprefix("."):
+        return {name: named("method", name, rows, wildcards).settings}
+    return {name: row.settings for name, row in rows.items() if row.reads_only_scores and not row.from_user}
 
 
 def weak_view_inputs(wildcards):

@@ -45,7 +45,9 @@ def fuse_repeats(files: Any, settings: MethodSettings, *, threads: int) -> list[
     return runs
 
 
-def sweep_repeats(files: Any, variants: Sequence[Variant], *, seed: int, threads: int, labels_only: bool = False) -> list[list[Run]]:
+def sweep_repeats(
+    files: Any, variants: Sequence[Variant], *, seed: int, threads: int, labels_only: bool = False
+) -> list[list[Run]]:
     """Each variant's run on each split. `files` is as in `fuse_repeats`."""
     runs: list[list[Run]] = [[] for _ in variants]
     for repeat, (task, answers) in enumerate(_tasks(files, variants[0]["settings"])):

@@ -119,7 +119,11 @@ def _trials(task: Task, learns: bool) -> Iterator[tuple[Task, Any, Ints]]:
     """Tasks within the training items: each with the answers that count, and their rows in `task.train`."""
     known = np.arange(len(task.labels)) if task.merit else np.flatnonzero(task.labels != UNKNOWN)
     if not learns:
-        yield replace(task, test=task.train, test_graphs=task.train_graphs, labels_only=not task.merit), known, known
+        yield (
+            replace(task, test=task.train, test_graphs=task.train_graphs, labels_only=not task.merit),
+            known,
+            known,
+        )
         return
     folds = stratified_folds(task.labels[known], N_FOLDS, np.random.default_rng(0))
     for fold in np.unique(folds):

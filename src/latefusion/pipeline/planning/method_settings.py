@@ -63,6 +63,10 @@ class Row(NamedTuple):
     def learns(self) -> bool:
         return learns(self.settings)
 
+    @property
+    def reads_only_scores(self) -> bool:
+        return self.settings["reads"] == "scores" and not self.settings["needs_graphs"]
+
 
 def learns(settings: MethodSettings) -> bool:
     """Whether true labels reach the method's fit, or its choice from a grid."""

@@ -55,11 +55,12 @@ class Suite:
     @property
     def experiments(self) -> dict[str, list[str]]:
         """Each experiment that the suite runs, and the keys of its measurements."""
+        own = [f".{name}" for name, row in self.methods.items() if row.from_user and row.reads_only_scores]
         keys = {
             "accuracy": list(self.views),
             "true_labels": list(self.views) if self.label_sweeps else [],
             "sweep": [name for name in self.views if any(name in s.datasets for s in self.sweeps.values())],
-            "weak_views": list(self.weak_views),
+            "weak_views": [dataset + added for dataset in self.weak_views for added in ("", *own)],
             "feature_fusion": list(self.networks),
             "ensemble": self._keys("ensemble", list(self.ensembles)),
             "sensitivity": self.sensitivity,
@@ -82,9 +83,8 @@ class Suite:
             name
             for name, row in self.methods.items()
             if (row.from_user or name in picked)
+            and row.reads_only_scores
             and name not in PAPERS_ROWS[experiment]
-            and row.settings["class_name"]
-            and not row.settings["needs_graphs"]
         ]
         return [key for run in runs for key in (run, *(f"{run}.{method}" for method in added))]
 
