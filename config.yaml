@@ -123,6 +123,7 @@ suites:
     synthetic: { draws: 10 }
     scaling: small
     sensitivity: [digits]
+    published_solvers: [digits]
     like_papers: []
     feature_fusion:
       methods:
@@ -292,6 +293,28 @@ suites:
         dataset: flowers17
         views: [colour_gc, shape_gc, texture_gc, hsv, hog_published, sift_int, sift_bdy]
         like_papers: true
+
+  arena:
+    title: Public sets of crowd labels and models' predictions
+    notice: >-
+      These are development sets of auto and stacking: both were designed with their results in view, so they
+      may rank lower on other data.
+    caveats:
+      - Every method sees the votes on all items. Half of the labelled items are for training, and the rest are scored.
+      - All 15 sets hold bare labels, so the methods that need scores, features or graphs are left out.
+      - crowd__zc_all is the union of crowd__zc_in and crowd__zc_us, and the two crowd__cf sets share their items.
+    datasets:
+      [
+        crowd__adult, crowd__cf, crowd__cf_amt, crowd__product, crowd__sp, crowd__sp_amt, crowd__trec,
+        crowd__zc_all, crowd__zc_in, crowd__zc_us,
+        zoo__domain_drift, zoo__emotion, zoo__glue_cola, zoo__glue_mrpc, zoo__glue_sst2,
+      ]
+    methods: [vote, mean, hcmf, rcec, dawid_skene, bwa, ebcc, auto, weighting, greedy, stacking]
+    options:
+      rcec: { beta: 1 } # a grid would need true labels
+    reference: vote
+    repeats: 3
+    true_labels: [10, 25, 50, 100]
 
   # Needs a copy of CCV's feature files in data_dir, so it runs only when asked for.
   ccv:

@@ -58,7 +58,7 @@ def test_what_cannot_be_fetched_is_marked_and_a_later_run_fills_in_only_that(ser
     assert (
         table.loc[table["dataset"].isin(IMAGES), "accuracy"].min() > 80
     )  # each class has a colour of its own
-    assert "the official set has" in (tmp_path / "results/tiny/tables/accuracy.md").read_text()
+    assert "the official set has" in (tmp_path / "results/tiny/report.html").read_text()
     assert "rlf" in set(project.table("tiny", "map")["method"])
 
 

@@ -11,8 +11,7 @@ from latefusion.pipeline.planning.report_contents import contents_of
 from latefusion.pipeline.store import read_arrays
 
 MANUAL = ROOT / "docs" / "your-method.md"
-SUITES = Plan({}).suites
-CONTENTS = contents_of(SUITES["demo"].experiments)
+CONTENTS = contents_of(Plan({}).suites["demo"].experiments)
 METHODS = {"vote", "asf", "mkl", "rcec", "fwot", "lpboost", "weighting", "rlf", "grlf", "hcmf"}
 METHODS |= {"dawid_skene", "stacking", "auto"}
 
@@ -31,6 +30,7 @@ def mine(demo):
     blocks = dict(re.findall(r"```(python|yaml)\n(.*?)```", MANUAL.read_text(encoding="utf-8"), re.DOTALL))
     (demo.folder / "my_fusion.py").write_text(blocks["python"])
     project = Project(demo.folder, yaml.safe_load(blocks["yaml"]))
+    project.config["suites"]["mine"]["weak_views"] = {"digits": ["colour"]}
     project.first_output = project.run()
     return project
 
@@ -62,7 +62,17 @@ def test_a_repeats_file_is_written_and_can_be_asked_for_by_name(demo):
 
 def test_the_manuals_method_has_a_row_in_every_table_and_no_target_runs_only_its_suite(mine):
     assert "your own suites run: mine" in mine.first_output and not (mine.folder / "results/paper").exists()
-    for name in ("accuracy", "paired_tests", "timing", "sweep", "ensemble", "synthetic", "unbalanced", "map"):
+    for name in (
+        "accuracy",
+        "paired_tests",
+        "timing",
+        "sweep",
+        "ensemble",
+        "synthetic",
+        "unbalanced",
+        "map",
+        "weak_views",
+    ):
         assert "median" in set(mine.table("mine", name)["method"]), name
     table = mine.table("mine", "accuracy").set_index("method")
     assert table["accuracy"]["median"] > 90 and table["macro_f1"].min() > 50
@@ -105,15 +115,15 @@ def test_timing_has_each_solver_and_shows_tuning_apart(demo):
 
 def test_the_demo_has_evidence_for_nearly_every_claim(demo):
     claims = demo.table("demo", "claims").set_index("name")["verdict"]
-    assert set(claims) <= {"holds", "within noise", "does not hold", "not run"}
-    assert set(claims[claims == "not run"].index) == {"item_count", "weaker_beat_strongest"}
+    assert set(claims) <= {"holds", "mixed", "within noise", "does not hold", "not testable here", "not run"}
+    assert set(claims[claims == "not run"].index) == {"weaker_beat_strongest"}
 
 
-def test_the_report_needs_no_other_file_and_leads_with_the_verdicts(demo):
+def test_the_report_needs_no_other_file_and_leads_with_its_own_result(demo):
     page = (demo.folder / "results/demo/report.html").read_text(encoding="utf-8")
     assert all(link.startswith(("data:", "#")) for link in re.findall(r'(?:src|href)="([^"]*)', page))
-    assert page.count("<img") == sum(content.kind == "figures" for content in CONTENTS)
-    assert page.index('id="verdicts"') < page.index("<table") < page.index('id="provenance"')
+    assert page.count("<img") == sum(c.kind == "figures" and c.name != "ranks" for c in CONTENTS)
+    assert page.index("<table") < page.index('id="verdicts"') < page.index('id="provenance"')
 
 
 def test_snakemakes_own_report_has_the_captions(demo):

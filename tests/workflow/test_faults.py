@@ -134,8 +134,7 @@ def test_an_unreadable_image_stops_the_job_unless_every_view_may_skip_it(project
             "values"
         ]
         assert len(values) == 42 and np.isfinite(values).all()
-    for name in ("report.html", "tables/accuracy.md"):
-        assert "cassée.png" in (project.folder / "results/mine" / name).read_text(encoding="utf-8")
+    assert "cassée.png" in (project.folder / "results/mine/report.html").read_text(encoding="utf-8")
 
 
 def test_a_class_too_small_for_the_folds_is_named(project):

@@ -117,6 +117,12 @@ def test_a_new_matrix_reruns_no_other_view(project):
     assert work(project) == view("numbers", "c") | fused("numbers", "asf", "hcmf")
 
 
+def test_a_suites_own_cost_gets_scores_of_its_own_from_the_same_features(project):
+    project.config["suites"]["mine"]["svm"] = {"cost": [0.1, 1]}
+    cached = {name for name in work(project) if name.startswith("cache/")}
+    assert len(cached) == 4 and all(name.startswith("cache/scores_cost_0.1_1.0/") for name in cached)
+
+
 def test_a_new_dataset_runs_alone(project):
     project.config["suites"]["mine"]["datasets"].append("digits")
     project.config["suites"]["mine"]["views"]["digits"] = ["hog"]

@@ -37,11 +37,15 @@ def copy_repeats(path: Location, runs: Sequence[Run]) -> None:
     for older in folder.glob("*.npz"):
         older.unlink()
     for repeat, run in enumerate(runs):
-        write_arrays(folder / f"{repeat}.npz", "fused", **run)
+        _write_repeat(folder / f"{repeat}.npz", run)
 
 
 def unpack_repeat(path: Location, repeat: int, output: Location) -> None:
     (runs,) = read_runs(path)
     if repeat >= len(runs):
         raise InputError(f"{output}: the last repeat is {len(runs) - 1}. Raise the suite's repeats.")
-    write_arrays(output, "fused", **runs[repeat])
+    _write_repeat(output, runs[repeat])
+
+
+def _write_repeat(path: Location, run: Run) -> None:
+    write_arrays(path, "fused", **{name: run[name] for name in sorted(run)})
