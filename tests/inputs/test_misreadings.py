@@ -102,6 +102,19 @@ def test_a_random_and_a_constant_model_among_many_classes_are_no_long_table():
     assert not list(find_misreadings(parse(np.insert(votes, 0, 7, axis=1), check=False)))
 
 
+@pytest.mark.parametrize(
+    "votes",
+    [
+        np.insert(noisy_labels(300, (0.5,) * 3, 100)[0], [0, 0, 0], [1, 2, 3], axis=1),
+        noisy_labels(300, (0.9, 0.9, 0.1), 2)[0],
+        noisy_labels(400, (0.95, *[0.35] * 6), 4)[0],
+    ],
+    ids=["constant models", "swapped classes", "one expert"],
+)
+def test_spoiled_or_weak_models_do_not_hide_the_others_agreement(votes):
+    assert not list(find_misreadings(parse(votes, check=False)))
+
+
 @pytest.mark.parametrize("load", [load_breast_cancer, load_iris])
 def test_a_soft_voting_classifier_feeds_a_method(load):
     x, y = load(return_X_y=True)

@@ -20,6 +20,7 @@ SAMPLE_SCORES = 4_000
 FEWEST_ROWS = 6  # with fewer, even an exact pattern may be chance
 FEWEST_VOTES = 20
 FEWEST_SHARED_ITEMS = 50  # to judge agreement by
+MOST_PAIRED_MODELS = 100
 
 LONG_COLUMNS = ("task", "worker", "label")  # the defaults of `from_long`
 _FROM_LONG = "from_long(frame, item=..., model=..., label=...)"
@@ -203,7 +204,7 @@ def _agreement_signs(batch: Predictions, sample: Predictions) -> Iterator[Misrea
             f"this is read as {len(batch):,} items by {batch.n_models:,} models, but the votes agree along "
             "the axis of the items, and not that of the models",
         )
-    if n_shared >= FEWEST_SHARED_ITEMS and kappa < 3 * error:
+    if n_shared >= FEWEST_SHARED_ITEMS and kappa < 3 * error and not _some_agree(sample):
         yield Misreading("chance_agreement", "the models agree no more often than chance would have it")
 
 
@@ -215,6 +216,23 @@ def _agree_plainly(sample: Predictions) -> bool:
     voted = left != NO_VOTE
     gain = np.count_nonzero((left == right) & voted) - np.count_nonzero((left == right[::-1]) & voted)
     return bool(gain > 0.25 * left.size)
+
+
+def _some_agree(sample: Predictions) -> bool:
+    """Whether two models, or all pairs together, beat chance. Spoiled models must not hide the good ones."""
+    if sample.n_models > MOST_PAIRED_MODELS:
+        return False
+    votes, present = sample.votes, sample.present.astype(np.float64)
+    counts = np.array([np.bincount(own[own != NO_VOTE], minlength=sample.n_classes) for own in votes.T])
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    pairs = np.triu_indices(sample.n_models, 1)
+    chance, shared = (shares @ shares.T)[pairs], (present.T @ present)[pairs]
+    alike = ((votes[:, pairs[0]] == votes[:, pairs[1]]) & (votes[:, pairs[0]] != NO_VOTE)).sum(axis=0)
+    excess, variance = alike - shared * chance, shared * chance * (1 - chance)
+    luckiest = np.sqrt(2 * np.log(len(excess))) + 2  # standard errors that the best of so many pairs may get
+    return bool(
+        (excess > luckiest * np.sqrt(variance + 1)).any() or excess.sum() > 3 * np.sqrt(variance.sum() + 1)
+    )
 
 
 def _agreement(group: Ints, voted: Ints, n_classes: int) -> tuple[float, float, int]:
