@@ -137,6 +137,19 @@ def test_a_saved_model_counts_a_new_worker_and_a_new_label(form, tmp_path):
         Weighting().fit(from_long(crowd()[0]), crowd()[1]).predict(form(new))
 
 
+@pytest.mark.parametrize(
+    "name", [name for name, line in METHODS.items() if line.estimator.takes_sparse_votes]
+)
+def test_new_workers_count_and_count_alike(name):
+    frame, truth = crowd()
+    model = METHODS[name].build().fit(from_long(frame), truth)
+    new = {"task": [*"aaabbb"], "worker": [77, 78, 79, 80, 81, 82], "label": [2, 2, 0, 0, 2, 2]}
+    with pytest.warns(FusionWarning, match="typical"):
+        labels, confidence = model.predict_with_confidence(from_long(new))
+    assert labels.tolist() == [2, 2]
+    assert confidence[0] == pytest.approx(confidence[1])
+
+
 def test_true_labels_go_by_id_and_folds_can_be_cut():
     frame, truth = crowd()
     votes = from_long(frame)

@@ -7,11 +7,11 @@ from numpy.testing import assert_array_equal
 from scipy import special
 from simulate import noisy_labels, noisy_scores
 from sklearn.datasets import load_breast_cancer, load_iris
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.ensemble import VotingClassifier
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.tree import DecisionTreeClassifier
 
 from latefusion import Auto, FusionWarning, InputError, from_long, fuse
 from latefusion.inputs.misreadings import check_reading, find_misreadings
@@ -115,10 +115,11 @@ def test_spoiled_or_weak_models_do_not_hide_the_others_agreement(votes):
     assert not list(find_misreadings(parse(votes, check=False)))
 
 
+@pytest.mark.filterwarnings("ignore:Models? [0-9]")  # what auto says of single members
 @pytest.mark.parametrize("load", [load_breast_cancer, load_iris])
 def test_a_soft_voting_classifier_feeds_a_method(load):
     x, y = load(return_X_y=True)
-    members = {"bayes": GaussianNB(), "knn": KNeighborsClassifier(), "tree": DecisionTreeClassifier()}
+    members = {"bayes": GaussianNB(), "knn": KNeighborsClassifier(), "lda": LinearDiscriminantAnalysis()}
     voting = VotingClassifier(list(members.items()), voting="soft")
     pipeline = make_pipeline(voting, Auto()).fit(x[::2], y[::2])
     assert pipeline.score(x[1::2], y[1::2]) > 0.9

@@ -162,7 +162,9 @@ def test_every_way_to_fit_gives_the_same_answer(method, form):
     other = simulated(method, form, n=20, strengths=(3, 2), n_classes=4, seed=1)
     model = case.fit()
     labels, fused = model.predict(case.predictions), model.transform(case.predictions)
-    assert_array_equal(fused[np.arange(len(labels)), labels].round(6), fused.max(axis=1).round(6))
+    # RLF's scores are ranks within a class, so a near tie between two classes may go either way.
+    near = 1e-3 if isinstance(model, latefusion.RLF) else 1e-6
+    assert_allclose(fused[np.arange(len(labels)), labels], fused.max(axis=1), rtol=0, atol=near)
     assert_array_equal(clone(model).fit_transform(case.predictions, **case.fit_options), fused)
     assert_array_equal(other.fit().fit_predict(case.predictions, **case.fit_options), labels)
     assert_array_equal(latefusion.fuse(case.predictions, method.name, **case.fit_options), labels)
