@@ -6,7 +6,7 @@ from simulate import noisy_labels
 
 from latefusion.solvers.hcmf import cooccurrence, fixed_rank, gram, lrgeomcg
 from latefusion.solvers.hcmf.alm import shrink_columns
-from latefusion.solvers.hcmf.leading_vectors import clear_leading_vectors
+from latefusion.solvers.hcmf.leading_vectors import clear_leading_vectors, orthonormal
 
 
 def truncated(matrix, rank):
@@ -125,3 +125,10 @@ def test_the_quick_start_finds_the_leading_singular_vectors(n_items, accuracy, n
 def test_the_quick_start_declines_a_cut_between_equal_values():
     counts = np.diag(np.r_[np.full(30, 100), np.linspace(5, 20, 200)])
     assert leading_projector(counts, 25)[0] is None
+
+
+@pytest.mark.parametrize("shape", [(30, 5), (10_000, 50)], ids=["small", "large"])
+def test_orthonormal_columns_are_those_of_a_qr(shape):
+    columns = np.random.default_rng(0).standard_normal(shape)
+    expected, triangle = np.linalg.qr(columns)
+    np.testing.assert_allclose(orthonormal(columns), expected * np.sign(triangle.diagonal()), atol=1e-12)

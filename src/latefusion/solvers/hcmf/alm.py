@@ -62,7 +62,7 @@ def minimise_l21(data: Floats, rank_step: RankStep, schedule: Schedule) -> Solut
     steps at once, with the sum of their 1 / mu as its threshold.
     """
     # These are as large as the data, so each is allocated once. `dual` is Y times the threshold.
-    errors, previous, dual, shifted, work = (np.zeros_like(data) for _ in range(5))
+    errors, previous, dual, shifted, work = (np.zeros(data.shape, data.dtype) for _ in range(5))
     pace = _Pace(schedule, small=schedule.tol * float(np.linalg.norm(data)))
     for _ in progress(count(), "HCMF steps"):
         threshold = pace.threshold
@@ -105,9 +105,12 @@ class _Pace:
                 log(max(change, residual) / self.small) / decay + 1,
                 self.schedule.max_iter - self.n_iter,
             )
-        thresholds = np.cumsum(rho ** -np.arange(self.n_iter, self.n_iter + max(int(longest), 1.0))) / mu
-        self.stride = int((thresholds <= STRIDE_THRESHOLD / mu).sum())
-        self.threshold = float(thresholds[self.stride - 1])
+        self.stride, self.threshold = 1, rho**-self.n_iter / mu
+        while self.stride + 1 <= longest:
+            longer = self.threshold + rho ** -(self.n_iter + self.stride) / mu
+            if longer > STRIDE_THRESHOLD / mu:
+                break
+            self.stride, self.threshold = self.stride + 1, longer
         return False
 
 

@@ -35,7 +35,7 @@ def recovery_matrix(
     order = canonical_order(counts)
     squared_lengths = counts.diagonal()[order]
     scales = np.sqrt(squared_lengths.mean() / squared_lengths) if balance else np.ones(len(order))
-    products = counts.take(order, axis=0).take(order, axis=1).astype(np.float64)
+    products = counts[np.ix_(order, order)].astype(np.float64)
     if balance:
         products = products * scales * scales[:, None]
     root = gram.GramRoot(products)

@@ -21,6 +21,8 @@ MIXED_SPREAD = 1e3
 SORTED_SPREAD = 2e6
 MAX_DEGREE = 8
 MAX_FILTERS = 10
+# SciPy's triangular product halves the work, but its threads and NumPy's would fight over smaller ones.
+TRIANGULAR_CELLS = 500_000
 
 
 def leading_vectors(matrix: Floats, rank: int) -> Floats:
@@ -58,7 +60,12 @@ def orthonormal(columns: Floats) -> Floats:
     """Cholesky QR, which is accurate for columns that are far from dependent."""
     cholesky, invert = linalg.get_lapack_funcs(("potrf", "trtri"), (columns,))
     triangle, failed = cholesky((columns.T @ columns).T, overwrite_a=True)
-    return np.linalg.qr(columns).Q if failed else columns @ invert(triangle, overwrite_c=True)[0]
+    if failed:
+        return np.linalg.qr(columns).Q
+    inverse = invert(triangle, overwrite_c=True)[0]
+    if columns.size < TRIANGULAR_CELLS:
+        return columns @ inverse
+    return linalg.get_blas_funcs("trmm", (columns,))(1, inverse, columns.T, trans_a=True).T
 
 
 def _filtered_pairs(gram: Floats, rank: int, width: int, tol: float) -> tuple[Floats, Floats] | None:
