@@ -1,4 +1,4 @@
-"""LPBoost, RCEC and FWOT at CIFAR-100's shape, and against their published solvers on smaller problems."""
+"""LPBoost and RCEC against their published solvers. `rehearsal.py` has every method at full size."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -8,18 +8,16 @@ from typing import Any
 import numpy as np
 
 from benchmarks.measure import Row, main, peak_mb, ratio, timed
-from latefusion import FWOT, RCEC, LPBoost
+from latefusion import RCEC, LPBoost
 from latefusion.arrays import Array
 from latefusion.inputs.parsing import parse
 from latefusion.methods.common.decision import best_classes
 from latefusion.methods.common.post_strategies import post_process
-from latefusion.methods.rcec import PAPER_BETAS
 from latefusion.pipeline.experiments.published_baselines import lpboost_whole, rcec_multiplicative
 from tests.support import published_solvers
 from tests.support.simulate import noisy_scores
 
 SPEED_UP = 10
-LIMIT_SECONDS = 600
 
 
 def simulated(n_items: int, n_classes: int) -> tuple[Array, Array]:
@@ -73,32 +71,9 @@ def rcec_row() -> Row:
     )
 
 
-def full_size_row(model: Any, scores: Array, truth: Array) -> Row:
-    """Tune and fit once. Memory is traced in that same run, which can only add to the time."""
-    chosen: dict[str, float] = {}
-
-    def work() -> None:
-        chosen.update(model.tune(scores, truth))
-        model.set_params(**chosen).fit_predict(scores, truth)
-
-    megabytes, seconds = timed(lambda: peak_mb(work))
-    return Row(
-        f"{type(model).__name__}, tuned on the paper's grid: 10,000 items, 12 models, 100 classes",
-        "",
-        f"{seconds:.3g} s",
-        ", ".join(f"chose {name} = {value:g}" for name, value in chosen.items()),
-        megabytes,
-        f"under {LIMIT_SECONDS // 60} minutes",
-        seconds < LIMIT_SECONDS,
-    )
-
-
 def run(data_dir: Path | None, threads: int) -> Iterator[Row]:
     yield lpboost_row()
     yield rcec_row()
-    scores, truth = simulated(10_000, 100)
-    for model in (LPBoost(), RCEC(beta=PAPER_BETAS), FWOT()):
-        yield full_size_row(model, scores, truth)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""RLF against the poster's literal algorithm, what anchors lose, and the cost of 10,000 items."""
+"""RLF against the poster's literal algorithm, and what anchors lose."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -33,14 +33,6 @@ def run(data_dir: Path | None, threads: int) -> Iterator[Row]:
     scores, relevant, views = _simulated(1500, 3, 10)
     what = "GRLF with anchors, simulated, 1,500 items, 10 classes"
     yield _against_exact(what, GRLF, scores, relevant, features=views)
-
-    scores, relevant, views = _simulated(10_000, 4, 10)
-    for method, graphs in ((RLF, {}), (GRLF, {"features": views})):
-        work = partial(method().fit_transform, scores, **graphs)
-        fused, seconds = timed(work)
-        answers = f"MAP {mean_average_precision(relevant, fused):.4f}"
-        what = f"{method.__name__}, simulated, 10,000 items, 4 models, 10 classes"
-        yield Row(what, "", f"{seconds:.3g} s", answers, peak_mb(work), "", None)
 
 
 def _simulated(n_items: int, n_models: int, n_classes: int) -> tuple[Floats, Bools, list[Floats]]:

@@ -1,5 +1,6 @@
 """Ten million items, and a thousand classes."""
 
+import warnings
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -53,11 +54,22 @@ def many_classes(data_dir: Path | None) -> Row:
     return Row(what, "", f"{seconds:.3g} s", f"{(labels == truth).mean():.2%} right", peak, target, met)
 
 
+def few_items_a_class() -> Row:
+    votes = correlated_scores(3000, 4, 1461, 0.8, seed=0).argmax(axis=2)
+    fuse = partial(HCMF().fit_predict, votes)
+    with warnings.catch_warnings(action="ignore"):  # that a vote stands in
+        seconds, peak = timed(fuse)[1], peak_mb(fuse)
+    return Row(
+        "HCMF fit and predict on 3,000 items of 1,461 classes", "", f"{seconds:.2g} s", "", peak, "", None
+    )
+
+
 def run(data_dir: Path | None, threads: int) -> Iterator[Row]:
     votes = simulated_labels(10 * MILLION)
     for estimator in (HCMF, Auto):
         yield many_items(votes, estimator)
     yield many_classes(data_dir)
+    yield few_items_a_class()
 
 
 if __name__ == "__main__":

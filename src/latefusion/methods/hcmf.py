@@ -178,7 +178,7 @@ class HCMF(CountingMethod):
         rank, solved = n_classes if self.rank is None else int(self.rank), np.ones(len(columns), bool)
         rows = min(self.n_items_, len(columns))
         if self.rank is None and self._is_small() and rows * len(columns) * min(rank, rows) >= SLOW_WORK:
-            learned = trusted.any(axis=0)
+            learned = trusted.sum(axis=0) > 0
             rank, solved = int(learned.sum()), learned[columns % n_classes]
         if not rank:
             nothing = np.zeros((len(column_votes), 0))
@@ -219,7 +219,7 @@ class HCMF(CountingMethod):
         return indicator(self.votes_[:, self._readings()], self.layout_.n_classes, columns)
 
     def _is_small(self) -> bool:
-        return self.n_items_ < AMPLE_ITEMS * np.count_nonzero(self.class_votes_)
+        return self.n_items_ < AMPLE_ITEMS * int(np.count_nonzero(self.class_votes_))
 
     def _trusted(self, column_votes: Ints) -> Bools:
         """(m, C): the columns with enough votes to learn from. Warns of any that are used but doubted."""

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import count
 from math import exp, log
+from sys import float_info
 from typing import NamedTuple
 
 import numpy as np
@@ -99,13 +100,13 @@ class _Pace:
         if max(change, residual) <= self.small:
             return True
         longest = 1.0
-        if self.schedule.strides and falling and residual:
+        if self.schedule.strides and decay and residual:
             longest = min(
                 (STRIDE_RESIDUAL * self.small / residual) ** 0.5,
                 log(max(change, residual) / self.small) / decay + 1,
                 self.schedule.max_iter - self.n_iter,
             )
-        self.stride, self.threshold = 1, rho**-self.n_iter / mu
+        self.stride, self.threshold = 1, max(rho**-self.n_iter / mu, float_info.min)
         while self.stride + 1 <= longest:
             longer = self.threshold + rho ** -(self.n_iter + self.stride) / mu
             if longer > STRIDE_THRESHOLD / mu:

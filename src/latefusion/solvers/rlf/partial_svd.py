@@ -48,7 +48,7 @@ class SubspaceShrinker:
         """One step of subspace iteration: two factors of X V, the singular values and V, largest first."""
         if 2 * self.basis.shape[1] > len(self.basis):  # past half, the whole space is cheaper
             basis = np.eye(len(self.basis))
-            image = matrix * self.scale.T
+            image: Floats = matrix * self.scale.T
         else:
             image = matrix @ (self.basis * self.scale).astype(matrix.dtype)
             basis = lapack.dorgqr(*lapack.dgeqrf((image.T @ matrix).T * self.scale)[:2])[0]

@@ -64,7 +64,7 @@ def recover_order(
     weight = gamma / n_models * (2 if pairs.is_square else 1)
     damping = 0.0 if smoothing is None else weight * smoothing.norm
     small = schedule.tol * float(np.linalg.norm(pairs.wins - pairs.losses))
-    mu, sums, stride = schedule.mu, np.zeros(len(work)), 1
+    mu, stride, sums = schedule.mu, 1, _row_sums(left, right, pairs)
     for iteration in range(1, schedule.max_iter + 1):
         pull, target = target, pull
         multipliers.update(_product(left * -mu, right, pairs, work), mu, out=pull)

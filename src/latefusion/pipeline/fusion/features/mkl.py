@@ -109,7 +109,8 @@ class _WorkingSet:
     def __init__(self, features: Floats, widths: list[int], signs: Ints, cost: float) -> None:
         self.features, self.widths, self.signs, self.cost = features, widths, signs, cost
         self.cuts = np.cumsum(widths[:-1])
-        self.members, self.alpha = np.empty(0, np.intp), np.empty(0)
+        self.members: Ints = np.empty(0, np.intp)
+        self.alpha: Floats = np.empty(0)
         self.rows = np.empty((0, features.shape[1]))  # y_i x_i
         self.kernels: Floats | None = np.empty((len(widths), 0, 0))  # of the rows, while they are few
         groups = [np.flatnonzero(signs == sign) for sign in np.unique(signs)]
