@@ -55,6 +55,7 @@ def multilabel(arena: Path) -> Iterator[dict[str, object]]:
                 "method": method,
                 "MAP": average_precision_score(truth, chances),
                 "macro F1": f1_score(truth, chances > 0.5, average="macro"),
+                "micro F1": f1_score(truth, chances > 0.5, average="micro"),
                 "cells right": np.mean((chances > 0.5) == truth),
             }
 

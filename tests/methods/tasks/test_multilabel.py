@@ -31,6 +31,17 @@ def test_planted_tags_are_found_better_than_by_the_average_model(method):
     assert (answer == truth)[60:].mean() > ((logits > 0) == truth[:, None]).mean() + 0.04
 
 
+@pytest.mark.filterwarnings("ignore::latefusion.FusionWarning")
+@pytest.mark.parametrize("spoil", [lambda own: 1 - own, lambda own: own * 0 + 0.9])
+def test_a_spoiled_model_costs_auto_little_and_is_saved_as_such(spoil, tmp_path):
+    logits, truth = tagged(noise=(1.5, 1.5, 1.5, 1.5))
+    chances = expit(logits)
+    without = (fuse(chances[:, 1:], task="multilabel") == truth).mean()
+    chances[:, 0] = spoil(chances[:, 0])
+    make_estimator("auto", "multilabel").fit(chances).save(tmp_path / "model.npz")
+    assert (load(tmp_path / "model.npz").predict(chances) == truth).mean() > without - 0.01
+
+
 def test_a_class_that_no_model_gives_is_never_predicted():
     tags = tagged()[0] > 0
     tags[:, :, 1] = False

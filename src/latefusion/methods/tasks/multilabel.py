@@ -17,7 +17,9 @@ from latefusion.inputs.matching import conformed
 from latefusion.inputs.parsing import scores_by_class
 from latefusion.inputs.predictions import NO_VOTE, Layout, Predictions
 from latefusion.inputs.scores import are_probabilities, binary_scores, from_binary
+from latefusion.methods.auto import Auto
 from latefusion.methods.common.base import FusionMethod
+from latefusion.methods.tasks.tags import TagAuto
 from latefusion.methods.tasks.task_model import TaskModel
 
 NO_AND_YES = np.array([0, 1])
@@ -65,6 +67,8 @@ class Multilabel(TaskModel):
         return self.fit(predictions, y, **graphs).predict(predictions)
 
     def _unfitted_parts(self, layout: Layout) -> list[FusionMethod]:
+        if type(self.method) is Auto:
+            return [TagAuto(tol=self.method.tol, max_iter=self.method.max_iter) for _ in layout.classes]
         return [self._copy_of_method() for _ in layout.classes]
 
     def _read(self, predictions: Any, classes: Any) -> Predictions:
