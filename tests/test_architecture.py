@@ -13,7 +13,7 @@ from latefusion.errors import unknown_name
 PACKAGE = Path(latefusion.__file__).parent
 TREES = {path.relative_to(PACKAGE): ast.parse(path.read_bytes()) for path in PACKAGE.rglob("*.py")}
 # Each part may import those of an earlier layer, and itself. Any other loose module is in the first.
-LAYERS = {"inputs": 1, "solvers": 2, "methods": 3, "evaluation": 4, "io": 4, "api": 5, "classifier": 6}
+LAYERS = {"inputs": 1, "solvers": 2, "methods": 3, "evaluation": 4, "io": 4, "api": 5}
 LAYERS |= {"pipeline": 7, "cli": 8, "__main__": 9, "__init__": 9}
 
 

@@ -167,3 +167,22 @@ def test_replacing_a_users_image_reruns_what_came_from_it(project):
         planned = work(project)
     assert view("photos", "colour") | view("photos", "tiny.pool") <= planned
     assert all("photos" in name for name in planned)
+
+
+def test_features_can_be_kept_across_an_upgrade(project):
+    """Last in the file, because it leaves the project upgraded."""
+    costly = ("cache/trained", "cache/extracted", "cache/features/photos")
+    before = {
+        path: path.read_bytes()
+        for name in costly
+        for path in (project.folder / "results" / name).rglob("*.npz")
+    }
+    with (project.root / "src/latefusion/pipeline/manifest.py").open("a") as file:
+        file.write("UPGRADED = True\n")
+    assert "cache/features/photos/tiny.pool.npz" in project.planned("mine")
+    assert "Add --touch" in project.run("keep_features", succeeds=False)
+    project.run("--touch", "keep_features")
+    planned = project.planned("mine")
+    assert not any(name.startswith(costly) for name in planned)
+    assert {"cache/features/numbers/a.npz", "cache/scores/photos/colour/0.npz"} <= planned
+    assert before and all(path.read_bytes() == content for path, content in before.items())

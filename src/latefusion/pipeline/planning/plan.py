@@ -14,7 +14,7 @@ from latefusion.pipeline.planning.suite import PAPERS_ROWS, Settings, Suite
 from latefusion.pipeline.planning.sweeps import label_sweeps, option_sweeps
 from latefusion.pipeline.shipped import ROOT
 
-RESERVED_SUITE_NAMES = ("all", "own_suites", "cache", "publish", "published")
+RESERVED_SUITE_NAMES = ("all", "own_suites", "keep_features", "cache", "publish", "published")
 VIEW_NAME = re.compile(r"[\w][\w.-]*")
 
 
