@@ -31,7 +31,8 @@ OLDER_SETS = {
 RIVALS = {"Dawid-Skene": DawidSkene, "BWA": BWA, "EBCC": EBCC}
 MOST_CLASSES = {"EBCC": 30}  # with more it takes many minutes
 LABEL_TARGETS = {50: 83.5, 200: 84.8}
-DRAWS, BINS = 5, 15
+DRAWS = {50: 20, 200: 5}  # the fewer the labels, the more a draw's luck matters
+BINS = 15
 HEDGES = [Hedge(plain, bold, bold) for plain, bold in product((0, 1 / 4, 1 / 2), (0, 1 / 3, 1 / 2, 2 / 3, 1))]
 
 
@@ -70,7 +71,7 @@ def with_labels(data: PredictionSet) -> dict[str, float]:
     found = {}
     for method, count in product((Greedy, Stacking), LABEL_TARGETS):
         scores = []
-        for seed in range(DRAWS if len(items) > max(LABEL_TARGETS) else 0):
+        for seed in range(DRAWS[count] if len(items) > max(LABEL_TARGETS) else 0):
             known, rest = np.split(np.random.default_rng(seed).permutation(items), [count])
             y = np.full(len(batch), np.nan)
             y[known] = data.truth[known]
@@ -133,8 +134,8 @@ def tabulate(found: dict[str, dict[str, float]]) -> pd.DataFrame:
     return pd.DataFrame(list(found.values()), index=list(found))
 
 
-def print_table(table: pd.DataFrame, decimals: int) -> None:
-    print("| Set | " + " | ".join(table.columns) + " |\n|---" + "|--:" * len(table.columns) + "|")
+def print_table(table: pd.DataFrame, decimals: int, title: str = "Set") -> None:
+    print(f"| {title} | " + " | ".join(table.columns) + " |\n|---" + "|--:" * len(table.columns) + "|")
     for name, values in table.iterrows():
         cells = ("" if np.isnan(value) else f"{value:.{decimals}f}" for value in values)
         print(f"| {name} | " + " | ".join(cells) + " |")
@@ -148,7 +149,7 @@ def run(data_dir: Path | None) -> list[Row]:
         return [Row("The arena", "", "not run: --data-dir lacks arena/ or predictions/", "", None, "", None)]
     table = tabulate({name: without_labels(data) | with_labels(data) for name, data in arena.items()})
     print_table(pd.concat([table, table.mean().to_frame("Mean").T]), 1)
-    print_table(left_out := with_families_left_out(arena, table), 2)
+    print_table(left_out := with_families_left_out(arena, table), 2, "Family")
     print_table(on_older := tabulate({name: without_labels(data) for name, data in older.items()}), 2)
     return [*arena_rows(table, left_out), *older_rows(on_older)]
 

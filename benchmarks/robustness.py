@@ -109,7 +109,7 @@ SPOILINGS: dict[str, tuple[str, bool, Callable[[Array], Array]]] = {
         False,
         lambda p: without_class(p) / (without_class(p).sum(2, keepdims=True) + 1e-30),
     ),
-    "and another always say class 0": (
+    "and a second one always say class 0": (
         "cifar100_cnn4",
         True,
         lambda p: np.eye(100)[np.zeros((len(p), 2), int)],

@@ -199,6 +199,12 @@ def test_labelling_rules_that_each_give_one_class_beat_their_vote():
     assert accuracy(votes, truth) > accuracy(votes, truth, MajorityVote) + 2
 
 
+def test_with_few_disputed_items_the_answer_stays_at_the_mean():
+    chances = softmax(3 * simulated("scores", n=300, strengths=(4.5, 4.5, 5, 5))[0], axis=2)
+    assert 0 < (np.ptp(chances.argmax(axis=2), axis=1) > 0).sum() < 8
+    assert_allclose(Auto().fit_transform(chances), Mean().fit_transform(chances), atol=0.03)
+
+
 def test_votes_that_share_errors_are_hedged_and_independent_ones_are_not():
     independent, _ = simulated("labels", strengths=(1.5,) * 6)
     camps = joined(*(simulated("scores", strengths=(1.5,) * 4, shared=shared)[0] for shared in (0, 0.7)))

@@ -9,7 +9,7 @@ from simulate import noisy_labels, noisy_scores
 
 from latefusion import Auto, FusionWarning, Stacking
 
-pytestmark = pytest.mark.filterwarnings("error", "ignore:The models agree no more often")
+pytestmark = pytest.mark.filterwarnings("error")
 
 N_ITEMS = 1200
 
@@ -117,6 +117,13 @@ def test_the_exact_zeros_of_forests_and_neighbours_are_harmless_and_no_defect(n_
     given, chances, truth = panel(1)
     given[:, 0] = np.random.default_rng(0).multinomial(n_trees, chances) / n_trees
     assert accuracy(given, truth) > accuracy(given[:, 1:], truth)
+
+
+def test_every_model_s_logarithms_clipped_give_their_probabilities_answer():
+    chances, _, truth = panel(1)
+    chances = rescaled((chances * (chances > 0.003)).reshape(-1, 20)).reshape(chances.shape)
+    with pytest.warns(FusionWarning, match="and Model 3 give clipped"):
+        assert accuracy(logs(chances, -1e4), truth) > accuracy(chances, truth) - 0.3
 
 
 def test_stacking_names_the_spoiled_model_too():

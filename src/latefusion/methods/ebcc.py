@@ -84,7 +84,7 @@ class EBCC(FusionMethod):
             batch, self.n_subtypes, self.n_starts, self.random_state, tol=self.tol, max_iter=self.max_iter
         )
         self.log_rates_, self.log_prior_ = fit.log_rates, fit.log_prior
-        self.bound_, self.n_iter_ = float(fit.bound), fit.n_iter
+        self.bound_, self.n_iter_ = fit.bound, fit.n_iter
         warn_unless_converged(fit.converged, "ebcc", self.max_iter)
 
     def _fuse(self, chunk: Predictions) -> Floats:

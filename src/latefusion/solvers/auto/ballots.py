@@ -58,7 +58,7 @@ class Ballots:
 
     @cached_property
     def model_votes(self) -> Floats:
-        return np.bincount(self.model, self.vote_repeats, self.n_models)
+        return np.bincount(self.model, self.vote_repeats, self.n_models).astype(np.float64)
 
     @cached_property
     def presence(self) -> Any:
@@ -105,7 +105,7 @@ class Ballots:
 
     def class_sizes(self, posterior: Floats) -> Floats:
         sizes = np.bincount(self.candidate_class, posterior * self.candidate_repeats, self.n_classes)
-        return sizes[: self.n_classes]
+        return sizes[: self.n_classes].astype(np.float64)
 
     def chances(self, prior: Floats) -> Floats:
         """Each candidate's probability under the classes' `prior`."""
@@ -153,7 +153,7 @@ def distinct_patterns(batch: Predictions) -> tuple[Predictions, Floats]:
     as_bytes = votes.view(np.dtype((np.void, votes.itemsize * batch.n_models))).ravel()
     patterns, counts = np.unique(as_bytes, return_counts=True)
     distinct = Predictions(batch.layout, patterns.view(votes.dtype).reshape(len(patterns), -1))
-    voted = distinct.present.any(axis=1)
+    voted = np.flatnonzero(distinct.item_votes())
     return distinct[voted], counts[voted].astype(np.float64)
 
 

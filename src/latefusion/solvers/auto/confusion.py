@@ -96,7 +96,7 @@ def _full_rounds(batch: Predictions) -> Round:
                 posterior = patterns[rows].tally() / patterns[rows].item_votes()[:, None]
             else:
                 posterior = indicator @ table.reshape(-1, n_classes) + log_prior
-                likelihood += repeats[rows] @ normalise(posterior)
+                likelihood += float(repeats[rows] @ normalise(posterior))
             sizes += repeats[rows] @ posterior
             posterior *= repeats[rows, None]
             counts += indicator.T @ posterior

@@ -8,15 +8,17 @@ import numpy as np
 from latefusion.inputs.predictions import Predictions
 from latefusion.solvers.auto.hedging import BlendFit, Hedge
 from latefusion.solvers.auto.released import ReleasedScorePool, ReleasedVotePool
-from latefusion.solvers.auto.score_blend import ScoreBlend, fit_score_blend
+from latefusion.solvers.auto.score_blend import ScoreBlend
+from latefusion.solvers.auto.score_fit import fit_score_blend
 from latefusion.solvers.auto.score_reading import Reading
-from latefusion.solvers.auto.vote_blend import VoteBlend, fit_vote_blend
+from latefusion.solvers.auto.vote_blend import VoteBlend
+from latefusion.solvers.auto.vote_fit import fit_vote_blend
 
 TOL = 5e-4
 MAX_ITER = 300
 HEDGE = Hedge()
 MAX_SCORED_MODELS = 1000  # past this only votes are read, since an item with gaps costs m^2
-SAVED_KINDS = {
+SAVED_KINDS: dict[str, Any] = {
     "vote blend": VoteBlend,
     "score blend": ScoreBlend,
     "reading": Reading,
@@ -42,7 +44,7 @@ def to_state(part: Any) -> Any:
     for kind, form in SAVED_KINDS.items():
         if isinstance(part, form):
             return {"kind": kind} | {
-                field.name: to_state(getattr(part, field.name)) for field in fields(part)
+                field.name: to_state(getattr(part, field.name)) for field in fields(form)
             }
     return part
 

@@ -59,7 +59,7 @@ def _prior_variance(design: Any, least: float, chances: Floats, truth: Ints) -> 
     by_chance = _gather(squares, residuals * residuals)
     excess = (_gather(design, residuals) ** 2 - by_chance).sum() - 2 * np.sqrt(2 * (by_chance**2).sum())
     curvature = _gather(squares, chances * (1 - chances))
-    in_use = max(np.count_nonzero(curvature), 1)
+    in_use = max(int(np.count_nonzero(curvature)), 1)
     return float(np.clip(excess / ((curvature**2).sum() + 1), least / in_use, 1))
 
 

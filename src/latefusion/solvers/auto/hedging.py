@@ -15,6 +15,7 @@ from latefusion.arrays import Floats
 # taking errors to be twice as large as they look against it.
 PRIOR_VOTES = 15.0
 PRIOR_DOUBT = 2.0
+IDLE = 0.1  # a model whose standing is below this knows next to nothing
 LEAST_SAY = 1e-3  # a model that is set aside still decides where nobody else votes
 LEAST_CHANCE = 1e-6  # true labels can still overturn an answer that leaves a class this much
 ONE_HOT_HEIGHT = 3.0  # a vote as a feature: about the lead of a good model's best class in standard scores

@@ -38,7 +38,7 @@ def vote_keys(batch: Predictions, repeats: Floats) -> Floats:
     cell = np.unique(model * np.int64(batch.n_classes) + voted, return_inverse=True)[1]
     counts = (np.bincount(part, repeats[item])[part] for part in (cell, model, voted))
     scrambles = pd.util.hash_pandas_object(pd.DataFrame(dict(enumerate(counts))), index=False).to_numpy()
-    return np.bincount(item, scrambles >> np.uint64(40), len(batch))
+    return np.bincount(item, scrambles >> np.uint64(40), len(batch)).astype(np.float64)
 
 
 def _spaced(size: int, total: int) -> Ints:

@@ -1,30 +1,18 @@
-"""`auto` on scores: a weighted mean of probabilities, hedged with a sum of calibrated evidence."""
+"""`auto`'s answer on scores: a weighted mean of probabilities, hedged with a sum of calibrated evidence."""
 
-from dataclasses import dataclass, replace
-from functools import cache
+from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtr, ndtri
 
-from latefusion.arrays import Bools, Floats, Ints
+from latefusion.arrays import Bools, Floats
 from latefusion.inputs.predictions import Predictions
-from latefusion.solvers.auto.correlations import ScoreCorrelations, item_shares, likeness, novel_shares
-from latefusion.solvers.auto.hedging import LEAST_CHANCE, LEAST_SAY, BlendFit, Hedge, precisions, standing
+from latefusion.solvers.auto.calibration import sharpened
+from latefusion.solvers.auto.correlations import item_shares, likeness
+from latefusion.solvers.auto.hedging import (
+    LEAST_CHANCE,
+)
 from latefusion.solvers.auto.probabilities import as_probabilities
-from latefusion.solvers.auto.sampling import even_sample
-from latefusion.solvers.auto.score_reading import FEWEST_MISSES, Reading, read_models, standard_logs
-
-# The prior on a slope: typical of a classifier's standard scores, and worth a few items.
-USUAL_SLOPE = 2.0
-SLOPE_STIFFNESS = 2.0
-# A model's own confidence is worth heeding, but only within this factor of the median model's.
-LOUDEST = 1.5
-BRASH = 5.0  # a model whose best class leads by this many times the median model's lead gives mere votes
-# The rounds climb no single likelihood, so noisy correlations can make them circle. Later steps shrink.
-UNDAMPED_ROUNDS = 15
-# Scores are sharpened if the models claim less than TIMID of the confidence that their agreement shows, or
-# their mean less than FLAT. Models below FLAT give margins or the like, which say nothing of classes' sizes.
-TIMID, FLAT = 0.9, 0.55
+from latefusion.solvers.auto.score_reading import Reading, standard_logs
 
 
 @dataclass(frozen=True)
@@ -53,12 +41,12 @@ class ScoreBlend:
     def _answer(self, chunk: Predictions) -> tuple[Floats, Floats]:
         chances, present = self.reading.probabilities(chunk), chunk.present
         logs = standard_logs(chances, self.spreads)[0]
-        cautious = _sharpened(self.mean(chances, present, self.weights), self.sharpness)
+        cautious = sharpened(self.mean(chances, present, self.weights), self.sharpness)
         bold = as_probabilities(self.evidence(logs, present) + self.bias)
         return cautious + self.bold * (bold - cautious), logs
 
     def mean(self, chances: Floats, present: Bools, weights: Floats) -> Floats:
-        mean = _weighted_sum(weights / self.copies(present), chances) + 1e-30
+        mean = weighted_sum(weights / self.copies(present), chances) + 1e-30
         return mean / (mean @ np.ones(mean.shape[1]))[:, None]
 
     def copies(self, present: Bools) -> Floats:
@@ -66,199 +54,12 @@ class ScoreBlend:
         return np.maximum(present @ likeness(self.correlations), 1)
 
     def evidence(self, logs: Floats, present: Bools) -> Floats:
-        return _weighted_sum(self.item_shares(present) * self.slopes, logs)
+        return weighted_sum(self.item_shares(present) * self.slopes, logs)
 
     def item_shares(self, present: Bools) -> Floats:
         return item_shares(self.correlations, self.strengths, self.shares, present)
 
 
-def fit_score_blend(batch: Predictions, hedge: Hedge, *, tol: float, max_iter: int) -> BlendFit | None:
-    """None if the scores hold nothing but the votes."""
-    sample = _sample(batch)
-    reading, found = read_models(sample)
-    voting = sample.present.any(axis=0)
-    if (found["labels"] | found["constant"] | ~voting).all():
-        return None
-    coarse = found["labels"] | found["rounded"]
-    panel = _Panel(sample, reading, voting & ~found["constant"], coarse)
-    found["inverted"] = panel.first_weights < 0
-    if found["inverted"].any():
-        reading = replace(reading, scales=np.copysign(reading.scales, panel.first_weights))
-        panel = _Panel(sample, reading, panel.counted, coarse)
-    fit, idle = panel.fit(hedge, tol, max_iter)
-    if (idle & panel.counted).any():
-        found["constant"] |= idle
-        fit, _ = _Panel(sample, reading, panel.counted & ~idle, coarse).fit(hedge, tol, max_iter)
-    return replace(fit, defects={kind: np.flatnonzero(models) for kind, models in found.items()})
-
-
-class _Panel:
-    """The scores of a fit, and what is known about the `counted` models before anyone is trusted."""
-
-    def __init__(self, sample: Predictions, reading: Reading, counted: Bools, coarse: Bools) -> None:
-        self.sample, self.reading, self.counted = sample, reading, counted
-        self.present, self.n_votes = sample.present, sample.present.sum(axis=0)
-        self.chances = chances = reading.probabilities(sample)
-        self.logs, self.spreads = standard_logs(chances)
-        self.correlations = ScoreCorrelations(self.logs, self.present)
-        self.first_weights = self.correlations.first_weights(counted)
-        self.votes = chances.argmax(axis=2).T
-        self.totals = np.ones(len(sample)) @ chances
-        self.squares = np.einsum("mic,mic->m", chances, chances)
-
-        n_votes = np.maximum(self.n_votes, 1)
-        second, best = np.partition(chances, -2, axis=2)[..., -2:].sum(axis=1).T
-        leads = _relative((best - second) / n_votes, counted)
-        loudness = _relative(np.sqrt(np.maximum(self.squares / n_votes - 1 / sample.n_classes, 0)), counted)
-        # A model that is always sure would turn the consensus into its own votes, and then look perfect.
-        brash = counted & (coarse | (leads > BRASH))
-        self.heard = ~brash if 2 * brash.sum() < counted.sum() else np.ones_like(brash)
-        self.volumes = np.clip(loudness, 1 / LOUDEST, LOUDEST) / loudness
-        self.volumes[~self.heard] = 1 / leads[~self.heard]
-        self.volumes[~counted] = LEAST_SAY / np.maximum(loudness[~counted], 1)
-
-        self.is_timid, self.is_flat = self._timidity(best)
-
-    def _timidity(self, best: Floats) -> tuple[bool, bool]:
-        """Whether the scores need sharpening, and are flat. `best` sums each model's top chances."""
-        own, n_classes = self.counted & self.heard, self.sample.n_classes
-        mean = np.tensordot(self.volumes * own, self.chances, 1)
-        leads = mean.max(axis=1) - mean.mean(axis=1)
-        agreed = ((self.votes == mean.argmax(axis=1)[:, None]) & self.present)[:, own].sum()
-        # Confidence over agreement, both beyond chance: of the models one by one, and of their mean.
-        agreed = max(agreed - self.n_votes[own].sum() / n_classes, 1e-9)
-        claim = (self.volumes * own) @ (best - self.n_votes / n_classes) / agreed
-        return bool(claim < TIMID or leads.sum() / agreed < FLAT), bool(claim < FLAT)
-
-    def fit(self, hedge: Hedge, tol: float, max_iter: int) -> tuple[BlendFit, Bools]:
-        """The fit, and the models that it found to give one class to no purpose."""
-        present, (n_models, n_items, n_classes) = self.present, self.chances.shape
-        first_weights = np.abs(self.first_weights) * self.heard * present
-        first_weights *= 1.5 * USUAL_SLOPE / (first_weights.sum(axis=1, keepdims=True) + 1e-30)
-        consensus = as_probabilities(_weighted_sum(first_weights, self.logs))
-        slopes, bias, sharpness = np.full(n_models, USUAL_SLOPE), np.zeros(n_classes), 1.0
-        n_iter, converged = 0, False
-        while n_iter < max_iter and not converged:
-            n_iter += 1
-            slopes = np.array(
-                [_next_slope(consensus, *model) for model in zip(self.logs, slopes, strict=True)]
-            )
-            standings, weights = self._weights(consensus)
-            strengths = np.interp(self._accuracies(consensus, self.votes), *_accuracy_curve(n_classes)) + 1e-3
-            shared = self.correlations.of_errors(consensus)
-            shares = novel_shares(shared, strengths, self.heard & self.counted)
-            blend = ScoreBlend(
-                self.reading, weights, sharpness, self.spreads, slopes * standings * self.heard, bias,
-                strengths, shared, shares, hedge.bold_on_scores,
-            )  # fmt: skip
-
-            evidence = blend.evidence(self.logs, present)
-            bold = as_probabilities(evidence + bias)
-            cautious = blend.mean(self.chances, present, weights * self.heard)
-            plain = blend.mean(self.chances, present, self.volumes * standings * self.heard)
-            sizes = cautious.sum(axis=0)
-            if self.is_timid:
-                sharpness = _next_sharpness(bold, cautious, sharpness)
-                cautious, plain = _sharpened(cautious, sharpness), _sharpened(plain, sharpness)
-            # Adding up logarithms counts the classes' sizes many times over, so the mean sets them.
-            # Sharpening would shrink a rare positive class, whose size is worth having unless it is flat.
-            if n_classes > 2 or self.is_flat:
-                sizes = cautious.sum(axis=0)
-            bias = bias + np.log((sizes + 1) / (bold.sum(axis=0) + 1))
-            posterior = cautious + hedge.bold_on_scores * (as_probabilities(evidence + bias) - cautious)
-            step = (posterior + hedge.plain * (plain - posterior) - consensus) * min(
-                1, UNDAMPED_ROUNDS / n_iter
-            )
-            consensus += step
-            converged = np.abs(step).sum() / 2 < tol * n_items
-
-        shares = novel_shares(shared, strengths, self.counted)
-        blend = replace(blend, sharpness=sharpness, slopes=slopes * standings, bias=bias, shares=shares)
-        accuracies = self._accuracies(posterior, self.sample.votes)
-        one_sided = np.where(present, self.votes, n_classes).min(axis=0) == (self.votes * present).max(axis=0)
-        idle = one_sided & (standings < 0.1) & (self.n_votes * (1 - accuracies) >= FEWEST_MISSES)
-        return BlendFit(blend, accuracies, self._say(blend), n_iter, converged), idle
-
-    def _accuracies(self, consensus: Floats, votes: Ints) -> Floats:
-        hits = (np.take_along_axis(consensus, votes, axis=1) * self.present).sum(axis=0)
-        return (hits + 1 / consensus.shape[1]) / (self.n_votes + 1)
-
-    def _weights(self, consensus: Floats) -> tuple[Floats, Floats]:
-        """Each model's standing, by its squared correlation with the consensus, and its weight."""
-        n_votes, volumes = np.maximum(self.n_votes, 1), self.volumes
-        products = self.chances.reshape(len(n_votes), -1) @ consensus.ravel()
-        squares = np.einsum("ic,ic->i", consensus, consensus) @ self.present
-        totals = self.present.T @ consensus
-        covariances = products - (totals * self.totals).sum(axis=1) / n_votes
-        variances = (squares - (totals**2).sum(axis=1) / n_votes) * (
-            self.squares - (self.totals**2).sum(axis=1) / n_votes
-        )
-        skills = np.minimum(np.maximum(covariances, 0) ** 2 / np.maximum(variances, 1e-24), 1) * self.counted
-        standings = standing(skills, self.n_votes * self.counted)
-        # Half the squared distance to the consensus, once a model's volume is set. Rows sum to one.
-        level = self.n_votes / consensus.shape[1]
-        errors = (
-            volumes**2 * (self.squares - level) - 2 * volumes * (products - level) + squares - level
-        ) / 2
-        usual_error = standings @ errors / (standings @ n_votes)
-        weights = volumes * standings * precisions(errors, self.n_votes, usual_error)
-        # A bare vote is as loud when it is a guess, so it counts only as far as its skill goes.
-        return standings, np.where(
-            self.heard, weights, weights * np.minimum(skills / (skills[self.heard].max() + 1e-12), 1)
-        )
-
-    def _say(self, blend: ScoreBlend) -> Floats:
-        in_mean = (self.present / blend.copies(self.present)).sum(axis=0) * blend.weights / self.volumes
-        in_evidence = (blend.item_shares(self.present) * self.present).sum(axis=0) * (blend.slopes + 1e-12)
-        return blend.bold * in_evidence / in_evidence.sum() + (1 - blend.bold) * in_mean / in_mean.sum()
-
-
-def _sample(batch: Predictions) -> Predictions:
-    """Items with a vote. 400,000 scores are ample, but wide items get 1,000 if 64 MB will hold them."""
-    cells = batch.n_models * batch.n_classes
-    size = max(400_000 // cells, min(1000, (1 << 23) // cells), 20)
-    sample = even_sample(batch, size * len(batch) // np.count_nonzero(batch.item_votes()))
-    return sample[sample.present.any(axis=1)]
-
-
-def _relative(sizes: Floats, counted: Bools) -> Floats:
-    """Each model's size over the median one's."""
-    logs = np.log(np.maximum(sizes, 1e-12))
-    return np.exp(logs - np.median(logs[counted]))
-
-
-def _weighted_sum(weights: Floats, by_model: Floats) -> Floats:
+def weighted_sum(weights: Floats, by_model: Floats) -> Floats:
     """(n, C) from (n, m) and (m, n, C)."""
     return (weights[:, None] @ by_model.swapaxes(0, 1))[:, 0]
-
-
-def _sharpened(chances: Floats, power: float) -> Floats:
-    return chances if power == 1 else as_probabilities(power * np.log(chances))
-
-
-def _next_sharpness(target: Floats, chances: Floats, power: float) -> float:
-    """Towards the power of `chances`, at least 1, that best predicts `target`."""
-    logs = np.log(chances)
-    logs -= logs.max(axis=1, keepdims=True)
-    if power == 1:  # start from the scale of the logarithms, which may be tiny
-        power = max(1, -1 / min(logs.mean(), -1e-9))
-    return max(1, power * _next_slope(target, power * logs, 1, 1))
-
-
-def _next_slope(target: Floats, scores: Floats, slope: float, usual: float = USUAL_SLOPE) -> float:
-    """A Newton step towards the slope, at least 0, at which softmax(slope x scores) best fits `target`."""
-    chances = as_probabilities(slope * scores)
-    chances *= scores
-    means = chances @ np.ones(scores.shape[1])
-    curvature = np.vdot(chances, scores) - means @ means + SLOPE_STIFFNESS
-    gradient = np.vdot(target, scores) - means.sum() + SLOPE_STIFFNESS * (usual - slope)
-    reach = 0.5 * slope + 0.3
-    return max(float(slope + np.clip(gradient / curvature, -reach, reach)), 0)
-
-
-@cache
-def _accuracy_curve(n_classes: int) -> tuple[Floats, Floats]:
-    """Accuracies, and the lead of the true class that gives each when scores have unit normal noise."""
-    leads = np.linspace(0, 8, 81)
-    noise = ndtri((np.arange(200) + 0.5) / 200)
-    return (ndtr(noise + leads[:, None]) ** (n_classes - 1)).mean(axis=1), leads

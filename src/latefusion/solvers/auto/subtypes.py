@@ -85,7 +85,7 @@ def _climb(
     )
     typical = _expected_logs(row_prior + counts.mean(axis=0, keepdims=True))
     return SubtypeFit(
-        np.concatenate([log_rates, typical]), log_prior, evidence - divergence, n_iter, converged
+        np.concatenate([log_rates, typical]), log_prior, float(evidence - divergence), n_iter, converged
     )
 
 

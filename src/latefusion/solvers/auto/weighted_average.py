@@ -41,7 +41,7 @@ def fit_precisions(
     models = cells // (n_classes + 1)
 
     def errors(scores: Floats) -> Floats:
-        return np.bincount(cell_of_pair, repeats * (scores[candidates] - backed) ** 2)
+        return np.bincount(cell_of_pair, repeats * (scores[candidates] - backed) ** 2).astype(np.float64)
 
     scores = ballots.vote_shares()
     usual_error = errors(scores).sum() / (n_votes.sum() * n_classes)
