@@ -12,7 +12,6 @@ from typing import Any
 
 from latefusion.errors import InputError
 from latefusion.progress import log as progress_log
-from latefusion.progress import progress as progress
 
 FAILED = "FAILED: "  # starts the last entry of a failed job's log
 PROGRESS = "Progress: "

@@ -72,8 +72,8 @@ def test_naming_every_dataset_is_no_narrowing():
 
 def test_narrowing_to_a_dataset_of_another_suite_names_that_suite():
     with pytest.raises(InputError, match="Run the target paper"):
-        plan(datasets="pets").runnable(["compact"])
-    assert [suite.name for suite in plan(datasets="pets").runnable(["demo", "paper"])] == ["paper"]
+        plan(datasets="voc2007").runnable(["compact"])
+    assert [suite.name for suite in plan(datasets="voc2007").runnable(["demo", "paper"])] == ["paper"]
 
 
 def test_an_official_split_is_run_once():

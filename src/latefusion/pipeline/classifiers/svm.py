@@ -10,7 +10,8 @@ from latefusion.arrays import Array, Floats, Ints
 from latefusion.errors import InputError
 from latefusion.methods.common.option_checks import check_choice, check_count, check_number
 from latefusion.pipeline.classifiers.liblinear import Rows, check_finite, train_one_vs_rest
-from latefusion.pipeline.job import log, progress
+from latefusion.pipeline.job import log
+from latefusion.progress import progress
 
 
 def _as_they_are(values: Floats, train: Ints) -> Floats:

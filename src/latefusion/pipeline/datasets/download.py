@@ -17,7 +17,7 @@ from requests.adapters import HTTPAdapter
 
 from latefusion.errors import InputError
 from latefusion.pipeline.datasets import host_status
-from latefusion.pipeline.job import progress
+from latefusion.progress import progress
 
 RETRY = urllib3.Retry(
     connect=0,

@@ -11,8 +11,8 @@ from latefusion.arrays import Array
 from latefusion.atomic import atomic_path
 from latefusion.errors import InputError
 from latefusion.pipeline.datasets.source import fetch_again
-from latefusion.pipeline.job import progress
 from latefusion.pipeline.manifest import Manifest
+from latefusion.progress import progress
 
 RECORD = re.compile(r"(.+\.npy)#(\d+)")
 # Pillow reads more, but some of its readers start other programs.

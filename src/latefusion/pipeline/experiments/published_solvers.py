@@ -13,9 +13,9 @@ from latefusion.methods.hcmf import HCMF
 from latefusion.pipeline.classifiers.splits import Split
 from latefusion.pipeline.classifiers.view_scores import stack_scores
 from latefusion.pipeline.experiments.published_baselines import lpboost_whole, rcec_multiplicative
-from latefusion.pipeline.job import progress
 from latefusion.pipeline.measurements import Measurement
 from latefusion.pipeline.store import Location
+from latefusion.progress import progress
 
 EPSILONS = (1e-2, 1e-3, 1e-4)  # Dong et al. (2019), section V-C
 CODE_TOL = 1e-4  # the authors' code stops when the norm of E changes by less, relatively

@@ -9,9 +9,9 @@ from threadpoolctl import threadpool_limits
 
 from latefusion.arrays import Floats
 from latefusion.methods.hcmf import HCMF, SOLVERS
-from latefusion.pipeline.job import progress
 from latefusion.pipeline.measurements import Measurement
 from latefusion.pipeline.provenance import processor
+from latefusion.progress import progress
 
 # One size varies at a time, while the others keep their second value.
 SIZES = {

@@ -19,10 +19,10 @@ from latefusion.methods.hcmf import HCMF
 from latefusion.methods.vote import MajorityVote
 from latefusion.pipeline.classifiers.splits import Split
 from latefusion.pipeline.classifiers.view_scores import stack_scores
-from latefusion.pipeline.job import progress
 from latefusion.pipeline.manifest import Manifest
 from latefusion.pipeline.measurements import Measurement, dataset_notes
 from latefusion.pipeline.store import Location
+from latefusion.progress import progress
 
 # Dong et al. (2019), section V-C.
 GRID = {"mu": (0.1, 1.0, 5.0), "rho": (1.01, 1.05, 1.1), "tol": (1e-2, 1e-3, 1e-4)}

@@ -10,11 +10,11 @@ from latefusion.evaluation.repeated_splits import Marks
 from latefusion.pipeline.classifiers.splits import Split
 from latefusion.pipeline.fusion.fused_files import read_runs
 from latefusion.pipeline.fusion.repeats import fuse_repeats
-from latefusion.pipeline.job import progress
 from latefusion.pipeline.manifest import Manifest
 from latefusion.pipeline.measurements import Measurement
 from latefusion.pipeline.planning.method_settings import MethodSettings
 from latefusion.pipeline.store import read_arrays
+from latefusion.progress import progress
 
 
 def measure_weak_views(files: Any, views: list[str], methods: dict[str, MethodSettings]) -> Measurement:

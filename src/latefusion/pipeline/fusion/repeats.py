@@ -13,10 +13,10 @@ from latefusion.pipeline.classifiers.splits import Split
 from latefusion.pipeline.classifiers.view_scores import split_features, stack_scores
 from latefusion.pipeline.fusion.fused_files import REFUSAL, Run
 from latefusion.pipeline.fusion.running import UNKNOWN, Fused, NotApplicable, Task, run_method
-from latefusion.pipeline.job import progress
 from latefusion.pipeline.planning.method_settings import MethodSettings
 from latefusion.pipeline.provenance import processor
 from latefusion.pipeline.store import Location, read_arrays
+from latefusion.progress import progress
 
 
 class Variant(TypedDict):

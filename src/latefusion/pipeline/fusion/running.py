@@ -14,8 +14,8 @@ from latefusion.errors import InputError
 from latefusion.evaluation.folds import stratified_folds
 from latefusion.methods.common.post_strategies import POST_STRATEGIES
 from latefusion.pipeline.fusion.estimators import build, combinations
-from latefusion.pipeline.job import progress
 from latefusion.pipeline.planning.method_settings import MethodSettings
+from latefusion.progress import progress
 
 T = TypeVar("T")
 

@@ -7,10 +7,10 @@ import numpy as np
 
 from latefusion.arrays import Array
 from latefusion.errors import InputError
-from latefusion.pipeline.job import progress
 from latefusion.pipeline.manifest import Manifest
 from latefusion.pipeline.store import Location
 from latefusion.pipeline.views.pixels import Pixels
+from latefusion.progress import progress
 
 
 def described(manifest: Manifest, pixels: Sequence[Location], descriptor: str) -> tuple[Array, str]:

@@ -9,11 +9,11 @@ import numpy as np
 
 from latefusion.arrays import Array
 from latefusion.errors import InputError
-from latefusion.pipeline.job import progress
 from latefusion.pipeline.manifest import Manifest
 from latefusion.pipeline.store import Location, read_arrays
 from latefusion.pipeline.views.inference import LayerReader
 from latefusion.pipeline.views.pixels import Pixels
+from latefusion.progress import progress
 
 
 def extract(

@@ -9,9 +9,9 @@ from PIL import Image
 
 from latefusion.arrays import Array
 from latefusion.pipeline.datasets.media import read_images
-from latefusion.pipeline.job import progress
 from latefusion.pipeline.manifest import Manifest
 from latefusion.pipeline.store import Location, read_arrays, write_arrays
+from latefusion.progress import progress
 
 BLOCK = 256  # images held in memory at once
 

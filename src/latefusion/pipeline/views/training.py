@@ -15,13 +15,14 @@ from torch import Tensor, nn
 
 from latefusion.arrays import Array, Ints
 from latefusion.errors import InputError
-from latefusion.pipeline.job import log, progress
+from latefusion.pipeline.job import log
 from latefusion.pipeline.manifest import Manifest
 from latefusion.pipeline.store import Location, read_arrays, write_arrays
 from latefusion.pipeline.views.device import is_out_of_memory
 from latefusion.pipeline.views.libraries import build
 from latefusion.pipeline.views.network import Network
 from latefusion.pipeline.views.pixels import Pixels
+from latefusion.progress import progress
 
 CHECKPOINT_SECONDS = 60.0
 MOMENTUM = 0.9

@@ -6,11 +6,11 @@ import numpy as np
 
 from latefusion.arrays import Array, Ints
 from latefusion.pipeline.datasets.video_files import decode_frames
-from latefusion.pipeline.job import progress
 from latefusion.pipeline.manifest import Manifest
 from latefusion.pipeline.store import Location, write_arrays
 from latefusion.pipeline.views.network import Network
 from latefusion.pipeline.views.pixels import centre_crop
+from latefusion.progress import progress
 
 FRAMES = 25  # a video, for an image network, as in the two-stream paper (Simonyan and Zisserman, 2014)
 CLIPS = 5

@@ -9,8 +9,8 @@ from latefusion.pipeline.datasets import local
 from latefusion.pipeline.datasets.archives import BadArchive
 from latefusion.pipeline.datasets.download import download
 from latefusion.pipeline.datasets.source import File, Item, Source
-from latefusion.pipeline.job import progress
 from latefusion.pipeline.manifest import Manifest
+from latefusion.progress import progress
 
 OFFICIAL_ITEMS = 1_000
 NAMES = "20[01][0-9]_*.jpg"  # as in PASCAL VOC, where the images come from

@@ -4,8 +4,8 @@ import numpy as np
 
 from latefusion.arrays import Floats
 from latefusion.errors import InputError
-from latefusion.pipeline.job import progress
 from latefusion.pipeline.store import Location, read_arrays, write_arrays
+from latefusion.progress import progress
 
 MOST_ITEMS = 20_000  # 1.6 GB a view
 BLOCK_CELLS = 1 << 17

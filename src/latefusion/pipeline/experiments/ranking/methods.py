@@ -15,8 +15,9 @@ from latefusion.methods.grlf import GRLF
 from latefusion.methods.rlf import RLF
 from latefusion.pipeline.experiments.ranking.kernels import kernel, svm_scores
 from latefusion.pipeline.experiments.ranking.splits import RankingSplit
-from latefusion.pipeline.job import log, progress
+from latefusion.pipeline.job import log
 from latefusion.pipeline.store import Location, read_arrays, write_arrays
+from latefusion.progress import progress
 
 
 @dataclass(frozen=True)
