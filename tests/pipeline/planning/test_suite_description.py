@@ -26,9 +26,11 @@ def test_a_users_suite_is_unlike_the_papers_and_its_rows_have_distinct_titles():
 
 
 def test_a_view_that_is_already_a_main_one_is_no_weak_view():
-    config = {"suites": {"demo": {"weak_views": {"digits": ["hog"]}}}}
-    assert "weak_views" in described("demo")["expected"]
-    assert "weak_views" not in described("demo", config)["expected"]
+    def weak_views(names):
+        return Plan({"suites": {"demo": {"weak_views": {"digits": names}}}}).suites["demo"].weak_views
+
+    assert weak_views(["hog", "colour"]) == {"digits": ["colour"]}
+    assert weak_views(["hog"]) == {}
 
 
 @pytest.mark.parametrize(

@@ -37,7 +37,9 @@ def sentences(results: Results) -> list[str]:
 def summary_text(results: Results, table: Part | None) -> str:
     """The sentences and the headline table, as plain text."""
     paragraphs = [results.description["title"], " ".join(sentences(results)), results.description["notice"]]
-    blocks = [textwrap.fill(paragraph, TEXT_WIDTH) for paragraph in paragraphs if paragraph]
+    blocks = [
+        textwrap.fill(paragraph, TEXT_WIDTH, break_on_hyphens=False) for paragraph in paragraphs if paragraph
+    ]
     if table is not None:
         marks = [note for note in table.notes if not note[0].isalnum()]
         blocks += [
