@@ -53,12 +53,6 @@ def run(
     assert answers is not None
     grades = _grades(batch, answers, reading) if METRICS["mae"] in measured else None
 
-    exam = Exam(batch, answers.codes, reading.task, measured, time_limit, page.is_page(output), grades)
-    single = exam.best_single_model()
-    outcomes, skipped = exam.score_methods(chosen, terminal)
-    _warn_of_coverage(batch, answers, single)
-    standings = Standings(measured, _ranked([*outcomes, single], measured, answers), skipped, EXPLANATION)
-    n_labels = len(single.right) + answers.n_unpredicted
     labelled = labelled_rows(answers.codes)
     if page.is_page(output) or not labelled.all():
         terminal.progress("Rating the models")
@@ -68,6 +62,12 @@ def run(
                 f"The items of {answers.path} do not look picked at random, so the figures may hold for them "
                 "alone. For items from `inspect --next`, `inspect --truth` gives the accuracy on all."
             )
+    exam = Exam(batch, answers.codes, reading.task, measured, time_limit, page.is_page(output), grades)
+    single = exam.best_single_model()
+    outcomes, skipped = exam.score_methods(chosen, terminal)
+    _warn_of_coverage(batch, answers, single)
+    standings = Standings(measured, _ranked([*outcomes, single], measured, answers), skipped, EXPLANATION)
+    n_labels = len(single.right) + answers.n_unpredicted
     if output and page.is_page(output):
         page.write_page(terminal, output, inspect_files(loaded, fused), standings)
     elif output:

@@ -15,7 +15,7 @@ from latefusion.arrays import Array, Bools, Floats, Ints
 from latefusion.cli.deadline import TooSlow, check_pace, time_limit
 from latefusion.cli.methods import labelled_rows, obstacle, true_labels
 from latefusion.cli.terminal import Terminal
-from latefusion.errors import FusionWarning, InputError
+from latefusion.errors import InputError
 from latefusion.evaluation.calibration import ConfidenceBin, confidence_bins
 from latefusion.evaluation.folds import stratified_folds
 from latefusion.evaluation.metrics import Answers, Metric
@@ -59,7 +59,7 @@ class Exam:
         for at, method in enumerate(methods):
             terminal.progress(f"Running {method.name} ({at + 1} of {len(methods)})")
             try:
-                outcomes.append(self._score(method))
+                outcomes.append(self._score(method, terminal.warnings()))
             except TooSlow as slow:
                 skipped[method.name] = f"{slow}; raise --time-limit to run it"
             except (InputError, MemoryError) as refusal:
@@ -74,7 +74,9 @@ class Exam:
             candidates = np.argsort(-hits_by_model(self.batch, self.truth)[0], kind="stable")
             candidates = candidates[: 1 if first.name == "accuracy" else MOST_SINGLE_MODELS]
         names, sign = self.batch.layout.model_names or (), 1 if first.higher_is_better else -1
-        outcomes = (self._outcome(f"model:{names[model]}", *self._single(model)) for model in candidates)
+        outcomes = (
+            self._outcome(f"model:{names[model]}", *self._single(model)) for model in candidates.tolist()
+        )
         return max(outcomes, key=lambda outcome: sign * outcome.marks[first.name].summary()[first.name])
 
     @property
@@ -85,7 +87,7 @@ class Exam:
     def _needs_probabilities(self) -> bool:
         return self.calibrate or any(metric.needs != "labels" for metric in self.metrics)
 
-    def _score(self, method: Method) -> Outcome:
+    def _score(self, method: Method, warned: list[str]) -> Outcome:
         """Raises `InputError` if the method refuses, and `TooSlow` if it needs too long."""
         if reason := obstacle(method, self.batch):
             raise InputError(reason)
@@ -99,9 +101,9 @@ class Exam:
             check_pace(trial, len(self.batch), self.seconds)
             caught.clear()
             labels, probabilities, seconds = self._answers(method)
-        for warning in caught:
-            if not (warning.category is FusionWarning and "no vote at all" in str(warning.message)):
-                warn(f"{method.name}: {warning.message}")
+        for message in (str(warning.message) for warning in caught):
+            if "no vote at all" not in message and not any(line.endswith(message) for line in warned):
+                warn(f"{method.name}: {message}")
         outcome = self._outcome(method.name, labels, probabilities)
         return replace(outcome, seconds=seconds, cross_validated=method.needs_truth)
 

@@ -59,7 +59,7 @@ def agreement_matrix(batch: Predictions, models: Ints) -> Floats:
 def _coincidences(batch: Predictions, models: Ints) -> tuple[sparse.csr_array, sparse.csr_array]:
     """For each two of `models`: the items on which they agree, and the items that both labelled."""
     step = 1 + int(batch.class_votes().sum()) // MOST_VOTES
-    items, voters, labels = (batch if step == 1 else batch[np.arange(0, len(batch), step)]).cast_votes()
+    items, voters, labels = batch[::step].cast_votes()
     columns = np.full(batch.n_models, -1)
     columns[models] = np.arange(len(models))
     items, voters, labels = (part[columns[voters] >= 0] for part in (items, columns[voters], labels))
@@ -71,7 +71,7 @@ def _in_same_row(rows: Ints, models: Ints, n_models: int) -> sparse.csr_array:
     """(m, m): the number of rows that two models are both in."""
     shape = (rows.max(initial=0) + 1, n_models)
     members = sparse.csr_array((np.ones(len(rows), np.float32), (rows, models)), shape=shape)
-    crowded = np.diff(members.indptr) > CROWDED_SHARE * n_models
+    crowded = (np.diff(members.indptr) > CROWDED_SHARE * n_models) & (n_models <= MOST_MODELS)
     thin, thick = members[~crowded], members[crowded].toarray()
     counts = (thin.T @ thin).tocsr()
     counts.sort_indices()
