@@ -1,8 +1,11 @@
 import numpy as np
 import pandas as pd
+import pytest
 from command_line import error, records, run, write_labels, write_tags
 from prediction_files import write
 from simulate import biased_judges, noisy_labels
+
+from latefusion.inputs.sparse_votes import SparsePredictions
 
 
 def test_inspect_finds_a_planted_copy_and_a_guesser(tmp_path):
@@ -88,3 +91,17 @@ def test_several_labels_an_item_are_rated_one_by_one(tmp_path):
     rows = records("inspect", *flags, "--truth", tmp_path / "key.csv", "-o", "-")
     assert [(row["model"], row["labelled"]) for row in rows] == [(name, "120") for name in "abc"]
     assert list(records("inspect", *flags, "--next", "3")[0]) == ["id", "x", "y", "z"]
+
+
+def test_a_sparse_crowd_is_never_made_dense(tmp_path, monkeypatch):
+    rng = np.random.default_rng(0)
+    truth, items = rng.integers(3, size=400), np.arange(400).repeat(5)
+    labels = np.where(rng.random(2000) < 0.7, truth[items], rng.integers(3, size=2000))
+    workers = (items * 7 + np.tile([0, 50, 110, 180, 260], 400)) % 300
+    key = write_labels(tmp_path, truth[:, None], truth[:50])[1]
+    pd.DataFrame({"task": items, "worker": workers, "label": labels}).to_csv(
+        tmp_path / "long.csv", index=False
+    )
+    monkeypatch.setattr(SparsePredictions, "dense", lambda _: pytest.fail("made dense"))
+    shown = run("inspect", tmp_path / "long.csv", "--truth", key, "-o", tmp_path / "page.html").stdout
+    assert "(100 more; -o writes all)" in shown and "auto" in intervals(shown)
