@@ -4,10 +4,12 @@ from copy import deepcopy
 from inspect import Parameter, signature
 from typing import Any, Self
 
+import numpy as np
 from sklearn.base import clone
 
-from latefusion.arrays import Floats
+from latefusion.arrays import Floats, Ints
 from latefusion.errors import InputError, unknown_name
+from latefusion.inputs.predictions import NO_VOTE, Predictions
 from latefusion.methods.common.base import FusionMethod
 from latefusion.methods.table import NEEDS, find_method
 
@@ -21,6 +23,11 @@ class Adapter(FusionMethod):
         for need in NEEDS:
             setattr(self, need, getattr(method, need, getattr(FusionMethod, need)))
 
+    @property
+    def wrapped(self) -> Any:
+        """The object that messages name."""
+        return self.method
+
     def fit(self, predictions: Any, y: Any = None, **graphs: Any) -> Self:
         self.method_ = deepcopy(self.method)
         self.method_.fit(predictions, y, **graphs)
@@ -28,6 +35,10 @@ class Adapter(FusionMethod):
 
     def transform(self, predictions: Any) -> Floats:
         return self.method_.transform(predictions)
+
+    def _settled(self, items: Predictions) -> Ints:
+        """None, since the object's answer stands even against a unanimous vote."""
+        return np.full(len(items), NO_VOTE)
 
 
 def build_method(method: Any, /, **options: Any) -> FusionMethod:

@@ -159,6 +159,30 @@ def test_an_option_that_an_instance_would_ignore_is_refused():
         fuse(SCORES, Renaming(), y=TRUTH, place=2)
 
 
+def plain_class(transform, *bases):
+    return type(
+        "Mine", bases, {"fit": lambda self, scores, y=None: self, "transform": lambda _, s: transform(s)}
+    )
+
+
+@pytest.mark.parametrize("bases", [(), (FusionMethod,)])
+def test_a_plain_transform_may_give_weights_or_their_logarithms(bases):
+    shares = special.softmax(SCORES, axis=2)
+    product = shares.prod(axis=1)
+    for transform in (lambda s: s.prod(axis=1), lambda s: np.log(s).sum(axis=1)):
+        model = build_method(plain_class(transform, *bases)).fit(shares)
+        assert_allclose(model.predict_proba(shares), product / product.sum(axis=1, keepdims=True))
+
+
+def test_a_class_of_its_own_may_overturn_a_unanimous_vote_and_is_named_in_errors():
+    model = build_method(plain_class(lambda scores: -scores.mean(axis=1))).fit(SCORES)
+    assert (np.ptp(SCORES.argmax(axis=2), axis=1) == 0).any()
+    assert_allclose(model.transform(SCORES), -SCORES.mean(axis=1))
+    assert_array_equal(model.predict(SCORES), SCORES.mean(axis=1).argmin(axis=1))
+    with pytest.raises(InputError, match=r"Mine\.transform must give"):
+        fuse(SCORES, plain_class(lambda scores: scores))
+
+
 def test_a_plain_transform_sees_all_the_items_at_once():
     class Centred(FusionMethod):
         def transform(self, scores):

@@ -88,7 +88,11 @@ class FusionMethod(ClassifierMixin, BaseEstimator):
 
     def _to_probabilities(self, fused: Floats) -> Floats:
         """Fused scores as rows that sum to one, in the same order."""
-        return shares(fused)
+        return plain_arrays.probabilities(fused) if plain_arrays.is_plain(self.transform) else shares(fused)
+
+    def _settled(self, items: Predictions) -> Ints:
+        """The class of each item that needs no fusing, or NO_VOTE."""
+        return items.unanimous()
 
     def _migrated(self, state: dict[str, Any]) -> dict[str, Any]:
         """Saved state as this release keeps it."""
@@ -267,7 +271,7 @@ class FusionMethod(ClassifierMixin, BaseEstimator):
         batch, _ = self._read(predictions)
         result = np.empty((len(batch), batch.n_classes))
         for rows, chunk, fused in self._fused_chunks(batch):
-            fused = uphold_unanimity(fused, chunk.unanimous())
+            fused = uphold_unanimity(fused, self._settled(chunk))
             result[rows] = self._to_probabilities(fused) if as_probabilities else fused
         return result
 
@@ -286,7 +290,7 @@ class FusionMethod(ClassifierMixin, BaseEstimator):
         in_chunks, unvoted = self._fuses_in_chunks(), 0
         for rows in row_chunks(len(batch), batch.item_width) if in_chunks else [slice(None)]:
             run = batch[rows]
-            best = run.unanimous().astype(np.intp)
+            best = self._settled(run).astype(np.intp)
             contested = np.flatnonzero(best == NO_VOTE)
             if confident or not in_chunks:
                 choices, probabilities = self._choose(run)

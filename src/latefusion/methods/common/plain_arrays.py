@@ -14,6 +14,7 @@ import numpy as np
 from latefusion.arrays import Floats
 from latefusion.errors import InputError
 from latefusion.inputs.predictions import Predictions
+from latefusion.methods.common.score_rows import shares, softmax
 
 MAX_CELLS = 1_000_000_000  # of items x models x classes: 8 GB
 
@@ -22,6 +23,10 @@ _running: ContextVar[object] = ContextVar("running", default=None)
 
 def is_inside(model: object) -> bool:
     return _running.get() is model
+
+
+def is_plain(method: object) -> bool:
+    return hasattr(method, "on_plain_arrays")
 
 
 def check_calls(subclass: type, base: type) -> None:
@@ -45,15 +50,15 @@ def check_calls(subclass: type, base: type) -> None:
 
 def own_fit(model: Any) -> Callable[..., Any] | None:
     """The subclass's plain `fit`, if it has one, as a function of checked input."""
-    if not hasattr(model.fit, "on_plain_arrays"):
+    if not is_plain(model.fit):
         return None
     return lambda batch, truth, **graphs: _run(model, model.fit, _scores(batch), truth, **graphs)
 
 
 def transform(model: Any, batch: Predictions) -> Floats:
     """All the items go in one call, since a method may compare them with one another."""
-    name, shape = type(model).__name__, (len(batch), batch.n_classes)
-    if not hasattr(model.transform, "on_plain_arrays"):
+    name, shape = type(getattr(model, "wrapped", model)).__name__, (len(batch), batch.n_classes)
+    if not is_plain(model.transform):
         raise NotImplementedError(f"{name} must write transform(scores), from (n, m, C) to (n, C).")
     fused = np.array(_run(model, model.transform, _scores(batch)), float)
     if fused.shape != shape:
@@ -61,6 +66,11 @@ def transform(model: Any, batch: Predictions) -> Floats:
     if not np.isfinite(fused).all():
         raise InputError(f"{name}.transform gave NaN or infinity. It must give every class a finite score.")
     return fused
+
+
+def probabilities(fused: Floats) -> Floats:
+    """A row with a negative score holds margins or logarithms, and any other holds weights."""
+    return np.where((fused < 0).any(axis=1, keepdims=True), softmax(fused), shares(fused))
 
 
 def _scores(batch: Predictions) -> Floats:
