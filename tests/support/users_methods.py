@@ -38,6 +38,16 @@ class Memory:
         return np.eye(scores.shape[2])[labels]
 
 
+class Switched(Memory):
+    """Says in its constructor whether it learns."""
+
+    needs_truth = False
+
+    def __init__(self, learns=False, norm=None):
+        super().__init__()
+        self.needs_truth, self.norm = learns, norm
+
+
 def settings_of(method, **options):
     """`method` is a name of the library, or one of the classes here."""
     name = method if isinstance(method, str) else f"{__name__}:{method.__name__}"

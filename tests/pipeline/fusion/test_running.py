@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from simulate import noisy_scores
-from users_methods import Memory, OneModel, settings_of
+from users_methods import Memory, OneModel, Switched, settings_of
 
 from latefusion import HCMF, RCEC
 from latefusion.inputs.parsing import parse
@@ -69,3 +69,14 @@ def test_without_a_grid_no_tuning_time_is_reported():
 def test_a_method_says_what_it_lacks(method, items, lack):
     with pytest.raises(NotApplicable, match=lack):
         run_method(settings_of(method), Task(parse(items), TRUTH, parse(items)))
+
+
+def test_a_class_may_set_its_needs_in_its_constructor():
+    assert not settings_of(Switched)["needs_truth"]
+    fused = run_method(settings_of(Switched, learns=True), Task(SCORES, TRUTH, SCORES))
+    np.testing.assert_array_equal(fused.labels, TRUTH)
+
+
+def test_a_users_option_keeps_the_word_none_and_gets_the_numbers_that_yaml_leaves_as_text():
+    options = settings_of(Switched, norm=["none", "None", {"rate": "1e-4"}])["options"]
+    assert options == {"norm": ["none", None, {"rate": 1e-4}]}

@@ -69,3 +69,27 @@ def test_a_users_method_follows_its_own_files_and_ours(digest_of, tmp_path, monk
     for name in ("work/mine.py", "work/tools/deep.py", "maths.py"):
         digests.append(digest({name: f"{files[name]}\nz = 3"}))
     assert len(set(digests)) == 4
+
+
+@pytest.mark.parametrize(
+    ("source", "file"),
+    [
+        ("import data", "work/data.py"),  # beside a folder of that name
+        ("from lab.maths import x", "elsewhere/lab/maths.py"),
+        ("import lab_script", "elsewhere/lab_script.py"),
+        ("import latefusion\nlatefusion.HCMF()", "methods/hcmf.py"),
+        ("from latefusion import fuse", "methods/hcmf.py"),
+    ],
+)
+def test_a_users_method_follows_all_but_installed_libraries(digest_of, tmp_path, monkeypatch, source, file):
+    monkeypatch.setitem(sys.modules, "mine", SimpleNamespace(__file__=str(tmp_path / "work/mine.py")))
+    monkeypatch.setattr(fingerprints, "METHODS", {"hcmf": fingerprints.METHODS["hcmf"]})
+    files = {"job.py": "", "api.py": "", "work/mine.py": f"import installed\n{source}", "work/data/a.csv": ""}
+    digest_of({**files, file: "x = 1", "site-packages/installed.py": ""})
+    for folder in ("elsewhere", "site-packages"):
+        monkeypatch.syspath_prepend(tmp_path / folder)
+    before = fingerprints.users_fingerprint("mine")
+    digest_of({"site-packages/installed.py": "x = 2"})
+    assert fingerprints.users_fingerprint("mine") == before
+    digest_of({file: "x = 2"})
+    assert fingerprints.users_fingerprint("mine") != before

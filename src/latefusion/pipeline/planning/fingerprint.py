@@ -3,12 +3,14 @@
 import ast
 import hashlib
 import sys
+import sysconfig
 from collections.abc import Iterable, Iterator
 from functools import cache
-from importlib.util import resolve_name
+from importlib.util import find_spec, resolve_name
 from pathlib import Path
 
 import latefusion
+from latefusion.methods.table import METHODS
 
 PACKAGE = Path(latefusion.__file__).parent
 
@@ -52,24 +54,49 @@ def fingerprint(*modules: str) -> str:
 
 @cache
 def users_fingerprint(module: str) -> str:
-    """As `fingerprint`, for a user's imported module: with its neighbours that it imports, and ours."""
+    """As `fingerprint`, for a user's imported module: with all that it imports, but installed libraries."""
     file = Path(sys.modules[module].__file__ or "")
     if file.suffix != ".py":
         return hashlib.sha256(file.read_bytes()).hexdigest()[:16]
     root = file.parents[module.count(".") + (file.name == "__init__.py")]
-    # An installed package's neighbours are libraries, whose versions rerun nothing.
-    own = f"{module.partition('.')[0]}." if root.name in ("site-packages", "dist-packages") else ""
-    found, ours, pending = set[str](), set[str](), [module]
+    found, ours, pending = dict[str, Path](), set[str](), [(module, root)]
     while pending:
-        name = pending.pop()
-        if name not in found:
-            found.add(name)
-            imported = _imported_names(name, _source(root, name))
-            ours |= _ours(imported)
-            others = (other for other in imported if not f"{other}.".startswith("latefusion."))
-            pending += [other for other in others if f"{other}.".startswith(own) and _is_module(root, other)]
-    digests = [_digest(_source(root, name)) for name in sorted(found)]
+        name, home = pending.pop()
+        if name not in found and _is_module(home, name):
+            found[name] = _source(home, name)
+            imported = _imported_names(name, found[name])
+            ours |= _ours(imported + (_exports_used(found[name]) if "latefusion" in imported else []))
+            for other in (other for other in imported if not f"{other}.".startswith("latefusion.")):
+                top = other.partition(".")[0]
+                if top == name.partition(".")[0]:
+                    pending.append((other, home))
+                else:
+                    pending += [(other, folder) for folder in (home, *_homes(top)) if not _is_library(folder)]
+    if "api" in ours:  # `fuse` finds methods by name
+        ours |= {method.module.removeprefix("latefusion.") for method in METHODS.values()}
+    digests = [_digest(found[name]) for name in sorted(found)]
     return _joined([*digests, fingerprint(*sorted(ours - NEUTRAL))])
+
+
+def _exports_used(path: Path) -> list[str]:
+    """What a file may take from the top package as an attribute, as in `latefusion.HCMF()`."""
+    attributes = (node.attr for node in ast.walk(_tree(path)) if isinstance(node, ast.Attribute))
+    return [f"latefusion.{name}" for name in attributes if name in latefusion.HOMES]
+
+
+def _homes(top: str) -> list[Path]:
+    """The folders from which a top-level module or package would be imported."""
+    try:
+        spec = find_spec(top)
+    except ValueError:  # such as __main__
+        return []
+    places = spec and (spec.submodule_search_locations or [spec.origin] * spec.has_location)
+    return [Path(place).parent for place in places or () if place]
+
+
+def _is_library(folder: Path) -> bool:
+    standard = sysconfig.get_path("stdlib")
+    return folder.is_relative_to(standard) or not {"site-packages", "dist-packages"}.isdisjoint(folder.parts)
 
 
 def keyword_options(module: str, name: str) -> list[str]:
@@ -90,7 +117,8 @@ def _joined(digests: Iterable[str]) -> str:
 @cache
 def _source(root: Path, module: str) -> Path:
     path = root.joinpath(*module.split("."))
-    return path / "__init__.py" if path.is_dir() else path.with_suffix(".py")
+    # As for Python, data.py comes before a folder data/ that is no package.
+    return path / "__init__.py" if (path / "__init__.py").is_file() else path.with_suffix(".py")
 
 
 @cache

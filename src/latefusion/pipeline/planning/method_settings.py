@@ -1,7 +1,8 @@
 """A row of the tables: a method of the library, a user's class or a fusion of features, with its options."""
 
+from collections.abc import Iterator
 from importlib import import_module
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, Literal, NamedTuple, TypedDict
 
 from latefusion.errors import InputError, unknown_name
 from latefusion.methods.table import METHODS
@@ -23,7 +24,9 @@ FEATURE_METHODS = {
     "concatenation": FeatureMethod("Concatenation", "features"),
 }
 SET_BY_THE_WORKFLOW = {"classes", "missing", "threads"}
-NEEDS = ("needs_scores", "needs_truth", "needs_graphs")
+Need = Literal["needs_scores", "needs_truth", "needs_graphs"]
+NEEDS: tuple[Need, ...] = ("needs_scores", "needs_truth", "needs_graphs")
+USERS_WORDS = ("none", "nan")  # as in norm="none": these reach a user's class as text
 # The grids that a method searches by its own `tune`, as its paper does. The workflow searches all others.
 OWN_GRIDS = {"rcec": ("beta",), "rlf": ("lam",), "grlf": ("lam", "gamma"), "lpboost": ("nu",), "fwot": ("C",)}
 # Checking a value imports scikit-learn, which takes seconds. A test checks these, which config.yaml uses.
@@ -80,13 +83,13 @@ def resolve_method(name: str, variants: dict[str, Any], overrides: dict[str, Any
         raise InputError(unknown_name("method", name, {*known, *variants}))
     variant = variants.get(name, {})
     method = variant.get("method", name)
-    options = {key: typed(value) for key, value in {**variant.get("options", {}), **overrides}.items()}
     from_user = ":" in method
+    options = typed(variant.get("options", {}) | overrides, keep=USERS_WORDS if from_user else ())
     class_name: str | None
     if from_user:
         module, _, class_name = method.partition(":")
-        estimator = users_class(module, class_name)
-        title, reads, needs = name, "scores", {need: bool(getattr(estimator, need, False)) for need in NEEDS}
+        users_class(module, class_name)
+        title, reads, needs = name, "scores", dict.fromkeys(NEEDS, False)
     elif method in METHODS:
         entry = METHODS[method]
         module, class_name, title, reads = entry.module, entry.class_name, entry.title, "scores"
@@ -113,14 +116,17 @@ def resolve_method(name: str, variants: dict[str, Any], overrides: dict[str, Any
         valid = set(keyword_options(module, class_name or "fuse_features")) - SET_BY_THE_WORKFLOW
         for option in options.keys() - valid:
             raise InputError(unknown_name(f"{name} option", option, valid))
-    _check_values(name, settings)
+    # A user's class may set its needs in the constructor.
+    for estimator in _checked_estimators(name, settings):
+        for need in NEEDS if from_user else ():
+            settings[need] |= bool(getattr(estimator, need))
     title = variant.get("title", title if method == name else name)
     from_papers = METHODS[method].from_papers if method in METHODS else not from_user
     return Row(settings, title, from_papers, from_user)
 
 
-def _check_values(name: str, settings: MethodSettings) -> None:
-    """Refuse now what a job would refuse hours later."""
+def _checked_estimators(name: str, settings: MethodSettings) -> Iterator[Any]:
+    """Build each untested combination of values, to refuse now what a job would refuse hours later."""
     options, method = settings["options"], settings["method"]
     grids = [key for key, value in options.items() if isinstance(value, list)]
     for key in grids:
@@ -132,7 +138,9 @@ def _check_values(name: str, settings: MethodSettings) -> None:
             continue
         try:
             if settings["class_name"]:
-                build(settings["module"], settings["class_name"], values).check_options()
+                estimator = build(settings["module"], settings["class_name"], values)
+                estimator.check_options()
+                yield estimator
             elif check := getattr(import_module(settings["module"]), "check_options", None):
                 check(**values)
         except (ValueError, TypeError) as error:  # a user's constructor raises what it likes

@@ -47,11 +47,13 @@ def checked(config: dict[str, Any], schemas: Path) -> dict[str, Any]:
     return config
 
 
-def typed(value: Any) -> Any:
+def typed(value: Any, keep: tuple[str, ...] = ()) -> Any:
     """The number or boolean that text spells. Nested --config values, and 1e-4 in YAML, arrive as text."""
     if isinstance(value, list):
-        return [typed(entry) for entry in value]
-    if not isinstance(value, str):
+        return [typed(entry, keep) for entry in value]
+    if isinstance(value, dict):
+        return {key: typed(entry, keep) for key, entry in value.items()}
+    if not isinstance(value, str) or value in keep:
         return value
     for number in (int, float):
         try:

@@ -4,7 +4,6 @@ from typing import Any, NamedTuple
 
 from latefusion.errors import InputError, unknown_name
 from latefusion.pipeline.planning.method_settings import MethodSettings, Row, resolve_method
-from latefusion.pipeline.planning.schema import typed
 
 TRUE_LABELS = "true_labels"
 
@@ -38,7 +37,7 @@ def option_sweeps(suite: dict[str, Any], variants: dict[str, Any], datasets: lis
     """A suite's `sweeps` on these datasets. `variants` is the config's `methods`."""
     sweeps: dict[str, Sweep] = {}
     for entry in suite.get("sweeps", []):
-        method, option, values = entry["method"], entry["option"], typed(entry["values"])
+        method, option, values = entry["method"], entry["option"], entry["values"]
         for name in set(entry.get("datasets", [])) - set(suite.get("datasets", [])):
             raise InputError(unknown_name("dataset of this suite", name, suite.get("datasets", [])))
         if f"{method}_{option}" in sweeps:
@@ -48,7 +47,8 @@ def option_sweeps(suite: dict[str, Any], variants: dict[str, Any], datasets: lis
         if settings[0]["reads"] not in ("scores", "features"):
             raise InputError(f"{method} reads {settings[0]['reads']}, but a sweep reads scores or features.")
         chosen = [dataset for dataset in datasets if dataset in entry.get("datasets", datasets)]
-        sweeps[f"{method}_{option}"] = Sweep(method, option, values, chosen, settings)
+        typed_values = [one["options"][option] for one in settings]
+        sweeps[f"{method}_{option}"] = Sweep(method, option, typed_values, chosen, settings)
     return sweeps
 
 
