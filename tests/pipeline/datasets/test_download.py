@@ -125,7 +125,21 @@ def test_without_a_checksum_the_same_version_resumes_in_this_run_and_the_next(se
     download([url], target)
     assert target.read_bytes() == CONTENT
     assert [start for _, start in server.requests] == [0, 500_000, 750_000, 750_000]
-    assert list(target.parent.iterdir()) == [target]
+    assert {path.name for path in target.parent.iterdir()} == {"file.bin", ".file.bin.origin"}
+
+
+def test_without_a_checksum_a_new_address_replaces_the_file_of_the_old_one(server, url, target):
+    server.files["second"] = b"the second run"
+    for urls in ([url], [server.url("second"), url]):
+        download(urls, target)
+    assert target.read_bytes() == CONTENT and len(server.requests) == 1
+    download([server.url("second")], target)
+    assert target.read_bytes() == b"the second run"
+    with pytest.raises(Unavailable):
+        download([server.url("gone")], target)
+    target.write_bytes(b"put here by hand")
+    download([server.url("gone")], target)
+    assert target.read_bytes() == b"put here by hand"
 
 
 @pytest.mark.parametrize("heeds_if_range", [True, False])

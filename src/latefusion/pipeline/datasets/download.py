@@ -1,6 +1,7 @@
 """Fetching one file: mirrors, resumption and checksums. The target appears whole or not at all."""
 
 import fcntl
+import hashlib
 import os
 import re
 import socket
@@ -54,18 +55,27 @@ def download(urls: Sequence[str], target: Path, *, checksum: str | None = None) 
     target.parent.mkdir(parents=True, exist_ok=True)
     # Both outlive a kill. The second says which version of the file the first is the start of.
     partial, version = (target.with_name(f".{target.name}.{suffix}") for suffix in ("partial", "version"))
+    # Without a checksum, only its address tells a file from another of the same name.
+    origin = target.with_name(f".{target.name}.origin")
     reasons = []
     with version.open("a") as lock:
         with suppress(OSError):  # some cluster file systems have no locks
             fcntl.flock(lock, fcntl.LOCK_EX)
         try:
+            if not checksum and origin.is_file() and origin.read_text() not in map(_mark, urls):
+                target.unlink(missing_ok=True)
+                origin.unlink()
             if target.is_file() and not _fault(target, target, checksum):
                 return
             for url in urls:
                 try:
-                    return _fetch(url, target, checksum, partial, version)
+                    _fetch(url, target, checksum, partial, version)
                 except _Refused as refusal:
                     reasons.append(f"{host_status.host(url)}: {refusal}")
+                else:
+                    if not checksum:
+                        origin.write_text(_mark(url))
+                    return
         except OSError as error:
             error.filename = error.filename or str(target)  # a full disk should name the file
             partial.unlink(missing_ok=True)
@@ -74,9 +84,9 @@ def download(urls: Sequence[str], target: Path, *, checksum: str | None = None) 
             if not partial.exists():
                 version.unlink(missing_ok=True)
     reason = "; ".join(dict.fromkeys(reasons)) or "no address is known"
-    origin = f" from {urls[0]}" if urls else ""
+    source = f" from {urls[0]}" if urls else ""
     raise Unavailable(
-        f"{target.name} could not be downloaded ({reason}). Get it by hand{origin} and put it at {target}.",
+        f"{target.name} could not be downloaded ({reason}). Get it by hand{source} and put it at {target}.",
         reason,
     )
 
@@ -90,6 +100,11 @@ def matches(path: Path, checksum: str) -> bool:
         raise InputError(f"{checksum!r} is not a checksum. Write sha256:HEX, sha1:HEX or md5:HEX.")
     algorithm, expected = checksum.lower().split(":")
     return digest(path, algorithm).startswith(expected)
+
+
+def _mark(url: str) -> str:
+    """A digest, since an address may hold a password."""
+    return hashlib.sha256(url.encode()).hexdigest()
 
 
 def _fault(path: Path, target: Path, checksum: str | None) -> str | None:
