@@ -92,7 +92,7 @@ def test_each_metric_is_scikit_learns_on_the_labelled_test_items_and_is_set_agai
 
 
 def test_a_sparse_crowd_is_rated_on_all_its_votes_and_methods_that_need_more_do_not_apply(tmp_path):
-    items, workers = np.nonzero(np.random.default_rng(0).random(VOTES.shape) < [1, 0.8, 0.3])
+    items, workers = np.nonzero(np.random.default_rng(0).random(VOTES.shape) < [1, 0.9, 0.3])
     table = pd.DataFrame({"item": items, "worker": workers, "label": VOTES[items, workers]})
     crowd = from_long(table.sort_values(["worker", "item"]), item="item", model="worker", label="label")
     stored = Stored(tmp_path, crowd)
@@ -110,6 +110,13 @@ def test_a_sparse_crowd_is_rated_on_all_its_votes_and_methods_that_need_more_do_
         100 * stored.mean(lambda test: right[test].mean())
     )
     assert np.isnan(rows["log_loss"]["view:m0"]) and rows["log_loss"]["dawid_skene"] > 0
+
+
+def test_a_model_has_a_row_only_if_it_voted_on_most_of_the_items_that_are_scored(tmp_path):
+    votes = VOTES.copy()
+    votes[:60, 1] = votes[LABELLED:, 2] = -1
+    rows = Stored(tmp_path, parse(votes, missing=-1)).measure()["summary"]
+    assert rows["method"].tolist() == ["view:m0", "view:m2"]
 
 
 def test_no_test_label_reaches_a_method_that_sees_every_item(tmp_path):

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from latefusion.arrays import Ints
+from latefusion.arrays import Bools, Ints
 from latefusion.errors import InputError
 from latefusion.evaluation.metrics import METRICS, Answers, grade_values
 from latefusion.methods.common.score_rows import softmax
@@ -19,6 +19,7 @@ from latefusion.pipeline.store import read_arrays
 
 COSTS = ("seconds", "tuning_seconds", "iterations", "threads")
 STATISTICS = ("spread", "low", "high", "difference", "difference_low", "difference_high", "p_value")
+LEAST_COVERAGE = 0.75  # with fewer votes, a model's accuracy would tell how much it voted, and not how well
 VARIED = ("post", "sweep", "true_labels")
 PAIRED_COLUMNS = ["dataset", "method", "post", "against", *STATISTICS[3:]]
 
@@ -40,7 +41,7 @@ def evaluate(files: Any, settings: dict[str, Any], not_run: Mapping[str, str] | 
     judge = _Judge(manifest, tests)
 
     measured: list[tuple[Columns, dict[str, Any]]] = []
-    for columns, runs in _rows(files, settings, tests, not_run or {}):
+    for columns, runs in _rows(files, settings, judge, not_run or {}):
         row = {"dataset": manifest.name, **columns, "post": "", "status": "ok", **blank}
         if isinstance(runs, str):
             measured.append((row | {"status": "not run", "cause": runs}, {}))
@@ -93,16 +94,17 @@ class _Judge:
 
 
 def _rows(
-    files: Any, settings: dict[str, Any], tests: list[Ints], not_run: Mapping[str, str]
+    files: Any, settings: dict[str, Any], judge: _Judge, not_run: Mapping[str, str]
 ) -> Iterator[tuple[Columns, list[Run] | str]]:
     """The columns that name each row, and its run on each split or the cause for which it has none."""
+    tests = judge.tests
     for index, view in enumerate(settings["views"]):
         paths = files.scores[index * len(tests) : (index + 1) * len(tests)]
         causes = [not_run[path] for path in paths if path in not_run]
         yield {"method": f"view:{view}"}, causes[0] if causes else list(map(_view_run, paths))
     for path in files.predictions:
         if path not in not_run:
-            yield from _stored_models(path, tests)
+            yield from _stored_models(path, tests, judge.truth >= 0)
     for path, variants in zip(files.fused, settings["rows"], strict=True):
         yield from zip(
             variants, [not_run[path]] * len(variants) if path in not_run else read_runs(path), strict=True
@@ -114,14 +116,15 @@ def _view_run(path: str) -> Run:
     return {"labels": scores.argmax(axis=1), "scores": scores, "probabilities": softmax(scores)}
 
 
-def _stored_models(path: str, tests: list[Ints]) -> Iterator[tuple[Columns, list[Run]]]:
-    """Each model that voted on at least half of the items. A missing vote is a wrong answer."""
+def _stored_models(path: str, tests: list[Ints], labelled: Bools) -> Iterator[tuple[Columns, list[Run]]]:
+    """Each model that voted on most of the labelled items. A missing vote is a wrong answer."""
     from latefusion.pipeline.datasets.prediction_file import read_predictions  # slow, and seldom needed
 
     batch = read_predictions(path)
     items, models, votes = batch.cast_votes()
     probabilities = batch.probabilities(np.float32) if batch.has_scores else None
-    for model in np.flatnonzero(2 * np.bincount(models, minlength=batch.n_models) >= len(batch)):
+    coverage = np.bincount(models[labelled[items]], minlength=batch.n_models) / labelled.sum()
+    for model in np.flatnonzero(coverage >= LEAST_COVERAGE):
         run = {"labels": np.full(len(batch), -1)}
         run["labels"][items[models == model]] = votes[models == model]
         if probabilities is not None:
