@@ -15,6 +15,7 @@ dependencies:
       - jsonschema==4.26.0
       - liblinear-official==2.50.0
       - matplotlib==3.11.2
+      - narwhals==2.31.0
       - numpy==2.4.6
       - pandas==3.1.2
       - pillow==13.0.0
@@ -25,6 +26,7 @@ dependencies:
       - pyyaml
       - requests
       - rich==15.0.0
+      - safetensors
       - scikit-image==0.26.0
       - scikit-learn==1.9.1
       - scipy==1.17.1

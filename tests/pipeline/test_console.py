@@ -33,6 +33,17 @@ def test_the_time_left_follows_each_rules_own_pace():
     assert progress.line(100) == "11 of 105 jobs done in 2 min, about 11 min left"
 
 
+@pytest.mark.parametrize(
+    ("svms_done", "estimate"), [(0, "about 3 min or more left"), (1, "12 min to 1.7 h left")]
+)
+def test_the_time_left_says_when_it_is_unsure(svms_done, estimate):
+    progress, now = console.Progress({"split": 10, "svm": 100 + svms_done}, now=0), 0
+    for job, (rule, seconds) in enumerate([("split", 2)] * 10 + [("svm", 60)] * svms_done):
+        progress.started(job, rule, now)
+        progress.ended(job, now := now + seconds)
+    assert progress.line(now).endswith(estimate)
+
+
 def test_a_run_of_any_size_prints_few_lines(send, capsys):
     assert not send("run_info", "Job stats", stats={"fuse": 2000, "total": 2000})
     for job in range(2000):
@@ -51,7 +62,7 @@ def test_a_failure_is_told_once_and_at_once_but_a_dead_network_does_not_fill_the
             "job_info",
             jobid=job,
             rule_name="fetch_weights",
-            wildcards={"network": f"n{job}"},
+            wildcards={"unused": "", "network": f"n{job}"},
             log=[tmp_path / "log"],
         )
         assert not send("error", "RuleException: CalledProcessError in file", logging.ERROR)

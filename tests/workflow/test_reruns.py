@@ -121,6 +121,9 @@ def test_a_suites_own_cost_gets_scores_of_its_own_from_the_same_features(project
     project.config["suites"]["mine"]["svm"] = {"cost": [0.1, 1]}
     cached = {name for name in work(project) if name.startswith("cache/")}
     assert len(cached) == 4 and all(name.startswith("cache/scores_cost_0.1_1.0/") for name in cached)
+    project.run("results/cache/scores_cost_0.1_1.0/numbers/a/0.npz")
+    log = (project.folder / "results/cache/logs/train_svm_cost_0.1_1.0/numbers/a/0.log").read_text()
+    assert "% at cost 0.1, " in log and "% at cost 1. The test scores take cost" in log
 
 
 def test_a_new_dataset_runs_alone(project):

@@ -116,8 +116,16 @@ class Progress:
 
     def line(self, now: float) -> str:
         left = self.seconds_left(now) if self.done < self.total else None
-        estimate = "" if left is None else f", about {duration(left)} left"
+        estimate = "" if left is None else f", {self._hedged(left, now)} left"
         return f"{self.done:,} of {self.total:,} jobs done in {duration(now - self.start)}{estimate}"
+
+    def _hedged(self, left: float, now: float) -> str:
+        """Snakemake starts a rule's largest jobs first, so the first few say little about the rest."""
+        at_overall_pace = (now - self.start) * (self.total - self.done) / self.done
+        if left > 2 * at_overall_pace:
+            return f"{duration(at_overall_pace)} to {duration(left)}"
+        untimed = sum(count for rule, count in self.waiting.items() if rule not in self.taken)
+        return f"about {duration(left)}{' or more' if 2 * untimed > self.waiting.total() else ''}"
 
 
 class Console(logging.Filter):
@@ -142,7 +150,8 @@ class Console(logging.Filter):
                 threading.Thread(target=self._break_silences, daemon=True).start()
             elif event == "job_info":
                 self.progress.started(record.jobid, record.rule_name, time.monotonic())
-                self.jobs[record.jobid] = " ".join([record.rule_name, *record.wildcards.values()]), record.log
+                name = " ".join(filter(None, [record.rule_name, *record.wildcards.values()]))
+                self.jobs[record.jobid] = name, record.log
             elif event == "job_finished":
                 self._finished(record.job_id)
             elif event == "job_error":

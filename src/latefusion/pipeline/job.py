@@ -34,7 +34,7 @@ def job(snakemake: Any) -> Iterator[None]:
     progress_log.addFilter(_mark_as_progress)
     if BRIEF_VARIABLE not in os.environ:
         progress_log.addHandler(logging.StreamHandler())
-    log.info("%s started", " ".join([snakemake.rule, *snakemake.wildcards]))
+    log.info("%s started", " ".join(filter(None, [snakemake.rule, *snakemake.wildcards])))
     try:
         yield
     except Exception as error:
