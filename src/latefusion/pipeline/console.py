@@ -18,6 +18,7 @@ WIDTH = 100
 STEPS = 20  # lines of progress in a run, besides one for each silent spell
 SILENT_SECONDS = 60
 MOST_FAILURES = {"download": 2, "job": 10}  # shown as they happen; the closing message has them all
+NO_CAUSE = "It was killed, or could not start."
 KEPT_NOTICES = ("Creating conda", "Trying to restart", "Terminating", "Will exit")
 # How Snakemake repeats that a job failed.
 REPEATED_ERRORS = ("CalledProcessError", "Exiting because a job", "At least one job did not complete")
@@ -178,7 +179,7 @@ class Console(logging.Filter):
         kind = "download" if record.rule_name.startswith("fetch_") else "job"
         self.failures[kind] += 1
         if self.failures[kind] <= MOST_FAILURES[kind]:
-            cause = next(filter(None, map(failure_cause, logs)), None) or record.rule_msg or "It was killed."
+            cause = next(filter(None, map(failure_cause, logs)), None) or record.rule_msg or NO_CAUSE
             self._show(f"Failed: {name}. {textwrap.shorten(cause, 3 * WIDTH, placeholder=' ...')}")
         elif self.failures[kind] == MOST_FAILURES[kind] + 1:
             self._show(f"More {kind}s failed. The closing message has them all.")
