@@ -24,7 +24,7 @@ from latefusion.methods.table import METHODS
 
 LABELS = 50
 FEWEST_ITEMS, MOST_ITEMS = 200, 2000  # a larger set is sampled
-INTERVAL_DRAWS, FIT_DRAWS, FOLD_DRAWS = 200, 8, 2
+INTERVAL_DRAWS, FIT_DRAWS, FOLD_DRAWS = 200, 5, 1
 PICKS = ("random", "--next")
 
 

@@ -32,6 +32,7 @@ class Terminal:
 
     def __init__(self, quiet: bool = False) -> None:
         self.quiet = quiet  # then only warnings and errors go to standard error
+        self._warnings: list[warnings.WarningMessage] = []
 
     def __enter__(self) -> Self:
         self._signals = _exit_on_signals()
