@@ -34,7 +34,7 @@ def test_the_time_left_follows_each_rules_own_pace():
 
 
 @pytest.mark.parametrize(
-    ("svms_done", "estimate"), [(0, "about 3 min or more left"), (1, "12 min to 1.7 h left")]
+    ("svms_done", "estimate"), [(0, "about 3 min left, maybe more"), (1, "12 min to 1.7 h left")]
 )
 def test_the_time_left_says_when_it_is_unsure(svms_done, estimate):
     progress, now = console.Progress({"split": 10, "svm": 100 + svms_done}, now=0), 0

@@ -117,16 +117,16 @@ class Progress:
 
     def line(self, now: float) -> str:
         left = self.seconds_left(now) if self.done < self.total else None
-        estimate = "" if left is None else f", {self._hedged(left, now)} left"
+        estimate = "" if left is None else f", {self._hedged(left, now)}"
         return f"{self.done:,} of {self.total:,} jobs done in {duration(now - self.start)}{estimate}"
 
     def _hedged(self, left: float, now: float) -> str:
         """Snakemake starts a rule's largest jobs first, so the first few say little about the rest."""
         at_overall_pace = (now - self.start) * (self.total - self.done) / self.done
         if left > 2 * at_overall_pace:
-            return f"{duration(at_overall_pace)} to {duration(left)}"
+            return f"{duration(at_overall_pace)} to {duration(left)} left"
         untimed = sum(count for rule, count in self.waiting.items() if rule not in self.taken)
-        return f"about {duration(left)}{' or more' if 2 * untimed > self.waiting.total() else ''}"
+        return f"about {duration(left)} left{', maybe more' if 2 * untimed > self.waiting.total() else ''}"
 
 
 class Console(logging.Filter):
