@@ -1,8 +1,10 @@
 import re
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from tiny_datasets import checksum, lines, write_files
+from users_methods import settings_of
 
 from latefusion.errors import InputError
 from latefusion.pipeline.classifiers.splits import make_split
@@ -11,6 +13,8 @@ from latefusion.pipeline.datasets.download import Unavailable
 from latefusion.pipeline.datasets.fetch import fetch_dataset
 from latefusion.pipeline.datasets.own.predictions import list_predictions
 from latefusion.pipeline.datasets.prediction_file import read_predictions, write_predictions
+from latefusion.pipeline.datasets.published import arena
+from latefusion.pipeline.fusion.repeats import fuse_repeats
 
 ANIMALS = ["cat", "dog", "owl"]
 TRUTH = np.arange(30) % 3
@@ -35,7 +39,7 @@ def read(cache, data_dir):
 
     def run(name="stored", **settings):
         dataset = table.describe(
-            name, settings if name in table.ARENA else {"kind": "predictions", **settings}
+            name, settings if name in arena.SETS else {"kind": "predictions", **settings}
         )
         fetch_dataset(name, dataset.import_name, dataset.settings, data_dir, cache / name, cache / "source")
         manifest, batch = list_predictions(name, dataset.settings, cache / "source")
@@ -100,6 +104,19 @@ def test_a_crowd_stays_sparse_and_its_unlabelled_items_are_never_trained_on(read
     assert sorted([*split.train, *split.test]) == list(range(3000))
     assert sorted(split.labels) == [0, 0, 1, 1]
     assert manifest.single_labels()[manifest.ids.index("t7")] == batch.n_classes == 2
+
+
+def test_a_class_that_no_model_predicts_keeps_its_share_of_the_test_and_teaches_nothing(
+    read, data_dir, cache
+):
+    np.savez(data_dir / "votes.npz", labels=np.minimum(VOTES, 1), truth=TRUTH)
+    manifest, _ = read(files=["votes.npz"])
+    split = make_split(manifest, repeat=0, train_share=0.5, n_folds=5, seed=0)
+    assert np.bincount(manifest.single_labels()[split.test]).tolist() == [5, 5, 5]
+    split.write(cache / "split.npz")
+    files = SimpleNamespace(splits=[cache / "split.npz"], predictions=[cache / "predictions.npz"])
+    (run,) = fuse_repeats(files, settings_of("weighting"), threads=1)
+    assert set(run["labels"]) == {0, 1}
 
 
 def test_the_command_lines_flags_are_keys(read, data_dir):

@@ -5,7 +5,7 @@ import pytest
 from latefusion.errors import InputError
 from latefusion.methods.building import build_method
 from latefusion.methods.table import METHODS
-from latefusion.pipeline.datasets.table import ARENA
+from latefusion.pipeline.datasets.published.arena import SETS
 from latefusion.pipeline.planning import method_settings
 from latefusion.pipeline.planning.plan import Plan
 
@@ -170,7 +170,7 @@ def test_the_experiments_take_the_suites_methods_and_always_the_users():
 def test_the_arena_has_every_method_that_takes_labels_on_every_public_set():
     arena = plan().suites["arena"]
     assert set(arena.methods) == {name for name, method in METHODS.items() if not method.needs_scores}
-    assert list(arena.views) == list(ARENA) and "development sets" in arena.settings["notice"]
+    assert list(arena.views) == list(SETS) and "development sets" in arena.settings["notice"]
 
 
 def test_true_labels_are_varied_for_the_methods_that_learn_or_choose():

@@ -67,7 +67,6 @@ DATASETS = {
         for name, known in arena.SETS.items()
     },
 }
-ARENA = tuple(arena.SETS)
 CREDITS = {
     "digits": "Alpaydin and Kaynak, as bundled with scikit-learn.",
     "flowers17": "Nilsback and Zisserman.",

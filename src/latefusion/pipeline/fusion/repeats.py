@@ -85,7 +85,8 @@ def _tasks(files: Any, settings: MethodSettings) -> Iterator[tuple[Task, Any]]:
         if stored is not None:
             # A crowd is rated on all its votes, so every method sees them all.
             labels = np.full(len(stored), UNKNOWN)
-            labels[split.train] = split.labels
+            # No method can learn a class that the models lack.
+            labels[split.train] = np.where(split.labels < stored.n_classes, split.labels, UNKNOWN)
             yield Task(stored, labels, stored), split.test
             continue
         views = files.views[repeat :: len(files.splits)] if settings["reads"] == "scores" else files.views

@@ -16,7 +16,7 @@ from latefusion.pipeline import store
 from latefusion.pipeline.datasets.prediction_sources import Reference, parse_reference
 from latefusion.pipeline.datasets.source import Item, Settings, Source
 from latefusion.pipeline.job import log
-from latefusion.pipeline.manifest import Manifest, Part
+from latefusion.pipeline.manifest import Manifest
 
 NAMED_DELIMITERS = {"tab": "\t", "space": " "}
 
@@ -40,12 +40,9 @@ def list_predictions(name: str, settings: Settings, record: store.Location) -> t
             f"Labelled items that no file of predictions lists are left out: {truth.n_unpredicted:,}."
         )
     classes = [*map(str, batch.layout.classes), *truth.other_classes]
-    # No method can learn a class that the models lack, so its items are tested, and count as wrong.
-    parts: dict[int, Part] = dict.fromkeys(range(batch.n_classes, len(classes)), "test")
-    parts[NO_VOTE] = "unlabelled"
     ids = map(str, range(len(batch))) if loaded.ids is None else loaded.ids.to_pylist()
     items = [
-        Item(item, "", [] if label == NO_VOTE else [label], parts.get(label, "pool"))
+        Item(item, "", [], "unlabelled") if label == NO_VOTE else Item(item, "", [label], "pool")
         for item, label in zip(ids, truth.codes.tolist(), strict=True)
     ]
     manifest = source.manifest("predictions", classes, items)
