@@ -13,7 +13,7 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 
-from latefusion import Auto, FusionWarning, InputError, from_long, fuse
+from latefusion import Auto, FusionWarning, InputError, MajorityVote, from_long, fuse
 from latefusion.inputs.misreadings import check_reading, find_misreadings
 from latefusion.inputs.parsing import parse
 
@@ -26,6 +26,8 @@ PROBABILITIES = special.softmax(LOGITS, axis=2)
 PAIRS = special.softmax(LOGITS[..., :2], axis=2)
 LONG = pd.DataFrame(VOTES).reset_index().melt("index").set_axis(["task", "worker", "label"], axis=1)
 NAMED = LONG.assign(task="t" + LONG["task"].astype(str), worker="w" + LONG["worker"].astype(str))
+WORDS = np.array(["ash", "elm", "oak"])[VOTES]
+COUNTS = np.random.default_rng(1).multinomial(3 + np.arange(120) % 5, 0.1 + 0.7 * np.eye(3)[TRUTH])
 
 WARNED = {
     "one vote each": (np.where(np.arange(120)[:, None] % 4 == np.arange(4), VOTES, None), "one row"),
@@ -33,6 +35,13 @@ WARNED = {
     "scores out of step": (np.stack([np.roll(LOGITS[:, j], j, 0) for j in range(4)], axis=1), "in one order"),
     "abstentions": (np.where(RNG.random(VOTES.shape) < 0.7, -1, VOTES % 2), "missing=-1"),
     "counts": ((VOTES[..., None] == np.arange(3)).sum(axis=1), r"sums to 4.*counts\[:, None, :\]"),
+    "uneven counts": (COUNTS, "as with counts of votes"),
+    "counts and their total": (np.column_stack([COUNTS, COUNTS.sum(axis=1)]), "sum of the others"),
+    "abstentions among words": (np.where(np.arange(480).reshape(120, 4) % 3, "-1", WORDS), "missing=-1"),
+    "a few per cents": (100 * PAIRS[:8, :, 1], "per cents"),
+    "unclipped regression": (1.2 * PAIRS[..., 1] ** 0.5 - 0.15, "clip them"),
+    "row numbers": (np.column_stack([VOTES[:, :3], np.arange(120)]), "If they are ids"),
+    "a column called label": (pd.DataFrame(VOTES).rename(columns={3: "label"}), "looks like the truth"),
     "models first": (PROBABILITIES[:12].swapaxes(0, 1), "first axis"),
     "labels transposed": (VOTES.T, "first axis"),
     "classes first": (PROBABILITIES[:, 0].T, "first axis"),
@@ -79,6 +88,31 @@ def test_a_row_number_taken_for_the_item_is_pointed_out():
 
 def test_naming_the_classes_confirms_the_labels():
     assert set(fuse(WARNED["abstentions"][0], "vote", classes=[-1, 0, 1])) == {-1, 0, 1}
+
+
+def test_naming_the_classes_does_not_excuse_rows_out_of_step():
+    with pytest.warns(FusionWarning, match="in one order"):
+        parse(WARNED["rows out of step"][0], classes=[0, 1, 2])
+
+
+@pytest.mark.parametrize("ids", [np.arange(120), np.arange(120).astype(str)])
+def test_a_frames_ids_are_not_taken_for_a_class(ids):
+    frames = {at: pd.DataFrame({"id": ids, "target": PAIRS[:, at, 1]}) for at in range(3)}
+    with pytest.raises(InputError, match=r"set_index\('id'\)"):
+        parse(frames)
+    indexed = parse({at: frame.set_index("id") for at, frame in frames.items()})
+    assert_array_equal(indexed.votes, PAIRS[:, :3, 1] > 0.5)
+
+
+def test_decision_trees_probabilities_side_by_side_are_not_labels():
+    assert_array_equal(parse(np.eye(3)[VOTES].reshape(120, -1)).votes, VOTES)
+
+
+def test_true_labels_that_count_from_one_are_pointed_out():
+    model = MajorityVote().fit(VOTES)
+    with pytest.warns(FusionWarning, match="y holds 3, which no model predicts, and never 0"):
+        model.score(VOTES, TRUTH + 1)
+    assert model.score(VOTES, np.append(TRUTH[:-1], 3)) > 0.8
 
 
 def test_sound_predictions_of_many_shapes_show_no_sign():
@@ -128,7 +162,7 @@ def test_a_soft_voting_classifier_feeds_a_method(load):
 
 
 def test_a_rounding_error_leaves_probabilities_as_they_are():
-    positive = np.vstack([PAIRS[..., 1], [1.0000001, -1e-9, 1, 1]])
+    positive = np.vstack([PAIRS[..., 1], [1.0000001, -1e-9, 1.02, -0.01]])
     assert parse(positive).layout.is_probability.all()
     assert_array_equal(parse(positive).votes, positive > 0.5)
     assert not parse(1e-6 * (positive - 0.5)).layout.is_probability.any()

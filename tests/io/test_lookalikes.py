@@ -120,3 +120,33 @@ def test_two_groups_of_models_with_no_class_in_common_are_pointed_out(tmp_path):
 def test_an_infinite_score_is_refused_and_not_left_out(tmp_path):
     paths = write(tmp_path, a="id,x,y,z / p,.3,.7,inf / q,.5,.5,0 / r,.9,.1,0", b="id,x,y,z / p,.3,.6,.1")
     assert "line 2, column 'z': the score is infinite" in refusal(paths)
+
+
+@pytest.mark.parametrize("form", ["{} ({}%)", "('{}', {})"])
+def test_a_label_with_its_per_cent_is_refused(tmp_path, form):
+    rows = [f'{at},"{form.format("oak", 50 + at)}","{form.format("oak", 51 + at)}"' for at in range(10)]
+    assert "lists or records" in refusal(write(tmp_path, votes=" / ".join(["id,a,b", *rows])))
+
+
+@pytest.mark.parametrize("code", ["-1", "-999", "ABSTAIN"])
+def test_a_code_for_no_vote_is_pointed_out_beside_any_classes(tmp_path, code):
+    paths = write(tmp_path, votes=f"id,a,b / p,oak,oak / q,elm,{code} / r,elm,elm")
+    assert f"--missing={code}" in Reading(paths).warnings
+    assert Reading(paths, missing=(code,)).warnings == ""
+
+
+def test_a_model_asked_again_in_its_own_file_votes_for_its_most_frequent_label(tmp_path):
+    paths = write(
+        tmp_path,
+        a="id,label / p,oak / p,oak / q,elm / p,elm / q,oak / r,",
+        b="id,label / q,elm / p,oak / q,elm / r,oak",
+    )
+    assert "--layout long" in refusal(paths)
+    read = Reading(paths, layout="long")
+    assert (read.ids, read.models) == (["p", "q", "r"], ["a", "b"])
+    assert read.votes == [["oak", "oak"], ["oak", "elm"], [None, "oak"]]
+
+
+def test_a_small_wide_table_is_not_made_long_by_a_column_named_for_a_voter(tmp_path):
+    rows = "a,b,c,annotator / x,z,z,k / y,x,y,l / z,z,x,k / x,x,x,k / y,y,z,l / y,y,y,k"
+    assert Reading(write(tmp_path, votes=rows)).models == ["a", "b", "c"]

@@ -162,9 +162,9 @@ def test_every_way_to_fit_gives_the_same_answer(method, form):
     other = simulated(method, form, n=20, strengths=(3, 2), n_classes=4, seed=1)
     model = case.fit()
     labels, fused = model.predict(case.predictions), model.transform(case.predictions)
-    # RLF's scores are ranks within a class, so a near tie between two classes may go either way.
-    near = 1e-3 if isinstance(model, latefusion.RLF) else 1e-6
-    assert_allclose(fused[np.arange(len(labels)), labels], fused.max(axis=1), rtol=0, atol=near)
+    # RLF's scores rank the items within a class. Only its probabilities compare one class with another.
+    deciding = model.predict_proba(case.predictions) if isinstance(model, latefusion.RLF) else fused
+    assert_array_equal(deciding[np.arange(len(labels)), labels].round(6), deciding.max(axis=1).round(6))
     assert_array_equal(clone(model).fit_transform(case.predictions, **case.fit_options), fused)
     assert_array_equal(other.fit().fit_predict(case.predictions, **case.fit_options), labels)
     assert_array_equal(latefusion.fuse(case.predictions, method.name, **case.fit_options), labels)

@@ -71,6 +71,8 @@ def _stacked(models: Mapping[Any, Any]) -> Unpacked:
         if arrays[name].ndim == 2 and labels.column_names(models[name])
     }
     _align(arrays, columns, axis=1)
+    for name, headings in columns.items():
+        _check_no_ids(name, arrays[name], headings)
     kinds = {array.dtype.kind for array in arrays.values()}
     scored = [
         name for name, array in arrays.items() if array.ndim == 2 or has_fractions(array[:, None], None)
@@ -81,6 +83,25 @@ def _stacked(models: Mapping[Any, Any]) -> Unpacked:
         raise InputError(f"Model {scored[0]!r} gives scores, and another gives text. Pass one form for all.")
     named = next((labels.check_classes(index, None) for index in columns.values()), None)
     return Unpacked(stacked, tuple(map(str, models)), named)
+
+
+def _check_no_ids(model: Any, scores: Array, headings: pd.Index) -> None:
+    """A frame that was read from a file has its ids in a column, which would pass for a class."""
+    if scores.dtype.kind not in "fO" or len(scores) < 3:
+        return
+    head = scores[:100]
+    scored = [has_fractions(column[:, None], None) for column in head.T]
+    for heading, column, is_score in zip(headings, head.T, scored, strict=True):
+        if (
+            any(scored)
+            and not is_score
+            and len(set(column.tolist())) == len(column)
+            and pd.notna(column).all()
+        ):
+            raise InputError(
+                f"Model {model!r} has ids in its column {heading!r}, which would be read as a class. Pass "
+                f"frame.set_index({heading!r}), so that rows are matched by it, or drop the column."
+            )
 
 
 def _align(arrays: dict[Any, Array], indexes: dict[Any, pd.Index], *, axis: int) -> None:

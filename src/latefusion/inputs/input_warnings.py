@@ -12,7 +12,7 @@ from latefusion.arrays import Array
 from latefusion.errors import model_title, warn
 from latefusion.inputs import labels
 from latefusion.inputs.predictions import NO_VOTE, Predictions
-from latefusion.inputs.truth_names import names_truth
+from latefusion.inputs.truth_names import names_truth, plain
 
 FEWEST_VOTES = 20  # with fewer, an odd pattern may be chance
 SAMPLE_VOTES = 30_000
@@ -28,21 +28,22 @@ def check_axes(data: Any, array: Array) -> None:
         )
 
 
-def check_labels(batch: Predictions) -> None:
-    """Labels spelt in two ways, and columns that are no model's."""
+def check_columns(batch: Predictions) -> None:
+    """Columns that are no model's."""
     classes, names = batch.layout.classes, batch.layout.model_names
-    if batch.has_scores:
-        return
-    check_spellings(classes)
-    for name in filter(names_truth, names or ()):
-        warn(f"Column {name!r} looks like the truth, but is fused as a model. Drop it, or rename it.")
+    for name in names if names and len(names) > 1 else ():
+        if names_truth(name) or plain(name) in ("label", "target"):
+            warn(f"Column {name!r} looks like the truth, but is fused as a model. Drop it, or rename it.")
     head = batch.votes[:FEWEST_VOTES]
-    if ((head == head[:, :1]) & (head != NO_VOTE)).any(axis=0).all():
-        return  # every model shares a label with the first
+    if batch.has_scores or ((head == head[:, :1]) & (head != NO_VOTE)).sum(axis=0).min() > len(head) / 4:
+        return  # labels often equal the first model's
     sample = batch.votes[:: 1 + batch.votes.size // SAMPLE_VOTES]
     cast = [votes[votes != NO_VOTE] for votes in sample.T]
     used = [np.unique(votes) for votes in cast]
-    for model in outsiders([set(own.tolist()) for own in used]):
+    sizes = np.array([len(own) for own in used])
+    # Row numbers overlap numbered classes, but never repeat.
+    numbering = np.flatnonzero((sizes == len(sample)) & (sizes > 2 * np.median(sizes) + 2)).tolist()
+    for model in numbering + outsiders([set(own.tolist()) for own in used]):
         is_rule = len(used[model]) == 1 and len(cast[model]) < len(sample)  # it names one class, or abstains
         if len(cast[model]) >= FEWEST_VOTES and not is_rule:
             warn(

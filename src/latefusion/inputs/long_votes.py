@@ -71,20 +71,23 @@ def from_codes(
     item: Ints, model: Ints, label: Ints, n_items: int, layout: Layout
 ) -> tuple[SparsePredictions, int]:
     """Rows of positions as predictions, and the number of (item, model) pairs that hold several votes."""
-    cast = label != NO_VOTE
-    cells, voted = item[cast].astype(np.int64) * layout.n_models + model[cast], label[cast]
-    ordered = np.sort(cells)
+    rows, n_repeated = deciding_rows(item.astype(np.int64) * layout.n_models + model, label)
+    return SparsePredictions.of(item[rows], model[rows], label[rows], n_items, layout), n_repeated
+
+
+def deciding_rows(key: Ints, label: Ints) -> tuple[Ints, int]:
+    """For each key, the last row of its most frequent label; and the number of keys with several votes."""
+    kept = label != NO_VOTE
+    ordered = np.sort(key[kept])
     repeated = np.unique(ordered[1:][ordered[1:] == ordered[:-1]])
     if len(repeated):
-        kept = ~np.isin(cells, repeated)
-        rows = np.flatnonzero(~kept)
-        answers = np.searchsorted(repeated, cells[rows]) * layout.n_classes + voted[rows]
+        rows = np.flatnonzero(kept & np.isin(key, repeated))
+        kept[rows] = False
+        answers = np.searchsorted(repeated, key[rows]) * (int(label.max()) + 1) + label[rows]
         _, answer, times = np.unique(answers, return_inverse=True, return_counts=True)
-        rows = rows[np.lexsort([times[answer], cells[rows]])]  # stable, so a tie ends on the last row
-        kept[rows[np.searchsorted(cells[rows], repeated, side="right") - 1]] = True
-        cells, voted = cells[kept], voted[kept]
-    items, models = np.divmod(cells, layout.n_models)
-    return SparsePredictions.of(items, models, voted, n_items, layout), len(repeated)
+        rows = rows[np.lexsort([times[answer], key[rows]])]  # stable, so a tie ends on the last row
+        kept[rows[np.searchsorted(key[rows], repeated, side="right") - 1]] = True
+    return np.flatnonzero(kept), len(repeated)
 
 
 def _column(frame: Any, name: Any) -> Array:

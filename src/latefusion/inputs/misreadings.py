@@ -4,11 +4,12 @@ Each sign is a pattern that real predictions seldom show, and that a common mist
 caller words the cures. A sample of the items is enough, so the check costs the same at any size.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import chdtri
 
 from latefusion.arrays import Array, Floats, Ints
 from latefusion.errors import InputError, model_title, warn
@@ -21,6 +22,7 @@ FEWEST_ROWS = 6  # with fewer, even an exact pattern may be chance
 FEWEST_VOTES = 20
 FEWEST_SHARED_ITEMS = 50  # to judge agreement by
 MOST_PAIRED_MODELS = 100
+LARGEST_MARGIN = 30  # a larger score is more likely a per cent
 
 LONG_COLUMNS = ("task", "worker", "label")  # the defaults of `from_long`
 _FROM_LONG = "from_long(frame, item=..., model=..., label=...)"
@@ -30,7 +32,7 @@ PYTHON_CURES = {
     "single_votes": "Give each item one row, with all the models' votes on it.",
     "chance_agreement": "Check that all the models list the items in one order, and spell the classes alike.",
     "minus_one": "If -1 stands for no vote, pass missing=-1. If it is a class, name them all with classes=.",
-    "constant_sum": (
+    "counts": (
         "If the columns are classes, pass them as scores (items, models, classes): counts[:, None, :] for "
         "one table of counts. If they are labels, name every class with classes=."
     ),
@@ -38,8 +40,11 @@ PYTHON_CURES = {
     "grouped_sums": "Pass scores as (items, models, classes), or one positive-class column for each model.",
     "no_sum": 'If an item may have several classes, pass task="multilabel". If not, make rows sum to one.',
     "one_sided": "Turn per cents or logarithms into probabilities, or subtract the model's threshold.",
+    "overshoot": "If they are meant as probabilities, clip them to that range.",
 }
-LONG_TABLE_CURES = PYTHON_CURES | dict.fromkeys(
+# Naming every class confirms that the labels are meant as they stand.
+ANSWERED_BY_CLASSES = ("long_table", "counts", "minus_one", "distinct_labels")
+LONG_TABLE_CURES = dict.fromkeys(
     ("distinct_labels", "single_votes", "chance_agreement", "other_axis"),
     "Check that item=, model= and label= name the right columns.",
 )
@@ -51,14 +56,20 @@ class Misreading(NamedTuple):
     certain: bool = False  # no answer could make sense, so the reading is refused
 
 
-def check_reading(batch: Predictions, cures: Mapping[str, str] = PYTHON_CURES, place: str = "") -> None:
-    """Refuse a reading that is surely wrong, and warn of one that may be. `cures` is keyed by sign."""
+def check_reading(
+    batch: Predictions, cures: Mapping[str, str] = {}, place: str = "", *, answered: Collection[str] = ()
+) -> None:
+    """Refuse a reading that is surely wrong, and warn of one that may be.
+
+    `cures` replace those for Python, by sign. `answered` are signs that the user has already explained.
+    """
     for sign, fact, certain in find_misreadings(batch):
         opening = f"{place}: {fact}" if place else fact[0].upper() + fact[1:]
         message = f"{opening}. {cures.get(sign, PYTHON_CURES[sign])}"
-        if certain:
-            raise InputError(message)
-        warn(message)
+        if sign not in answered:
+            if certain:
+                raise InputError(message)
+            warn(message)
 
 
 def find_misreadings(batch: Predictions) -> Iterator[Misreading]:
@@ -79,10 +90,7 @@ def _label_signs(batch: Predictions, sample: Predictions) -> Iterator[Misreading
     totals = sample.class_votes()
     numbers = _whole_numbers(batch.layout.classes)
     if not batch.is_sparse and numbers is not None and numbers.min() >= 0 and sample.present.all():
-        sums = numbers[sample.votes].sum(axis=1)
-        varied = batch.n_models > 1 and (sample.votes != sample.votes[0]).any()
-        if len(sample) >= FEWEST_ROWS and varied and not np.ptp(sums):
-            yield Misreading("constant_sum", f"every row sums to {sums[0]}, as counts of votes by class do")
+        yield from _count_signs(numbers[sample.votes].astype(np.float64))
     if not batch.is_sparse and _has_item_and_model_columns(batch, sample):
         fact = "the columns hold different things, as a long table's item, model and label do"
         yield Misreading("long_table", fact, certain=True)
@@ -91,10 +99,27 @@ def _label_signs(batch: Predictions, sample: Predictions) -> Iterator[Misreading
         if np.count_nonzero(every) > 0.9 * every.sum():
             fact = f"{np.count_nonzero(every):,} of the {every.sum():,} labels are distinct"
             yield Misreading("distinct_labels", fact, certain=True)
-    if numbers is not None and numbers.min() == -1 and {0, 1} <= set(numbers.tolist()):
-        share = totals[numbers == -1].sum() / max(totals.sum(), 1)
-        if share > 0.5:
-            yield Misreading("minus_one", f"-1 is read as a class, but it fills {share:.0%} of the cells")
+    names = batch.layout.classes
+    minus_one = np.isin(names.astype(str), ["-1", "-1.0"])
+    share = totals[minus_one].sum() / max(totals.sum(), 1)
+    if share > 0.5 and len(names) > 2:  # -1 and 1 alone are the classes of many a binary model
+        yield Misreading("minus_one", f"-1 is read as a class, but it fills {share:.0%} of the cells")
+
+
+def _count_signs(cells: Floats) -> Iterator[Misreading]:
+    """Models that agree rise and fall together. Counts by class offset one another: their sum is steady."""
+    if len(cells) < FEWEST_ROWS or cells.shape[1] < 2 or not (spread := cells.var(axis=0).sum()):
+        return
+    sums = cells.sum(axis=1)
+    if not np.ptp(sums):
+        yield Misreading("counts", f"every row sums to {sums[0]:.0f}, as counts of votes by class do")
+    if len(np.unique(cells)) < 4:  # a few models with swapped classes offset one another too
+        return
+    if cells.shape[1] > 2 and (2 * cells == sums[:, None]).all(axis=0).any():
+        yield Misreading("counts", "one column is the sum of the others, as with counts of votes by class")
+    # Unrelated columns are this steady in one table of twenty, and models that agree hardly ever.
+    if sums.var() < spread * min(0.7, chdtri(len(cells) - 1, 0.95) / (len(cells) - 1)):
+        yield Misreading("counts", "one column is high where the others are low, as with counts of votes")
 
 
 def _has_item_and_model_columns(batch: Predictions, sample: Predictions) -> bool:
@@ -146,12 +171,22 @@ def _binary_signs(batch: Predictions, sample: Predictions) -> Iterator[Misreadin
     ):
         yield Misreading("other_axis", "the probabilities sum to one along the axis of the items")
     margins = np.flatnonzero(~batch.layout.is_probability).tolist()
+    scores = 2 * positive  # a margin is stored halved
     suspects = [at for at in margins if _is_one_sided(sample.votes[:, at], 1)]
-    if found := [at for at in suspects if _is_one_sided(batch.votes[:, at], FEWEST_VOTES)]:
+    fewest = np.where((np.abs(scores) > LARGEST_MARGIN).any(axis=0), 2, FEWEST_VOTES)
+    if found := [at for at in suspects if _is_one_sided(batch.votes[:, at], fewest[at])]:
         yield Misreading(
             "one_sided",
             f"{_title(batch, *found)} always votes for the same class: its scores leave the range 0 to 1, so "
             "they are read as margins, and all have one sign",
+        )
+    inside, near = ((np.abs(scores - 0.5) <= reach).sum(axis=0) for reach in (0.5, 1))
+    cast = np.isfinite(scores).sum(axis=0)
+    if found := [at for at in margins if FEWEST_ROWS <= near[at] == cast[at] <= inside[at] / 0.75]:
+        yield Misreading(
+            "overshoot",
+            f"a few scores of {_title(batch, *found)} leave the range 0 to 1, so all are read as margins, "
+            "and any above 0 votes for the positive class",
         )
 
 
@@ -204,7 +239,7 @@ def _agreement_signs(batch: Predictions, sample: Predictions) -> Iterator[Misrea
             f"this is read as {len(batch):,} items by {batch.n_models:,} models, but the votes agree along "
             "the axis of the items, and not that of the models",
         )
-    if n_shared >= FEWEST_SHARED_ITEMS and kappa < 3 * error and not _some_agree(sample):
+    if n_shared >= FEWEST_SHARED_ITEMS and kappa < 2 * error and not _some_agree(sample):
         yield Misreading("chance_agreement", "the models agree no more often than chance would have it")
 
 

@@ -10,7 +10,7 @@ from latefusion.errors import InputError, warn
 from latefusion.inputs import input_warnings, labels
 from latefusion.inputs.containers import Unpacked, unpack
 from latefusion.inputs.matching import conformed, model_places, with_classes
-from latefusion.inputs.misreadings import PYTHON_CURES, check_reading
+from latefusion.inputs.misreadings import ANSWERED_BY_CLASSES, check_reading
 from latefusion.inputs.predictions import NO_VOTE, Layout, Predictions
 from latefusion.inputs.scores import (
     as_numbers,
@@ -38,7 +38,7 @@ def parse(data: Any, *, classes: Any = None, missing: Any = None, check: bool = 
         raise InputError("The predictions have no items.")
     if array.ndim == 3:
         batch = from_scores(*scores_by_class(found, known), names)
-    elif has_fractions(array, missing):
+    elif has_fractions(array, missing) or (check and _are_sure_probabilities(array)):
         positive = binary_scores(array, missing)
         width = probability_groups(positive) if check else None
         if width and (known is None or len(known) == width):
@@ -52,11 +52,11 @@ def parse(data: Any, *, classes: Any = None, missing: Any = None, check: bool = 
             batch = from_binary(positive, known, names, None)
     else:
         batch = _over_classes(from_labels(array, names, missing), known)
-    # Naming every class confirms that the labels are meant as they stand.
-    if check and (known is None or batch.has_scores):
-        check_reading(batch, PYTHON_CURES)
-        input_warnings.check_labels(batch)
     if check:
+        check_reading(batch, answered=() if known is None else ANSWERED_BY_CLASSES)
+        input_warnings.check_columns(batch)
+        if known is None and not batch.has_scores:
+            input_warnings.check_spellings(batch.layout.classes)
         input_warnings.check_axes(data, array)
     return batch
 
@@ -121,6 +121,13 @@ def scores_by_class(found: Unpacked, classes: Array | None) -> tuple[Array, Arra
     order = labels.locate(classes.astype(str), columns.astype(str))
     by_name = len(order) == len(columns) and NO_VOTE not in order
     return (scores[..., order] if by_name else scores), classes
+
+
+def _are_sure_probabilities(array: Array) -> bool:
+    """Several decision trees' probabilities side by side, which are all 0 or 1."""
+    if array.dtype.kind != "f" or len(array) < input_warnings.FEWEST_VOTES or not array[0].sum() > 1:
+        return False
+    return probability_groups(array) is not None
 
 
 def _is_side_by_side(array: Array, layout: Layout) -> bool:

@@ -13,8 +13,8 @@ from latefusion.inputs.predictions import NO_VOTE, Layout, Predictions, row_chun
 
 # Wide enough for probabilities that were saved with two decimals.
 PROBABILITY_SUM_TOLERANCE = 0.05
-# A computed probability may leave the range 0 to 1 by this much, even in half precision.
-ROUNDING = 1e-3
+# A probability may leave the range 0 to 1 by this much after rounding, or a blend with uneven weights.
+OVERSHOOT = 0.05
 # Squares of scores must not overflow in single precision.
 LARGEST_SCORE = 1e18
 # NumPy's argmax is slow along an axis up to this long.
@@ -63,16 +63,16 @@ def binary_scores(array: Array, missing: Any) -> Array:
 
 
 def are_probabilities(positive: Floats) -> Bools:
-    """(m,): whether each binary model's scores (n, m) lie between 0 and 1, but for rounding errors."""
+    """(m,): whether each binary model's scores (n, m) lie between 0 and 1, or very nearly."""
     lowest, highest = np.fmin.reduce(positive, initial=0), np.fmax.reduce(positive, initial=0)
-    return (highest <= 1 + ROUNDING) & (lowest >= -ROUNDING * highest)  # tiny margins stay margins
+    return (highest <= 1 + OVERSHOOT) & (lowest >= -OVERSHOOT * highest)  # tiny margins stay margins
 
 
 def sums_to_one(values: Array, *, axis: int) -> bool:
     """Whether these are probabilities along `axis`. Rows of NaN count for nothing."""
     gaps = np.abs(values.sum(axis=axis, dtype=np.float64) - 1)
     tolerance = min(PROBABILITY_SUM_TOLERANCE, 0.0051 * values.shape[axis])  # of two decimals
-    return bool((gaps <= tolerance).any() and not (gaps > tolerance).any() and not (values < -ROUNDING).any())
+    return bool((gaps <= tolerance).any() and not (gaps > tolerance).any() and not (values < -1e-3).any())
 
 
 def probability_groups(columns: Floats) -> int | None:
@@ -101,7 +101,7 @@ def from_binary(
     if is_probability is None:
         is_probability = are_probabilities(positive)
     clipped = np.clip(positive, 0, 1)
-    positive = np.where(is_probability & (np.abs(positive - clipped) <= ROUNDING), clipped, positive)
+    positive = np.where(is_probability & (np.abs(positive - clipped) <= OVERSHOOT), clipped, positive)
     # Halving a logit on both sides makes the softmax of the pair its sigmoid.
     pair = np.where(is_probability, [1 - positive, positive], [-positive / 2, positive / 2])
     batch = from_scores(np.ascontiguousarray(pair.transpose(1, 2, 0)), classes, names)

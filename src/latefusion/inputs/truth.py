@@ -12,6 +12,12 @@ from latefusion.inputs import labels
 from latefusion.inputs.matching import with_classes
 from latefusion.inputs.predictions import NO_VOTE, Predictions, relabel
 
+FEWEST_EXPECTED = 5  # true labels of a class; fewer may be none by chance
+SPELL_ALIKE = (
+    "Spell them alike, or name score columns with classes=. A VotingClassifier numbers the classes from 0: "
+    "use FusionClassifier in its place."
+)
+
 
 def parse_truth(y: Any, batch: Predictions, *, missing: Any, fixed_classes: bool) -> tuple[Predictions, Ints]:
     """Each item's true class as a position, or NO_VOTE; and the batch, with any classes that only `y` has."""
@@ -28,11 +34,24 @@ def parse_truth(y: Any, batch: Predictions, *, missing: Any, fixed_classes: bool
         if fixed_classes or len(strangers) == len(found):
             raise InputError(
                 f"y holds {labels.preview(strangers)}, but the classes are "
-                f"{labels.preview(batch.layout.classes)}. Spell them alike, or name them with classes=."
+                f"{labels.preview(batch.layout.classes)}. {SPELL_ALIKE}"
             )
+        _check_not_renumbered(batch, found, strangers, int((codes != NO_VOTE).sum()))
         batch = with_classes(batch, labels.union([batch.layout.classes, strangers]))
     positions = labels.locate(found, batch.layout.classes)
     return batch, relabel(codes, positions, batch.n_classes).astype(np.intp)
+
+
+def _check_not_renumbered(batch: Predictions, found: Array, strangers: Array, n_labelled: int) -> None:
+    """Classes that count from 1 overlap those that count from 0, but each side has one of its own."""
+    classes, votes = batch.layout.classes, batch.class_votes()
+    expected = n_labelled * votes / max(votes.sum(), 1)
+    never_true = classes[(labels.locate(classes, found) == NO_VOTE) & (expected >= FEWEST_EXPECTED)]
+    if len(never_true):
+        warn(
+            f"y holds {labels.preview(strangers)}, which no model predicts, and never "
+            f"{labels.preview(never_true)}, which they often do. {SPELL_ALIKE}"
+        )
 
 
 def _in_item_order(y: Any, ids: Array | None) -> Any:

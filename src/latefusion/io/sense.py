@@ -1,6 +1,6 @@
 """The check of a reading for sense, with its cures in the words of the command line."""
 
-from latefusion.inputs.misreadings import check_reading, find_misreadings
+from latefusion.inputs.misreadings import check_reading
 from latefusion.inputs.predictions import Predictions
 from latefusion.io.columns.source import Source
 from latefusion.io.messages import name_files
@@ -19,7 +19,7 @@ CURES = {
     "minus_one": (
         "If -1 stands for no vote, pass --missing=-1. If it is a class, name them all with --classes."
     ),
-    "constant_sum": "If the columns are classes, pass --layout scores. If they are models, --layout labels.",
+    "counts": "If the columns are classes, pass --layout scores. If they are models, --layout labels.",
     "other_axis": (
         "Put the items in rows (the first axis), the models on the second axis, and the classes last."
     ),
@@ -30,7 +30,6 @@ CURES = {
     "no_sum": (
         "If an item may have several classes, pass --task multilabel. If not, make each row sum to one."
     ),
-    "one_sided": "Turn per cents or logarithms into probabilities, or subtract the model's threshold.",
 }
 
 
@@ -40,12 +39,10 @@ def check_sense(batch: Predictions, sources: list[Source], options: ReadOptions)
         return
     answered = set()
     if options.layout == "labels" or options.label_column or options.task == "ordinal":
-        answered |= {"long_table", "constant_sum"}
+        answered |= {"long_table", "counts"}
     if options.classes or options.task == "ordinal":
         answered |= {"minus_one", "distinct_labels"}
     if options.task == "ordinal":  # judges of differing strictness seldom give the very same grade
         answered.add("chance_agreement")
-    if answered and any(found.sign in answered for found in find_misreadings(batch)):
-        return
     cures = CURES | ({"other_axis": CURES["single_votes"]} if batch.is_sparse else {})
-    check_reading(batch, cures, name_files([source.path for source in sources]))
+    check_reading(batch, cures, name_files([source.path for source in sources]), answered=answered)

@@ -12,6 +12,7 @@ from latefusion.io.columns.column_names import (
     names_index,
     names_label,
     names_model,
+    names_note,
     names_truth,
 )
 from latefusion.io.columns.context import Context
@@ -39,7 +40,7 @@ def voter_columns(columns: list[Profile], rows: Recurrence, context: Context) ->
             return True
         return rows.n_rows >= FEWEST_ROWS and any(rows.is_key_pair(key, voter) for key in repeated)
 
-    others = without(columns, keys)
+    others = without(columns, keys + named(columns, names_note))
     voters = [column for column in voters if not agrees_with(column, others)]
     return [column for column in voters if not shares_labels(column, others) or pairs_with_an_id(column)]
 
@@ -53,6 +54,9 @@ def has_row_per_vote(stated: Stated, voters: list[Profile], rows: Recurrence) ->
     keys = [column for column in others if not column.has_fractions and not names_answer(column.heading)]
     leading = named(stated.free[:1], names_id)
     keys = [c for c in keys if len(others) > 1 and (c in leading or not agrees_with(c, others))]
+    if rows.n_rows < FEWEST_ROWS or (leading and rows.distinct_share(*leading) == 1):
+        # Here any two columns may pair up by chance, so one that could be a model's is no item.
+        keys = [c for c in keys if names_id(c.heading) or not shares_labels(c, without(others, leading))]
     return any(
         rows.is_key_pair(key, voter)
         or (not rows.determines([key], voter) and not shares_labels(key, others) and rows.count(key) > 1)
@@ -65,6 +69,10 @@ def long_roles(path: str, stated: Stated, rows: Recurrence, context: Context) ->
     if guesses and context.options.task == "multilabel":
         check_flag_columns(path, guesses[0].values)
     if not guesses:
+        ids = stated.ids or stated.free[:1]
+        values = stated.values or without(stated.free, ids)
+        if not stated.model and len(values) == 1 and ids and rows.distinct_share(*ids) < 1:
+            return Roles("labels", ids, values, repeats=True)
         raise InputError(
             f"{path}: a long table needs a column each for the item, the model and the label. Name them with "
             "--id-column, --model-column and --label-column."

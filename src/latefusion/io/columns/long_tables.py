@@ -7,6 +7,7 @@ from pyarrow import compute as pc
 
 from latefusion.arrays import Ints
 from latefusion.errors import InputError
+from latefusion.inputs.long_votes import deciding_rows
 from latefusion.inputs.predictions import NO_VOTE
 from latefusion.io.columns.source import Crowd, Labels, Source
 from latefusion.io.formats.cell_text import spelling_key
@@ -39,21 +40,36 @@ def by_item(rows: Source, voters: Labels, case: str | None) -> Source:
     return source
 
 
+def one_vote_per_item(rows: Source, case: str | None) -> Source:
+    """One model's labels, where it was asked more than once about an item."""
+    (labels,) = rows.models
+    assert isinstance(labels, Labels)
+    source, items = _distinct_items(rows, fold=case == "ignore")
+    return _labelled_by(source, labels, items, deciding_rows(items, labels.codes)[0])
+
+
 def truth_per_item(rows: Source, case: str | None) -> Source:
     """The true labels of a long table, which repeats them on each of an item's rows."""
     (labels,) = rows.models
     assert isinstance(labels, Labels)
     source, items = _distinct_items(rows, fold=case == "ignore")
     stated = np.flatnonzero(labels.codes != NO_VOTE)
-    last_row = np.full(source.n_items, -1)
-    last_row[items[stated]] = stated
-    codes = np.where(last_row < 0, NO_VOTE, labels.codes[last_row])
+    codes = np.empty(source.n_items, labels.codes.dtype)
+    codes[items[stated]] = labels.codes[stated]
     for row in stated[codes[items[stated]] != labels.codes[stated]][:1].tolist():
         raise InputError(
             f"{labels.place(row)}: item {quoted(rows.id_of(row))} has another true label on a later row. "
             "Make them agree, or name the right column with --truth-column."
         )
-    source.models = [replace(labels, codes=codes, place=lambda item: labels.place(int(last_row[item])))]
+    return _labelled_by(source, labels, items, stated)
+
+
+def _labelled_by(source: Source, labels: Labels, items: Ints, rows: Ints) -> Source:
+    """Give each item the label of its last row among `rows`."""
+    own_row = np.full(source.n_items, -1)
+    own_row[items[rows]] = rows
+    codes = np.where(own_row < 0, NO_VOTE, labels.codes[own_row])
+    source.models = [replace(labels, codes=codes, place=lambda item: labels.place(int(own_row[item])))]
     return source
 
 

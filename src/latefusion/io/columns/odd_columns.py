@@ -22,7 +22,9 @@ FEWEST_SHARED = 100  # rows; with fewer, a weak model may agree only as often as
 CLEAR_AGREEMENT = 0.3  # Cohen's kappa
 FEW_LABELS = 6  # so few may well be named with a number, as doses are
 _PACKED = re.compile(r"\{.*:.*,.*:|\w*\(?\[.*\d\.\d|[{(].*['\"].*\d\.\d", re.DOTALL)
-_LABEL_AND_SCORE = re.compile(r".*[^\W\d].*[ :=(,](0\.\d+|1\.0+)\)?$", re.DOTALL)
+_LABEL_AND_SCORE = re.compile(
+    r".*[^\W\d].*(?:[ :=(,](?:0\.\d+|1\.0+)|[:(] ?[\d.]+ ?%|['\"], ?[\d.]+)[)\]]?$", re.DOTALL
+)
 
 
 def check_single_values(path: str, column: Profile, *, as_typed: bool) -> None:

@@ -16,6 +16,7 @@ class Roles:
     ids: list[Profile]  # the columns that together name an item; none where rows have only their order
     values: list[Profile]  # the labels or scores
     model: Profile | None = None  # in a long table, who voted
+    repeats: bool = False  # a long table with no such column, so that the file is one model
     beside: Profile | None = None  # a label beside the scores, which should be their best class
     truths: list[Profile] = field(default_factory=list)  # left out
     unused: list[Profile] = field(default_factory=list)  # left out, and worth a warning

@@ -14,7 +14,7 @@ from latefusion.inputs.predictions import NO_VOTE
 from latefusion.io.columns.cells import LabelCoder, blank_missing, check_scores
 from latefusion.io.columns.column_names import class_in, names_prediction
 from latefusion.io.columns.context import Context
-from latefusion.io.columns.long_tables import by_item, truth_per_item
+from latefusion.io.columns.long_tables import by_item, one_vote_per_item, truth_per_item
 from latefusion.io.columns.odd_columns import check_single_values
 from latefusion.io.columns.prediction_roles import prediction_roles
 from latefusion.io.columns.profiles import Profile, profile_columns
@@ -78,6 +78,8 @@ class TableReader:
         if self.voters:
             voters = Labels(None, *self.voters.finish(), partial(self.place, column=roles.model))
             return by_item(source, voters, context.options.case)
+        if roles.repeats:
+            return one_vote_per_item(source, context.options.case)
         if source.is_long and ids is not None and roles.layout == "labels":
             return truth_per_item(source, context.options.case)
         return source

@@ -5,7 +5,7 @@ from typing import Protocol
 
 from latefusion.errors import InputError
 from latefusion.io.formats.cell_text import is_number
-from latefusion.io.formats.dialect import Row, usual_width
+from latefusion.io.formats.rows import Row, usual_width
 from latefusion.io.messages import counted
 
 MOST_TITLES = 20

@@ -5,8 +5,8 @@ from typing import Any
 
 from latefusion.errors import InputError, unknown_name
 from latefusion.io.formats.cell_text import as_text
-from latefusion.io.formats.dialect import SAMPLE_ROWS, Row
 from latefusion.io.formats.header import HeaderRule, split_header
+from latefusion.io.formats.rows import SAMPLE_ROWS, Row
 from latefusion.io.formats.table import HeldTable, Table, text_columns
 from latefusion.io.messages import listed, quoted, warn
 

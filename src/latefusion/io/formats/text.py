@@ -11,8 +11,9 @@ import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
 from latefusion.errors import InputError
-from latefusion.io.formats.dialect import SPACES, find_delimiter, is_filler, tidied, top_rows
+from latefusion.io.formats.dialect import find_delimiter
 from latefusion.io.formats.header import HeaderRule, ragged, split_header, wider_header
+from latefusion.io.formats.rows import SPACES, is_filler, tidied, top_rows
 from latefusion.io.formats.table import Block, Table, text_columns
 from latefusion.io.formats.text_file import TextFile
 from latefusion.io.limits import LIMITS, check_size

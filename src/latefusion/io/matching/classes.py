@@ -247,7 +247,9 @@ class Vocabulary:
         declared = {text for text, model in self.seen.items() if isinstance(model, Scores)} | {*self.stated}
         n_words = sum(not is_number(name) for name in self.names)
         mostly_numbers = n_words <= 2 < len(self.names) - n_words + 1
-        counts_from_zero = {"0", "2"} <= self.position.keys() and "-2" not in self.position
+        # One negative class among others that count upwards. -1, 0 and 1 alone may well be three grades.
+        negative = [key for key in self.position if re.fullmatch(r"-[0-9]+", key)]
+        is_code = len(negative) == 1 < len(self.names) - 1 and self.position.keys() != {"-1", "0", "1"}
         for text, model in self.seen.items():
             if "\n" in text:
                 raise InputError(
@@ -255,7 +257,11 @@ class Vocabulary:
                     "Close its quote, or remove the break."
                 )
             stray = mostly_numbers and not is_number(text)
-            absent = stray or text.lower() in NO_VALUE or (counts_from_zero and spelling_key(text) == "-1")
+            absent = (
+                stray
+                or text.lower() in (*NO_VALUE, "abstain")
+                or (is_code and spelling_key(text) in negative)
+            )
             if absent and text not in declared:
                 warn(
                     f"{model.place_of(text)}: {quoted(text)} is read as a class. If it stands for no vote, "

@@ -31,7 +31,7 @@ def check_unique(source: Source, case: str | None) -> None:
     if not source.is_long and (rows := _first_repeat(keys)):
         raise InputError(
             f"{source.place(rows[1])}: duplicate id {quoted(source.id_of(rows[1]))} (see "
-            f"{source.place(rows[0])}). Keep one row for each item. For a row per item and model, pass "
+            f"{source.place(rows[0])}). Keep one row for each item. For a row per vote, pass "
             "--layout long; if other columns hold the ids, --id-column for each."
         )
     if case is None:

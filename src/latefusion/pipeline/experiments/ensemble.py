@@ -38,7 +38,7 @@ class Members:
 
     def predictions(self, names: list[str], n_classes: int) -> Predictions:
         chosen = self.outputs[:, [self.names.index(name) for name in names]]
-        return parse(chosen, classes=range(n_classes), missing=NO_VOTE)
+        return parse(chosen, classes=range(n_classes), missing=NO_VOTE, check=False)
 
 
 def measure_ensemble(

@@ -17,7 +17,11 @@ def simulate_method(name: str, settings: MethodSettings, *, draws: int, seed: in
         for draw in range(draws):
             rng = np.random.default_rng([seed, index, draw, 1])
             (training, labels), (votes, truth) = draw_case(case, rng), draw_case(case, rng)
-            task = Task(parse(training, classes=CLASSES), labels, parse(votes, classes=CLASSES))
+            task = Task(
+                parse(training, classes=CLASSES, check=False),
+                labels,
+                parse(votes, classes=CLASSES, check=False),
+            )
             try:
                 fused = run_added_method(settings, task)
             except NotApplicable as reason:
