@@ -90,8 +90,9 @@ def _homes(top: str) -> list[Path]:
         spec = find_spec(top)
     except ValueError:  # such as __main__
         return []
-    places = spec and (spec.submodule_search_locations or [spec.origin] * spec.has_location)
-    return [Path(place).parent for place in places or () if place]
+    if spec and spec.submodule_search_locations:
+        return [Path(place).parent for place in spec.submodule_search_locations]
+    return [Path(spec.origin).parent] if spec and spec.has_location and spec.origin else []
 
 
 def _is_library(folder: Path) -> bool:

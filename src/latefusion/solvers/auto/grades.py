@@ -50,10 +50,10 @@ def _measurement_model(votes: Votes, n_items: int, n_judges: int, grades: Floats
     items, judges, given = votes
 
     def by_item(values: Floats) -> Floats:
-        return np.bincount(items, values, n_items)
+        return np.bincount(items, values, n_items)  # type: ignore[return-value]
 
     def by_judge(values: Floats) -> Floats:
-        return np.bincount(judges, values, n_judges + 1)
+        return np.bincount(judges, values, n_judges + 1)  # type: ignore[return-value]
 
     centre = grades[given].mean()
     marks, cast = grades[given] - centre, by_judge(np.ones(len(items)))

@@ -40,7 +40,7 @@ def evaluate_run(
     splits = [RankingSplit.read(path) for path in split_paths]
     rankings = [read_arrays(path, "rankings") for path in ranking_paths]
     labels = manifest.label_matrix()
-    chosen = [_chosen(ranking, "average_late_fusion").get("views") for ranking in rankings]
+    chosen: list[Any] = [_chosen(ranking, "average_late_fusion").get("views") for ranking in rankings]
     picture = _picture(chosen[0] or run["views"], manifest.classes[0], rankings[0])
     frames = _precisions(manifest, splits, rankings) | picture
     for frame in frames.values():
