@@ -150,3 +150,16 @@ def test_a_model_asked_again_in_its_own_file_votes_for_its_most_frequent_label(t
 def test_a_small_wide_table_is_not_made_long_by_a_column_named_for_a_voter(tmp_path):
     rows = "a,b,c,annotator / x,z,z,k / y,x,y,l / z,z,x,k / x,x,x,k / y,y,z,l / y,y,y,k"
     assert Reading(write(tmp_path, votes=rows)).models == ["a", "b", "c"]
+
+
+def test_true_labels_match_score_columns_that_begin_with_the_targets_name(tmp_path):
+    (truth,) = write(tmp_path, key="id,Status / 0,CL / 1,D / 2,C")
+    read = Reading(save(tmp_path, PROBABILITIES, ["Status_C", "Status_CL", "Status_D"]), truth)
+    assert read.truth.codes[:3].tolist() == [1, 2, 0]
+
+
+def test_a_row_for_each_item_and_class_is_not_offered_as_a_long_table(tmp_path):
+    paths = save(tmp_path, PROBABILITIES, ["x", "y", "z"])
+    for path in paths:
+        pd.read_csv(path).melt("id", var_name="class", value_name="prob").to_csv(path, index=False)
+    assert "pivot" in refusal(paths)

@@ -1,6 +1,7 @@
 """Whether a table of predictions is long or wide, and what to say about the columns that are left out."""
 
 from latefusion.errors import InputError
+from latefusion.io.columns.column_names import names_label
 from latefusion.io.columns.context import Context
 from latefusion.io.columns.long_guesses import MOST_CANDIDATES, rank_guesses
 from latefusion.io.columns.long_roles import (
@@ -10,7 +11,7 @@ from latefusion.io.columns.long_roles import (
     voter_columns,
 )
 from latefusion.io.columns.odd_columns import check_models
-from latefusion.io.columns.profiles import FEWEST_ROWS, Profile, agrees_with, shares_labels, without
+from latefusion.io.columns.profiles import FEWEST_ROWS, Profile, agrees_with, named, shares_labels, without
 from latefusion.io.columns.recurrence import Recurrence
 from latefusion.io.columns.roles import Roles, Stated, unclear
 from latefusion.io.columns.wide_roles import wide_roles
@@ -67,6 +68,11 @@ def _check_not_long(
         )
         if pairs_up or ids_recur:
             roles = as_roles(guess, context)
+            if roles.layout == "scores" and (classes := named([*guess.ids, guess.model], names_label)):
+                raise InputError(
+                    f"{path}: it seems to have a row for each item and class. Give each value of "
+                    f"{quoted(classes[0].name)} a column of its own, as DataFrame.pivot does."
+                )
             doubt = (
                 f"it seems to have a row for each item and model (--layout long), with {roles.describe()}. "
                 "(If each column is a model, pass --layout labels.)"

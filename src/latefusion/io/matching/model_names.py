@@ -72,8 +72,8 @@ def _shared_name(first: Source, second: Source, name: str, options: ReadOptions)
         )
     return InputError(
         f"{fault} If one column holds each file's labels, name it with --label-column; if the columns are "
-        "class scores, pass --layout scores; if the files are parts of one table, join them; if the models "
-        "differ, name the files, as in first=FILE second=FILE."
+        "classes, pass --layout scores or --task multilabel; if the files are parts of one table, join them; "
+        "if the models differ, name the files, as in first=FILE second=FILE."
     )
 
 

@@ -1,5 +1,6 @@
 """The true labels, matched with the predictions' items and classes."""
 
+import os
 from dataclasses import dataclass
 
 import numpy as np
@@ -69,6 +70,9 @@ def _positions(source: Source, labels: Labels, vocabulary: Vocabulary) -> tuple[
         raise InputError(f"{source.path} has no labels yet. Fill in its column of labels.")
     vocabulary.check_case_of(labels)
     positions = vocabulary.locate(labels.spellings)
+    if (positions == NO_VOTE).all():  # Kaggle heads the scores for the Status "C" with "Status_C"
+        stem = os.path.commonprefix(vocabulary.names).rpartition("_")[0]  # noqa: RUF071 (not paths)
+        positions = vocabulary.locate([f"{stem}_{text}" for text in labels.spellings])
     strangers = [text for text, at in zip(labels.spellings, positions, strict=True) if at == NO_VOTE]
     graded = (
         vocabulary.options.task == "ordinal"
