@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from sklearn.exceptions import NotFittedError
 
-from latefusion import HCMF, FusionWarning, InputError, fuse
+from latefusion import HCMF, RLF, FusionWarning, InputError, fuse
 
 RNG = np.random.default_rng(0)
 VOTES = RNG.integers(3, size=(40, 3))
@@ -42,6 +42,7 @@ def test_sound_input_gets_no_warning():
             assert len(fuse(predictions, "vote")) == len(predictions)
         assert fuse([["Cat", "cat", "cat"]], "vote", classes=["Cat", "cat"]).tolist() == ["cat"]
         assert fuse([["cat", "", ""]], "vote", missing="").tolist() == ["cat"]
+        assert RLF().fit_transform(100 * POSITIVE).shape == (40, 2)  # it reads only the order
 
 
 def test_missing_names_one_value():

@@ -1,5 +1,6 @@
 """Turning what a caller passes into `Predictions`, or into a message that says what is wrong."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
@@ -23,11 +24,14 @@ from latefusion.inputs.scores import (
 )
 
 
-def parse(data: Any, *, classes: Any = None, missing: Any = None, check: bool = True) -> Predictions:
+def parse(
+    data: Any, *, classes: Any = None, missing: Any = None, check: bool = True, answered: Collection[str] = ()
+) -> Predictions:
     """Labels (n, m), scores (n, m, C), or one positive-class score per binary model (n, m).
 
     Several models' probabilities side by side, (n, mC), are scores too. Without `check`, the shape alone
-    decides the form, and nothing is said about a reading that makes no sense.
+    decides the form, and nothing is said about a reading that makes no sense. `answered` are signs of
+    a misreading that do not matter to the caller.
     """
     known = None if classes is None else labels.check_classes(classes, missing)
     if isinstance(data, Predictions):
@@ -53,7 +57,7 @@ def parse(data: Any, *, classes: Any = None, missing: Any = None, check: bool = 
     else:
         batch = _over_classes(from_labels(array, names, missing), known)
     if check:
-        check_reading(batch, answered=() if known is None else ANSWERED_BY_CLASSES)
+        check_reading(batch, answered=answered if known is None else (*answered, *ANSWERED_BY_CLASSES))
         input_warnings.check_columns(batch)
         if known is None and not batch.has_scores:
             input_warnings.check_spellings(batch.layout.classes)

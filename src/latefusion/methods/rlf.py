@@ -12,6 +12,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from latefusion.arrays import Floats, Ints
 from latefusion.errors import InputError
+from latefusion.inputs.parsing import parse
 from latefusion.inputs.predictions import Predictions
 from latefusion.methods.common.option_checks import check_choice, check_count, check_number
 from latefusion.methods.common.rank_scores import label_scores, mean_average_precision, tuning_items
@@ -112,6 +113,12 @@ class RLF(TransductiveMethod):
         """Fused ranking scores (n, C)."""
         self._check_same_items(self._read(predictions)[0])
         return self.ranking_.copy()
+
+    def fit_transform(self, predictions: Any, y: Any = None, **fit_options: Any) -> Floats:
+        """`fit`, then `transform`. Only the order of each model's scores counts, so any scale will do."""
+        of_scale = ("one_sided", "overshoot", "no_sum")
+        batch = parse(predictions, classes=self.classes, missing=self.missing, answered=of_scale)
+        return super().fit_transform(batch, y, **fit_options)
 
     def _gamma(self) -> Weight:
         return NO_GRAPH
