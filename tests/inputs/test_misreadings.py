@@ -142,8 +142,9 @@ def test_a_random_and_a_constant_model_among_many_classes_are_no_long_table():
         np.insert(noisy_labels(300, (0.5,) * 3, 100)[0], [0, 0, 0], [1, 2, 3], axis=1),
         noisy_labels(300, (0.9, 0.9, 0.1), 2)[0],
         noisy_labels(400, (0.95, *[0.35] * 6), 4)[0],
+        np.column_stack([np.zeros(120), np.where(np.arange(120) % 9, np.nan, 1), VOTES[:, 0] % 2]),
     ],
-    ids=["constant models", "swapped classes", "one expert"],
+    ids=["constant models", "swapped classes", "one expert", "rules for one class"],
 )
 def test_spoiled_or_weak_models_do_not_hide_the_others_agreement(votes):
     assert not list(find_misreadings(parse(votes, check=False)))

@@ -259,6 +259,8 @@ def _some_agree(sample: Predictions) -> bool:
         return False
     votes, present = sample.votes, sample.present.astype(np.float64)
     counts = np.array([np.bincount(own[own != NO_VOTE], minlength=sample.n_classes) for own in votes.T])
+    if np.count_nonzero(np.count_nonzero(counts, axis=1) > 1) < 2:
+        return True  # rules that each name one class, or abstain, leave nothing to judge by
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     pairs = np.triu_indices(sample.n_models, 1)
     chance, shared = (shares @ shares.T)[pairs], (present.T @ present)[pairs]
