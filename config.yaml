@@ -110,9 +110,9 @@ suites:
     datasets: [digits]
     views: { digits: [digits_small] }
     methods:
-      &all_methods [
+      [
         vote, asf, mkl, rcec, fwot, lpboost, weighting, rlf, grlf,
-        hcmf, hcmf_riemannian, hcmf_l2, dawid_skene, ebcc, bwa, greedy, mean, stacking, auto,
+        hcmf, hcmf_riemannian, hcmf_l2, dawid_skene, stacking, auto,
       ]
     experiment_methods: [] # ensembles, synthetic cases and ranking show the papers' rows, and users' methods
     repeats: 2
@@ -162,7 +162,11 @@ suites:
       pascal_sentence: [imagenet_stages]
       cifar10: [cifar10_small]
       wikipedia: [sift, lda]
-    methods: *all_methods
+    methods:
+      &all_methods [
+        vote, asf, mkl, rcec, fwot, lpboost, weighting, rlf, grlf,
+        hcmf, hcmf_riemannian, hcmf_l2, dawid_skene, ebcc, bwa, greedy, mean, stacking, auto,
+      ]
     experiment_methods: []
     repeats: 3
     options:
