@@ -167,3 +167,10 @@ def test_a_rounding_error_leaves_probabilities_as_they_are():
     assert parse(positive).layout.is_probability.all()
     assert_array_equal(parse(positive).votes, positive > 0.5)
     assert not parse(1e-6 * (positive - 0.5)).layout.is_probability.any()
+
+
+def test_a_pipeline_may_pass_frames():
+    x, y = load_breast_cancer(return_X_y=True, as_frame=True)
+    voting = VotingClassifier([("one", GaussianNB()), ("two", GaussianNB(var_smoothing=1e-3))], voting="soft")
+    pipeline = make_pipeline(voting, Auto()).set_output(transform="pandas").fit(x[::2], y[::2])
+    assert pipeline.score(x[1::2], y[1::2]) > 0.85

@@ -192,6 +192,10 @@ class FusionMethod(ClassifierMixin, BaseEstimator):
                 self._fuse(Predictions.example(self.layout_))
         return self
 
+    def set_output(self, *, transform: str | None = None) -> Self:
+        """Lets a pipeline pass frames between its steps. `transform` itself always gives an array."""
+        return self
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         inputs = tags.input_tags
