@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -32,11 +34,11 @@ def joined(*parts):
 # Against the planted model's own best rule
 
 
-@pytest.mark.parametrize("shared", [0, 0.4])
-def test_scores_come_near_the_bayes_rule(shared):
+@pytest.mark.parametrize(("shared", "points"), [(0, 1.2), (0.4, 1.5)])
+def test_scores_come_near_the_bayes_rule(shared, points):
     scores, truth = simulated("scores", shared=shared)
     best = np.linalg.solve((1 - shared) * np.eye(4) + shared, STRENGTHS) @ scores
-    assert accuracy(scores, truth) > 100 * (best.argmax(axis=1) == truth).mean() - 1.5
+    assert accuracy(scores, truth) > 100 * (best.argmax(axis=1) == truth).mean() - points
 
 
 @pytest.mark.parametrize(("n", "n_classes"), [(2000, 2), (2000, 6), (1000, 200)])
@@ -186,8 +188,9 @@ def test_unbalanced_classes_keep_up_with_the_plain_answer(form, shared, n_classe
     plain = Mean().fit_transform(given)
     tied = plain >= plain.max(axis=1, keepdims=True) - 1e-9
     assert accuracy(given, truth) > 100 * (tied[np.arange(2000), truth] / tied.sum(axis=1)).mean() - 1.5
-    if form == "labels" and not shared:
-        assert accuracy(given, truth) > accuracy(given, truth, MajorityVote) - 0.5
+    # A vote gives every tie to the largest class, which these scores, blind to the classes' sizes, do not.
+    favours_the_vote = largest == 0.95 and (form == "scores") + (n_classes == 2) + (shared > 0) >= 2
+    assert accuracy(given, truth) > accuracy(given, truth, MajorityVote) - (4 if favours_the_vote else 0.5)
 
 
 def test_labelling_rules_that_each_give_one_class_beat_their_vote():
@@ -226,6 +229,51 @@ def test_a_poor_model_counts_where_the_better_ones_that_it_repeats_are_absent():
     assert accuracy(scores, truth) > 100 * (np.nansum(scores, axis=1).argmax(axis=1) == truth).mean() + 1
 
 
+# Votes that cannot say who is right
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("n_classes", [2, 5])
+@pytest.mark.parametrize("informed", [(), (0.9,), (0.9, 0.7)])
+def test_without_three_informed_models_a_majority_stands(informed, n_classes, seed):
+    votes, _ = noisy_labels(500, (*informed, 1, 1, 1)[:3], n_classes, seed)
+    rng = np.random.default_rng(seed + 100)
+    for model in range(len(informed), 3):
+        votes[:, model] = rng.choice(n_classes, 500, p=rng.dirichlet(np.full(n_classes, 3)))
+    tally, labels = np.eye(n_classes)[votes].sum(axis=1), Auto().fit_predict(votes)
+    assert_array_equal(tally[np.arange(500), labels], tally.max(axis=1))
+
+
+@pytest.mark.parametrize("n_constant", [0, 1, 2])
+@pytest.mark.parametrize("n_classes", [2, 5])
+def test_a_nearly_constant_model_does_not_overrule_the_only_good_one(n_classes, n_constant):
+    good, truth = noisy_labels(800, (0.93,), n_classes)
+    lopsided = np.arange(800) % 100 != 0
+    with warnings.catch_warnings(action="ignore", category=FusionWarning):
+        assert accuracy(np.c_[good, lopsided, np.zeros((800, n_constant), int)], truth) > 90
+
+
+def test_two_models_get_equal_say_and_their_disputes_even_odds():
+    votes, _ = noisy_labels(1000, (0.95, 0.65), 2, prior=[0.8, 0.2])
+    model = Auto().fit(votes)
+    assert_allclose(model.weights_, 0.5, atol=1e-3)
+    assert_allclose(model.predict_proba([[0, 1], [1, 0]]), 0.5, atol=1e-3)
+
+
+def test_an_inverted_voter_counts_as_a_third_opinion():
+    votes, truth = noisy_labels(2000, (0.8, 0.8, 0.2), 2)
+    assert accuracy(votes, truth) > accuracy(votes, truth, MajorityVote) + 10
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_few_departures_do_not_make_a_good_model_a_copy(seed):
+    votes, _ = simulated("labels", n=100, strengths=(3,) * 12, shared=0.6, seed=seed)
+    departures = (votes[:, :, None] != votes[:, None]).sum(axis=0)
+    distinct = np.sort(departures, axis=1)[:, 1] > 2
+    assert distinct.sum() > 3
+    assert Auto().fit(votes).weights_[distinct].min() > 0.01
+
+
 # Confidence
 
 
@@ -234,7 +282,7 @@ def overconfidence(estimator, given, truth):
     return 100 * (probabilities.max(axis=1).mean() - (probabilities.argmax(axis=1) == truth).mean())
 
 
-@pytest.mark.parametrize(("form", "points"), [("labels", 2), ("scores", 4.5)])
+@pytest.mark.parametrize(("form", "points"), [("labels", 2), ("scores", 4)])
 def test_confidence_matches_accuracy_for_independent_models(form, points):
     assert abs(overconfidence(Auto, *simulated(form, n=4000, strengths=(1, 1, 1.2, 1.5)))) < points
 

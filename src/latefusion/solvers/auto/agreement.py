@@ -14,6 +14,7 @@ LEAST_KAPPA = 0.75  # of a copy with its original
 ALL_BUT_IDENTICAL = 0.97  # past this kappa, departures may be too few to judge
 LEAST_COVER = 0.9  # the share of a copy's votes on which its original votes too
 LEAST_OVERLAP = 10  # fewer items in common prove nothing
+LEAST_DEPARTURES = 20  # with fewer, a good model looks like a copy of a better one
 STANDARD_ERRORS = 3.5  # wide, since every pair and triple is tested
 
 
@@ -26,6 +27,17 @@ class Agreement:
     departures: Floats  # those on which they differ
     kappa: Floats  # Cohen's
     n_classes: int
+
+    @property
+    def related(self) -> Bools:
+        """The pairs that agree more often, or less often, than chance explains."""
+        return np.abs(self.kappa) * np.sqrt(self.overlap * (self.n_classes - 1)) > STANDARD_ERRORS
+
+
+def corroborated(pairs: Agreement) -> Bools:
+    """(k,): the models that agree with another beyond chance, and those that oppose one of these."""
+    related = pairs.related & ~np.eye(len(pairs.models), dtype=bool)
+    return (related & (related & (pairs.kappa > 0)).any(axis=1)).any(axis=1)
 
 
 def copy_shares(pairs: Agreement) -> Floats:
@@ -45,8 +57,7 @@ def copy_shares(pairs: Agreement) -> Floats:
 
     # It takes three opinions to tell who is right. With fewer, a repeated one is the best evidence there is.
     kept = shares > 0
-    related = np.abs(pairs.kappa) * np.sqrt(pairs.overlap * (pairs.n_classes - 1)) > STANDARD_ERRORS
-    informed = kept & (related & kept & ~identical).any(axis=1)
+    informed = kept & (pairs.related & kept & ~identical).any(axis=1)
     if shares[informed].sum() < 2.5:
         shares[kin[informed].any(axis=0) | ~informed.any()] = 1
     return shares
@@ -72,6 +83,7 @@ def _noisy_copies(pairs: Agreement, identical: Bools, original: int, suspects: I
     # The last term forgives a coincidence or two, which the normal approximation would take for proof.
     unsupported = ((support < 0.03 + noise + 1.5 * stride / departures) | ~witnesses).all(axis=1)
     telling = ((noise + 0.5 / departures < 0.8 * for_equal) & witnesses).any(axis=1)
+    telling &= pairs.departures[original, suspects] >= LEAST_DEPARTURES
     return suspects[unsupported & (telling | (likeness[:, 0] > ALL_BUT_IDENTICAL))]
 
 

@@ -1,6 +1,7 @@
 """Fitting `auto` to bare labels."""
 
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -31,19 +32,19 @@ FEWEST_VOTES = 20  # with fewer, never voting for a class may be chance
 
 
 def fit_vote_blend(batch: Predictions, hedge: Hedge, *, tol: float, max_iter: int) -> BlendFit:
-    """The bold opinion stands alone if the votes bear out its premise, that models err independently."""
+    """The answer is a vote if nothing says who is right, and bold if the models err independently."""
     if not batch.is_sparse:
         size = min(MOST_ITEMS, max(MOST_CELLS // batch.n_models, 2000))
         batch = even_sample(Predictions(batch.layout, batch.votes), size)
     crowd = _Crowd(batch)
+    if not crowd.can_rank:
+        return crowd.fit(1, 0, tol, max_iter)[0]
     tested = crowd.testable_pairs()
     if tested is not None:
         fit, posterior = crowd.fit(0, 1, tol, max_iter)
         if fit.converged and crowd.errs_independently(posterior, tested):
             return replace(fit, blend=_softened(fit.blend, batch, crowd.shares))
-    # Between two models there is no weight to learn, and the classes' sizes should settle a dispute.
-    bold = hedge.bold_on_labels if crowd.n_opinions >= 3 else 1
-    return crowd.fit(hedge.plain, bold, tol, max_iter)[0]
+    return crowd.fit(hedge.plain, hedge.bold_on_labels, tol, max_iter)[0]
 
 
 def _softened(blend: VoteBlend, batch: Predictions, shares: Floats) -> VoteBlend:
@@ -77,10 +78,11 @@ class _Crowd:
         self.pairs = agreement.measure_agreement(batch, ~self.constant[:-1])
         if self.pairs is not None:
             self.shares[self.pairs.models] = np.maximum(agreement.copy_shares(self.pairs), LEAST_SAY)
-        # Two models' tables cannot be identified: it takes a third to say which of them erred.
-        self.n_opinions = round(float(self.shares @ (self.n_votes > 0)))
+        self.informed = self._informed()
+        # It takes a third informed opinion to say which of two models erred.
+        self.can_rank = round(float(self.shares @ self.informed)) >= 3
         enough_votes = batch.n_models * batch.n_classes**2 <= 2 * self.n_votes.sum()
-        self.with_tables = ballots.lists_every_class and self.n_opinions >= 3 and enough_votes
+        self.with_tables = ballots.lists_every_class and self.can_rank and enough_votes
 
     def fit(self, plain_share: float, bold: float, tol: float, max_iter: int) -> tuple[BlendFit, Floats]:
         ballots = self.ballots
@@ -129,6 +131,32 @@ class _Crowd:
             expected = np.outer(right, right) + np.outer(1 - right, 1 - right) / (n_classes - 1)
         return agreement.err_independently(self.pairs, expected, tested)
 
+    def _informed(self) -> Bools:
+        """The models that vote, but for those that a panel's agreement gives no reason to believe."""
+        informed, pairs = (self.n_votes > 0) & ~self.constant, self.pairs
+        # Agreement says nothing of a rule, which never varies, or of workers who seldom meet.
+        if pairs and pairs.overlap.min() >= FEWEST_VOTES and not self.one_sided[pairs.models].any():
+            informed[pairs.models] = agreement.corroborated(pairs)
+        return informed
+
+    @cached_property
+    def _tie_breaks(self) -> Floats:
+        """How evenly each model spreads its votes, or zeros if a tie may go to the class with most votes.
+
+        It may not if that class is merely the favourite of a lopsided model, which has most likely failed:
+        if another model clearly favours another class, or if one is nearly constant and another undecided.
+        """
+        counted = np.flatnonzero((self.n_votes > 0) & ~self.constant)
+        habits = self.habits[counted].toarray() / self.n_votes[counted, None]
+        evenness, noise = 1 - (habits**2).sum(axis=1), 1 / np.sqrt(self.n_votes[counted])
+        for_commonest = habits[:, habits.sum(axis=0).argmax()]
+        opposed = (habits.max(axis=1) - for_commonest > 2 * noise).any()
+        undecided = (for_commonest < 1 / habits.shape[1] + noise).any()
+        breaks = np.zeros(len(self.n_votes))
+        if opposed or (undecided and evenness.min() < IDLE * evenness.max()):
+            breaks[counted] = evenness
+        return breaks
+
     def _constant(self) -> Bools:
         """The one-sided models that are not labelling rules. A rule says something by choosing its items."""
         ballots, varied = self.ballots, np.diff(self.habits.indptr) > 1
@@ -156,6 +184,13 @@ class _Crowd:
         near, far = (part + PRIOR_VOTES * part.sum() / n_votes.sum() + 1e-9 for part in (errors, by_chance))
         standings = standing(1 - near / far, shares * n_votes)
         weights = shares * standings * precisions(errors, n_votes, usual_error)
+        prior = class_shares(sizes)
+        if not self.can_rank:
+            # Any lead that one model or class got would only feed on itself.
+            standings = np.where(self.informed | ~self.informed.any(), 1, standings)
+            weights = shares * standings * precisions(shares @ errors, shares @ n_votes, usual_error)
+            weights *= 1 + LEAST_SAY * self._tie_breaks
+            prior = np.full(len(prior), 1 / len(prior))
 
         accuracies = shrunk_accuracies(hits, n_votes, shares, ballots.n_classes)
         if self.with_tables:
@@ -168,7 +203,7 @@ class _Crowd:
             evidence = np.log(rates) * shares[:, None, None]
         else:
             evidence = np.log(accuracies / (1 - accuracies) * (ballots.n_classes - 1)) * shares
-        return VoteBlend(class_shares(sizes), weights, evidence, bold), standings
+        return VoteBlend(prior, weights, evidence, bold), standings
 
     def _errors(self, consensus: Floats, hits: Floats) -> Floats:
         """Half the squared distance between each model's one-hot votes and the consensus."""
