@@ -37,7 +37,8 @@ class Agreement:
 def corroborated(pairs: Agreement) -> Bools:
     """(k,): the models that agree with another beyond chance, and those that oppose one of these."""
     related = pairs.related & ~np.eye(len(pairs.models), dtype=bool)
-    return (related & (related & (pairs.kappa > 0)).any(axis=1)).any(axis=1)
+    backed = (related & (pairs.kappa > 0)).any(axis=1)
+    return related[:, backed].sum(axis=1) > 0
 
 
 def copy_shares(pairs: Agreement) -> Floats:
