@@ -47,6 +47,11 @@ class _Refused(Exception):
     """This mirror will not give the file."""
 
 
+def origin_note(target: Path) -> Path:
+    """Without a checksum, only its address tells a kept file from another of the same name."""
+    return target.with_name(f".{target.name}.origin")
+
+
 def download(urls: Sequence[str], target: Path, *, checksum: str | None = None) -> None:
     """Put the file at `target`, from the first mirror that has it, unless a sound copy is there already.
 
@@ -55,8 +60,7 @@ def download(urls: Sequence[str], target: Path, *, checksum: str | None = None) 
     target.parent.mkdir(parents=True, exist_ok=True)
     # Both outlive a kill. The second says which version of the file the first is the start of.
     partial, version = (target.with_name(f".{target.name}.{suffix}") for suffix in ("partial", "version"))
-    # Without a checksum, only its address tells a file from another of the same name.
-    origin = target.with_name(f".{target.name}.origin")
+    origin = origin_note(target)
     reasons = []
     with version.open("a") as lock:
         with suppress(OSError):  # some cluster file systems have no locks

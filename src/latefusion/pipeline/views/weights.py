@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 from latefusion.atomic import atomic_path
 from latefusion.errors import InputError, unknown_name
 from latefusion.pipeline.datasets import archives, local
-from latefusion.pipeline.datasets.download import Unavailable, download, matches
+from latefusion.pipeline.datasets.download import Unavailable, download, matches, origin_note
 
 # What a model's own folder calls its weights.
 USUAL_NAMES = ("model.safetensors", "pytorch_model.bin")
@@ -105,6 +105,7 @@ def fetch_weights(
             f"The weights of {model} could not be downloaded ({error.reason}). "
             f"Get {source.url} by hand and put it at {place}{setting}."
         ) from None
+    origin_note(fetched).unlink(missing_ok=True)  # a new address reruns the job, which starts afresh
     if zipped:
         try:
             _copy(fetched, target, source.checksum)
