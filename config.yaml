@@ -155,6 +155,9 @@ suites:
       - Wikipedia's views are its published SIFT and text features, where the paper ran CNNs on its images.
       - The grids of RCEC, RLF and GRLF are smaller than the papers'.
       - The ranking experiment uses distances from our own views, not the poster's seven published matrices.
+      - >-
+        The seven like views match the poster's in strength, but not in variety: six are early layers of two
+        ResNets. They err alike, so every method of fusion gains less than on the poster's.
     datasets: [cifar10, cifar100_networks, pets, flowers17, pascal_sentence, wikipedia]
     views:
       pets: [imagenet_stages]

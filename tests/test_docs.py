@@ -31,19 +31,23 @@ def test_every_link_within_the_project_leads_somewhere():
 @pytest.mark.parametrize(
     ("row", "method"),
     [
-        ("Best single view", "view:.*"),
+        ("Best single model", "view:.*"),
         ("Majority vote", "vote"),
-        ("ASF", "asf"),
+        ("Mean of probabilities", "mean"),
+        ("Mean of normalised scores (ASF)", "asf"),
         ("HCMF", "hcmf"),
         ("`auto`", "auto"),
-        ("LPBoost", "lpboost"),
-        ("Stacking", "stacking"),
+        ("Learned weights (LPBoost)", "lpboost"),
+        ("`stacking`", "stacking"),
     ],
 )
 def test_the_readmes_table_repeats_the_published_one(row, method):
     table = pd.read_csv(ROOT / "results/published/compact/tables/accuracy.csv")
     published = table[table["method"].str.fullmatch(method)].groupby("dataset")["accuracy"].max()
-    (line,) = re.findall(rf"^\| {row} \|.*", (ROOT / "README.md").read_text(encoding="utf-8"), re.MULTILINE)
+    (line,) = re.findall(
+        rf"^\| {re.escape(row)} \|.*", (ROOT / "README.md").read_text(encoding="utf-8"), re.MULTILINE
+    )
     assert [float(cell) for cell in re.findall(r"\d+\.\d", line)] == pytest.approx(
-        published[["flowers17", "pascal_sentence", "cifar10", "wikipedia"]].tolist(), abs=0.0501
+        published[["cifar10", "cifar100_networks", "pets", "flowers17", "pascal_sentence"]].tolist(),
+        abs=0.0501,
     )

@@ -15,7 +15,7 @@ MANUAL = (ROOT / "docs" / "your-predictions.md").read_text(encoding="utf-8")
 RECIPES = (ROOT / "docs" / "recipes.md").read_text(encoding="utf-8")
 FORMATS = (ROOT / "docs" / "file-formats.md").read_text(encoding="utf-8")
 README = (ROOT / "README.md").read_text(encoding="utf-8")
-WORKFLOW = ("make ", ".venv/bin/snakemake ")  # the README's commands that are not the command line's
+WORKFLOW = ("make ", "pip ")  # the README's commands that are not the command line's
 UNEXPECTED_WARNING = r"Warning: (?!The models contradict).*"
 
 

@@ -92,7 +92,8 @@ def _decomposition(part: SubFigure, scores: pd.DataFrame, low_rank: Floats) -> N
     for column, (view, values) in enumerate(views):
         order = np.sign(np.subtract.outer(values.to_numpy(), values.to_numpy()))
         above, below = show(grid[0, column], order), show(grid[1, column], order - low_rank)
-        above.set_title(shortened(str(view), 110 // (len(views) + 1) + 2), fontsize=6.5)
+        lines = (shortened(part, 110 // (len(views) + 1)) for part in str(view).split(".", 1))
+        above.set_title("\n".join(lines), fontsize=6.5)
         if column == 0:
             above.set_ylabel("Order $T_i$", parse_math=True)
             below.set_ylabel("Errors $E_i$", parse_math=True)
