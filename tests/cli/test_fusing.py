@@ -159,3 +159,10 @@ def test_grades_are_fused_as_in_python(tmp_path):
     grades = np.clip(rng.integers(1, 6, (90, 1)) + rng.integers(-1, 2, (90, 5)), 1, 5)
     rows = records("fuse", write_labels(tmp_path, grades, grades[:, 0])[0], "--task", "ordinal")
     assert [int(row["label"]) for row in rows] == latefusion.fuse(grades, task="ordinal").tolist()
+
+
+@pytest.mark.parametrize("weights", ["1,2,7", "[1,2,7]", ".1, .2, .7"])
+def test_an_option_may_be_a_list_of_numbers(tmp_path, weights):
+    (votes,) = write(tmp_path, votes="id,a,b,c / p,x,x,y / q,y,x,x")
+    rows = records("fuse", votes, "-m", "mean", "--option", f"weights={weights}")
+    assert [(row["label"], row["confidence"]) for row in rows] == [("y", "0.7"), ("x", "0.9")]

@@ -24,7 +24,7 @@ def obstacle(method: Method, batch: Predictions | None = None) -> str | None:
 
 
 def parse_options(pairs: Iterable[str]) -> dict[str, Any]:
-    """NAME=VALUE pairs. A value is a number, true, false, none or a JSON list if it can be, and else text."""
+    """NAME=VALUE pairs. A value is a number, true, false, none, JSON or a list such as 1,2, and else text."""
     options = {}
     for pair in pairs:
         name, equals, text = (part.strip() for part in pair.partition("="))
@@ -53,9 +53,13 @@ def true_labels(batch: Predictions, truth: Array, hidden: Ints | None = None) ->
 
 def _value(text: str) -> Any:
     words = {"true": True, "false": False, "none": None}
-    for read in (lambda text: words[text.lower()], int, float, json.loads):
+    for read in (lambda text: words[text.lower()], int, float, json.loads, _numbers):
         try:
             return read(text)
         except (KeyError, ValueError):
             continue
     return text
+
+
+def _numbers(text: str) -> list[float]:
+    return [int(part) if part.strip().isdecimal() else float(part) for part in text.split(",")]
