@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import special
-from simulate import noisy_scores
+from simulate import noisy_labels, noisy_scores
 
 from latefusion import FusionWarning, InputError, Weighting, fuse
 
@@ -62,3 +62,66 @@ def test_labels_in_a_mapping_keep_their_type():
 def test_models_that_do_not_match_are_refused(models, message):
     with pytest.raises(InputError, match=message):
         fuse(models)
+
+
+def indexed_votes(index):
+    votes, truth = noisy_labels(90, (0.9, 0.5, 0.5))
+    return pd.DataFrame(votes, index), pd.Series(truth, index)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "index",
+    [
+        [f"photo{at}" for at in range(90)],
+        pd.RangeIndex(90, name="id"),
+        pd.MultiIndex.from_product([range(30), list("xyz")]),
+    ],
+)
+@pytest.mark.parametrize("task", ["multiclass", "ordinal"])
+def test_true_labels_are_matched_with_a_frames_index(index, task):
+    votes, truth = indexed_votes(index)
+    shuffled = truth.sample(frac=1, random_state=0)
+    for given in (shuffled, shuffled[:30], shuffled[:30].to_dict(), shuffled.to_frame()):
+        known = np.where(truth.index.isin(shuffled.index[: len(given)]), truth, None)
+        expected = fuse(votes.to_numpy(), "stacking", task=task, y=known)
+        assert_array_equal(fuse(votes, "stacking", task=task, y=given), expected)
+    model = Weighting().fit(dict(votes.items()), shuffled)
+    assert model.score(votes, shuffled) == model.score(votes, truth) > 0.8
+
+
+def test_bare_row_numbers_go_by_position_and_another_order_is_pointed_out():
+    votes, truth = indexed_votes(range(90))
+    model = Weighting().fit(votes, truth.set_axis(range(500, 590)))
+    with pytest.raises(InputError, match="each of 90 items"):
+        model.score(votes, truth[:60])
+    with pytest.warns(FusionWarning, match="matched by position"):
+        assert model.score(votes, truth.set_axis(range(89, -1, -1))) == model.score(votes, truth) > 0.8
+
+
+def test_multilabel_truth_is_matched_with_the_index():
+    ids = [f"photo{at}" for at in range(40)]
+    frames = {name: pd.DataFrame(own, ids) for name, own in by_name(SCORES).items()}
+    truth = pd.DataFrame(np.eye(2)[TRUTH], ids)
+    expected = fuse(frames, "stacking", task="multilabel", y=truth)
+    assert_array_equal(fuse(frames, "stacking", task="multilabel", y=truth[::-1]), expected)
+
+
+def test_a_mark_for_unlabelled_items_is_pointed_out():
+    with pytest.warns(FusionWarning, match="y often holds -1"):
+        fuse(FORMS["labels"], "weighting", y=np.where(np.arange(40) < 15, TRUTH, -1))
+
+
+def test_ids_beside_labels_are_not_taken_for_a_class():
+    frames = {
+        name: pd.DataFrame({"id": range(40), "label": own}) for name, own in by_name(FORMS["labels"]).items()
+    }
+    with pytest.raises(InputError, match=r"set_index\('id'\)"):
+        fuse(frames)
+
+
+def test_columns_of_model_and_class_are_matched_by_name():
+    chances = by_name(special.softmax(SCORES, axis=2))
+    frames = {name: pd.DataFrame(own, columns=["cat", "dog"]) for name, own in chances.items()}
+    joined = pd.concat(frames | {"b": frames["b"][["dog", "cat"]]}, axis=1)
+    assert_array_equal(fuse(joined, "mean"), fuse(frames, "mean"))

@@ -10,13 +10,16 @@ from scipy import sparse
 from latefusion.arrays import Array
 from latefusion.errors import InputError
 from latefusion.inputs import labels
-from latefusion.inputs.scores import has_fractions
+from latefusion.inputs.scores import has_fractions, sums_to_one
+
+FEWEST_IDS = 10  # fewer whole scores may all differ by chance
 
 
 class Unpacked(NamedTuple):
     array: Array  # (n, m) or (n, m, C)
     model_names: tuple[str, ...] | None
     score_columns: Array | None = None  # (C,), where each model's scores came in a frame
+    items: Array | None = None  # (n,), the index of a pandas frame
 
 
 def unpack(data: Any) -> Unpacked:
@@ -24,7 +27,12 @@ def unpack(data: Any) -> Unpacked:
         raise InputError(
             "A sparse matrix cannot tell a vote for class 0 from no vote. Pass its entries to from_long."
         )
-    found = _stacked(data) if isinstance(data, Mapping) else Unpacked(_array(data), labels.column_names(data))
+    data = _split_by_model(data) or data
+    if isinstance(data, Mapping):
+        found = _stacked(data)
+    else:
+        items = data.index.to_numpy() if isinstance(data, pd.DataFrame) else None
+        found = Unpacked(_array(data), labels.column_names(data), items=items)
     if found.array.ndim not in (2, 3) or 0 in found.array.shape[1:]:
         raise InputError(
             f"Predictions must be labels (items, models) or scores (items, models, classes), not an array of "
@@ -32,6 +40,19 @@ def unpack(data: Any) -> Unpacked:
             "item as predictions[i:i + 1]."
         )
     return found
+
+
+def _split_by_model(data: Any) -> dict[Any, pd.DataFrame]:
+    """Each model's probabilities, if the columns are (model, class), as `pandas.concat` makes them."""
+    if not isinstance(data, pd.DataFrame) or data.columns.nlevels != 2:
+        return {}
+    models = {name: data[name] for name in data.columns.unique(0)}
+    for own in models.values():
+        if own.ndim != 2 or own.shape[1] < 2 or {dtype.kind for dtype in own.dtypes} != {"f"}:
+            return {}
+        if not sums_to_one(own.to_numpy(np.float64), axis=1):
+            return {}
+    return models
 
 
 def _array(data: Any) -> Array:
@@ -64,7 +85,8 @@ def _stacked(models: Mapping[Any, Any]) -> Unpacked:
                 "every model labels (items,), or every model scores (items, classes), for the same items."
             )
     is_pandas = {name: isinstance(values, pd.Series | pd.DataFrame) for name, values in models.items()}
-    _align(arrays, {name: models[name].index for name in models if is_pandas[name]}, axis=0)
+    indexes = {name: models[name].index for name in models if is_pandas[name]}
+    _align(arrays, indexes, axis=0)
     columns = {
         name: pd.Index(models[name].columns if is_pandas[name] else labels.column_names(models[name]))
         for name in models
@@ -82,22 +104,20 @@ def _stacked(models: Mapping[Any, Any]) -> Unpacked:
     if scored and stacked.ndim == 2 and not has_fractions(stacked, None):
         raise InputError(f"Model {scored[0]!r} gives scores, and another gives text. Pass one form for all.")
     named = next((labels.check_classes(index, None) for index in columns.values()), None)
-    return Unpacked(stacked, tuple(map(str, models)), named)
+    items = next((index.to_numpy() for index in indexes.values()), None)
+    return Unpacked(stacked, tuple(map(str, models)), named, items)
 
 
 def _check_no_ids(model: Any, scores: Array, headings: pd.Index) -> None:
     """A frame that was read from a file has its ids in a column, which would pass for a class."""
-    if scores.dtype.kind not in "fO" or len(scores) < 3:
+    if len(scores) < 3:
         return
     head = scores[:100]
     scored = [has_fractions(column[:, None], None) for column in head.T]
-    for heading, column, is_score in zip(headings, head.T, scored, strict=True):
-        if (
-            any(scored)
-            and not is_score
-            and len(set(column.tolist())) == len(column)
-            and pd.notna(column).all()
-        ):
+    sizes = [len(set(map(str, column[pd.notna(column)]))) for column in head.T]
+    beside_labels = len(head) >= FEWEST_IDS and 2 * min(sizes) <= len(head)
+    for heading, size, is_score in zip(headings, sizes, scored, strict=True):
+        if (any(scored) or beside_labels) and not is_score and size == len(head):
             raise InputError(
                 f"Model {model!r} has ids in its column {heading!r}, which would be read as a class. Pass "
                 f"frame.set_index({heading!r}), so that rows are matched by it, or drop the column."

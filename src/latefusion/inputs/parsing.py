@@ -37,7 +37,7 @@ def parse(
     if isinstance(data, Predictions):
         return data if data.has_scores else _over_classes(_without(data, missing), known)
     found = unpack(data)
-    array, names, _ = found
+    array, names = found.array, found.model_names
     if not len(array):
         raise InputError("The predictions have no items.")
     if array.ndim == 3:
@@ -62,7 +62,7 @@ def parse(
         if known is None and not batch.has_scores:
             input_warnings.check_spellings(batch.layout.classes)
         input_warnings.check_axes(data, array)
-    return batch
+    return replace(batch, items=found.items)
 
 
 def parse_like(data: Any, layout: Layout, *, missing: Any = None) -> Predictions:
@@ -72,7 +72,7 @@ def parse_like(data: Any, layout: Layout, *, missing: Any = None) -> Predictions
             return data
         return conformed(data if data.has_scores else _without(data, missing), layout)
     found = unpack(data)
-    array, names, _ = found
+    array, names = found.array, found.model_names
     if not len(array):
         return Predictions.example(layout)[:0]
     if array.ndim == 3:
@@ -90,7 +90,7 @@ def parse_like(data: Any, layout: Layout, *, missing: Any = None) -> Predictions
         raise InputError("These are binary scores, but the fit was not. Pass the form that was fitted.")
     else:
         batch = from_labels(array, names, missing)
-    return conformed(batch, layout)
+    return conformed(replace(batch, items=found.items), layout)
 
 
 def from_labels(array: Array, names: tuple[str, ...] | None, missing: Any) -> Predictions:

@@ -1,7 +1,7 @@
 """The one validated input type: what m models said about n items."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Literal
 
 import numpy as np
@@ -43,6 +43,7 @@ class Predictions:
     layout: Layout
     votes: Ints  # (n, m) in the smallest signed type that fits, so widen before arithmetic
     raw_scores: Array | None = None  # (n, m, C), the caller's own array where possible
+    items: Array | None = field(default=None, kw_only=True)  # (n,) ids, from a long table or a frame's index
 
     @staticmethod
     def example(layout: Layout) -> "Predictions":
@@ -56,7 +57,7 @@ class Predictions:
 
     def __getitem__(self, items: Any) -> "Predictions":
         scores = None if self.raw_scores is None else self.raw_scores[items]
-        return replace(self, votes=self.votes[items], raw_scores=scores)
+        return replace(self, votes=self.votes[items], raw_scores=scores, items=None)
 
     @property
     def n_models(self) -> int:
@@ -98,7 +99,7 @@ class Predictions:
         if models is not None and not _is_identity(models, layout.n_models):
             votes = _placed(votes, models, layout.n_models, votes.dtype.type(NO_VOTE))
             scores = None if scores is None else _placed(scores, models, layout.n_models, np.float16("nan"))
-        return Predictions(layout, votes, scores)
+        return Predictions(layout, votes, scores, items=self.items)
 
     def cast_votes(self) -> tuple[Ints, Ints, Ints]:
         """Each vote's item, model and class position, sorted by item and then by model."""

@@ -33,7 +33,6 @@ class SparsePredictions(Predictions):
     is_sparse: ClassVar[bool] = True
 
     table: Any  # SciPy's compressed rows, (n, m), of each vote's class position plus one
-    items: Array | None = None  # (n,) the items' ids, where they came from a long table
     votes: Ints = field(init=False, default=cached_property(_dense_votes))  # type: ignore[arg-type]
 
     @staticmethod

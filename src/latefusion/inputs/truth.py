@@ -21,7 +21,9 @@ SPELL_ALIKE = (
 
 def parse_truth(y: Any, batch: Predictions, *, missing: Any, fixed_classes: bool) -> tuple[Predictions, Ints]:
     """Each item's true class as a position, or NO_VOTE; and the batch, with any classes that only `y` has."""
-    truth = labels.as_label_array(_in_item_order(y, getattr(batch, "items", None)))
+    truth = labels.as_label_array(in_item_order(y, batch))
+    if labels.column_names(y) and truth.shape[1:] == (1,):
+        truth = truth[:, 0]
     if truth.shape != (len(batch),):
         raise InputError(
             f"y must hold one true label for each of {len(batch)} items; its shape is {truth.shape}."
@@ -36,40 +38,60 @@ def parse_truth(y: Any, batch: Predictions, *, missing: Any, fixed_classes: bool
                 f"y holds {labels.preview(strangers)}, but the classes are "
                 f"{labels.preview(batch.layout.classes)}. {SPELL_ALIKE}"
             )
-        _check_not_renumbered(batch, found, strangers, int((codes != NO_VOTE).sum()))
+        _check_strangers(batch, found, strangers, np.bincount(codes[codes != NO_VOTE]))
         batch = with_classes(batch, labels.union([batch.layout.classes, strangers]))
     positions = labels.locate(found, batch.layout.classes)
     return batch, relabel(codes, positions, batch.n_classes).astype(np.intp)
 
 
-def _check_not_renumbered(batch: Predictions, found: Array, strangers: Array, n_labelled: int) -> None:
-    """Classes that count from 1 overlap those that count from 0, but each side has one of its own."""
+def _check_strangers(batch: Predictions, found: Array, strangers: Array, counts: Ints) -> None:
+    """Classes that count from 1 overlap those that count from 0, but each side has one of its own.
+
+    A frequent label that no model predicts may be a mark for "unlabelled", as -1 is in scikit-learn.
+    """
     classes, votes = batch.layout.classes, batch.class_votes()
-    expected = n_labelled * votes / max(votes.sum(), 1)
+    expected = counts.sum() * votes / max(votes.sum(), 1)
     never_true = classes[(labels.locate(classes, found) == NO_VOTE) & (expected >= FEWEST_EXPECTED)]
+    many = max(FEWEST_EXPECTED, counts.sum() / 10)
     if len(never_true):
         warn(
             f"y holds {labels.preview(strangers)}, which no model predicts, and never "
             f"{labels.preview(never_true)}, which they often do. {SPELL_ALIKE}"
         )
-
-
-def _in_item_order(y: Any, ids: Array | None) -> Any:
-    """A dict or a Series of true labels goes by id, where the items have ids."""
-    if ids is None or not isinstance(y, Mapping | pd.Series):
-        return y
-    given = pd.Series(y, dtype=object)
-    rows = pd.Index(ids).get_indexer(given.index)
-    counted = isinstance(y, pd.Series) and y.index.name is None and y.index.dtype.kind == "i"
-    if counted and len(y) == len(ids) and (rows < 0).any():
-        return y  # its index is only row numbers
-    if not given.index.is_unique or (rows < 0).all():
-        raise InputError(
-            f"y must be indexed by the items' ids ({labels.preview(ids, 3)}), each at most once. Or pass an "
-            "array in the order of .items."
+    elif len(frequent := strangers[counts[labels.locate(strangers, found)] >= many]):
+        warn(
+            f"y often holds {labels.preview(frequent)}, which no model predicts. If that stands for an "
+            "unlabelled item, replace it with None."
         )
-    if (rows < 0).any():
-        warn(f"y labels {(rows < 0).sum():,} ids that have no votes here. They are left out.")
-    truth = np.full(len(ids), None)
-    truth[rows[rows >= 0]] = given.to_numpy()[rows >= 0]
-    return truth
+
+
+def in_item_order(y: Any, batch: Predictions) -> Any:
+    """A dict, a Series or a frame of true labels goes by id, where the items have ids."""
+    if batch.items is None or not isinstance(y, Mapping | pd.Series | pd.DataFrame):
+        return y
+    given = pd.Series(y, dtype=object) if isinstance(y, Mapping) else y
+    ids = pd.Index(batch.items)
+    if given.index.equals(ids):
+        return given
+    unique = ids.is_unique and given.index.is_unique
+    n_strays = int((ids.get_indexer(given.index) < 0).sum()) if unique else len(given)
+    numbered = given is y and y.index.name is None and y.index.dtype.kind == "i"
+    if numbered and not batch.is_sparse and len(y) != len(ids) and y.index.equals(pd.RangeIndex(len(y))):
+        return y  # more likely another set's labels, so refused for its length
+    if given is y and len(y) == len(ids):  # so it may also be meant by position
+        if n_strays and (numbered or not batch.is_sparse):
+            return y
+        if numbered and not batch.is_sparse:
+            warn(
+                "y has the predictions' row numbers in another order, and is matched by position. To match "
+                "by index, pass y.loc[predictions.index]; to confirm the positions, y.to_numpy()."
+            )
+            return y
+    if n_strays == len(given):
+        raise InputError(
+            f"y must be indexed by the items' ids ({labels.preview(batch.items, 3)}), each at most once. Or "
+            "pass an array in the order of the items."
+        )
+    if n_strays:
+        warn(f"y labels {n_strays:,} ids that have no votes here. They are left out.")
+    return given.astype(object).reindex(ids)

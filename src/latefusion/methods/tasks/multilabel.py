@@ -17,6 +17,7 @@ from latefusion.inputs.matching import conformed
 from latefusion.inputs.parsing import scores_by_class
 from latefusion.inputs.predictions import NO_VOTE, Layout, Predictions
 from latefusion.inputs.scores import are_probabilities, binary_scores, from_binary
+from latefusion.inputs.truth import in_item_order
 from latefusion.methods.auto import Auto
 from latefusion.methods.common.base import FusionMethod
 from latefusion.methods.tasks.tags import TagAuto
@@ -95,7 +96,8 @@ class Multilabel(TaskModel):
             )
         named = np.arange(n_classes) if named is None else named
         votes = np.where(np.isnan(scores).all(axis=2), NO_VOTE, 0).astype(np.int8)
-        return Predictions(Layout("scores", named, is_probability, found.model_names), votes, scores)
+        layout = Layout("scores", named, is_probability, found.model_names)
+        return Predictions(layout, votes, scores, items=found.items)
 
 
 def _problems(batch: Predictions) -> Iterator[Predictions]:
@@ -111,7 +113,7 @@ def _truth_matrix(y: Any, batch: Predictions) -> Floats:
     classes = batch.layout.classes.astype(str).tolist()
     if isinstance(y, pd.DataFrame) and sorted(y.columns.astype(str)) == sorted(classes):
         y = y.rename(columns=str)[classes]
-    truth = labels.as_label_array(y)
+    truth = labels.as_label_array(in_item_order(y, batch))
     known = ~pd.isna(truth)
     if truth.shape != (len(batch), batch.n_classes) or not np.isin(truth[known], NO_AND_YES).all():
         raise InputError(

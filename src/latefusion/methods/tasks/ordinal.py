@@ -1,5 +1,6 @@
 """Grades: nearer grades are nearer answers."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -38,7 +39,7 @@ class Ordinal(TaskModel):
         classes, missing = self.method.classes, self.method.missing
         batch = parse(self._unguessed(predictions), classes=classes, missing=missing)
         # The reader of files has put its grades in order already.
-        is_ordered = batch is predictions and getattr(batch, "items", None) is None
+        is_ordered = batch is predictions and batch.items is None
         truth = None
         if self.needs_truth and y is not None:
             fixed = batch.has_scores or classes is not None or as_grade_numbers(batch.layout.classes) is None
@@ -89,10 +90,10 @@ class Ordinal(TaskModel):
         """Numbers in an (n, m) array are grades here, even with fractions, and never binary scores."""
         if isinstance(predictions, Predictions):
             return predictions
-        array, names, _ = unpack(predictions)
-        return (
-            from_labels(array, names, self.method.missing) if array.ndim == 2 and len(array) else predictions
-        )
+        array, names, _, items = unpack(predictions)
+        if array.ndim != 2 or not len(array):
+            return predictions
+        return replace(from_labels(array, names, self.method.missing), items=items)
 
     def _read(self, predictions: Any) -> Predictions:
         check_is_fitted(self)
