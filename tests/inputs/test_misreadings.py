@@ -28,6 +28,7 @@ LONG = pd.DataFrame(VOTES).reset_index().melt("index").set_axis(["task", "worker
 NAMED = LONG.assign(task="t" + LONG["task"].astype(str), worker="w" + LONG["worker"].astype(str))
 WORDS = np.array(["ash", "elm", "oak"])[VOTES]
 COUNTS = np.random.default_rng(1).multinomial(3 + np.arange(120) % 5, 0.1 + 0.7 * np.eye(3)[TRUTH])
+SKIPPED = np.random.default_rng(2).random((120, 6)) < 0.35
 
 WARNED = {
     "one vote each": (np.where(np.arange(120)[:, None] % 4 == np.arange(4), VOTES, None), "one row"),
@@ -47,6 +48,11 @@ WARNED = {
     "classes first": (PROBABILITIES[:, 0].T, "first axis"),
     "several classes an item": (special.expit(LOGITS), "multilabel"),
     "a pair among others": (np.column_stack([PAIRS[:, 0], PAIRS[:, 1, 1]]), "model 1 sum to one"),
+    "fewer abstentions": (np.where(SKIPPED, -1, noisy_labels(120, (0.85,) * 6, 2)[0]), "at random.*missing="),
+    "zero for no vote": (np.where(SKIPPED, 0, noisy_labels(120, (0.85,) * 6, 3)[0] + 1), "'0'.*at random"),
+    "NaN made text": (np.where(SKIPPED[:, :4], "nan", WORDS), "missing='nan'"),
+    "a negative code": (np.where(np.arange(480).reshape(120, 4) % 37, VOTES, -99), "missing=-99"),
+    "a row for each person": (noisy_labels(40, (0.8,) * 25, 3)[0].T, "first axis"),
     "one model's classes": (PROBABILITIES[:, 0], "one model's probabilities"),
 }
 REFUSED = {

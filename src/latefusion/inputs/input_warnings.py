@@ -1,6 +1,7 @@
 """Warnings about arrays and frames passed in Python. Files get their own, which can name a line."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from latefusion.inputs.truth_names import names_truth, plain
 
 FEWEST_VOTES = 20  # with fewer, an odd pattern may be chance
 SAMPLE_VOTES = 30_000
+NO_VALUE = ("na", "n/a", "#n/a", "<na>", "nan", "none", "null", "?", "-", "--")
 
 
 def check_axes(data: Any, array: Array) -> None:
@@ -66,9 +68,24 @@ def outsiders(label_sets: Sequence[set[Any]]) -> list[int]:
     return [model for model in voters if groups[model] != largest]
 
 
+def no_vote_marks(names: Collection[str]) -> set[str]:
+    """The classes that are spelt as a missing value often is."""
+    marks = {name for name in names if name.strip().lower() in ("", "abstain", *NO_VALUE)}
+    # One negative class among others that count upwards. -1, 0 and 1 alone may well be three grades.
+    negative = {name for name in names if name[:1] == "-" and re.fullmatch(r"-[0-9]+(\.0)?", name)}
+    if len(negative) == 1 < len(names) - 1 and {name.removesuffix(".0") for name in names} != {
+        "-1",
+        "0",
+        "1",
+    }:
+        marks |= negative
+    return marks
+
+
 def check_spellings(classes: Array) -> None:
-    for label in classes.tolist() if classes.dtype.kind in "OU" else ():
-        if not str(label).strip():
+    marks = no_vote_marks(list(map(str, classes.tolist())))
+    for label in classes.tolist() if marks else ():
+        if str(label) in marks:
             warn(f"{label!r} is read as a class. If it stands for no vote, pass missing={label!r}.")
     check_twins(classes, "classes", "Spell them alike, or confirm it by naming every class with classes=.")
 

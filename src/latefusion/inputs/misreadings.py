@@ -13,6 +13,7 @@ from scipy.special import chdtri
 
 from latefusion.arrays import Array, Floats, Ints
 from latefusion.errors import InputError, model_title, warn
+from latefusion.inputs.input_warnings import no_vote_marks
 from latefusion.inputs.predictions import NO_VOTE, Predictions
 from latefusion.inputs.scores import PROBABILITY_SUM_TOLERANCE, sums_to_one
 
@@ -32,6 +33,7 @@ PYTHON_CURES = {
     "single_votes": "Give each item one row, with all the models' votes on it.",
     "chance_agreement": "Check that all the models list the items in one order, and spell the classes alike.",
     "minus_one": "If -1 stands for no vote, pass missing=-1. If it is a class, name them all with classes=.",
+    "no_vote": "If it stands for no vote, name it with missing=. If not, name every class with classes=.",
     "counts": (
         "If the columns are classes, pass them as scores (items, models, classes): counts[:, None, :] for "
         "one table of counts. If they are labels, name every class with classes=."
@@ -43,11 +45,11 @@ PYTHON_CURES = {
     "overshoot": "If they are meant as probabilities, clip them to that range.",
 }
 # Naming every class confirms that the labels are meant as they stand.
-ANSWERED_BY_CLASSES = ("long_table", "counts", "minus_one", "distinct_labels")
+ANSWERED_BY_CLASSES = ("long_table", "counts", "minus_one", "no_vote", "distinct_labels")
 LONG_TABLE_CURES = dict.fromkeys(
     ("distinct_labels", "single_votes", "chance_agreement", "other_axis"),
     "Check that item=, model= and label= name the right columns.",
-)
+) | {"no_vote": "If it stands for no vote, name it with missing=."}
 
 
 class Misreading(NamedTuple):
@@ -58,8 +60,8 @@ class Misreading(NamedTuple):
 
 def check_reading(
     batch: Predictions, cures: Mapping[str, str] = {}, place: str = "", *, answered: Collection[str] = ()
-) -> None:
-    """Refuse a reading that is surely wrong, and warn of one that may be.
+) -> str | None:
+    """Refuse a reading that is surely wrong. Warn of one that may be, and return its sign.
 
     `cures` replace those for Python, by sign. `answered` are signs that the user has already explained.
     """
@@ -70,6 +72,8 @@ def check_reading(
             if certain:
                 raise InputError(message)
             warn(message)
+            return sign
+    return None
 
 
 def find_misreadings(batch: Predictions) -> Iterator[Misreading]:
@@ -89,7 +93,13 @@ def find_misreadings(batch: Predictions) -> Iterator[Misreading]:
 def _label_signs(batch: Predictions, sample: Predictions) -> Iterator[Misreading]:
     totals = sample.class_votes()
     numbers = _whole_numbers(batch.layout.classes)
-    if not batch.is_sparse and numbers is not None and numbers.min() >= 0 and sample.present.all():
+    filler = _filler(sample, totals)
+    if (
+        not (batch.is_sparse or filler)
+        and numbers is not None
+        and numbers.min() >= 0
+        and sample.present.all()
+    ):
         yield from _count_signs(numbers[sample.votes].astype(np.float64))
     if not batch.is_sparse and _has_item_and_model_columns(batch, sample):
         fact = "the columns hold different things, as a long table's item, model and label do"
@@ -104,6 +114,31 @@ def _label_signs(batch: Predictions, sample: Predictions) -> Iterator[Misreading
     share = totals[minus_one].sum() / max(totals.sum(), 1)
     if share > 0.5 and len(names) > 2:  # -1 and 1 alone are the classes of many a binary model
         yield Misreading("minus_one", f"-1 is read as a class, but it fills {share:.0%} of the cells")
+    if filler and filler not in no_vote_marks(names.astype(str).tolist()):  # those have their own warning
+        yield Misreading(
+            "no_vote", f"{filler!r} is read as a class, but unlike the others it falls on the items at random"
+        )
+
+
+def _filler(sample: Predictions, totals: Ints) -> str | None:
+    """A frequent label on which the models do not agree, though they do on the rest: a mark for no vote."""
+    if np.count_nonzero(totals) < 3 or len(sample) < FEWEST_SHARED_ITEMS:
+        return None
+    item, _, voted = sample.cast_votes()
+    sizes = np.bincount(item)
+    pairs = (sizes * (sizes - 1)).sum()
+    for label in np.flatnonzero(totals > totals.sum() / 10) if pairs else ():
+        name = str(sample.layout.classes[label])
+        usual_mark = name.removesuffix(".0") == "-1"
+        if not usual_mark and totals[label] < 0.3 * totals.sum():
+            continue  # the models' errors also fall at random, and may be all that a rare class gets
+        own = np.bincount(item[voted == label], minlength=len(sizes))
+        chance = own @ (sizes - 1) / pairs
+        if own @ (own - 1) / pairs < chance**2 + 0.08 * chance * (1 - chance):  # its own kappa is under 0.08
+            rest, error, _ = _agreement(item[voted != label], voted[voted != label], sample.n_classes)
+            if rest > 3 * error + (0.1 if usual_mark else 0.3):
+                return name
+    return None
 
 
 def _count_signs(cells: Floats) -> Iterator[Misreading]:
@@ -233,7 +268,9 @@ def _agreement_signs(batch: Predictions, sample: Predictions) -> Iterator[Misrea
     kappa, error, n_shared = _agreement(item, voted, batch.n_classes)
     if kappa >= 0.1:
         return
-    if 2 * len(batch) <= batch.n_models >= 8 and _agreement(model, voted, batch.n_classes)[0] > 0.25:
+    # A survey has a row for each person. With few rows, the sign of chance agreement cannot speak.
+    wide = 2 * len(batch) <= batch.n_models or (len(batch) < FEWEST_SHARED_ITEMS and not _some_agree(sample))
+    if wide and batch.n_models >= 8 and _agreement(model, voted, batch.n_classes)[0] > 0.25:
         yield Misreading(
             "other_axis",
             f"this is read as {len(batch):,} items by {batch.n_models:,} models, but the votes agree along "

@@ -57,9 +57,9 @@ def parse(
     else:
         batch = _over_classes(from_labels(array, names, missing), known)
     if check:
-        check_reading(batch, answered=answered if known is None else (*answered, *ANSWERED_BY_CLASSES))
+        sign = check_reading(batch, answered=answered if known is None else (*answered, *ANSWERED_BY_CLASSES))
         input_warnings.check_columns(batch)
-        if known is None and not batch.has_scores:
+        if known is None and not batch.has_scores and sign != "minus_one":
             input_warnings.check_spellings(batch.layout.classes)
         input_warnings.check_axes(data, array)
     return replace(batch, items=found.items)

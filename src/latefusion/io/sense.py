@@ -19,6 +19,7 @@ CURES = {
     "minus_one": (
         "If -1 stands for no vote, pass --missing=-1. If it is a class, name them all with --classes."
     ),
+    "no_vote": "If it stands for no vote, name it with --missing. If not, name every class with --classes.",
     "counts": "If the columns are classes, pass --layout scores. If they are models, --layout labels.",
     "other_axis": (
         "Put the items in rows (the first axis), the models on the second axis, and the classes last."
@@ -42,6 +43,8 @@ def check_sense(batch: Predictions, sources: list[Source], options: ReadOptions)
         answered |= {"long_table", "counts"}
     if options.classes or options.task == "ordinal":
         answered |= {"minus_one", "distinct_labels"}
+    if options.classes:
+        answered.add("no_vote")
     if options.task == "ordinal":  # judges of differing strictness seldom give the very same grade
         answered.add("chance_agreement")
     cures = CURES | ({"other_axis": CURES["single_votes"]} if batch.is_sparse else {})

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from latefusion import InputError, from_long, fuse, load
+from latefusion import FusionWarning, InputError, from_long, fuse, load
 from latefusion.api import make_estimator
 
 
@@ -87,3 +87,32 @@ def test_a_saved_model_grades_one_item_as_before(method, tmp_path):
 @pytest.mark.parametrize("grades", [[[3, 3]], [[1], [2], [4]], [[1, 1], [5, 5], [2, None]]])
 def test_judges_who_agree_are_followed(grades):
     assert fuse(grades, task="ordinal").tolist() == [row[0] for row in grades]
+
+
+GRADES = judged(n=100)[0]
+GAPS = np.arange(500).reshape(100, 5) % 13 == 0
+
+
+@pytest.mark.parametrize(
+    ("grades", "message"),
+    [
+        (np.where(GAPS, 99, GRADES), "99 lies far"),
+        (np.where(GAPS, -1, GRADES), "missing=-1"),
+        (GRADES * [1, 1, 20, 1, 1], "Model 2 grades from 20 to 100"),
+        (judged(n=100, noise=0.5)[0].T, "first axis"),
+    ],
+)
+def test_what_is_not_on_the_scale_is_pointed_out(grades, message):
+    with pytest.warns(FusionWarning, match=message):
+        fuse(grades, "mean", task="ordinal")
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("grades", [GRADES, GRADES - 3, 2.0**GRADES, judged((-2, -1, 0, 1, 2), n=100)[0]])
+def test_lenient_judges_and_uneven_scales_are_not(grades):
+    fuse(grades, task="ordinal")
+
+
+def test_a_long_table_is_not_taken_for_grades():
+    with pytest.raises(InputError, match="from_long"):
+        fuse(pd.DataFrame(GRADES).reset_index().melt("index").astype(int), task="ordinal")

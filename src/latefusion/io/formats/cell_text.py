@@ -8,9 +8,10 @@ from typing import Any
 import pyarrow as pa
 from pyarrow import compute as pc
 
+from latefusion.inputs.input_warnings import NO_VALUE
+
 # Trimmed from both ends of a cell: white space, and the invisible marks that exports leave.
 PADDING = " \t\r\n\x00\x1a\xa0\u2009\u200b\u202f\u3000\ufeff"
-NO_VALUE = ("na", "n/a", "#n/a", "<na>", "nan", "none", "null", "?", "-", "--")
 
 _NUMBER = re.compile(r"[-+\u2212]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?\s?%?|[-+]?inf(inity)?", re.IGNORECASE)
 _WHOLE = re.compile(r"\+?(-?(?:0|[1-9][0-9]*))(?:[.,]0+)?")

@@ -10,11 +10,10 @@ import numpy as np
 
 from latefusion.arrays import Ints
 from latefusion.errors import InputError
-from latefusion.inputs.input_warnings import outsiders
+from latefusion.inputs.input_warnings import no_vote_marks, outsiders
 from latefusion.inputs.predictions import NO_VOTE
 from latefusion.io.columns.source import Crowd, Labels, Model, Scores, Source, describe
 from latefusion.io.formats.cell_text import (
-    NO_VALUE,
     is_number,
     spelling_key,
 )
@@ -247,9 +246,7 @@ class Vocabulary:
         declared = {text for text, model in self.seen.items() if isinstance(model, Scores)} | {*self.stated}
         n_words = sum(not is_number(name) for name in self.names)
         mostly_numbers = n_words <= 2 < len(self.names) - n_words + 1
-        # One negative class among others that count upwards. -1, 0 and 1 alone may well be three grades.
-        negative = [key for key in self.position if re.fullmatch(r"-[0-9]+", key)]
-        is_code = len(negative) == 1 < len(self.names) - 1 and self.position.keys() != {"-1", "0", "1"}
+        marks = no_vote_marks(self.position)
         for text, model in self.seen.items():
             if "\n" in text:
                 raise InputError(
@@ -257,12 +254,7 @@ class Vocabulary:
                     "Close its quote, or remove the break."
                 )
             stray = mostly_numbers and not is_number(text)
-            absent = (
-                stray
-                or text.lower() in (*NO_VALUE, "abstain")
-                or (is_code and spelling_key(text) in negative)
-            )
-            if absent and text not in declared:
+            if (stray or self.key(text) in marks) and text not in declared:
                 warn(
                     f"{model.place_of(text)}: {quoted(text)} is read as a class. If it stands for no vote, "
                     f"pass {shlex.quote(f'--missing={text}')}"

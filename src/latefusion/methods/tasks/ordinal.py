@@ -4,13 +4,16 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 from latefusion.arrays import Array, Floats
-from latefusion.errors import InputError, warn
+from latefusion.errors import InputError, model_title, warn
 from latefusion.inputs import labels
 from latefusion.inputs.containers import unpack
+from latefusion.inputs.input_warnings import FEWEST_VOTES, check_spellings
 from latefusion.inputs.matching import with_classes
+from latefusion.inputs.misreadings import check_reading
 from latefusion.inputs.parsing import from_labels, parse, parse_like
 from latefusion.inputs.predictions import NO_VOTE, Layout, Predictions
 from latefusion.inputs.truth import parse_truth
@@ -22,6 +25,7 @@ from latefusion.methods.tasks.judges import CorrectedJudges, Judges, as_grade_nu
 from latefusion.methods.tasks.task_model import TaskModel
 
 MOST_GRADES = 1001
+USUAL_AMONG_GRADES = ("counts", "minus_one", "distinct_labels", "chance_agreement")
 ON_BARE_GRADES: dict[type, type[FusionMethod]] = {Auto: Judges, Stacking: CorrectedJudges}
 
 
@@ -40,6 +44,9 @@ class Ordinal(TaskModel):
         batch = parse(self._unguessed(predictions), classes=classes, missing=missing)
         # The reader of files has put its grades in order already.
         is_ordered = batch is predictions and batch.items is None
+        if not isinstance(predictions, Predictions) and not batch.has_scores and classes is None:
+            check_reading(batch, answered=USUAL_AMONG_GRADES)
+            check_spellings(batch.layout.classes)
         truth = None
         if self.needs_truth and y is not None:
             fixed = batch.has_scores or classes is not None or as_grade_numbers(batch.layout.classes) is None
@@ -52,6 +59,8 @@ class Ordinal(TaskModel):
             raise InputError(
                 f"There are {batch.n_classes:,} grades, and the limit is {MOST_GRADES:,}. Round them."
             )
+        if classes is None and not batch.has_scores:
+            _check_one_scale(batch)
         (part,) = self._unfitted_parts(batch.layout)
         self.parts_, self.layout_ = [part.fit(batch, truth, **graphs)], batch.layout
         return self
@@ -104,6 +113,36 @@ class Ordinal(TaskModel):
                 "with classes= or --classes."
             )
         return batch
+
+
+def _check_one_scale(batch: Predictions) -> None:
+    """A code such as 99, or one judge's marks out of 100, would drag every answer along."""
+    grades = batch.layout.classes
+    values, cast = grade_values(grades), batch.class_votes()
+    if cast.sum() < FEWEST_VOTES or len(values) < 3:
+        return
+    gaps, span = np.diff(values), np.ptp(values)
+    for end in (0, -1):
+        # Over twice as far from its neighbour as the rest of the scale is long.
+        if len(values) > 3 and gaps[end] > 2 * (span - gaps[end]):
+            warn(
+                f"The grade {labels.preview(grades[[end]])} lies far from all the others. If it stands for "
+                "no vote, name it with missing= or --missing."
+            )
+            return
+    _, model, voted = batch[:: 1 + int(cast.sum()) // 100_000].cast_votes()
+    judges = (
+        pd.Series(values[voted]).groupby(model).agg(["min", "max", "size"]).query(f"size >= {FEWEST_VOTES}")
+    )
+    if len(judges) >= 3:
+        low, high = judges["min"].median(), judges["max"].median()
+        apart = judges[judges["max"] - judges["min"] > 2 * (high - low)]
+        if len(apart) and high - low >= 3 * gaps.min():
+            warn(
+                f"{model_title(int(apart.index[0]), batch.layout.model_names)} grades from "
+                f"{apart['min'].iloc[0]:g} to {apart['max'].iloc[0]:g}, and most others from {low:g} to "
+                f"{high:g}. If it has a scale of its own, convert its grades."
+            )
 
 
 def _in_grade_order(batch: Predictions) -> Predictions:
