@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,14 +8,14 @@ from sklearn.ensemble import VotingClassifier
 from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LinearRegression, RidgeClassifier
-from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from latefusion import HCMF, FusionClassifier, InputError
+from latefusion import HCMF, FusionClassifier, FusionWarning, InputError
 from latefusion.methods.table import METHODS
 
 IRIS = load_iris(as_frame=True)
@@ -90,3 +92,26 @@ def test_a_refused_fit_says_why_and_leaves_no_model(options, message):
         model.fit(X, Y)
     with pytest.raises(NotFittedError):
         model.predict(pd.DataFrame(X))
+
+
+def test_groups_go_to_the_splitter():
+    members, groups = [("bayes", GaussianNB()), ("knn", KNeighborsClassifier())], np.arange(len(Y)) % 7
+    splits = list(GroupKFold(3).split(X, Y, groups))
+    model = FusionClassifier(members, "stacking", cv=GroupKFold(3)).fit(X, Y, groups=groups)
+    expected = FusionClassifier(members, "stacking", cv=splits).fit(X, Y)
+    np.testing.assert_array_equal(model.predict_proba(X), expected.predict_proba(X))
+
+
+def test_fitted_classifiers_whose_labels_are_encoded_apart_are_pointed_out():
+    members = [("zero", GaussianNB().fit(X, IRIS.target)), ("one", GaussianNB().fit(X, IRIS.target + 1))]
+    with pytest.warns(FusionWarning, match="'one' has the classes 1, 2, 3"):
+        FusionClassifier(members, "mean", prefit=True).fit(X)
+    with pytest.raises(InputError, match="'y' has the classes 'setosa'"):
+        FusionClassifier(members[:1], "mean", prefit=True).fit(X, Y)
+
+
+def test_a_fitted_classifier_need_not_be_scikit_learns():
+    bayes = GaussianNB().fit(X, Y)
+    plain = SimpleNamespace(classes_=bayes.classes_, predict=bayes.predict)
+    model = FusionClassifier([("plain", plain), ("bayes", bayes)], "vote", prefit=True).fit(X)
+    np.testing.assert_array_equal(model.predict(X), bayes.predict(X))

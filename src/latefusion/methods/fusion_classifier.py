@@ -13,7 +13,7 @@ from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from latefusion.arrays import Array, Floats
-from latefusion.errors import InputError, unknown_name
+from latefusion.errors import InputError, unknown_name, warn
 from latefusion.inputs import labels
 from latefusion.inputs.predictions import NO_VOTE, Predictions
 from latefusion.inputs.scores import from_scores
@@ -78,8 +78,11 @@ class FusionClassifier(ClassifierMixin, BaseEstimator):
         self.prefit = prefit
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any = None, **fit_params: Any) -> Self:
-        """Fit the classifiers and the method. The classifiers get `fit_params`, such as `sample_weight`."""
+    def fit(self, X: Any, y: Any = None, *, groups: Any = None, **fit_params: Any) -> Self:
+        """Fit the classifiers and the method.
+
+        The splitter `cv` gets `groups`, and the classifiers get `fit_params`, such as `sample_weight`.
+        """
         members, method = self._members(), clone(build_method(self.method))
         method.check_options()
         if y is not None:
@@ -92,6 +95,7 @@ class FusionClassifier(ClassifierMixin, BaseEstimator):
         if self.prefit:
             fitted = {name: _already_fitted(name, member) for name, member in members.items()}
             known = [labels.as_label_array(member.classes_) for member in fitted.values()]
+            _check_same_classes(dict(zip(fitted, known, strict=True)), y)
             classes = labels.union(known if y is None else [*known, np.unique(y)])
         else:
             jobs = (delayed(_fitted)(members[name], views[name], y, fit_params) for name in members)
@@ -100,7 +104,7 @@ class FusionClassifier(ClassifierMixin, BaseEstimator):
             if self.prefit or isinstance(method, FIXED_RULES):
                 method.fit(_predictions(fitted, views, classes), y)
             else:
-                method.fit(*self._out_of_fold(members, views, y, classes, fit_params))
+                method.fit(*self._out_of_fold(members, views, y, groups, classes, fit_params))
         validate_data(self, X, skip_check_array=True)
         self.estimators_, self.named_estimators_ = list(fitted.values()), Bunch(**fitted)
         self.method_, self.classes_ = method, classes
@@ -183,10 +187,11 @@ class FusionClassifier(ClassifierMixin, BaseEstimator):
         members: dict[str, Any],
         views: dict[str, Any],
         y: Array,
+        groups: Any,
         classes: Array,
         fit_params: dict[str, Any],
     ) -> tuple[Predictions, Array]:
-        splits = list(check_cv(self.cv, y, classifier=True).split(np.zeros(len(y)), y))
+        splits = list(check_cv(self.cv, y, classifier=True).split(np.zeros(len(y)), y, groups))
 
         def held_out(name: str, train: Array, test: Array) -> Floats:
             params = {key: _rows_of(value, train, len(y)) for key, value in fit_params.items()}
@@ -221,6 +226,21 @@ def _already_fitted(name: str, member: Any) -> Any:
     return member
 
 
+def _check_same_classes(known: dict[str, Array], y: Array | None) -> None:
+    """Classifiers that were fitted apart may have had their labels encoded apart. One may lack a class."""
+    known = known if y is None else known | {"y": np.unique(y)}
+    widest = max(known, key=lambda name: len(known[name]))
+    for name, own in known.items():
+        if (foreign := labels.locate(own, known[widest]) == NO_VOTE).any():
+            message = (
+                f"{name!r} has the classes {labels.preview(own)}, and {widest!r} has "
+                f"{labels.preview(known[widest])}. Classes are matched by value, so encode the labels alike."
+            )
+            if foreign.all() and name == "y":
+                raise InputError(message)
+            warn(message)
+
+
 def _rows_of(value: Any, rows: Array, n_items: int) -> Any:
     return _safe_indexing(value, rows) if np.shape(value)[:1] == (n_items,) else value
 
@@ -232,8 +252,9 @@ def _predictions(members: Mapping[str, Any], views: dict[str, Any], classes: Arr
 
 def _scores(member: Any, X: Any, classes: Array) -> Floats:
     """(n, C) in the order of `classes`. A class that the member never saw gets 0, or the lowest margin."""
+    options = member.get_params() if hasattr(member, "get_params") else {}
     one_for_each_pair = "ovo" in [
-        value for name, value in member.get_params().items() if name.endswith("decision_function_shape")
+        options[name] for name in options if name.endswith("decision_function_shape")
     ]
     if hasattr(member, "predict_proba"):
         own = np.asarray(member.predict_proba(X))
