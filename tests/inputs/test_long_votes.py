@@ -176,3 +176,10 @@ def test_true_labels_go_by_id_and_folds_can_be_cut():
 def test_a_table_that_holds_no_votes_is_refused(change, message):
     with pytest.raises(InputError, match=message):
         from_long(change(crowd()[0]))
+
+
+def test_ids_may_be_the_index_but_not_a_list_of_columns():
+    frame = pd.DataFrame({"task": [*"bbaa"], "worker": [1, 2, 1, 2], "label": [*"xxyy"]})
+    assert fuse(from_long(frame.set_index(["task", "worker"])), "vote").tolist() == ["y", "x"]
+    with pytest.raises(InputError, match="join them into one"):
+        from_long(frame, item=["task", "worker"])

@@ -38,8 +38,11 @@ def from_long(
     >>> dict(zip(votes.items, fuse(votes, "vote").tolist()))
     {'a': 0, 'b': 1}
     """
-    if len({item, model, label}) < 3:
-        raise InputError("item, model and label must name three different columns.")
+    if not all(map(pd.api.types.is_hashable, (item, model, label))) or len({item, model, label}) < 3:
+        raise InputError(
+            "item, model and label must name three different columns. If several name an item together, "
+            "join them into one."
+        )
     rows, ids = _numbered(frame, item)
     voters, names = _numbered(frame, model)
     given = _column(frame, label)
@@ -91,6 +94,8 @@ def deciding_rows(key: Ints, label: Ints) -> tuple[Ints, int]:
 
 
 def _column(frame: Any, name: Any) -> Array:
+    if isinstance(frame, pd.DataFrame) and name not in frame.columns and name in frame.index.names:
+        return labels.as_label_array(frame.index.get_level_values(name))
     table = frame if isinstance(frame, pd.DataFrame) else nw.from_native(frame, pass_through=True)
     if isinstance(table, nw.LazyFrame):
         raise InputError("This frame is lazy. Pass frame.collect().")
