@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 from prediction_files import Reading, refusal, suggested, write
+from simulate import noisy_labels
 
 from latefusion.cli import main
 
@@ -290,3 +291,64 @@ def test_the_check_for_sense_speaks_of_flags_and_heeds_them(tmp_path, table, cur
     paths = write(tmp_path, a=f"a,b,c / {table}")
     assert cure in Reading(paths).warnings
     assert Reading(paths, **answer).warnings == ""
+
+
+def save_frames(folder, frames):
+    paths = [folder / f"part{at}.csv" for at in range(len(frames))]
+    for path, frame in zip(paths, frames, strict=True):
+        frame.to_csv(path, index=False)
+    return paths
+
+
+@pytest.mark.parametrize("cut", [80, 82])
+def test_batches_of_one_job_are_one_table_once_the_model_is_named(tmp_path, cut):
+    votes = crowd()[["task", "who", "label"]].rename(columns={"who": "worker"})
+    paths = save_frames(tmp_path, [votes[:cut], votes[cut:].sort_values("label")])
+    assert "parts of one table, add --model-column worker" in refusal(paths)
+    read = Reading(paths, model_column="worker")
+    assert (read.cast, read.warnings) == (set(votes.itertuples(index=False)), "")
+
+
+def submissions(folder, ids, columns):
+    """Three files of one model each. `columns` makes a model's own from its classes."""
+    votes, truth = noisy_labels(len(ids), (0.9,) * 3, n_classes=3)
+    return save_frames(folder, [ids.assign(**columns(own)) for own in votes.T]), votes, truth
+
+
+def test_users_may_be_the_items(tmp_path):
+    paths, votes, _ = submissions(
+        tmp_path, pd.DataFrame({"user_id": range(100, 190)}), lambda own: {"tree": CLASSES[own]}
+    )
+    read = Reading(paths)
+    assert (read.votes, read.ids[0], read.warnings) == (CLASSES[votes].tolist(), "100", "")
+
+
+def test_ids_of_two_parts_in_each_models_file_are_not_taken_for_item_and_model(tmp_path):
+    ids = pd.DataFrame({"store": np.arange(300) // 10 + 50, "day": np.arange(300) % 10 + 10})
+    paths, votes, _ = submissions(tmp_path, ids, lambda own: {"tree": CLASSES[own]})
+    assert Reading(paths, **suggested(paths)).votes == CLASSES[votes].tolist()
+    paths = submissions(tmp_path, ids.set_axis(["user_id", "item_id"], axis=1), lambda own: {"tree": own})[0]
+    assert "one model, add --id-column item_id --id-column user_id" in refusal(paths)
+
+
+def as_scores(stem):
+    return lambda own: {stem + name: 0.1 + 0.7 * (own == at) for at, name in enumerate(CLASSES)}
+
+
+@pytest.mark.parametrize(
+    ("predicted", "true"),
+    [
+        (lambda own: {"Tree": own}, lambda own: {"Tree": own}),
+        (as_scores(""), lambda own: {"species": CLASSES[own]}),
+        (as_scores("Tree_"), lambda own: {"Tree": CLASSES[own]}),
+        (as_scores(""), lambda own: {name: (own == at) * 1 for at, name in enumerate(CLASSES)}),
+    ],
+    ids=["the same heading", "the same classes", "heading and class", "a column for each class"],
+)
+def test_a_training_set_is_read_by_the_submissions_columns(tmp_path, predicted, true):
+    ids = pd.DataFrame({"PlotId": range(100, 190)})
+    paths, _, truth = submissions(tmp_path, ids, predicted)
+    features = {"Name": [f"Plot {at}" for at in range(90)], "Soil": np.arange(90) % 3}
+    ids.assign(**features, **true(truth))[::-1].to_csv(tmp_path / "train.csv", index=False)
+    read = Reading(paths, truth=tmp_path / "train.csv")
+    assert (read.truth.codes.tolist(), read.warnings) == (truth.tolist(), "")

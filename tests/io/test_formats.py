@@ -103,3 +103,16 @@ def test_parquet_ids_of_uuids_or_several_levels(tmp_path):
     votes = pd.MultiIndex.from_product([["s", "t"], ["u", "v"]], names=["task", "worker"])
     table[["b"]].set_axis(votes).to_parquet(path)
     assert Reading([path]).models == ["u", "v"]
+
+
+@pytest.mark.parametrize("orient", ["columns", "index"])
+def test_json_whose_keys_are_the_ids(tmp_path, orient):
+    votes = CLASSES[(np.arange(20)[:, None] + np.eye(20, 3, dtype=int)) % 3]
+    frame = pd.DataFrame(votes, [f"q{at}" for at in range(20)], list("abc"))
+    frame.to_json(tmp_path / "votes.json", orient=orient)
+    frame["a"][::-1].to_json(tmp_path / "key.json")
+    read = Reading([tmp_path / "votes.json"], truth=tmp_path / "key.json")
+    assert (read.ids, read.models, read.votes) == (list(frame.index), list("abc"), votes.tolist())
+    assert CLASSES[read.truth.codes].tolist() == votes[:, 0].tolist()
+    frame[:5].to_json(tmp_path / "few.json", orient=orient)
+    assert "not records" in refusal([tmp_path / "few.json"])

@@ -11,6 +11,7 @@ from latefusion.inputs.parsing import parse_like
 from latefusion.inputs.predictions import NO_VOTE, Layout, Predictions
 from latefusion.io.columns.column_names import names_label, names_truth
 from latefusion.io.columns.context import Context, Progress
+from latefusion.io.columns.long_tables import pooled
 from latefusion.io.columns.source import Crowd, Ids, Labels, Model, Scores, Source, describe, names_of
 from latefusion.io.files import Opener, same_file
 from latefusion.io.matching.classes import Vocabulary
@@ -85,7 +86,8 @@ def read_files(
             for a, s in zip(arguments, sources, strict=True)
             if truth and same_file(a.path, truth) and s.models
         )
-        answers = None if truth is None else _read_truth(opener, truth, next(holders, None), context)
+        beside = replace(context, predictions=next((source for source in sources if source.models), None))
+        answers = None if truth is None else _read_truth(opener, truth, next(holders, None), beside)
         _check_flags(options, sources + ([answers] if answers else []))
         sources = [source for source in sources if source.models]
         if not sources:
@@ -93,6 +95,7 @@ def read_files(
                 f"{listed(files)}: found only true labels. Name files of predictions, or a column with "
                 "--keep."
             )
+        origin, sources = _origin(sources), pooled(sources, options.case)
         alignment = align(sources)
         vocabulary = Vocabulary(sources, options, () if fitted is None else list(map(str, fitted.classes)))
         predictions = _predictions(sources, alignment, vocabulary, context)
@@ -104,7 +107,7 @@ def read_files(
         predictions,
         alignment.ids,
         matched,
-        _origin(sources),
+        origin,
         id_headings,
         _score_headings(sources, vocabulary),
     )

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from latefusion.errors import InputError
 from latefusion.inputs.predictions import Layout
 from latefusion.io.columns.column_names import class_in
+from latefusion.io.columns.source import Source
 from latefusion.io.formats.scratch import Scratch
 from latefusion.io.messages import warn
 from latefusion.io.options import ReadOptions
@@ -22,6 +23,7 @@ class Context:
     as_truth: bool = False  # read the true labels, not the predictions
     truth_expected: bool = False  # the user knows that the file holds them
     long_truth: bool = False  # they are repeated on each of an item's rows
+    predictions: Source | None = None  # the first file of them, while the true labels are read
     progress: Progress = lambda stage, share: None
     scratch: Scratch = field(default_factory=Scratch)
 

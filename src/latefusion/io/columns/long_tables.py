@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 from pyarrow import compute as pc
 
 from latefusion.arrays import Ints
@@ -12,7 +13,7 @@ from latefusion.inputs.predictions import NO_VOTE
 from latefusion.io.columns.source import Crowd, Labels, Source
 from latefusion.io.formats.cell_text import spelling_key
 from latefusion.io.limits import check_size
-from latefusion.io.messages import case_twins, quoted, warn
+from latefusion.io.messages import case_twins, name_files, quoted, warn
 
 
 def by_item(rows: Source, voters: Labels, case: str | None) -> Source:
@@ -38,6 +39,38 @@ def by_item(rows: Source, voters: Labels, case: str | None) -> Source:
     stored[items, models] = given.rows(slice(None))
     source.models = [replace(given, name=name, stored=stored, part=(at,)) for at, name in enumerate(names)]
     return source
+
+
+def pooled(sources: list[Source], case: str | None) -> list[Source]:
+    """Long tables of labels that have a model in common, such as a job's batches, are parts of one table."""
+    parts = [(source, model) for source in sources for model in source.models if isinstance(model, Crowd)]
+    crowds = [crowd for _, crowd in parts]
+    if len({name for crowd in crowds for name in crowd.voters}) == sum(len(crowd.voters) for crowd in crowds):
+        return sources
+    starts = np.cumsum([0, *(len(crowd.codes) for crowd in crowds)])
+
+    def place(row: int) -> str:
+        part = int(np.searchsorted(starts, row, side="right")) - 1
+        return crowds[part].place(row - int(starts[part]))
+
+    def joined(columns: list[tuple[list[str], Ints]]) -> Labels:
+        known: dict[str, int] = {}
+        codes = [
+            np.array([*(known.setdefault(text, len(known)) for text in texts), NO_VOTE], np.int32)[own]
+            for texts, own in columns
+        ]
+        return Labels(None, list(known), np.concatenate(codes), place)
+
+    ids = [chunk for source, crowd in parts for chunk in source.ids.take(crowd.items).chunks]
+    rows = replace(
+        parts[0][0],
+        path=name_files([source.path for source, _ in parts]),
+        ids=pa.chunked_array(ids, pa.string()),
+        place=place,
+        models=[joined([(crowd.spellings, crowd.codes) for crowd in crowds])],
+    )
+    whole = by_item(rows, joined([(crowd.voters, crowd.models) for crowd in crowds]), case)
+    return [whole, *(source for source in sources if not source.is_crowd)]
 
 
 def one_vote_per_item(rows: Source, case: str | None) -> Source:

@@ -1,9 +1,9 @@
 """Whether a table of predictions is long or wide, and what to say about the columns that are left out."""
 
 from latefusion.errors import InputError
-from latefusion.io.columns.column_names import names_label
+from latefusion.io.columns.column_names import names_id, names_label
 from latefusion.io.columns.context import Context
-from latefusion.io.columns.long_guesses import MOST_CANDIDATES, rank_guesses
+from latefusion.io.columns.long_guesses import MOST_CANDIDATES, Guess, rank_guesses
 from latefusion.io.columns.long_roles import (
     as_roles,
     has_row_per_vote,
@@ -66,18 +66,22 @@ def _check_not_long(
         pairs_up = rows.is_key_pair(guess.ids[0], guess.model) and not any(
             agrees_with(column, values) for column in (guess.ids[0], guess.model)
         )
-        if pairs_up or ids_recur:
-            roles = as_roles(guess, context)
-            if roles.layout == "scores" and (classes := named([*guess.ids, guess.model], names_label)):
-                raise InputError(
-                    f"{path}: it seems to have a row for each item and class. Give each value of "
-                    f"{quoted(classes[0].name)} a column of its own, as DataFrame.pivot does."
-                )
+        if not (pairs_up or ids_recur):
+            continue
+        roles = as_roles(guess, context)
+        if roles.layout == "scores" and (classes := named([*guess.ids, guess.model], names_label)):
+            raise InputError(
+                f"{path}: it seems to have a row for each item and class. Give each value of "
+                f"{quoted(classes[0].name)} a column of its own, as DataFrame.pivot does."
+            )
+        if not (pairs_up and context.several_files) or _votes_agree(guess, rows):
             doubt = (
                 f"it seems to have a row for each item and model (--layout long), with {roles.describe()}. "
                 "(If each column is a model, pass --layout labels.)"
             )
             raise unclear(path, doubt, roles, context)
+        if not any(column.is_unique for column in ids or named(stated.free, names_id)):
+            raise _two_part_ids(path, [*guess.ids, guess.model], context)
 
 
 def _check_one_id_column(
@@ -92,15 +96,24 @@ def _check_one_id_column(
     if not context.several_files and sum(shares_labels(c, values) for c in values[:MOST_CANDIDATES]) < 2:
         return
     for column in others[:MOST_CANDIDATES]:
-        completes = not column.has_fractions and rows.distinct_share(*ids, column) == 1 > rows.distinct_share(
-            column
-        )
+        recurs = not column.has_fractions and len(column.distinct) < len(column.filled)
+        completes = recurs and rows.distinct_share(*ids, column) == 1
         if completes and not shares_labels(column, values) and values != [column]:
-            doubt = (
-                f"its ids recur, but {listed(part.name for part in [*ids, column])} together name each row. "
-                "(If one of them is the model, name it with --model-column.)"
-            )
-            raise unclear(path, doubt, Roles("labels", [*ids, column], []), context)
+            raise _two_part_ids(path, [*ids, column], context)
+
+
+def _two_part_ids(path: str, parts: list[Profile], context: Context) -> InputError:
+    doubt = (
+        f"its ids recur, but {listed(part.name for part in parts)} together name each row. "
+        "(If one of them is the model, name it with --model-column.)"
+    )
+    return unclear(path, doubt, Roles("labels", parts, []), context)
+
+
+def _votes_agree(guess: Guess, rows: Recurrence) -> bool:
+    """Whether one item's rows agree more than any two rows do, as far as there are enough to tell."""
+    label = guess.values[0]
+    return rows.n_rows < 4 * FEWEST_ROWS or rows.agreement(label, *guess.ids) > rows.agreement(label) + 0.05
 
 
 def _could_be_long(columns: list[Profile], rows: Recurrence) -> bool:

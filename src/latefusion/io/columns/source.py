@@ -98,8 +98,14 @@ class Source:
     columns: tuple[str, ...] = ()
     id_columns: tuple[str, ...] = ()
     id_headings: tuple[str, ...] = ()  # the same, but empty where a column has only its number
+    value_headings: tuple[str, ...] = ()  # of the labels or scores
     origin: str = ""  # which columns or arrays were read, in words
+    model_column: str | None = None
     is_long: bool = False
+
+    @property
+    def is_crowd(self) -> bool:
+        return any(isinstance(model, Crowd) for model in self.models)
 
     @property
     def model_names(self) -> list[str]:

@@ -73,6 +73,8 @@ class TableReader:
         )
         source.id_columns, source.origin = tuple(column.name for column in roles.ids), roles.describe()
         source.id_headings = tuple(column.heading for column in roles.ids)
+        source.value_headings = tuple(column.heading for column in roles.values)
+        source.model_column = roles.model.name if roles.model else None
         source.is_long = roles.model is not None or context.long_truth
         self._check_rows(source)
         if self.voters:

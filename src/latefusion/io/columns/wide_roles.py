@@ -32,6 +32,7 @@ def wide_roles(table: Table, stated: Stated, voters: list[Profile], context: Con
     """`voters` are the columns that name a model, and hold none's labels."""
     options = context.options
     ids, rest = split_id(table, stated, context)
+    voters = without(voters, ids)  # with a row for each user, users are the items
     if options.task == "multilabel":
         return _multilabel_roles(table, ids, stated.values, rest, context)
     doubtful = [

@@ -15,6 +15,7 @@ from latefusion.io.limits import check_size
 Record = dict[str, Any]
 BETWEEN_VALUES = re.compile(r"(?:\s|(?:```|//|# )[^\n]*)*")  # white space, code fences and comments
 JSON_START = re.compile(r'\{\s*["\'}]|\[\s*[\[\]{"]|\[\s*-?[\d.]+\s*,')
+FEWEST_IDS = 12  # fewer keys may be the fields of one record
 _DECODER = json.JSONDecoder(
     parse_float=str, parse_int=str, parse_constant=lambda name: name.replace("NaN", "")
 )
@@ -88,7 +89,18 @@ def _unwrapped(value: Any, is_familiar: Callable[[str], bool]) -> list[Any]:
     ):
         return [value]
     held = list(filter(_are_records, lists))
-    return held[0] if len(held) == 1 else []
+    return held[0] if len(held) == 1 else _by_id(value)
+
+
+def _by_id(value: Record) -> list[Record]:
+    """The records of {id: label}, {id: record} or {column: {id: cell}}, if ids are plainly the most."""
+    if not all(isinstance(entry, dict) for entry in value.values()):
+        return [{"id": key, "label": cell} for key, cell in value.items()] if len(value) >= FEWEST_IDS else []
+    inner = dict.fromkeys(key for entry in value.values() for key in entry)
+    if len(inner) >= max(FEWEST_IDS, 2 * len(value)):
+        return [{"": key} | {name: cells.get(key) for name, cells in value.items()} for key in inner]
+    many = len(value) >= max(FEWEST_IDS, 2 * len(inner))
+    return [{"": key} | record for key, record in value.items()] if many else []
 
 
 def _are_records(value: Any) -> bool:

@@ -52,13 +52,23 @@ def name_models(arguments: list[Argument], sources: list[Source], options: ReadO
             elif argument.name:
                 model.name = f"{argument.name}/{model.name}"
         for name in source.model_names:
-            if owners.setdefault(name, source) is not source:
+            owner = owners.setdefault(name, source)
+            if owner is not source and not (options.model_column and owner.is_crowd and source.is_crowd):
                 raise _shared_name(owners[name], source, name, options)
 
 
 def _shared_name(first: Source, second: Source, name: str, options: ReadOptions) -> InputError:
     """What two files have alike, such as the truth, is no model's."""
     fault = f"{first.path} and {second.path} both have a model {quoted(name)}."
+    if first.model_column and second.model_column and not options.model_column:
+        parts = [*(name for name in first.id_columns if name not in options.id_column), first.model_column]
+        as_ids = shlex.join(word for part in parts for word in ("--id-column", part))
+        joined = shlex.join(["--model-column", first.model_column])
+        return InputError(
+            f"{fault} If each file is one model, add {as_ids}. If the files are parts of one table, "
+            f"{f'add {joined}' if first.is_crowd else 'join them'}. If the models differ, name the files, as "
+            "in first=FILE second=FILE."
+        )
     ours, theirs = (
         {model.name: _label_counts(model) for model in source.models} for source in (first, second)
     )

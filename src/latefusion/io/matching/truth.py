@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import compute as pc
 
-from latefusion.arrays import Ints
+from latefusion.arrays import Bools, Ints
 from latefusion.errors import InputError
 from latefusion.inputs.predictions import NO_VOTE
 from latefusion.io.columns.source import Labels, Scores, Source
@@ -35,6 +35,8 @@ def match_truth(source: Source, alignment: Alignment, vocabulary: Vocabulary, ot
     check_unique(source, vocabulary.options.case)
     if isinstance(given, Scores):
         codes, others = _flags(source, given, vocabulary), list[str]()
+        if vocabulary.options.task != "multilabel":
+            codes = _marked_classes(source, codes == 1)
     else:
         codes, others = _positions(source, given, vocabulary)
     ids = alignment.ids
@@ -52,6 +54,12 @@ def match_truth(source: Source, alignment: Alignment, vocabulary: Vocabulary, ot
     if not _count_labelled(matched):
         raise no_shared_ids(source, other, ids)
     return Truth(source.path, matched, _count_labelled(codes) - _count_labelled(matched), tuple(others))
+
+
+def _marked_classes(source: Source, marks: Bools) -> Ints:
+    for row in np.flatnonzero(marks.sum(axis=1) > 1)[:1].tolist():
+        raise InputError(f"{source.place(row)} marks several classes. Correct it, or pass --task multilabel.")
+    return np.where(marks.any(axis=1), marks.argmax(axis=1), NO_VOTE)
 
 
 def _count_labelled(codes: Ints) -> int:
