@@ -166,3 +166,11 @@ def test_an_option_may_be_a_list_of_numbers(tmp_path, weights):
     (votes,) = write(tmp_path, votes="id,a,b,c / p,x,x,y / q,y,x,x")
     rows = records("fuse", votes, "-m", "mean", "--option", f"weights={weights}")
     assert [(row["label"], row["confidence"]) for row in rows] == [("y", "0.7"), ("x", "0.9")]
+
+
+def test_a_saved_model_matches_renamed_files_of_which_one_is_lacking(tmp_path):
+    scores, classes = noisy_scores(n=48, strengths=(2, 1, 1), n_classes=3)[0], ["cat", "dog", "fox"]
+    fitted, new = (write_scores(tmp_path, scores, classes, stem=f"m{{}}_{part}") for part in ("val", "test"))
+    run("fuse", *fitted, "--save", tmp_path / "model.npz")
+    flags = ["--load", tmp_path / "model.npz"]
+    assert records("fuse", *new[1:], *flags) == records("fuse", *fitted[1:], *flags)

@@ -125,3 +125,11 @@ def test_columns_of_model_and_class_are_matched_by_name():
     frames = {name: pd.DataFrame(own, columns=["cat", "dog"]) for name, own in chances.items()}
     joined = pd.concat(frames | {"b": frames["b"][["dog", "cat"]]}, axis=1)
     assert_array_equal(fuse(joined, "mean"), fuse(frames, "mean"))
+
+
+@pytest.mark.parametrize("form", ["scores", "binary"])
+def test_probabilities_after_a_fit_on_margins_are_pointed_out(form):
+    margins = SCORES if form == "scores" else SCORES[..., 1] - SCORES[..., 0]
+    chances = special.softmax(SCORES, axis=2) if form == "scores" else FORMS["binary"]
+    with pytest.warns(FusionWarning, match="look like probabilities"):
+        Weighting().fit(margins, TRUTH).predict(chances)

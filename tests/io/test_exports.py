@@ -352,3 +352,26 @@ def test_a_training_set_is_read_by_the_submissions_columns(tmp_path, predicted, 
     ids.assign(**features, **true(truth))[::-1].to_csv(tmp_path / "train.csv", index=False)
     read = Reading(paths, truth=tmp_path / "train.csv")
     assert (read.truth.codes.tolist(), read.warnings) == (truth.tolist(), "")
+
+
+def test_true_labels_in_words_name_the_classes_of_a_single_score(tmp_path):
+    paths = write(tmp_path, a="id,target / p,0.9 / q,0.2", b="id,target / p,0.7 / q,0.1")
+    read = Reading(paths, truth=write(tmp_path, key="id,target / p,Yes / q,No")[0])
+    assert (read.votes, read.truth.codes.tolist()) == ([["Yes", "Yes"], ["No", "No"]], [1, 0])
+
+
+def test_each_models_label_may_be_followed_by_its_confidence(tmp_path):
+    votes, sure = CLASSES[noisy_labels(40, (0.8,) * 3, n_classes=3)[0]], np.linspace(0.5, 0.99, 40)
+    columns = {}
+    for name, own in zip("abc", votes.T, strict=True):
+        columns |= {f"{name} says": own, f"{name} is sure": sure}
+    read = Reading(save_frames(tmp_path, [pd.DataFrame(columns)]))
+    assert read.votes == votes.tolist()
+    assert "left out 'a is sure'" in read.warnings
+
+
+def test_true_labels_in_another_order_are_pointed_out(tmp_path):
+    paths, _, truth = submissions(tmp_path, pd.DataFrame(index=range(200)), lambda own: {"pred": own})
+    for labels, doubted in ((truth, False), (np.sort(truth), True)):
+        np.save(tmp_path / "key.npy", labels)
+        assert ("no more than chance" in Reading(paths, truth=tmp_path / "key.npy").warnings) == doubted

@@ -7,6 +7,7 @@ import numpy as np
 from latefusion.arrays import Array, Ints
 from latefusion.errors import InputError, model_title, warn
 from latefusion.inputs import labels
+from latefusion.inputs.input_warnings import FEWEST_VOTES
 from latefusion.inputs.predictions import NO_VOTE, Layout, Predictions
 from latefusion.inputs.sparse_votes import SparsePredictions
 
@@ -96,4 +97,13 @@ def _check_scores(batch: Predictions, layout: Layout, places: Ints, strangers: A
         raise InputError(
             f"{model_title(int(strays[0]), layout.model_names)} gave probabilities at the fit, but "
             "these scores are not probabilities. Pass the same kind of score, or refit."
+        )
+    changed = batch.layout.is_probability
+    if batch.layout.kind == "binary" and batch.raw_scores is not None:  # read as margins, and stored halved
+        changed = changed | (np.abs(batch.raw_scores[:100, :, 1] - 0.25) <= 0.25).all(axis=0)
+    changed = changed & ~layout.is_probability[places] & (batch.votes[:100] != NO_VOTE).any(axis=0)
+    if len(batch) >= FEWEST_VOTES and changed.any():
+        warn(
+            f"{model_title(int(places[changed][0]), layout.model_names)} gave logits or margins at the fit, "
+            "so its scores are read as such, but they look like probabilities. Pass the same kind, or refit."
         )

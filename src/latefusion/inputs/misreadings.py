@@ -23,7 +23,9 @@ FEWEST_ROWS = 6  # with fewer, even an exact pattern may be chance
 FEWEST_VOTES = 20
 FEWEST_SHARED_ITEMS = 50  # to judge agreement by
 MOST_PAIRED_MODELS = 100
+MOST_MIXED_COLUMNS = 5  # among more classes, a rare one may always score low
 LARGEST_MARGIN = 30  # a larger score is more likely a per cent
+MINUS_ONE = ("-1", "-1.0")
 
 LONG_COLUMNS = ("task", "worker", "label")  # the defaults of `from_long`
 _FROM_LONG = "from_long(frame, item=..., model=..., label=...)"
@@ -41,6 +43,8 @@ PYTHON_CURES = {
     "other_axis": "Put items on the first axis, models on the second and classes last, as with np.swapaxes.",
     "grouped_sums": "Pass scores as (items, models, classes), or one positive-class column for each model.",
     "no_sum": 'If an item may have several classes, pass task="multilabel". If not, make rows sum to one.',
+    "per_cents": "If they are per cents, divide them by 100.",
+    "mixed_columns": "Leave out the columns that are not a class's score.",
     "one_sided": "Turn per cents or logarithms into probabilities, or subtract the model's threshold.",
     "overshoot": "If they are meant as probabilities, clip them to that range.",
 }
@@ -110,7 +114,7 @@ def _label_signs(batch: Predictions, sample: Predictions) -> Iterator[Misreading
             fact = f"{np.count_nonzero(every):,} of the {every.sum():,} labels are distinct"
             yield Misreading("distinct_labels", fact, certain=True)
     names = batch.layout.classes
-    minus_one = np.isin(names.astype(str), ["-1", "-1.0"])
+    minus_one = np.isin(names.astype(str), MINUS_ONE)
     share = totals[minus_one].sum() / max(totals.sum(), 1)
     if share > 0.5 and len(names) > 2:  # -1 and 1 alone are the classes of many a binary model
         yield Misreading("minus_one", f"-1 is read as a class, but it fills {share:.0%} of the cells")
@@ -122,22 +126,19 @@ def _label_signs(batch: Predictions, sample: Predictions) -> Iterator[Misreading
 
 def _filler(sample: Predictions, totals: Ints) -> str | None:
     """A frequent label on which the models do not agree, though they do on the rest: a mark for no vote."""
-    if np.count_nonzero(totals) < 3 or len(sample) < FEWEST_SHARED_ITEMS:
+    names = sample.layout.classes
+    usual = np.isin(names.astype(str), MINUS_ONE)
+    # The models' errors fall at random too, and may be all that a rare class gets.
+    frequent = np.flatnonzero(totals > np.where(usual, 0.1, 0.3) * totals.sum())
+    if not len(frequent) or np.count_nonzero(totals) < 3 or len(sample) < FEWEST_SHARED_ITEMS:
         return None
     item, _, voted = sample.cast_votes()
-    sizes = np.bincount(item)
-    pairs = (sizes * (sizes - 1)).sum()
-    for label in np.flatnonzero(totals > totals.sum() / 10) if pairs else ():
-        name = str(sample.layout.classes[label])
-        usual_mark = name.removesuffix(".0") == "-1"
-        if not usual_mark and totals[label] < 0.3 * totals.sum():
-            continue  # the models' errors also fall at random, and may be all that a rare class gets
-        own = np.bincount(item[voted == label], minlength=len(sizes))
-        chance = own @ (sizes - 1) / pairs
-        if own @ (own - 1) / pairs < chance**2 + 0.08 * chance * (1 - chance):  # its own kappa is under 0.08
-            rest, error, _ = _agreement(item[voted != label], voted[voted != label], sample.n_classes)
-            if rest > 3 * error + (0.1 if usual_mark else 0.3):
-                return name
+    for label in frequent:
+        others = voted != label
+        if _agreement(item, others.astype(np.intp), 2)[0] < 0.08:
+            kappa, error, _ = _agreement(item[others], voted[others], sample.n_classes)
+            if kappa > 3 * error + (0.1 if usual[label] else 0.3):
+                return str(names[label])
     return None
 
 
@@ -254,6 +255,23 @@ def _score_signs(batch: Predictions, sample: Predictions) -> Iterator[Misreading
             "no_sum",
             f"the scores of {_title(batch, *found)} lie between 0 and 1, but an item's sum to between "
             f"{own.min():.2f} and {own.max():.2f}, so they are read as logits, with one class an item",
+        )
+    enough = ~batch.layout.is_probability & (voted.sum(axis=0) >= FEWEST_ROWS)
+    hundreds = ((np.abs(sums - 100) <= 2) & (scores >= 0).all(axis=2) | ~voted).all(axis=0)
+    if len(found := np.flatnonzero(enough & hundreds)):
+        yield Misreading(
+            "per_cents", f"the scores of {_title(batch, *found)} sum to 100, but are read as logits"
+        )
+    # Logits are alike in range from class to class. A probability beside a loss or a label is not.
+    inside = ((scores >= 0) & (scores <= 1)).all(axis=0) & (scores % 1 > 0).any(axis=0)
+    far = (np.abs(scores - 0.5) > 1).any(axis=0)
+    mixed = enough & (voted.sum(axis=0) >= 2 * FEWEST_VOTES) & inside.any(axis=1) & far.any(axis=1)
+    if len(found := np.flatnonzero(mixed & (batch.n_classes <= MOST_MIXED_COLUMNS))):
+        narrow, wide = (str(batch.layout.classes[own[found[0]].argmax()]) for own in (inside, far))
+        yield Misreading(
+            "mixed_columns",
+            f"{narrow!r} and {wide!r} are read as classes of {_title(batch, *found)}, but only the first "
+            "stays between 0 and 1",
         )
 
 

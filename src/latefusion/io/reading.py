@@ -14,7 +14,7 @@ from latefusion.io.columns.context import Context, Progress
 from latefusion.io.columns.long_tables import pooled
 from latefusion.io.columns.source import Crowd, Ids, Labels, Model, Scores, Source, describe, names_of
 from latefusion.io.files import Opener, same_file
-from latefusion.io.matching.classes import Vocabulary
+from latefusion.io.matching.classes import Vocabulary, worded_pair
 from latefusion.io.matching.ids import (
     Alignment,
     align,
@@ -25,7 +25,7 @@ from latefusion.io.matching.model_names import Argument, fitted_positions, name_
 from latefusion.io.matching.truth import Truth, match_truth
 from latefusion.io.messages import counted, listed, name_files, quoted, warn
 from latefusion.io.options import ReadOptions
-from latefusion.io.sense import check_sense
+from latefusion.io.sense import check_in_step, check_sense
 
 __all__ = ["Loaded", "Truth", "read_files"]
 
@@ -97,11 +97,16 @@ def read_files(
             )
         origin, sources = _origin(sources), pooled(sources, options.case)
         alignment = align(sources)
-        vocabulary = Vocabulary(sources, options, () if fitted is None else list(map(str, fitted.classes)))
+        fixed = [] if fitted is None else list(map(str, fitted.classes))
+        if answers and not (fixed or options.classes):
+            fixed = worded_pair(sources, answers)
+        vocabulary = Vocabulary(sources, options, fixed)
         predictions = _predictions(sources, alignment, vocabulary, context)
         matched = match_truth(answers, alignment, vocabulary, sources[0].path) if answers else None
     if fitted is None:
         check_sense(predictions, sources, options)
+    if answers and matched and matched.codes.ndim == 1 and (answers.ids is None or alignment.ids is None):
+        check_in_step(predictions, matched)
     id_headings = next((source.id_headings for source in sources if source.ids is not None), ())
     return Loaded(
         predictions,
@@ -257,5 +262,5 @@ def _predictions(
         if batch.n_models == 1:
             warn(f"{sources[0].path} was read as a single model, so there is nothing to fuse it with.")
         return batch
-    parse_like(batch[:1], fitted)  # refuses what the fit cannot read, without copying every score
+    parse_like(batch[:100], fitted)  # refuses what the fit cannot read, without copying every score
     return replace(batch, layout=fitted)

@@ -1,9 +1,12 @@
 """The check of a reading for sense, with its cures in the words of the command line."""
 
-from latefusion.inputs.misreadings import check_reading
-from latefusion.inputs.predictions import Predictions
+import numpy as np
+
+from latefusion.inputs.misreadings import FEWEST_SHARED_ITEMS, check_reading
+from latefusion.inputs.predictions import NO_VOTE, Predictions
 from latefusion.io.columns.source import Source
-from latefusion.io.messages import name_files
+from latefusion.io.matching.truth import Truth
+from latefusion.io.messages import name_files, warn
 from latefusion.io.options import ReadOptions
 
 NAME_THE_COLUMNS = "name the columns with --id-column, --model-column and --label-column"
@@ -28,8 +31,10 @@ CURES = {
         "Save each model's class scores in a file of its own, or name one positive-class column for each "
         "model with --label-column."
     ),
+    "mixed_columns": "If one is not a class's score, name the column to fuse with --label-column.",
     "no_sum": (
-        "If an item may have several classes, pass --task multilabel. If not, make each row sum to one."
+        "If an item may have several classes, pass --task multilabel. If not, make each row sum to one, or "
+        "name the columns to fuse with --label-column."
     ),
 }
 
@@ -49,3 +54,20 @@ def check_sense(batch: Predictions, sources: list[Source], options: ReadOptions)
         answered.add("chance_agreement")
     cures = CURES | ({"other_axis": CURES["single_votes"]} if batch.is_sparse else {})
     check_reading(batch, cures, name_files([source.path for source in sources]), answered=answered)
+
+
+def check_in_step(batch: Predictions, truth: Truth) -> None:
+    """True labels that were matched by order may be in another, and nothing else would show it."""
+    known = np.flatnonzero((truth.codes != NO_VOTE) & (truth.codes < batch.n_classes))[:10_000]
+    item, _, voted = batch[known].cast_votes()
+    if (n_items := len(np.unique(item))) < FEWEST_SHARED_ITEMS:
+        return
+    true = truth.codes[known][item]
+    votes, trues = (np.bincount(own, minlength=batch.n_classes) / len(own) for own in (voted, true))
+    chance = votes @ trues
+    excess = np.mean(voted == true) - chance
+    if abs(excess) < min(2 * np.sqrt(chance * (1 - chance) / n_items), 0.15 * (1 - chance)):
+        warn(
+            f"{truth.path}: its labels agree with the predictions no more than chance would have it. Check "
+            "that its rows are in their order, or give both a column of ids."
+        )

@@ -146,6 +146,12 @@ def _labels_with_confidence(table: Table, texts: list[Profile], numbers: list[Pr
     owners = {column.heading for column in labels}
     if labels and fractions and all(class_in(column.heading) in owners for column in fractions):
         return labels
+    in_turns = len(labels) == len(fractions) > 1 and all(
+        score.position == label.position + 1 and shares_labels(label, labels)
+        for label, score in zip(labels, fractions, strict=True)
+    )
+    if in_turns and not sum_to_one(numbers):
+        return labels
     if len(fractions) != 1 or not (texts or (labels and names_score(fractions[0].heading))):
         return []
     label, score = labels[0], fractions[0]

@@ -44,6 +44,16 @@ def _grade_key(text: str) -> str:
     return spelling_key(repr(float(text.replace(",", ".").replace("\u2212", "-"))))
 
 
+def worded_pair(sources: list[Source], truth: Source) -> list[str]:
+    """Where every model gives one unnamed score, true labels such as No and Yes name its two classes."""
+    models = [model for source in sources for model in source.models]
+    if all(isinstance(model, Scores) and model.width == 1 and not model.spellings for model in models):
+        given = sorted(truth.models[0].spellings, key=_loose_key)
+        if tuple(map(_loose_key, given)) in BINARY_PAIRS and not is_number(given[0]):
+            return given
+    return []
+
+
 class Vocabulary:
     """The classes, in an order and a spelling that do not depend on the order of the files."""
 

@@ -102,7 +102,8 @@ def fitted_positions(names: list[str], fitted: Layout, *, crowd: bool) -> list[i
             )
         return list(range(len(names)))
     known = list(fitted.model_names)
-    if not set(names) <= set(known) and sorted(_cores(names)) == sorted(_cores(known)):
+    lacks_some = not crowd and set(_cores(names)) < set(_cores(known))
+    if not set(names) <= set(known) and (lacks_some or sorted(_cores(names)) == sorted(_cores(known))):
         names, known = _cores(names), _cores(known)
     position = {name: at for at, name in enumerate(known)}
     strangers = [name for name in names if name not in position]
