@@ -50,7 +50,6 @@ WARNED = {
     "a pair among others": (np.column_stack([PAIRS[:, 0], PAIRS[:, 1, 1]]), "model 1 sum to one"),
     "fewer abstentions": (np.where(SKIPPED, -1, noisy_labels(120, (0.85,) * 6, 2)[0]), "at random.*missing="),
     "zero for no vote": (np.where(SKIPPED, 0, noisy_labels(120, (0.85,) * 6, 3)[0] + 1), "'0'.*at random"),
-    "per cents": (100 * PROBABILITIES, "divide them by 100"),
     "a probability and a loss": (np.stack([PAIRS[..., 1], -np.log(PAIRS[..., 1])], axis=2), "'0' and '1'"),
     "NaN made text": (np.where(SKIPPED[:, :4], "nan", WORDS), "missing='nan'"),
     "a negative code": (np.where(np.arange(480).reshape(120, 4) % 37, VOTES, -99), "missing=-99"),

@@ -43,7 +43,6 @@ PYTHON_CURES = {
     "other_axis": "Put items on the first axis, models on the second and classes last, as with np.swapaxes.",
     "grouped_sums": "Pass scores as (items, models, classes), or one positive-class column for each model.",
     "no_sum": 'If an item may have several classes, pass task="multilabel". If not, make rows sum to one.',
-    "per_cents": "If they are per cents, divide them by 100.",
     "mixed_columns": "Leave out the columns that are not a class's score.",
     "one_sided": "Turn per cents or logarithms into probabilities, or subtract the model's threshold.",
     "overshoot": "If they are meant as probabilities, clip them to that range.",
@@ -132,7 +131,10 @@ def _filler(sample: Predictions, totals: Ints) -> str | None:
     frequent = np.flatnonzero(totals > np.where(usual, 0.1, 0.3) * totals.sum())
     if not len(frequent) or np.count_nonzero(totals) < 3 or len(sample) < FEWEST_SHARED_ITEMS:
         return None
-    item, _, voted = sample.cast_votes()
+    item, model, voted = sample.cast_votes()
+    # A constant model's votes say nothing about their class.
+    varies = np.bincount(model) * np.bincount(model, voted**2) > np.bincount(model, voted) ** 2
+    item, voted = item[varies[model]], voted[varies[model]]
     for label in frequent:
         others = voted != label
         if _agreement(item, others.astype(np.intp), 2)[0] < 0.08:
@@ -256,16 +258,10 @@ def _score_signs(batch: Predictions, sample: Predictions) -> Iterator[Misreading
             f"the scores of {_title(batch, *found)} lie between 0 and 1, but an item's sum to between "
             f"{own.min():.2f} and {own.max():.2f}, so they are read as logits, with one class an item",
         )
-    enough = ~batch.layout.is_probability & (voted.sum(axis=0) >= FEWEST_ROWS)
-    hundreds = ((np.abs(sums - 100) <= 2) & (scores >= 0).all(axis=2) | ~voted).all(axis=0)
-    if len(found := np.flatnonzero(enough & hundreds)):
-        yield Misreading(
-            "per_cents", f"the scores of {_title(batch, *found)} sum to 100, but are read as logits"
-        )
     # Logits are alike in range from class to class. A probability beside a loss or a label is not.
-    inside = ((scores >= 0) & (scores <= 1)).all(axis=0) & (scores % 1 > 0).any(axis=0)
-    far = (np.abs(scores - 0.5) > 1).any(axis=0)
-    mixed = enough & (voted.sum(axis=0) >= 2 * FEWEST_VOTES) & inside.any(axis=1) & far.any(axis=1)
+    reach: Floats = np.abs(scores - 0.5).max(axis=0)
+    inside, far = (reach <= 0.5) & ((scores % 1).max(axis=0) > 0), reach > 1
+    mixed = (voted.sum(axis=0) >= 2 * FEWEST_VOTES) & inside.any(axis=1) & far.any(axis=1)
     if len(found := np.flatnonzero(mixed & (batch.n_classes <= MOST_MIXED_COLUMNS))):
         narrow, wide = (str(batch.layout.classes[own[found[0]].argmax()]) for own in (inside, far))
         yield Misreading(
