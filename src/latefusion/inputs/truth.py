@@ -69,16 +69,16 @@ def in_item_order(y: Any, batch: Predictions) -> Any:
     """A dict, a Series or a frame of true labels goes by id, where the items have ids."""
     if batch.items is None or not isinstance(y, Mapping | pd.Series | pd.DataFrame):
         return y
-    given: Any = pd.Series(y, dtype=object) if isinstance(y, Mapping) else y
+    given = pd.Series(y, dtype=object) if isinstance(y, Mapping) else y
     ids = pd.Index(batch.items)
     if given.index.equals(ids):
         return given
     unique = ids.is_unique and given.index.is_unique
     n_strays = int((ids.get_indexer(given.index) < 0).sum()) if unique else len(given)
-    numbered = given is y and given.index.name is None and given.index.dtype.kind == "i"
+    numbered = not isinstance(y, Mapping) and given.index.name is None and given.index.dtype.kind == "i"
     if numbered and not batch.is_sparse and len(y) != len(ids) and given.index.equals(pd.RangeIndex(len(y))):
         return y  # more likely another set's labels, so refused for its length
-    if given is y and len(y) == len(ids):  # so it may also be meant by position
+    if not isinstance(y, Mapping) and len(y) == len(ids):  # so it may also be meant by position
         if n_strays and (numbered or not batch.is_sparse):
             return y
         if numbered and not batch.is_sparse:
