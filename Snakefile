@@ -45,6 +45,7 @@ if PLAN.own_suites:
 
 onstart:
     check_first()
+    drop_default_rate_limit()
     show_plan(workflow, PLAN.own_suites, log)
 
 

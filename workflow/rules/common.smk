@@ -37,6 +37,16 @@ def check_first():
         refuse(error)
 
 
+def drop_default_rate_limit():
+    """Snakemake's limiter adds a wake-up a second for each job that has ended, until it fills a core.
+
+    Its default of 100 jobs a second never binds here, and no flag turns it off. A user's own limit stays.
+    """
+    limiter = workflow.scheduler.job_rate_limiter
+    if limiter and (limiter.max_jobs, limiter.timespan) == (100, 1):
+        workflow.scheduler.job_rate_limiter = None
+
+
 def one_of(names):
     return "|".join(map(re.escape, names))
 
