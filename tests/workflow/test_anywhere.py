@@ -1,12 +1,14 @@
 """The workflow away from a checkout: from a built wheel, and as a module of another workflow."""
 
 import os
+import re
 import subprocess
 import sys
 import zipfile
 
 import numpy as np
 import pandas as pd
+import pytest
 import yaml
 from simulate import noisy_scores
 from workflow_runs import ROOT, Project
@@ -54,3 +56,12 @@ def test_another_workflow_can_use_this_one_as_a_module(tmp_path):
     assert {"mine/fused/stored/weighting.npz", "mine/report.html"} <= project.planned("fusion_mine")
     project.run("results/cache/splits/stored/0.npz")
     assert (tmp_path / "results/cache/splits/stored/0.npz").is_file()
+
+
+@pytest.mark.parametrize(("flags", "limited"), [([], False), (["--max-jobs-per-timespan", "50/1s"], True)])
+def test_only_a_users_own_rate_limit_keeps_the_scheduler_awake(tmp_path, flags, limited):
+    save_votes(tmp_path)
+    output = Project(tmp_path, CONFIG).run("results/cache/sources/stored.json", "--verbose", *flags)
+    free_slots = re.findall(r"after job selection: .*'_job_count': (\d+)", output)
+    assert free_slots
+    assert all((int(slots) <= 100) == limited for slots in free_slots)
