@@ -4,7 +4,7 @@ import os
 from typing import Any
 
 from latefusion.arrays import Array
-from latefusion.errors import DAMAGE, InputError
+from latefusion.errors import DAMAGE, InputError, warn
 from latefusion.methods.building import build_method
 from latefusion.methods.common import model_files
 from latefusion.methods.common.base import FusionMethod
@@ -34,6 +34,8 @@ def fuse(predictions: Any, method: Any = "auto", *, task: str = "multiclass", **
     [2, 4]
     """
     fit_options = {name: options.pop(name) for name in ("y", "features", "distances") if name in options}
+    if isinstance(method, str) and method == "auto" and fit_options.get("y") is not None:
+        warn('auto does not read y. To learn from true labels, pass method="stacking".')
     return make_estimator(method, task, **options).fit_predict(predictions, **fit_options)
 
 

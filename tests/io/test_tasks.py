@@ -146,4 +146,5 @@ def test_a_saved_model_takes_workers_that_it_never_saw(tmp_path, table):
     with pytest.warns(FusionWarning) as caught:
         labels = model.predict(read_files([str(new)], fitted=model.layout_).predictions)
     assert labels.tolist() == ["y", "x"]
-    assert "never saw 1 model ('new')" in str(caught[0].message)
+    (newcomers,) = [str(warning.message) for warning in caught if "never saw" in str(warning.message)]
+    assert "the votes of 'new'" in newcomers

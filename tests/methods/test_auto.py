@@ -8,7 +8,7 @@ from simulate import noisy_labels, noisy_scores
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import log_loss
 
-from latefusion import Auto, DawidSkene, FusionWarning, MajorityVote, Mean
+from latefusion import Auto, DawidSkene, FusionWarning, MajorityVote, Mean, fuse
 from latefusion.inputs.parsing import parse
 from latefusion.solvers.auto.sampling import even_items, even_sample
 
@@ -352,3 +352,9 @@ def test_two_models_labels_on_unbalanced_classes_match_a_vote(accuracies, common
 def test_the_quick_sample_of_labels_has_the_rows_of_the_sorted_one():
     batch = parse(noisy_labels(5000)[0])
     assert_array_equal(even_sample(batch, 333).votes, batch.votes[even_items(batch, 333)])
+
+
+def test_fuse_says_that_its_default_method_leaves_true_labels_unread():
+    scores, truth = noisy_scores(60, (1, 2, 3))
+    with pytest.warns(FusionWarning, match='method="stacking"'):
+        assert fuse(scores, y=truth).tolist() == fuse(scores).tolist()

@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose
 from scipy.special import softmax
 from simulate import noisy_scores
 
-from latefusion import InputError, Mean
+from latefusion import Greedy, InputError, Mean
 
 VOTES = pd.DataFrame({"a": ["x", "y"], "b": ["y", "y"], "c": ["y", "x"]})
 
@@ -38,3 +38,14 @@ def test_weights_that_do_not_fit_the_models_are_refused(weights):
 
 def test_on_labels_it_is_each_class_s_share_of_the_weight():
     assert_allclose(Mean(weights=[2, 1, 1]).fit_transform(VOTES), [[0.5, 0.5], [0.25, 0.75]])
+
+
+@pytest.mark.parametrize("method", [Mean, Greedy])
+def test_per_cents_count_as_the_probabilities_that_they_are(method):
+    logits, truth = noisy_scores(60, (1, 2, 3))
+    chances = softmax(logits, axis=2)
+    chances[:5, 0] = np.nan
+    mixed = chances * np.array([100, 1, 100])[:, None]
+    model = method().fit(mixed, truth)
+    assert_allclose(model.transform(mixed), method().fit_transform(chances, truth))
+    assert_allclose(model.transform(mixed[7:8]), model.transform(mixed)[7:8])

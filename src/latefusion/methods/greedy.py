@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from latefusion.arrays import Floats, Ints
+from latefusion.arrays import Bools, Floats, Ints
 from latefusion.inputs.predictions import Predictions
 from latefusion.methods.common.base import FusionMethod
 from latefusion.methods.common.option_checks import check_count
-from latefusion.methods.mean import weighted_mean
+from latefusion.methods.mean import chances_of, in_per_cent, weighted_mean
 from latefusion.solvers.auto.sampling import even_items
 from latefusion.solvers.auto.selection import select_models
 
@@ -40,6 +40,7 @@ class Greedy(FusionMethod):
     needs_truth = True
 
     weights_: Floats
+    per_cent_: Bools
 
     def __init__(self, *, n_rounds: int = 25, classes: Any = None, missing: Any = None) -> None:
         super().__init__(classes=classes, missing=missing)
@@ -54,9 +55,10 @@ class Greedy(FusionMethod):
         if len(batch) > size:
             items = even_items(batch, size, truth)
             batch, truth = batch[items], truth[items]
-        chances = batch.probabilities() if batch.has_scores else batch.scores()
+        self.per_cent_ = in_per_cent(batch)
+        chances = chances_of(batch, self.per_cent_) if batch.has_scores else batch.scores()
         chances[~batch.present] = 1 / batch.n_classes
         self.weights_ = select_models(np.ascontiguousarray(chances.swapaxes(0, 1)), truth, self.n_rounds)
 
     def _fuse(self, chunk: Predictions) -> Floats:
-        return weighted_mean(chunk, self.weights_)
+        return weighted_mean(chunk, self.weights_, self.per_cent_)

@@ -13,7 +13,7 @@ from latefusion.errors import InputError
 from latefusion.inputs.predictions import NO_VOTE, Layout
 from latefusion.io.columns.column_names import names_answer
 from latefusion.io.columns.source import Crowd, Labels, Model, Source
-from latefusion.io.messages import counted, listed, quoted, warn
+from latefusion.io.messages import listed, quoted, warn
 from latefusion.io.options import ReadOptions
 
 _SUFFIXES = re.compile(
@@ -109,11 +109,6 @@ def fitted_positions(names: list[str], fitted: Layout, *, crowd: bool) -> list[i
     strangers = [name for name in names if name not in position]
     if crowd:
         position |= {name: len(known) + at for at, name in enumerate(strangers)}
-        if strangers:
-            warn(
-                f"The saved model never saw {counted(len(strangers), 'model')} ({listed(strangers, 3)}). "
-                "Each counts as a typical one."
-            )
         return [position[name] for name in names]
     if strangers:
         raise InputError(
