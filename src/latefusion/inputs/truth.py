@@ -44,6 +44,18 @@ def parse_truth(y: Any, batch: Predictions, *, missing: Any, fixed_classes: bool
     return batch, relabel(codes, positions, batch.n_classes).astype(np.intp)
 
 
+def warn_if_named_otherwise(y: Any, batch: Predictions) -> None:
+    """A pipeline hands `y` to methods that do not learn from it, and its user expects y's labels back."""
+    classes, given = batch.layout.classes, np.asarray(y, object)
+    if given.shape == (len(batch),) and np.array_equal(classes, np.arange(len(classes))):
+        found = pd.unique(given[pd.notna(given)])
+        if len(found) == len(classes) and set(found) != set(classes.tolist()):
+            warn(
+                f"The answers will be the columns' numbers, from 0, but y holds {labels.preview(found)}. To "
+                "get those, pass classes=np.unique(y)."
+            )
+
+
 def _check_strangers(batch: Predictions, found: Array, strangers: Array, counts: Ints) -> None:
     """Classes that count from 1 overlap those that count from 0, but each side has one of its own.
 

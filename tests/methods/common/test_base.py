@@ -1,6 +1,7 @@
 """The estimator contract: whole fits, other people's classes, and scikit-learn's tools."""
 
 import sys
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -23,6 +24,7 @@ from latefusion import (
     FusionWarning,
     InputError,
     MajorityVote,
+    Mean,
     Stacking,
     Weighting,
     fuse,
@@ -285,3 +287,14 @@ def test_polars_labels_keep_their_type_beside_nulls():
     assert fuse(frame, "weighting", y=pl.Series([None, 3])).tolist() == [2**60 + 1, 3]
     with pytest.raises(InputError, match="collect"):
         fuse(frame.lazy())
+
+
+@pytest.mark.parametrize("names", [[1, 2, 3], ["cat", "dog", "fox"]])
+def test_a_pipeline_is_told_that_numbered_columns_are_not_its_labels(names):
+    scores, truth = noisy_scores(60, (2, 2, 2), 3)
+    y = np.array(names)[truth]
+    with pytest.warns(FusionWarning, match=r"classes=np\.unique\(y\)"):
+        assert set(Mean().fit(scores, y).predict(scores)) == {0, 1, 2}
+    with warnings.catch_warnings(action="error"):
+        assert Mean(classes=np.unique(y)).fit(scores, y).score(scores, y) > 0.9
+        Mean().fit(scores, truth)

@@ -16,7 +16,7 @@ from latefusion.inputs import labels
 from latefusion.inputs.matching import with_classes
 from latefusion.inputs.parsing import parse, parse_like
 from latefusion.inputs.predictions import NO_VOTE, Layout, Predictions, row_chunks
-from latefusion.inputs.truth import parse_truth
+from latefusion.inputs.truth import parse_truth, warn_if_named_otherwise
 from latefusion.methods.common import model_files, plain_arrays
 from latefusion.methods.common.decision import best_classes, best_entries, uphold_unanimity
 from latefusion.methods.common.score_rows import shares
@@ -236,6 +236,8 @@ class FusionMethod(ClassifierMixin, BaseEstimator):
                 raise InputError(f"{name} learns from true labels: call fit(predictions, y).")
             fixed = batch.has_scores or self.classes is not None
             batch, truth = parse_truth(y, batch, missing=self.missing, fixed_classes=fixed)
+        elif y is not None and batch.has_scores and self.classes is None:
+            warn_if_named_otherwise(y, batch)
         return (batch if self.takes_sparse_votes else batch.dense()), truth
 
     def _check_fitted(self) -> None:
