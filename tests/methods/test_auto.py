@@ -358,3 +358,16 @@ def test_fuse_says_that_its_default_method_leaves_true_labels_unread():
     scores, truth = noisy_scores(60, (1, 2, 3))
     with pytest.warns(FusionWarning, match='method="stacking"'):
         assert fuse(scores, y=truth).tolist() == fuse(scores).tolist()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_weak_views_with_large_margins_do_not_drown_strong_ones(seed):
+    rng = np.random.default_rng(seed)
+    strengths, scales = np.array([1.2, 1.6, 2.6, 3.0]), np.array([0.9, 0.6, 0.4, 0.3])
+    truth, noise = rng.integers(20, size=2000), rng.standard_normal((2000, 4, 20))
+    noise[:, 1] = 0.6 * noise[:, 0] + 0.8 * noise[:, 1]
+    evidence = noise + strengths[:, None] * (truth[:, None] == np.arange(20))[:, None]
+    covariance = np.eye(4)
+    covariance[0, 1] = covariance[1, 0] = 0.6
+    ideal = (np.linalg.solve(covariance, strengths) @ evidence).argmax(axis=1)
+    assert accuracy(evidence * scales[:, None], truth) > 100 * (ideal == truth).mean() - 1.5

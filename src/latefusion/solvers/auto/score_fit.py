@@ -106,6 +106,7 @@ class _Panel:
         first_weights *= 1.5 * USUAL_SLOPE / (first_weights.sum(axis=1, keepdims=True) + 1e-30)
         consensus = as_probabilities(weighted_sum(first_weights, self.logs))
         slopes, bias, sharpness = np.full(n_models, USUAL_SLOPE), np.zeros(n_classes), 1.0
+        bold_share = self._bold_share(hedge.bold_on_scores, consensus)
         n_iter, converged = 0, False
         while n_iter < max_iter and not converged:
             n_iter += 1
@@ -116,7 +117,7 @@ class _Panel:
             shares = novel_shares(shared, strengths, self.heard & self.counted)
             blend = ScoreBlend(
                 self.reading, weights, sharpness, self.spreads, slopes * standings * self.heard, bias,
-                strengths, shared, shares, hedge.bold_on_scores,
+                strengths, shared, shares, bold_share,
             )  # fmt: skip
 
             evidence = blend.evidence(self.logs, present)
@@ -132,7 +133,7 @@ class _Panel:
             if n_classes > 2 or self.is_flat:
                 sizes = cautious.sum(axis=0)
             bias = bias + np.log((sizes + 1) / (bold.sum(axis=0) + 1))
-            posterior = cautious + hedge.bold_on_scores * (as_probabilities(evidence + bias) - cautious)
+            posterior = cautious + bold_share * (as_probabilities(evidence + bias) - cautious)
             step = posterior + hedge.plain * (plain - posterior) - consensus
             step *= min(1, UNDAMPED_ROUNDS / n_iter)
             consensus += step
@@ -149,6 +150,15 @@ class _Panel:
         )  # fmt: skip
         accuracies = self._accuracies(posterior, self.sample.votes)
         return BlendFit(blend, accuracies, self._say(blend), n_iter, converged), standings < IDLE
+
+    def _bold_share(self, usual: float, consensus: Floats) -> float:
+        """A mean of flat scores follows the loudest model, which may be the weakest.
+
+        Its one use is then to keep unequal classes at their sizes, so it gives way as far as they are even.
+        """
+        sizes = consensus.mean(axis=0)
+        evenness = (1 / (sizes @ sizes) - 1) / (len(sizes) - 1)
+        return float(usual + (1 - usual) * evenness) if self.is_flat else usual
 
     def _accuracies(self, consensus: Floats, votes: Ints) -> Floats:
         hits = (np.take_along_axis(consensus, votes, axis=1) * self.present).sum(axis=0)
