@@ -154,6 +154,7 @@ suites:
         optimistic. That handicaps every method that learns or is tuned on them.
       - Wikipedia's views are its published SIFT and text features, where the paper ran CNNs on its images.
       - The grids of RCEC, RLF and GRLF are smaller than the papers'.
+      - These are development sets of auto and stacking, which were designed with their test results in view.
       - The ranking experiment uses distances from our own views, not the poster's seven published matrices.
       - >-
         The seven like views match the poster's in strength, but not in variety: six are early layers of two
