@@ -74,10 +74,9 @@ rule publish:
         manifests=lambda wildcards: manifests_of(published_suite()),
         page=lambda wildcards: path(REPORT, suite=published_suite().name),
     # It declares no output: the copies are committed, and must not pass for finished work in a fresh clone.
+    # Nor a benchmark, whose file would make a second `publish` seem done.
     log:
         LOGS / "publish.log",
-    benchmark:
-        BENCHMARKS / "publish.tsv"
     localrule: True
     conda:
         ENVIRONMENT
