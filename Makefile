@@ -5,12 +5,16 @@ INSTALLED := .venv/.installed
 # The workflow's tests start Python many times, so bytecode must be cached.
 PYTEST := PYTHONDONTWRITEBYTECODE= OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile -q
 
-.PHONY: demo test test-fast lint format benchmark check-slurm check-conda install
+.PHONY: demo test pytest test-fast lint format benchmark check-slurm check-conda install
 
 demo: $(INSTALLED)
 	$(BIN)/snakemake --cores $(CORES) demo
 
-test: lint
+# Side by side, because mypy would leave a core idle.
+test: $(INSTALLED)
+	$(MAKE) --no-print-directory --jobs 2 --keep-going lint pytest
+
+pytest: $(INSTALLED)
 	$(PYTEST)
 
 # All but the tests that launch Snakemake.

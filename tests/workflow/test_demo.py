@@ -142,6 +142,7 @@ def test_publishing_copies_the_tables_and_figures_and_refuses_a_narrowed_run(dem
     for name in ("tables/accuracy.csv", "figures/recovery.png"):
         assert (published / name).read_bytes() == (demo.folder / "results/demo" / name).read_bytes()
     assert "Alpaydin" in (published / "README.md").read_text(encoding="utf-8")
+    assert "rule publish:" in demo.run("publish", "--dry-run")
 
 
 def test_a_dry_run_with_no_target_plans_the_whole_reproduction(tmp_path):

@@ -79,7 +79,7 @@ def test_every_rule_states_its_needs_and_records_what_it_used(rule):
         assert re.search(rf"^{key}:", RULES[rule], re.M)
     assert "mem_mb=megabytes(" in RULES[rule] and "runtime=minutes(" in RULES[rule]
     (log,) = re.findall(rf'LOGS (/ f?"{rule}.*)\.log"', RULES[rule])
-    assert f'BENCHMARKS {log}.tsv"' in RULES[rule]
+    assert (f'BENCHMARKS {log}.tsv"' in RULES[rule]) == (rule != "publish")  # which must run every time
 
 
 def test_no_job_of_the_paper_asks_for_hours_that_it_does_not_need(tmp_path):
