@@ -179,3 +179,8 @@ def test_true_labels_are_varied_for_the_methods_that_learn_or_choose():
         "rcec": [10, 50],
         "stacking": [10, 50],
     }
+
+
+def test_a_reports_config_names_no_private_folder(tmp_path):
+    settings = Plan({"data_dir": str(tmp_path), "results_dir": str(tmp_path / "out")}).settings_of("demo")
+    assert settings["seed"] == 0 and str(tmp_path) not in str(settings)

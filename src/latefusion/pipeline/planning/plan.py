@@ -84,10 +84,12 @@ class Plan:
         return range(1 if official else self.suites[suite].settings.get("repeats", 1))
 
     def settings_of(self, suite: str) -> Settings:
-        """The part of the config that decides a suite's results."""
+        """The part of the config that decides a suite's results. Its folders do not, and may be private."""
         chosen = self.suites[suite]
         shared = {
-            key: value for key, value in self.config.items() if not isinstance(value, dict) or key == "svm"
+            key: value
+            for key, value in self.config.items()
+            if (not isinstance(value, dict) or key == "svm") and key not in ("data_dir", "results_dir")
         }
         return {
             **shared,
