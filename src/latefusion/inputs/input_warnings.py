@@ -12,12 +12,12 @@ from scipy.sparse import csgraph
 from latefusion.arrays import Array
 from latefusion.errors import model_title, warn
 from latefusion.inputs import labels
+from latefusion.inputs.no_value import NO_VALUE
 from latefusion.inputs.predictions import NO_VOTE, Predictions
 from latefusion.inputs.truth_names import names_truth, plain
 
 FEWEST_VOTES = 20  # with fewer, an odd pattern may be chance
 SAMPLE_VOTES = 30_000
-NO_VALUE = ("na", "n/a", "#n/a", "<na>", "nan", "none", "null", "?", "-", "--")
 
 
 def check_axes(data: Any, array: Array) -> None:

@@ -8,7 +8,7 @@ from pyarrow import compute as pc
 
 from latefusion.arrays import Floats
 from latefusion.errors import InputError
-from latefusion.inputs.input_warnings import NO_VALUE
+from latefusion.inputs.no_value import NO_VALUE
 from latefusion.io.formats.cell_text import is_number, trimmed
 from latefusion.io.formats.table import Column
 from latefusion.io.messages import quoted
