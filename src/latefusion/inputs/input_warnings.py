@@ -12,9 +12,9 @@ from scipy.sparse import csgraph
 from latefusion.arrays import Array
 from latefusion.errors import model_title, warn
 from latefusion.inputs import labels
-from latefusion.inputs.no_value import NO_VALUE
 from latefusion.inputs.predictions import NO_VOTE, Predictions
 from latefusion.inputs.truth_names import names_truth, plain
+from latefusion.no_value import NO_VALUE
 
 FEWEST_VOTES = 20  # with fewer, an odd pattern may be chance
 SAMPLE_VOTES = 30_000

@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow as pa
 from pyarrow import compute as pc
 
-from latefusion.inputs.no_value import NO_VALUE
+from latefusion.no_value import NO_VALUE
 
 # Trimmed from both ends of a cell: white space, and the invisible marks that exports leave.
 PADDING = " \t\r\n\x00\x1a\xa0\u2009\u200b\u202f\u3000\ufeff"

@@ -8,10 +8,10 @@ from pyarrow import compute as pc
 
 from latefusion.arrays import Floats
 from latefusion.errors import InputError
-from latefusion.inputs.no_value import NO_VALUE
 from latefusion.io.formats.cell_text import is_number, trimmed
 from latefusion.io.formats.table import Column
 from latefusion.io.messages import quoted
+from latefusion.no_value import NO_VALUE
 
 PLAIN_NUMBER = r"(?i)^[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity|nan)$"
 THOUSANDS = r"^[-+]?[1-9]\d{0,2}([.,]\d{3})+$"
