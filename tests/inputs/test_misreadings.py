@@ -14,7 +14,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 
 from latefusion import Auto, FusionWarning, InputError, MajorityVote, from_long, fuse
-from latefusion.inputs.misreadings import check_reading, find_misreadings
+from latefusion.inputs.misreadings.check import check_reading, find_misreadings
 from latefusion.inputs.parsing import parse
 
 pytestmark = pytest.mark.filterwarnings("error::latefusion.FusionWarning", "error::RuntimeWarning")

@@ -10,7 +10,7 @@ import pandas as pd
 from latefusion.arrays import Array, Ints
 from latefusion.errors import InputError, unknown_name, warn
 from latefusion.inputs import input_warnings, labels
-from latefusion.inputs.misreadings import LONG_TABLE_CURES, check_reading
+from latefusion.inputs.misreadings.check import LONG_TABLE_CURES, check_reading
 from latefusion.inputs.predictions import NO_VOTE, Layout
 from latefusion.inputs.scores import has_fractions
 from latefusion.inputs.sparse_votes import SparsePredictions

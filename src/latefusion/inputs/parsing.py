@@ -11,7 +11,7 @@ from latefusion.errors import InputError, warn
 from latefusion.inputs import input_warnings, labels
 from latefusion.inputs.containers import Unpacked, unpack
 from latefusion.inputs.matching import conformed, model_places, with_classes
-from latefusion.inputs.misreadings import ANSWERED_BY_CLASSES, check_reading
+from latefusion.inputs.misreadings.check import ANSWERED_BY_CLASSES, check_reading
 from latefusion.inputs.predictions import NO_VOTE, Layout, Predictions
 from latefusion.inputs.scores import (
     as_numbers,

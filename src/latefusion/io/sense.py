@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from latefusion.inputs.misreadings import FEWEST_SHARED_ITEMS, check_reading
+from latefusion.inputs.misreadings.check import check_reading
+from latefusion.inputs.misreadings.sign import FEWEST_SHARED_ITEMS
 from latefusion.inputs.predictions import NO_VOTE, Predictions
 from latefusion.io.columns.source import Source
 from latefusion.io.matching.truth import Truth

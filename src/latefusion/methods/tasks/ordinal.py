@@ -13,7 +13,7 @@ from latefusion.inputs import labels
 from latefusion.inputs.containers import unpack
 from latefusion.inputs.input_warnings import FEWEST_VOTES, check_spellings
 from latefusion.inputs.matching import with_classes
-from latefusion.inputs.misreadings import check_reading
+from latefusion.inputs.misreadings.check import check_reading
 from latefusion.inputs.parsing import from_labels, parse, parse_like
 from latefusion.inputs.predictions import NO_VOTE, Layout, Predictions
 from latefusion.inputs.truth import parse_truth
