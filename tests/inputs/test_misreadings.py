@@ -55,6 +55,15 @@ WARNED = {
     "a negative code": (np.where(np.arange(480).reshape(120, 4) % 37, VOTES, -99), "missing=-99"),
     "a row for each person": (noisy_labels(40, (0.8,) * 25, 3)[0].T, "first axis"),
     "one model's classes": (PROBABILITIES[:, 0], "one model's probabilities"),
+    "one model out of step": (np.hstack([LOGITS[:, :3], LOGITS[::-1, 3:]]), "model 3 agrees with them no"),
+    "two classes exchanged": (
+        np.concatenate([LOGITS[:, :3], LOGITS[:, 3:, [1, 0, 2]]], axis=1),
+        "Model 3 says '[01]' where the others say '[01]'",
+    ),
+    "the negative class": (np.abs(PAIRS[..., 1] - [0, 0, 0, 1]), "model 3 fall where the others' rise"),
+    "log losses": (-np.log(PROBABILITIES), r"-log\(p\).*negate"),
+    "distances": (9 - noisy_scores(300, (2.5,) * 4, n_classes=8)[0], "which class is lowest.*negate"),
+    "tags": (np.array(["ash", "elm", "ash, elm"])[VOTES], "'ash, elm' is read as one class.*multilabel"),
 }
 REFUSED = {
     "long table by its names": (LONG[:3].assign(seconds=0.5), "from_long"),
@@ -86,6 +95,18 @@ def test_a_caller_words_the_cure_and_labels_may_be_text():
     batch = parse(WARNED["abstentions"][0].astype(str), check=False)
     with pytest.warns(FusionWarning, match=r"^rules\.csv: -1 is read as a class.*\. Pass --missing\.$"):
         check_reading(batch, {"minus_one": "Pass --missing."}, "rules.csv")
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["good", "very good", "very bad"],
+        ["Paris, France", "Paris, Texas", "France"],
+        ["dog", "hot dog", "hot"],
+    ],
+)
+def test_names_of_several_words_are_not_tags(names):
+    assert sorted(parse(np.array(names)[VOTES]).layout.classes) == sorted(names)
 
 
 def test_a_row_number_taken_for_the_item_is_pointed_out():

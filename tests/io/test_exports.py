@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 from prediction_files import Reading, refusal, suggested, write
-from simulate import noisy_labels
+from simulate import noisy_labels, noisy_scores
 
 from latefusion.cli import main
 
@@ -177,6 +177,21 @@ def test_a_column_that_is_no_model_is_not_fused(tmp_path):
     wide.assign(batch=np.arange(300) % 3).to_csv(path)
     assert "'batch' agrees with no other column" in Reading([path]).warnings
     assert Reading([path], keep=("batch",)).warnings == ""
+
+
+def test_a_file_of_scores_in_another_order_is_named(tmp_path):
+    scores, paths = noisy_scores(200, (2,) * 3, n_classes=3)[0], [tmp_path / f"{name}.npy" for name in "abc"]
+    for path, own in zip(paths, (scores[:, 0], scores[::-1, 1], scores[:, 2]), strict=True):
+        np.save(path, own)
+    assert "model 'b' agrees with them no more than by chance" in Reading(paths).warnings
+    assert Reading(paths, keep=("b",)).warnings == ""
+
+
+def test_several_tags_in_a_cell_are_not_one_class_in_silence(tmp_path):
+    tags = np.array(["ash", "elm", "ash|elm"])[noisy_labels(60, (0.8,) * 3, n_classes=3)[0]]
+    pd.DataFrame(tags, columns=list("abc")).to_csv(path := tmp_path / "tags.csv", index_label="id")
+    assert "pass --task multilabel" in Reading([path]).warnings
+    assert Reading([path], classes=("ash", "elm", "ash|elm")).warnings == ""
 
 
 def test_models_of_many_classes_are_not_items(tmp_path):

@@ -12,7 +12,7 @@ from latefusion import Auto, DawidSkene, FusionWarning, MajorityVote, Mean, fuse
 from latefusion.inputs.parsing import parse
 from latefusion.solvers.auto.sampling import even_items, even_sample
 
-pytestmark = pytest.mark.filterwarnings("error", "ignore:The models agree no more often")
+pytestmark = pytest.mark.filterwarnings("error", "ignore:The (other )?models agree")
 
 STRENGTHS = np.array([1.0, 1.5, 2.0, 2.5])
 both_forms = pytest.mark.parametrize("form", ["labels", "scores"])

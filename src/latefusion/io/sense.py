@@ -37,6 +37,14 @@ CURES = {
         "If an item may have several classes, pass --task multilabel. If not, make each row sum to one, or "
         "name the columns to fuse with --label-column."
     ),
+    "odd_model": (
+        "Check that its rows and classes are in the others' order. If they are, leave it out with "
+        "--ignore, or confirm it with --keep."
+    ),
+    "tags": (
+        "If an item may have several tags, give each model a file with a column of 0 and 1 for each tag, and "
+        "pass --task multilabel. If not, name every class with --classes."
+    ),
 }
 
 
@@ -50,11 +58,12 @@ def check_sense(batch: Predictions, sources: list[Source], options: ReadOptions)
     if options.classes or options.task == "ordinal":
         answered |= {"minus_one", "distinct_labels"}
     if options.classes:
-        answered.add("no_vote")
+        answered |= {"no_vote", "tags"}
     if options.task == "ordinal":  # judges of differing strictness seldom give the very same grade
         answered.add("chance_agreement")
     cures = CURES | ({"other_axis": CURES["single_votes"]} if batch.is_sparse else {})
-    check_reading(batch, cures, name_files([source.path for source in sources]), answered=answered)
+    place = name_files([source.path for source in sources])
+    check_reading(batch, cures, place, answered=answered, kept=options.keep)
 
 
 def check_in_step(batch: Predictions, truth: Truth) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Mapping
 from latefusion.errors import InputError, warn
 from latefusion.inputs.misreadings.agreement import agreement_signs
 from latefusion.inputs.misreadings.labels import label_signs
+from latefusion.inputs.misreadings.odd_models import lower_is_better_signs, odd_model_signs
 from latefusion.inputs.misreadings.scores import binary_signs, score_signs
 from latefusion.inputs.misreadings.sign import (
     SAMPLE_ITEMS,
@@ -32,23 +33,42 @@ PYTHON_CURES = {
     "mixed_columns": "Leave out the columns that are not a class's score.",
     "one_sided": "Turn per cents or logarithms into probabilities, or subtract the model's threshold.",
     "overshoot": "If they are meant as probabilities, clip them to that range.",
+    "lower_is_better": "If lower is better, as with losses, distances, costs or ranks, negate the scores.",
+    "inverted": "Check the order of its classes. If lower is better, negate its scores.",
+    "other_classes": "Check that it numbers the classes, or orders their columns, as the others do.",
+    "odd_model": "Check that it lists the items and the classes in their order, or leave it out.",
+    "tags": (
+        "If an item may have several tags, give each tag a column of 0 and 1, as pandas' "
+        'Series.str.get_dummies does, and pass task="multilabel". If not, name every class with classes=.'
+    ),
 }
 # Naming every class confirms that the labels are meant as they stand.
-ANSWERED_BY_CLASSES = ("long_table", "counts", "minus_one", "no_vote", "distinct_labels")
+ANSWERED_BY_CLASSES = ("long_table", "counts", "minus_one", "no_vote", "distinct_labels", "tags")
 LONG_TABLE_CURES = dict.fromkeys(
     ("distinct_labels", "single_votes", "chance_agreement", "other_axis"),
     "Check that item=, model= and label= name the right columns.",
-) | {"no_vote": "If it stands for no vote, name it with missing=."}
+) | {
+    "no_vote": "If it stands for no vote, name it with missing=.",
+    "tags": "If an item may have several tags, fuse each tag apart, as votes of 0 and 1.",
+}
 
 
 def check_reading(
-    batch: Predictions, cures: Mapping[str, str] = {}, place: str = "", *, answered: Collection[str] = ()
+    batch: Predictions,
+    cures: Mapping[str, str] = {},
+    place: str = "",
+    *,
+    answered: Collection[str] = (),
+    kept: Collection[str] = (),
 ) -> str | None:
     """Refuse a reading that is surely wrong. Warn of one that may be, and return its sign.
 
-    `cures` replace those for Python, by sign. `answered` are signs that the user has already explained.
+    `cures` replace those for Python, by sign. `answered` are signs that the user has already explained,
+    and `kept` are models that the user vouches for.
     """
-    for sign, fact, certain in find_misreadings(batch):
+    if "chance_agreement" in answered:  # what excuses all the models excuses one
+        answered = (*answered, "odd_model", "other_classes")
+    for sign, fact, certain in find_misreadings(batch, kept):
         opening = f"{place}: {fact}" if place else fact[0].upper() + fact[1:]
         message = f"{opening}. {cures.get(sign, PYTHON_CURES[sign])}"
         if sign not in answered:
@@ -59,8 +79,8 @@ def check_reading(
     return None
 
 
-def find_misreadings(batch: Predictions) -> Iterator[Misreading]:
-    """The first sign found, if any. A mistake often shows several, and the first names it best."""
+def find_misreadings(batch: Predictions, kept: Collection[str] = ()) -> Iterator[Misreading]:
+    """Signs, as they are asked for. A mistake often shows several, and the first names it best."""
     if not len(batch) or not batch.n_classes:
         return
     if not batch.is_sparse and set(LONG_COLUMNS) <= set(batch.layout.model_names or ()):
@@ -69,5 +89,9 @@ def find_misreadings(batch: Predictions) -> Iterator[Misreading]:
     rows = spread_items(len(batch), SAMPLE_ITEMS)
     sample = batch[rows] if batch.is_sparse else Predictions(batch.layout, batch.votes[rows])
     signs = {"labels": label_signs, "binary": binary_signs, "scores": score_signs}[batch.layout.kind]
-    if found := next(signs(batch, sample), None) or next(agreement_signs(batch, sample), None):
+    found = next(signs(batch, sample), None) or next(agreement_signs(batch, sample), None)
+    if not (found and found.certain):
+        yield from lower_is_better_signs(batch)
+    if found:
         yield found
+    yield from odd_model_signs(batch, kept)

@@ -1,5 +1,6 @@
 """Signs that cells which were read as labels are something else."""
 
+import re
 from collections.abc import Iterator
 from itertools import combinations
 
@@ -40,6 +41,8 @@ def label_signs(batch: Predictions, sample: Predictions) -> Iterator[Misreading]
             fact = f"{np.count_nonzero(every):,} of the {every.sum():,} labels are distinct"
             yield Misreading("distinct_labels", fact, certain=True)
     names = batch.layout.classes
+    if numbers is None:
+        yield from _tag_signs(names[totals > 0].astype(str).tolist())
     minus_one = np.isin(names.astype(str), MINUS_ONE)
     share = totals[minus_one].sum() / max(totals.sum(), 1)
     if share > 0.5 and len(names) > 2:  # -1 and 1 alone are the classes of many a binary model
@@ -48,6 +51,18 @@ def label_signs(batch: Predictions, sample: Predictions) -> Iterator[Misreading]
         yield Misreading(
             "no_vote", f"{filler!r} is read as a class, but unlike the others it falls on the items at random"
         )
+
+
+def _tag_signs(names: list[str]) -> Iterator[Misreading]:
+    """In a set of tags, one or another may be left out. In a name such as "very good", one word may not."""
+    for separator, fewest in ((r"\s*[,;|]\s*", 1), (r"\s+", 3)):
+        if not re.search(separator, "".join(names)):
+            continue
+        cells = {frozenset(re.split(separator, name.strip("[](){} "))): name for name in names}
+        optional = {tag for tags in cells if len(tags) > 1 for tag in tags if tags - {tag} in cells}
+        found = [name for tags, name in cells.items() if len(tags & optional) > 1]
+        if len(found) >= max(fewest, sum(len(tags) > 1 for tags in cells) / 3):
+            yield Misreading("tags", f"{found[0]!r} is read as one class, but its parts also occur apart")
 
 
 def _filler(sample: Predictions, totals: Ints) -> str | None:
