@@ -29,3 +29,12 @@ def test_it_finds_the_expert_whom_the_mean_drowns():
     votes, truth = noisy_labels(1000, (0.95, 0.3, 0.3, 0.3, 0.3))
     assert Greedy().fit(votes[:200], truth[:200]).score(votes[200:], truth[200:]) > 0.93
     assert Mean().fit(votes).score(votes, truth) < 0.8
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_missing_vote_counts_as_even_odds_in_the_search(seed):
+    scores, truth = noisy_scores(120, (0.5, 1, 1.2, 1.5), seed=seed)
+    chances = softmax(scores, axis=2)
+    absent = np.random.default_rng(seed).random((120, 4, 1)) < 0.4
+    with_gaps, filled = np.where(absent, np.nan, chances), np.where(absent, 0.25 + 1e-13 * chances, chances)
+    assert_allclose(*(Greedy().fit(own, truth).weights_ for own in (with_gaps, filled)))

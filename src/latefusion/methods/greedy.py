@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
 from latefusion.arrays import Bools, Floats, Ints
 from latefusion.inputs.predictions import Predictions
 from latefusion.methods.common.base import FusionMethod
@@ -56,9 +54,9 @@ class Greedy(FusionMethod):
             items = even_items(batch, size, truth)
             batch, truth = batch[items], truth[items]
         self.per_cent_ = in_per_cent(batch)
-        chances = chances_of(batch, self.per_cent_) if batch.has_scores else batch.scores()
-        chances[~batch.present] = 1 / batch.n_classes
-        self.weights_ = select_models(np.ascontiguousarray(chances.swapaxes(0, 1)), truth, self.n_rounds)
+        item, model, _ = batch.cast_votes()
+        chances = (chances_of(batch, self.per_cent_) if batch.has_scores else batch.scores())[item, model]
+        self.weights_ = select_models(chances.T.copy(), item, model, truth, batch.n_models, self.n_rounds)
 
     def _fuse(self, chunk: Predictions) -> Floats:
         return weighted_mean(chunk, self.weights_, self.per_cent_)

@@ -7,24 +7,33 @@ from latefusion.arrays import Floats, Ints
 TIE = 1e-9
 
 
-def select_models(chances: Floats, truth: Ints, n_rounds: int) -> Floats:
-    """Each model's share of the picks, from probabilities (m, n, C).
+def select_models(
+    chances: Floats, item: Ints, model: Ints, truth: Ints, n_models: int, n_rounds: int
+) -> Floats:
+    """Each model's share of the picks, from each vote's probabilities (C, votes), item and model.
 
-    Models that tie share a pick, so their order does not matter.
+    Where a model has no vote, it gives all classes alike. Models that tie share a pick, so their order does
+    not matter.
     """
-    picks, total = np.zeros(len(chances)), np.zeros(chances.shape[1:])
+    even = 1 / len(chances)
+    picks, total = np.zeros(n_models), np.zeros((len(chances), len(truth)))
+    leads, true_class = chances - even, truth[item]
     for size in range(1, n_rounds + 1):
-        losses = np.array([_loss((total + own) / size, truth) for own in chances])
+        total += even
+        # Against a model that never votes, a model changes the loss of its own items alone.
+        changes = _losses((total.take(item, axis=1) + leads) / size, true_class, len(truth))
+        changes -= _losses(total / size, truth, len(truth))[item]
+        losses = np.bincount(model, changes, n_models)
         tied = losses <= losses.min() + TIE
         picks += tied / tied.sum()
-        total += chances[tied].mean(axis=0)
+        own = tied[model]
+        np.add.at(total.T, item[own], leads.T[own] / tied.sum())
     return picks / n_rounds
 
 
-def _loss(mean: Floats, truth: Ints) -> float:
-    """The items that are wrong, with ties shared, plus a squared error too small to outweigh one."""
-    right = mean[np.arange(len(truth)), truth, None]
-    tied = np.count_nonzero(mean >= right - TIE, axis=1)
-    hits = (right[:, 0] >= mean.max(axis=1) - TIE) / tied
-    squared_error = (np.vdot(mean, mean) - 2 * right.sum()) / len(truth)
-    return float(squared_error / 100 - hits.sum())
+def _losses(means: Floats, truth: Ints, n_items: int) -> Floats:
+    """For each column: less its hit, with ties shared, plus a squared error too small to outweigh one."""
+    right = means[truth, np.arange(len(truth))]
+    hits = (right >= means.max(axis=0) - TIE) / np.count_nonzero(means >= right - TIE, axis=0)
+    squared_errors = np.einsum("ci,ci->i", means, means) - 2 * right
+    return squared_errors / (100 * n_items) - hits
