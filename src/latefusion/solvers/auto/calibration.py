@@ -11,6 +11,7 @@ from latefusion.solvers.auto.probabilities import as_probabilities
 # The prior on a slope: typical of a classifier's standard scores, and worth a few items.
 USUAL_SLOPE = 2.0
 SLOPE_STIFFNESS = 2.0
+POWER_STEPS = 10
 
 
 def sharpened(chances: Floats, power: float) -> Floats:
@@ -24,6 +25,14 @@ def next_sharpness(target: Floats, chances: Floats, power: float) -> float:
     if power == 1:  # start from the scale of the logarithms, which may be tiny
         power = max(1, -1 / min(logs.mean(), -1e-9))
     return max(1, power * next_slope(target, power * logs, 1, 1))
+
+
+def best_power(target: Floats, chances: Floats) -> float:
+    """The power of `chances`, at least 1, that best predicts `target`."""
+    logs, power = np.log(chances), 1.0
+    for _ in range(POWER_STEPS):
+        power = max(1, next_slope(target, logs, power, 1))
+    return power
 
 
 def next_slope(target: Floats, scores: Floats, slope: float, usual: float = USUAL_SLOPE) -> float:

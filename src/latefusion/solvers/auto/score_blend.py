@@ -29,6 +29,7 @@ class ScoreBlend:
     correlations: Floats  # (m, m) of the models' errors
     shares: Floats  # (m,) what those two imply for an item on which all vote
     bold: float  # its share of the answer
+    sureness: float = 1.0  # the power to which the answer is raised
 
     def probabilities(self, chunk: Predictions) -> Floats:
         return self._answer(chunk)[0]
@@ -43,7 +44,7 @@ class ScoreBlend:
         logs = standard_logs(chances, self.spreads)[0]
         cautious = sharpened(self.mean(chances, present, self.weights), self.sharpness)
         bold = as_probabilities(self.evidence(logs, present) + self.bias)
-        return cautious + self.bold * (bold - cautious), logs
+        return sharpened(cautious + self.bold * (bold - cautious), self.sureness), logs
 
     def mean(self, chances: Floats, present: Bools, weights: Floats) -> Floats:
         mean = weighted_sum(weights / self.copies(present), chances) + 1e-30

@@ -10,6 +10,7 @@ from latefusion.inputs.predictions import NO_VOTE, Predictions
 from latefusion.solvers.auto.calibration import (
     USUAL_SLOPE,
     accuracy_curve,
+    best_power,
     next_sharpness,
     next_slope,
     sharpened,
@@ -37,6 +38,10 @@ FEW_DISPUTES = 30  # with this many, the answer goes half of the way from the pl
 # Scores are sharpened if the models claim less than TIMID of the confidence that their agreement shows, or
 # their mean less than FLAT. Models below FLAT give margins or the like, which say nothing of classes' sizes.
 TIMID, FLAT = 0.9, 0.55
+# The bold opinion sets the confidence if it leaves the models' errors less correlated than the first of
+# these, and has no say past the second. A hedged fit overstates them, but not past the third.
+INDEPENDENT, DEPENDENT, SURELY_DEPENDENT = 0.1, 0.2, 0.5
+BOLD_ALONE = Hedge(plain=0, bold_on_scores=1)
 
 
 def fit_score_blend(batch: Predictions, hedge: Hedge, *, tol: float, max_iter: int) -> BlendFit | None:
@@ -54,7 +59,9 @@ def fit_score_blend(batch: Predictions, hedge: Hedge, *, tol: float, max_iter: i
         panel = _Panel(sample, reading, panel.counted, coarse)
     fit, idle = panel.fit(hedge, tol, max_iter)
     if (idle & panel.counted).any():  # they have had a say in what counts as usual
-        fit, _ = _Panel(sample, reading, panel.counted & ~idle, coarse).fit(hedge, tol, max_iter)
+        panel = _Panel(sample, reading, panel.counted & ~idle, coarse)
+        fit, _ = panel.fit(hedge, tol, max_iter)
+    fit = panel.made_surer(fit, tol, max_iter)
     lowest = np.where(sample.present, sample.votes, sample.n_classes).min(axis=0)
     one_sided = lowest == sample.votes.max(axis=0)
     found["constant"] |= idle & one_sided & (panel.n_votes * (1 - fit.accuracies) >= FEWEST_MISSES)
@@ -151,6 +158,19 @@ class _Panel:
         accuracies = self._accuracies(posterior, self.sample.votes)
         return BlendFit(blend, accuracies, self._say(blend), n_iter, converged), standings < IDLE
 
+    def made_surer(self, fit: BlendFit, tol: float, max_iter: int) -> BlendFit:
+        """Where errors are independent, a mean is right more often than it claims. No label changes."""
+        if self.is_flat or self.counted.sum() < 3 or _dependence(fit) > SURELY_DEPENDENT:
+            return fit
+        bold, _ = self.fit(BOLD_ALONE, tol, max_iter)
+        trust = np.interp(_dependence(bold), [INDEPENDENT, DEPENDENT], [1, 0])
+        if not (trust and bold.converged):
+            return fit
+        answer, target = (own.blend.probabilities(self.sample) for own in (fit, bold))
+        sureness = best_power(answer + trust * (target - answer), answer)
+        accuracies = self._accuracies(sharpened(answer, sureness), self.sample.votes)
+        return replace(fit, blend=replace(fit.blend, sureness=sureness), accuracies=accuracies)
+
     def _bold_share(self, usual: float, consensus: Floats) -> float:
         """A mean of flat scores follows the loudest model, which may be the weakest.
 
@@ -190,6 +210,12 @@ class _Panel:
         in_mean = (self.present / blend.copies(self.present)).sum(axis=0) * blend.weights / self.volumes
         in_evidence = (blend.item_shares(self.present) * self.present).sum(axis=0) * (blend.slopes + 1e-12)
         return blend.bold * in_evidence / in_evidence.sum() + (1 - blend.bold) * in_mean / in_mean.sum()
+
+
+def _dependence(fit: BlendFit) -> float:
+    """The mean correlation of two models' errors, by their say."""
+    pairs = np.triu(np.outer(fit.weights, fit.weights), 1)
+    return float(np.average(fit.blend.correlations, weights=pairs))
 
 
 def _sample(batch: Predictions) -> Predictions:
