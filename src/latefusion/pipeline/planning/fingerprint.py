@@ -35,6 +35,7 @@ NEUTRAL = frozenset(
         "pipeline.planning.plan",
         "pipeline.store",
         "progress",
+        "solvers.threads",
         "methods.common.model_files",
     }
 )

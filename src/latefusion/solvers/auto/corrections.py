@@ -8,6 +8,7 @@ from scipy.optimize import minimize
 
 from latefusion.arrays import Floats, Ints
 from latefusion.solvers.auto.probabilities import as_probabilities, normalise
+from latefusion.solvers.threads import numpy_threads_only
 
 MAX_ITER = 1000
 
@@ -94,5 +95,7 @@ def _maximise(
         return value, np.concatenate(gradient)
 
     first = np.concatenate([np.ravel(start.get(name, 0) / unit) for name, unit in units.items()])
-    result = minimize(loss, first, jac=True, method="L-BFGS-B", options={"maxiter": MAX_ITER, "gtol": 1e-4})
+    options = {"maxiter": MAX_ITER, "gtol": 1e-4}
+    with numpy_threads_only():
+        result = minimize(loss, first, jac=True, method="L-BFGS-B", options=options)
     return unpack(result.x), int(result.nit), result.nit < MAX_ITER

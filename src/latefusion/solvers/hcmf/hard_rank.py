@@ -13,6 +13,7 @@ from latefusion.solvers.hcmf.cooccurrence import canonical_order
 from latefusion.solvers.hcmf.fixed_rank import Point
 from latefusion.solvers.hcmf.leading_vectors import clear_leading_vectors, leading_vectors
 from latefusion.solvers.hcmf.lrgeomcg import RiemannianStep
+from latefusion.solvers.threads import numpy_threads_only
 
 # Up to this rank of G, and below this tolerance, every rank step is an exact SVD in double precision.
 EXACT_SIZE = 64
@@ -38,11 +39,12 @@ def recovery_matrix(
     products = counts[np.ix_(order, order)].astype(np.float64)
     if balance:
         products = products * scales * scales[:, None]
-    root = gram.GramRoot(products)
-    if indicator is None:
-        solution = _on_root(root, products, rank, loss, schedule)
-    else:
-        solution = _on_items(indicator[:, order].toarray() * scales, root, rank, loss, schedule)
+    with numpy_threads_only():
+        root = gram.GramRoot(products)
+        if indicator is None:
+            solution = _on_root(root, products, rank, loss, schedule)
+        else:
+            solution = _on_items(indicator[:, order].toarray() * scales, root, rank, loss, schedule)
     left, right = solution.factors
     back = np.argsort(order)
     return solution._replace(factors=Factors((left * scales[:, None])[back], (right / scales)[:, back]))

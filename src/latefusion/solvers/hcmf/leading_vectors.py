@@ -21,8 +21,6 @@ MIXED_SPREAD = 1e3
 SORTED_SPREAD = 2e6
 MAX_DEGREE = 8
 MAX_FILTERS = 10
-# SciPy's triangular product halves the work, but its threads and NumPy's would fight over smaller ones.
-TRIANGULAR_CELLS = 500_000
 
 
 def leading_vectors(matrix: Floats, rank: int) -> Floats:
@@ -62,10 +60,7 @@ def orthonormal(columns: Floats) -> Floats:
     triangle, failed = cholesky((columns.T @ columns).T, overwrite_a=True)
     if failed:
         return np.linalg.qr(columns).Q
-    inverse = invert(triangle, overwrite_c=True)[0]
-    if columns.size < TRIANGULAR_CELLS:
-        return columns @ inverse
-    return linalg.get_blas_funcs("trmm", (columns,))(1, inverse, columns.T, trans_a=True).T
+    return columns @ invert(triangle, overwrite_c=True)[0]
 
 
 def _filtered_pairs(gram: Floats, rank: int, width: int, tol: float) -> tuple[Floats, Floats] | None:
