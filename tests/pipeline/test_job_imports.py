@@ -17,12 +17,18 @@ images, labels = np.zeros((2, 8, 8, 3), np.uint8), np.arange(2)
 recipe, cpu = training.Recipe(steps=1, batch=2), device.choose_device("cpu")
 training.train("weights", small, recipe, images, labels, n_classes=2, seed=0, device=cpu)
 """
+LATER_JOBS = """
+from latefusion.pipeline.fusion import evaluator, repeats
+from latefusion.pipeline.report import rendering
+from latefusion.pipeline.report.tables import accuracy, ensemble, timing
+"""
 SHOW = "import sys; print(*sys.modules)"
 
 
-def test_no_job_before_fusion_imports_a_slow_library_that_it_does_not_use(tmp_path):
-    script = "\n".join([LIGHT_JOBS, SHOW, TRAINING, SHOW])
+def test_no_job_imports_a_slow_library_that_it_does_not_use(tmp_path):
+    script = "\n".join([LIGHT_JOBS, SHOW, TRAINING, SHOW, LATER_JOBS, SHOW])
     output = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
-    light, training = (set(line.split()) for line in output.splitlines())
+    light, training, later = (set(line.split()) for line in output.splitlines())
     assert training - light >= {"torch"}
     assert not training & {"torchvision", "timm", "torch._dynamo", "sklearn", "pandas", "av", "pyarrow"}
+    assert not later & {"jsonschema", "sklearn", "scipy.stats", "matplotlib"}

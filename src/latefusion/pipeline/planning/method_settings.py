@@ -7,8 +7,8 @@ from typing import Any, Literal, NamedTuple, TypedDict
 from latefusion.errors import InputError, unknown_name
 from latefusion.methods.table import METHODS
 from latefusion.pipeline.fusion.estimators import build, combinations, users_class
+from latefusion.pipeline.planning.config_text import typed
 from latefusion.pipeline.planning.fingerprint import keyword_options
-from latefusion.pipeline.planning.schema import typed
 
 
 class FeatureMethod(NamedTuple):

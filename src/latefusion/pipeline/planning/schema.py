@@ -13,8 +13,7 @@ from referencing import Registry, Resource
 from referencing.jsonschema import DRAFT202012
 
 from latefusion.errors import InputError, unknown_name
-
-WORDS = {"true": True, "false": False, "null": None, "none": None}
+from latefusion.pipeline.planning.config_text import typed
 
 
 def shipped_config(root: Path) -> dict[str, Any]:
@@ -45,22 +44,6 @@ def checked(config: dict[str, Any], schemas: Path) -> dict[str, Any]:
     if errors:
         raise InputError(_explain(best_match(errors)))
     return config
-
-
-def typed(value: Any, keep: tuple[str, ...] = ()) -> Any:
-    """The number or boolean that text spells. Nested --config values, and 1e-4 in YAML, arrive as text."""
-    if isinstance(value, list):
-        return [typed(entry, keep) for entry in value]
-    if isinstance(value, dict):
-        return {key: typed(entry, keep) for key, entry in value.items()}
-    if not isinstance(value, str) or value in keep:
-        return value
-    for number in (int, float):
-        try:
-            return number(value)
-        except ValueError:
-            continue
-    return WORDS.get(value.lower(), value)
 
 
 def _load(path: Path) -> Any:

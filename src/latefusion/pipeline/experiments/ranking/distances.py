@@ -47,6 +47,6 @@ def chi_square(histograms: Floats) -> Floats:
         for row in range(stop - 1):
             later = slice(max(start, row + 1), stop)
             sums = inverses[later] + inverses[row]
-            shared = np.reciprocal(sums, out=sums).sum(axis=1)
+            shared = np.einsum("ij->i", np.reciprocal(sums, out=sums))  # quicker than `sum`
             distances[row, later] = np.maximum(totals[later] + totals[row] - 4 * shared, 0)
     return distances + distances.T

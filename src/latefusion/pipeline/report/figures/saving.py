@@ -21,3 +21,4 @@ def write_figure(content: TableOrFigure, results: Results, paths: list[Path]) ->
             undated = {"CreationDate": None} if path.suffix == ".pdf" else {}  # equal results, equal bytes
             with atomic_path(path) as temporary:
                 figure.savefig(temporary, format=path.suffix[1:], metadata=undated)
+            figure.set_layout_engine("none")  # laying out takes as long as drawing, and once is enough
