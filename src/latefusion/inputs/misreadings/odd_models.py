@@ -90,20 +90,27 @@ def odd_model_signs(batch: Predictions, kept: Collection[str]) -> Iterator[Misre
         swaps = _swaps(votes, centre, judged, batch.n_classes)
         if not (swaps or apart.any()):
             return
-    inverted = []
-    for model in sorted({*swaps, *np.flatnonzero(apart)}) if batch.raw_scores is not None else ():
-        turned = _lowest(batch.raw_scores[rows, model], votes[:, model])
-        if _kappas(np.column_stack([turned, votes[:, centre]]), batch.n_classes)[0][0, 1] > usual / 2:
-            inverted.append(model)
+    strays = np.flatnonzero(apart).tolist()
+    inverted = [
+        model for model in sorted({*swaps, *strays}) if _turned_kappa(batch, rows, model, centre) > usual / 2
+    ]
     if found := [model for model in swaps if model not in inverted]:
         theirs, given = (str(batch.layout.classes[at]) for at in swaps[found[0]])
         fact = f"{title(batch, *found)} says {given!r} where the others say {theirs!r}"
         yield Misreading("other_classes", fact)
-    if found := [model for model in np.flatnonzero(apart) if model not in inverted]:
+    if found := [model for model in strays if model not in inverted]:
         fact = f"the other models agree, but {title(batch, *found)} agrees with them no more than by chance"
         yield Misreading("odd_model", fact)
     if inverted:
         yield Misreading("inverted", f"the scores of {title(batch, *inverted)} fall where the others' rise")
+
+
+def _turned_kappa(batch: Predictions, rows: Ints | slice, model: int, other: int) -> float:
+    """How well a model's lowest scores agree with another's votes."""
+    if batch.raw_scores is None:
+        return 0
+    turned = _lowest(batch.raw_scores[rows, model], batch.votes[rows, model])
+    return _kappas(np.column_stack([turned, batch.votes[rows, other]]), batch.n_classes)[0][0, 1]
 
 
 def _are_losses(head: Predictions) -> Bools:
@@ -142,7 +149,7 @@ def _swaps(votes: Ints, centre: int, judged: Bools, n_classes: int) -> dict[int,
                 and 4 * np.count_nonzero(meant == given) <= sizes[given]
                 and 2 * np.count_nonzero(own == theirs) >= sizes[given]
             ):
-                found[model] = theirs, given
+                found[model] = int(theirs), int(given)
     return found
 
 
@@ -168,4 +175,4 @@ def _lowest(scores: Array, votes: Ints) -> Ints:
 
 
 def _most(models: Bools) -> bool:
-    return 2 * np.count_nonzero(models) > len(models)
+    return bool(models.mean() > 0.5)
