@@ -15,6 +15,7 @@ CLEAR_SIZE = 1e-4
 # Filtering beats a whole reduction of G from this size on, and a sparse product a dense one below this share.
 FILTER_SIZE = 200
 SPARSE_SHARE = 0.04
+SPARSE_WIDTH = 128  # vectors to filter at a time, which stay in the cache
 # A filter may favour one vector over another by this much before they are made orthonormal again: while
 # they are still mixed, and once each is near an eigenvector.
 MIXED_SPREAD = 1e3
@@ -95,7 +96,9 @@ def _filtered_pairs(gram: Floats, rank: int, width: int, tol: float) -> tuple[Fl
         if n_filters > MAX_FILTERS:
             return None
         for _ in range(planned):
-            basis = orthonormal(_chebyshev(operator, basis, lowest, min(degree, MAX_DEGREE)))
+            for part in np.array_split(basis, 1 + few * width // SPARSE_WIDTH, axis=1):
+                part[:] = _chebyshev(operator, np.ascontiguousarray(part), lowest, min(degree, MAX_DEGREE))
+            basis = orthonormal(basis)
 
 
 def _chebyshev(operator: Any, basis: Floats, bound: float, degree: int) -> Floats:
