@@ -29,6 +29,7 @@ NAMED = LONG.assign(task="t" + LONG["task"].astype(str), worker="w" + LONG["work
 WORDS = np.array(["ash", "elm", "oak"])[VOTES]
 COUNTS = np.random.default_rng(1).multinomial(3 + np.arange(120) % 5, 0.1 + 0.7 * np.eye(3)[TRUTH])
 SKIPPED = np.random.default_rng(2).random((120, 6)) < 0.35
+RANKS = (np.arange(120)[:, None] + 9 * np.random.default_rng(3).normal(size=(120, 3))).argsort(0).argsort(0)
 
 WARNED = {
     "one vote each": (np.where(np.arange(120)[:, None] % 4 == np.arange(4), VOTES, None), "one row"),
@@ -63,6 +64,7 @@ WARNED = {
     "the negative class": (np.abs(PAIRS[..., 1] - [0, 0, 0, 1]), "model 3 fall where the others' rise"),
     "log losses": (-np.log(PROBABILITIES), r"-log\(p\).*negate"),
     "distances": (9 - noisy_scores(300, (2.5,) * 4, n_classes=8)[0], "which class is lowest.*negate"),
+    "ranks": (RANKS, "near and seldom equal.*ordinal"),
     "tags": (np.array(["ash", "elm", "ash, elm"])[VOTES], "'ash, elm' is read as one class.*multilabel"),
 }
 REFUSED = {
@@ -202,3 +204,31 @@ def test_a_pipeline_may_pass_frames():
     voting = VotingClassifier([("one", GaussianNB()), ("two", GaussianNB(var_smoothing=1e-3))], voting="soft")
     pipeline = make_pipeline(voting, Auto()).set_output(transform="pandas").fit(x[::2], y[::2])
     assert pipeline.score(x[1::2], y[1::2]) > 0.85
+
+
+def test_amounts_are_no_misreading_as_grades():
+    assert np.abs(fuse(RANKS, "mean", task="ordinal") - RANKS.mean(axis=1)).max() <= 0.5
+
+
+def test_many_numbered_classes_that_are_mistaken_for_their_neighbours_are_no_amounts():
+    slips = np.random.default_rng(0).choice([-1, 0, 1], (300, 3), p=[0.2, 0.6, 0.2])
+    assert not list(find_misreadings(parse(np.arange(300)[:, None] % 50 + slips + 1, check=False)))
+
+
+def test_per_cents_are_neither_losses_nor_mixed_columns():
+    assert_array_equal(parse(100 * special.softmax(9 * np.eye(2)[VOTES % 2], axis=2)).votes, VOTES % 2)
+    assert parse(100 * special.softmax(LOGITS - [0, 0, 12], axis=2)).votes.max() == 1
+
+
+def test_strict_and_lenient_judges_scores_for_grades_are_no_misreading():
+    grades = np.random.default_rng(0).uniform(0, 4, (400, 1)) + np.array([-1, -0.1, 0, 0.1, 1])
+    logits = -np.square(grades[..., None] - np.arange(5))
+    for scores in (logits, special.softmax(logits, axis=2)):
+        assert np.abs(fuse(scores, "mean", task="ordinal") - grades[:, 2]).mean() < 0.35
+
+
+def test_probabilities_that_agree_on_the_least_likely_class_are_no_losses():
+    rng = np.random.default_rng(0)
+    logits = rng.normal(size=(400, 4, 6)) + np.eye(6)[rng.integers(6, size=400), None]
+    logits -= 9 * np.eye(6)[rng.integers(6, size=400), None]
+    assert not list(find_misreadings(parse(special.softmax(logits, axis=2), check=False)))

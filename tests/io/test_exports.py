@@ -369,10 +369,11 @@ def test_a_training_set_is_read_by_the_submissions_columns(tmp_path, predicted, 
     assert (read.truth.codes.tolist(), read.warnings) == (truth.tolist(), "")
 
 
-def test_true_labels_in_words_name_the_classes_of_a_single_score(tmp_path):
+@pytest.mark.parametrize(("no", "yes"), [("No", "Yes"), ("-1", "1")])
+def test_true_labels_name_the_classes_of_a_single_score(tmp_path, no, yes):
     paths = write(tmp_path, a="id,target / p,0.9 / q,0.2", b="id,target / p,0.7 / q,0.1")
-    read = Reading(paths, truth=write(tmp_path, key="id,target / p,Yes / q,No")[0])
-    assert (read.votes, read.truth.codes.tolist()) == ([["Yes", "Yes"], ["No", "No"]], [1, 0])
+    read = Reading(paths, truth=write(tmp_path, key=f"id,target / p,{yes} / q,{no}")[0])
+    assert (read.votes, read.truth.codes.tolist()) == ([[yes, yes], [no, no]], [1, 0])
 
 
 def test_each_models_label_may_be_followed_by_its_confidence(tmp_path):

@@ -148,3 +148,19 @@ def test_a_saved_model_takes_workers_that_it_never_saw(tmp_path, table):
     assert labels.tolist() == ["y", "x"]
     (newcomers,) = [str(warning.message) for warning in caught if "never saw" in str(warning.message)]
     assert "the votes of 'new'" in newcomers
+
+
+def test_multilabel_per_cents_get_a_warning(tmp_path):
+    paths = write(tmp_path, a="id,sun,date / p,90.5,2.5 / q,1,70", b="id,sun,date / p,0.8,0.1 / q,0.1,0.6")
+    assert "model 'a' says yes to every class" in Reading(paths, task="multilabel").warnings
+
+
+@pytest.mark.parametrize("options", [{"task": "multilabel"}, {"layout": "binary"}], ids=["tags", "models"])
+def test_a_number_for_no_vote_may_stand_beside_scores_that_do_not_depend_on_it(tmp_path, options):
+    table, array = *write(tmp_path, a="id,one,two / p,-1,0.75 / q,0.25,0.5"), tmp_path / "a.npy"
+    np.save(array, [[-1, 0.75], [0.25, 0.5]])
+    for path in (table, array):
+        read = Reading([path], missing=("-1",), **options)
+        scores = read.batch.raw_scores[:, 0] if "task" in options else read.batch.raw_scores[..., 1]
+        np.testing.assert_array_equal(scores, [[np.nan, 0.75], [0.25, 0.5]])
+        assert read.batch.layout.is_probability.all() and read.batch.present[0, -1]

@@ -115,3 +115,8 @@ def test_a_fitted_classifier_need_not_be_scikit_learns():
     plain = SimpleNamespace(classes_=bayes.classes_, predict=bayes.predict)
     model = FusionClassifier([("plain", plain), ("bayes", bayes)], "vote", prefit=True).fit(X)
     np.testing.assert_array_equal(model.predict(X), bayes.predict(X))
+
+
+def test_prefit_may_be_spelt_as_in_a_stacking_classifier():
+    bayes = GaussianNB().fit(X, Y)
+    assert FusionClassifier([("bayes", bayes)], "mean", cv="prefit").fit(X).estimators_ == [bayes]

@@ -151,5 +151,5 @@ def _warn_of_contradictions(loaded: Loaded, truth: Truth, items: Array) -> None:
         names = map(str, items.tolist() if loaded.ids is None else loaded.ids.take(items).to_pylist())
         warn(
             f"The models contradict {counted(len(items), 'true label')} of {truth.path}, written as given: "
-            f"the items {listed(names)}. If a label may be a slip, check it."
+            f"the item{'s' * (len(items) > 1)} {listed(names)}. If a label may be a slip, check it."
         )

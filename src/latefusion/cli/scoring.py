@@ -150,7 +150,7 @@ class Exam:
             chances = np.array(batch.raw_scores[items, model], float)
             if not batch.layout.is_probability[model]:
                 chances = expit(chances) if multilabel else softmax(chances)
-        chances[votes == NO_VOTE] = 0.5 if multilabel else 1 / batch.n_classes
+        chances[np.isnan(chances) | (votes == NO_VOTE)[:, None]] = 0.5 if multilabel else 1 / batch.n_classes
         return chances > 0.5 if multilabel else votes, chances
 
     def _outcome(self, name: str, labels: Array, probabilities: Floats | None) -> Outcome:

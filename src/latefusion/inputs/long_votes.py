@@ -66,7 +66,7 @@ def from_long(
     input_warnings.check_spellings(classes)
     input_warnings.check_twins(ids, "items")
     input_warnings.check_twins(names, "models")
-    check_reading(batch, LONG_TABLE_CURES)
+    check_reading(batch, LONG_TABLE_CURES, answered=("amounts",))  # the task may yet be ordinal
     return replace(batch, items=ids)
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from latefusion.inputs.misreadings.check import check_reading
+from latefusion.inputs.misreadings.check import USUAL_AMONG_GRADES, check_reading
 from latefusion.inputs.misreadings.sign import FEWEST_SHARED_ITEMS
 from latefusion.inputs.predictions import NO_VOTE, Predictions
 from latefusion.io.columns.source import Source
@@ -24,6 +24,11 @@ CURES = {
         "If -1 stands for no vote, pass --missing=-1. If it is a class, name them all with --classes."
     ),
     "no_vote": "If it stands for no vote, name it with --missing. If not, name every class with --classes.",
+    "amounts": (
+        "If they are grades, pass --task ordinal. If they are ranks or per cents for one class, scale them "
+        "to between 0 and 1. If they are classes, name them all with --classes."
+    ),
+    "three_marks": "Name the one that stands for no vote with --missing.",
     "counts": "If the columns are classes, pass --layout scores. If they are models, --layout labels.",
     "other_axis": (
         "Put the items in rows (the first axis), the models on the second axis, and the classes last."
@@ -50,20 +55,15 @@ CURES = {
 
 def check_sense(batch: Predictions, sources: list[Source], options: ReadOptions) -> None:
     """A sign is passed over if the user has already answered it with a flag."""
-    if options.task == "multilabel":
-        return
-    answered = set()
+    answered = set(USUAL_AMONG_GRADES if options.task == "ordinal" else ())
     if options.layout == "labels" or options.label_column or options.task == "ordinal":
         answered |= {"long_table", "counts"}
-    if options.classes or options.task == "ordinal":
-        answered |= {"minus_one", "distinct_labels"}
     if options.classes:
-        answered |= {"no_vote", "tags"}
-    if options.task == "ordinal":  # judges of differing strictness seldom give the very same grade
-        answered.add("chance_agreement")
+        answered |= {"minus_one", "distinct_labels", "no_vote", "tags", "amounts"}
     cures = CURES | ({"other_axis": CURES["single_votes"]} if batch.is_sparse else {})
     place = name_files([source.path for source in sources])
-    check_reading(batch, cures, place, answered=answered, kept=options.keep)
+    multilabel = options.task == "multilabel"
+    check_reading(batch, cures, place, answered=answered, kept=options.keep, multilabel=multilabel)
 
 
 def check_in_step(batch: Predictions, truth: Truth) -> None:

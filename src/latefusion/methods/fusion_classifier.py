@@ -40,7 +40,8 @@ class FusionClassifier(ClassifierMixin, BaseEstimator):
     method : a method's name, or an estimator such as `HCMF(balance=True)`.
     views : each classifier's columns of X, as names, positions, a mask or a slice: a mapping by the
         classifiers' names, or a list in their order. A classifier without an entry gets all columns.
-    cv : the number of stratified folds, a scikit-learn splitter, or a list of splits.
+    cv : the number of stratified folds, a scikit-learn splitter, or a list of splits. "prefit" is
+        the same as `prefit=True`.
     prefit : the classifiers are fitted already. Then `fit` should get items that they have not seen, and
         needs `y` only for a method that learns from true labels.
     n_jobs : how many classifiers are fitted at once.
@@ -85,14 +86,15 @@ class FusionClassifier(ClassifierMixin, BaseEstimator):
         """
         members, method = self._members(), clone(build_method(self.method))
         method.check_options()
+        prefit = self.prefit or (isinstance(self.cv, str) and self.cv == "prefit")
         if y is not None:
             y = column_or_1d(y, warn=True)
             check_classification_targets(y)
-        elif method.needs_truth or not self.prefit:
+        elif method.needs_truth or not prefit:
             raise InputError("FusionClassifier requires y to be passed, but the target y is None.")
         X, y = indexable(X, y)
         views = {name: self._view(X, name) for name in members}
-        if self.prefit:
+        if prefit:
             fitted = {name: _already_fitted(name, member) for name, member in members.items()}
             known = [labels.as_label_array(member.classes_) for member in fitted.values()]
             _check_same_classes(dict(zip(fitted, known, strict=True)), y)
@@ -101,7 +103,7 @@ class FusionClassifier(ClassifierMixin, BaseEstimator):
             jobs = (delayed(_fitted)(members[name], views[name], y, fit_params) for name in members)
             fitted, classes = dict(zip(members, Parallel(self.n_jobs)(jobs), strict=True)), np.unique(y)
         if method.labels_new_items:
-            if self.prefit or isinstance(method, FIXED_RULES):
+            if prefit or isinstance(method, FIXED_RULES):
                 method.fit(_predictions(fitted, views, classes), y)
             else:
                 method.fit(*self._out_of_fold(members, views, y, groups, classes, fit_params))

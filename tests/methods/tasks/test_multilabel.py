@@ -74,3 +74,20 @@ def test_bad_input_names_its_cure():
         fuse(logits, task="multi-label")
     with pytest.warns(FusionWarning, match="per cents"):
         fuse(100 * expit(logits), "mean", task="multilabel")
+
+
+CHANCES = expit(tagged(noise=(1, 1, 1, 1))[0])
+
+
+@pytest.mark.parametrize(
+    ("scores", "message"),
+    [
+        (np.log(CHANCES), "says no to every class.*logarithms"),
+        (np.where(np.arange(300)[:, None, None] % 3, CHANCES > 0.5, -1), "-1, 0 and 1.*missing="),
+        (CHANCES.swapaxes(0, 1), "4 items by 300 models.*first axis"),
+        (np.stack([np.roll(CHANCES[:, at], at, axis=0) for at in range(4)], axis=1), "in one order"),
+    ],
+)
+def test_a_doubtful_reading_gets_a_warning_with_the_cure(scores, message):
+    with pytest.warns(FusionWarning, match=message):
+        fuse(scores, "mean", task="multilabel")

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Mapping
 from latefusion.errors import InputError, warn
 from latefusion.inputs.misreadings.agreement import agreement_signs
 from latefusion.inputs.misreadings.labels import label_signs
+from latefusion.inputs.misreadings.multilabel import multilabel_signs
 from latefusion.inputs.misreadings.odd_models import lower_is_better_signs, odd_model_signs
 from latefusion.inputs.misreadings.scores import binary_signs, score_signs
 from latefusion.inputs.misreadings.sign import (
@@ -16,6 +17,7 @@ from latefusion.inputs.predictions import Predictions
 
 LONG_COLUMNS = ("task", "worker", "label")  # the defaults of `from_long`
 _FROM_LONG = "from_long(frame, item=..., model=..., label=...)"
+_NEGATE = "If lower is better, as with losses, distances, costs or ranks, negate the scores."
 PYTHON_CURES = {
     "long_table": f"If each row is one vote, pass {_FROM_LONG}. If not, spell the models' labels alike.",
     "distinct_labels": "Leave out ids and free text, and give each model one column of labels.",
@@ -33,7 +35,13 @@ PYTHON_CURES = {
     "mixed_columns": "Leave out the columns that are not a class's score.",
     "one_sided": "Turn per cents or logarithms into probabilities, or subtract the model's threshold.",
     "overshoot": "If they are meant as probabilities, clip them to that range.",
-    "lower_is_better": "If lower is better, as with losses, distances, costs or ranks, negate the scores.",
+    "lower_is_better": _NEGATE,
+    "agree_on_lowest": _NEGATE,
+    "amounts": (
+        'If they are grades, pass task="ordinal". If they are ranks or per cents for one class, scale them '
+        "to between 0 and 1. If they are classes, name them all with classes=."
+    ),
+    "three_marks": "Name the one that stands for no vote with missing=.",
     "inverted": "Check the order of its classes. If lower is better, negate its scores.",
     "other_classes": "Check that it numbers the classes, or orders their columns, as the others do.",
     "odd_model": "Check that it lists the items and the classes in their order, or leave it out.",
@@ -43,7 +51,11 @@ PYTHON_CURES = {
     ),
 }
 # Naming every class confirms that the labels are meant as they stand.
-ANSWERED_BY_CLASSES = ("long_table", "counts", "minus_one", "no_vote", "distinct_labels", "tags")
+ANSWERED_BY_CLASSES = ("long_table", "counts", "minus_one", "no_vote", "distinct_labels", "tags", "amounts")
+# Judges of differing strictness seldom give the very same grade, but agree on which end of the scale is far.
+USUAL_AMONG_GRADES = (
+    "counts", "minus_one", "distinct_labels", "chance_agreement", "amounts", "agree_on_lowest"
+)  # fmt: skip
 LONG_TABLE_CURES = dict.fromkeys(
     ("distinct_labels", "single_votes", "chance_agreement", "other_axis"),
     "Check that item=, model= and label= name the right columns.",
@@ -60,6 +72,7 @@ def check_reading(
     *,
     answered: Collection[str] = (),
     kept: Collection[str] = (),
+    multilabel: bool = False,
 ) -> str | None:
     """Refuse a reading that is surely wrong. Warn of one that may be, and return its sign.
 
@@ -68,7 +81,7 @@ def check_reading(
     """
     if "chance_agreement" in answered:  # what excuses all the models excuses one
         answered = (*answered, "odd_model", "other_classes")
-    for sign, fact, certain in find_misreadings(batch, kept):
+    for sign, fact, certain in multilabel_signs(batch) if multilabel else find_misreadings(batch, kept):
         opening = f"{place}: {fact}" if place else fact[0].upper() + fact[1:]
         message = f"{opening}. {cures.get(sign, PYTHON_CURES[sign])}"
         if sign not in answered:

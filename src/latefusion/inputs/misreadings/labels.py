@@ -19,6 +19,7 @@ from latefusion.inputs.misreadings.sign import (
 from latefusion.inputs.predictions import NO_VOTE, Predictions
 
 MINUS_ONE = ("-1", "-1.0")
+FEWEST_AMOUNTS = 15  # on a shorter scale, votes for the very same number are common enough to fuse
 
 
 def label_signs(batch: Predictions, sample: Predictions) -> Iterator[Misreading]:
@@ -51,6 +52,21 @@ def label_signs(batch: Predictions, sample: Predictions) -> Iterator[Misreading]
         yield Misreading(
             "no_vote", f"{filler!r} is read as a class, but unlike the others it falls on the items at random"
         )
+    if numbers is not None and np.count_nonzero(totals) >= FEWEST_AMOUNTS:
+        yield from _amount_signs(sample, numbers.astype(np.float64))
+
+
+def _amount_signs(sample: Predictions, numbers: Floats) -> Iterator[Misreading]:
+    """Two votes on an item are near each other, but seldom equal."""
+    item, _, voted = sample.cast_votes()
+    order = np.argsort(item, kind="stable")
+    values = numbers[voted[order]]
+    ranks = np.searchsorted(np.sort(values), values)
+    gaps = np.abs(np.diff(ranks))[np.diff(item[order]) == 0] / len(ranks)
+    # Unrelated ranks lie a third of their range apart.
+    if len(gaps) >= FEWEST_SHARED_ITEMS and (gaps == 0).mean() < 0.25 and gaps[gaps > 0].mean() < 0.22:
+        fact = "each number is read as a class of its own, but the models' numbers are near and seldom equal"
+        yield Misreading("amounts", fact)
 
 
 def _tag_signs(names: list[str]) -> Iterator[Misreading]:

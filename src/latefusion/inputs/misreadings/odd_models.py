@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator
 import numpy as np
 
 from latefusion.arrays import Array, Bools, Floats, Ints
+from latefusion.inputs.misreadings.scores import are_per_cents
 from latefusion.inputs.misreadings.sign import (
     FEWEST_ROWS,
     FEWEST_SHARED_ITEMS,
@@ -35,7 +36,7 @@ def lower_is_better_signs(batch: Predictions) -> Iterator[Misreading]:
             f"the scores of {title(batch, *np.flatnonzero(losses))} are -log(p) or 1 - p of probabilities p"
         )
         yield Misreading("lower_is_better", f"the highest score is read as the best, but {fact}")
-    if _most(losses) or batch.n_classes < 3 or batch.n_models < 2:
+    if _most(losses) or _most(batch.layout.is_probability) or batch.n_classes < 3 or batch.n_models < 2:
         return
     # Where classes lie in a row, as grades do, the worst is as plain as the best. So more is asked of scores
     # that can be negative, which losses, distances and ranks cannot.
@@ -53,7 +54,7 @@ def lower_is_better_signs(batch: Predictions) -> Iterator[Misreading]:
             return
     who = "most models" if batch.n_models > MOST_MODELS else title(batch, *np.flatnonzero(lowest > highest))
     yield Misreading(
-        "lower_is_better",
+        "agree_on_lowest",
         f"the highest score is read as the best, but the scores of {who} agree with the others' far more on "
         "which class is lowest",
     )
@@ -123,6 +124,7 @@ def _are_losses(head: Predictions) -> Bools:
         return possible
     sums = np.array([np.exp(-np.abs(scores)).sum(axis=2), (1 - scores).sum(axis=2)])
     possible &= (scores % 1 > 0).any(axis=(0, 2))  # whole numbers such as 0 and 100 may fit by chance
+    possible &= ~are_per_cents(scores, voted)
     return possible & ((np.abs(sums - 1) < 0.02) | ~voted).all(axis=1).any(axis=0)
 
 

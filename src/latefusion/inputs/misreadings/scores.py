@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from latefusion.arrays import Floats, Ints
+from latefusion.arrays import Bools, Floats, Ints
 from latefusion.inputs.misreadings.sign import (
     FEWEST_ROWS,
     FEWEST_VOTES,
@@ -94,6 +94,7 @@ def score_signs(batch: Predictions, sample: Predictions) -> Iterator[Misreading]
     reach: Floats = np.abs(scores - 0.5).max(axis=0)
     inside, far = (reach <= 0.5) & ((scores % 1).max(axis=0) > 0), reach > 1
     mixed = (voted.sum(axis=0) >= 2 * FEWEST_VOTES) & inside.any(axis=1) & far.any(axis=1)
+    mixed &= ~are_per_cents(scores, voted)
     if len(found := np.flatnonzero(mixed & (batch.n_classes <= MOST_MIXED_COLUMNS))):
         narrow, wide = (str(batch.layout.classes[own[found[0]].argmax()]) for own in (inside, far))
         yield Misreading(
@@ -101,3 +102,8 @@ def score_signs(batch: Predictions, sample: Predictions) -> Iterator[Misreading]
             f"{narrow!r} and {wide!r} are read as classes of {title(batch, *found)}, but only the first "
             "stays between 0 and 1",
         )
+
+
+def are_per_cents(scores: Floats, voted: Bools) -> Bools:
+    """(m,): whose rows sum to 100."""
+    return ((np.abs(scores.sum(axis=2) / 100 - 1) <= PROBABILITY_SUM_TOLERANCE) | ~voted).all(axis=0)

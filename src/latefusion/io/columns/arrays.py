@@ -193,10 +193,12 @@ def _layout(path: str, array: Array, context: Context, hint: str | None, has_mod
 
 def _checked_scores(array: Array, n_models: int, context: Context, place: Any) -> Array:
     chunks = list(row_chunks(len(array), array.size // len(array)))
-    if context.options.missing:
+    whole_rows = context.as_truth or context.options.task != "multilabel"
+    if missing := context.options.missing:
         blocks = (array[rows].reshape(rows.stop - rows.start, n_models, -1) for rows in chunks)
         array = context.scratch.gather(
-            blank_missing(block, context.options.missing).reshape(-1, *array.shape[1:]) for block in blocks
+            blank_missing(block, missing, whole_rows=whole_rows).reshape(-1, *array.shape[1:])
+            for block in blocks
         )
 
     def cell(start: int, row: int, column: int) -> str:
@@ -205,7 +207,7 @@ def _checked_scores(array: Array, n_models: int, context: Context, place: Any) -
 
     for rows in chunks:
         scores = array[rows].reshape((rows.stop - rows.start) * n_models, -1)
-        check_scores(scores, partial(cell, rows.start), whole_rows=not context.as_truth)
+        check_scores(scores, partial(cell, rows.start), whole_rows=whole_rows and not context.as_truth)
     return array
 
 

@@ -48,12 +48,12 @@ class LabelCoder:
         check_size(self.where, self.limit, count, cure)
 
 
-def blank_missing(scores: Array, missing: Collection[str]) -> Array:
-    """Rows that hold nothing but a number named by --missing become NaN."""
+def blank_missing(scores: Array, missing: Collection[str], *, whole_rows: bool) -> Array:
+    """A number named by --missing becomes NaN; with `whole_rows`, only where it fills the row."""
     for text in missing:
         if is_number(text) and text.isascii() and not text.endswith("%"):
-            absent = (scores == float(text.replace(",", "."))).all(axis=-1, keepdims=True)
-            scores = np.where(absent, np.nan, scores)
+            absent = scores == float(text.replace(",", "."))
+            scores = np.where(absent.all(axis=-1, keepdims=True) if whole_rows else absent, np.nan, scores)
     return scores
 
 

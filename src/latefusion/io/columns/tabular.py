@@ -136,16 +136,17 @@ class TableReader:
 
     def _score_blocks(self, classes: list[str]) -> Iterator[Floats]:
         values, beside, overruled = self.roles.values, self.roles.beside, 0
+        # Without --missing, an empty cell among a model's tags may as well mean no.
+        skips_tags = self.context.options.task == "multilabel" and self.missing and not self.context.as_truth
+        whole_rows = self.roles.layout == "scores" and not skips_tags
         for start, block in self._items():
 
             def place(row: int, at: int, start: int = start) -> str:
                 return self.place(start + row, values[at])
 
             scores = as_numbers([block[column.position] for column in values], place, self.missing)
-            scores = blank_missing(scores, self.missing)
-            check_scores(
-                scores, place, whole_rows=self.roles.layout == "scores" and not self.context.as_truth
-            )
+            scores = blank_missing(scores, self.missing, whole_rows=whole_rows)
+            check_scores(scores, place, whole_rows=whole_rows and not self.context.as_truth)
             if beside and not names_prediction(beside.heading):
                 overruled += _count_overruled(block[beside.position], scores, classes)
             yield scores

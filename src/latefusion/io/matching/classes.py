@@ -49,7 +49,7 @@ def worded_pair(sources: list[Source], truth: Source) -> list[str]:
     models = [model for source in sources for model in source.models]
     if all(isinstance(model, Scores) and model.width == 1 and not model.spellings for model in models):
         given = sorted(truth.models[0].spellings, key=_loose_key)
-        if tuple(map(_loose_key, given)) in BINARY_PAIRS and not is_number(given[0]):
+        if tuple(map(_loose_key, given)) in BINARY_PAIRS[1:]:  # 0 and 1 are its classes already
             return given
     return []
 

@@ -128,7 +128,7 @@ def _exclusive_votes(block: Floats) -> tuple[Ints, Bools]:
 
 def _multilabel_votes(block: Floats) -> tuple[Ints, Bools]:
     """A row of equal scores, such as all zeros, is an answer too."""
-    votes = np.where(np.isnan(block[..., 0]), NO_VOTE, block.argmax(axis=2))
+    votes = np.where(np.isnan(block).all(axis=2), NO_VOTE, block.argmax(axis=2))
     return votes, are_probabilities(block.transpose(0, 2, 1).reshape(-1, block.shape[1]))
 
 

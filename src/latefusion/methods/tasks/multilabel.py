@@ -14,6 +14,7 @@ from latefusion.errors import InputError, warn
 from latefusion.inputs import labels
 from latefusion.inputs.containers import unpack
 from latefusion.inputs.matching import conformed
+from latefusion.inputs.misreadings.check import check_reading
 from latefusion.inputs.parsing import scores_by_class
 from latefusion.inputs.predictions import NO_VOTE, Layout, Predictions
 from latefusion.inputs.scores import are_probabilities, binary_scores, from_binary
@@ -34,6 +35,8 @@ class Multilabel(TaskModel):
     def fit(self, predictions: Any, y: Any = None, **graphs: Any) -> Self:
         self.method.check_options()
         batch = self._read(predictions, self.method.classes)
+        if batch is not predictions:
+            check_reading(batch, multilabel=True)
         truth = _truth_matrix(y, batch) if self.needs_truth and y is not None else None
         parts = self._unfitted_parts(batch.layout)
         with warnings.catch_warnings(record=True) as caught:
@@ -89,11 +92,6 @@ class Multilabel(TaskModel):
         if named is not None and len(named) != n_classes:
             raise InputError(f"There are {len(named)} classes, but these scores have {n_classes} columns.")
         is_probability = are_probabilities(scores.swapaxes(1, 2).reshape(-1, n_models))
-        if (np.nanmin(scores, axis=(0, 2), initial=0) >= 0)[~is_probability].any():
-            warn(
-                "A model's scores exceed 1 and are never negative. They are read as logits, so it says yes "
-                "to every class. Turn per cents into probabilities, or subtract its threshold."
-            )
         named = np.arange(n_classes) if named is None else named
         votes = np.where(np.isnan(scores).all(axis=2), NO_VOTE, 0).astype(np.int8)
         layout = Layout("scores", named, is_probability, found.model_names)

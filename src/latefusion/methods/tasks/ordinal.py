@@ -13,7 +13,7 @@ from latefusion.inputs import labels
 from latefusion.inputs.containers import unpack
 from latefusion.inputs.input_warnings import FEWEST_VOTES, check_spellings
 from latefusion.inputs.matching import with_classes
-from latefusion.inputs.misreadings.check import check_reading
+from latefusion.inputs.misreadings.check import USUAL_AMONG_GRADES, check_reading
 from latefusion.inputs.parsing import from_labels, parse, parse_like
 from latefusion.inputs.predictions import NO_VOTE, Layout, Predictions
 from latefusion.inputs.truth import parse_truth
@@ -25,7 +25,6 @@ from latefusion.methods.tasks.judges import CorrectedJudges, Judges, as_grade_nu
 from latefusion.methods.tasks.task_model import TaskModel
 
 MOST_GRADES = 1001
-USUAL_AMONG_GRADES = ("counts", "minus_one", "distinct_labels", "chance_agreement")
 ON_BARE_GRADES: dict[type, type[FusionMethod]] = {Auto: Judges, Stacking: CorrectedJudges}
 
 
@@ -41,7 +40,9 @@ class Ordinal(TaskModel):
     def fit(self, predictions: Any, y: Any = None, **graphs: Any) -> Self:
         self.method.check_options()
         classes, missing = self.method.classes, self.method.missing
-        batch = parse(self._unguessed(predictions), classes=classes, missing=missing)
+        batch = parse(
+            self._unguessed(predictions), classes=classes, missing=missing, answered=USUAL_AMONG_GRADES
+        )
         # The reader of files has put its grades in order already.
         is_ordered = batch is predictions and batch.items is None
         if not isinstance(predictions, Predictions) and not batch.has_scores and classes is None:
