@@ -183,3 +183,9 @@ def test_ids_may_be_the_index_but_not_a_list_of_columns():
     assert fuse(from_long(frame.set_index(["task", "worker"])), "vote").tolist() == ["y", "x"]
     with pytest.raises(InputError, match="join them into one"):
         from_long(frame, item=["task", "worker"])
+
+
+def test_a_row_for_each_class_is_not_a_vote():
+    rows = pd.DataFrame(np.ndindex(10, 3, 4), columns=["task", "worker", "label"])
+    with pytest.raises(InputError, match="pivot the table to a column for each class"):
+        from_long(rows)

@@ -64,6 +64,7 @@ WARNED = {
     "the negative class": (np.abs(PAIRS[..., 1] - [0, 0, 0, 1]), "model 3 fall where the others' rise"),
     "log losses": (-np.log(PROBABILITIES), r"-log\(p\).*negate"),
     "distances": (9 - noisy_scores(300, (2.5,) * 4, n_classes=8)[0], "which class is lowest.*negate"),
+    "a code among probabilities": (np.where(SKIPPED[:, :4], 999, PAIRS[..., 1]), "but for 999.*missing="),
     "ranks": (RANKS, "near and seldom equal.*ordinal"),
     "tags": (np.array(["ash", "elm", "ash, elm"])[VOTES], "'ash, elm' is read as one class.*multilabel"),
 }

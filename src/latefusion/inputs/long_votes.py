@@ -74,7 +74,16 @@ def from_codes(
     item: Ints, model: Ints, label: Ints, n_items: int, layout: Layout
 ) -> tuple[SparsePredictions, int]:
     """Rows of positions as predictions, and the number of (item, model) pairs that hold several votes."""
-    rows, n_repeated = deciding_rows(item.astype(np.int64) * layout.n_models + model, label)
+    key = item.astype(np.int64) * layout.n_models + model
+    rows, n_repeated = deciding_rows(key, label)
+    if n_repeated == len(rows) >= input_warnings.FEWEST_VOTES and not (
+        pd.DataFrame({"key": key, "label": label})[label != NO_VOTE].duplicated().any()
+    ):
+        raise InputError(
+            "Every model lists several labels for every item, and none twice, so these are not votes. If "
+            "each row holds one class's score, pivot the table to a column for each class. If they are "
+            "ranked guesses, keep only the first."
+        )
     return SparsePredictions.of(item[rows], model[rows], label[rows], n_items, layout), n_repeated
 
 

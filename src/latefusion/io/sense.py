@@ -28,7 +28,7 @@ CURES = {
         "If they are grades, pass --task ordinal. If they are ranks or per cents for one class, scale them "
         "to between 0 and 1. If they are classes, name them all with --classes."
     ),
-    "three_marks": "Name the one that stands for no vote with --missing.",
+    "mark_among_scores": "If a number stands for no vote, name it with --missing.",
     "counts": "If the columns are classes, pass --layout scores. If they are models, --layout labels.",
     "other_axis": (
         "Put the items in rows (the first axis), the models on the second axis, and the classes last."

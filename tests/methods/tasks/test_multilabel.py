@@ -83,7 +83,7 @@ CHANCES = expit(tagged(noise=(1, 1, 1, 1))[0])
     ("scores", "message"),
     [
         (np.log(CHANCES), "says no to every class.*logarithms"),
-        (np.where(np.arange(300)[:, None, None] % 3, CHANCES > 0.5, -1), "-1, 0 and 1.*missing="),
+        (np.where(np.arange(300)[:, None, None] % 3, CHANCES > 0.5, -1), "but for -1.*missing="),
         (CHANCES.swapaxes(0, 1), "4 items by 300 models.*first axis"),
         (np.stack([np.roll(CHANCES[:, at], at, axis=0) for at in range(4)], axis=1), "in one order"),
     ],

@@ -41,7 +41,7 @@ PYTHON_CURES = {
         'If they are grades, pass task="ordinal". If they are ranks or per cents for one class, scale them '
         "to between 0 and 1. If they are classes, name them all with classes=."
     ),
-    "three_marks": "Name the one that stands for no vote with missing=.",
+    "mark_among_scores": "If a number stands for no vote, name it with missing=.",
     "inverted": "Check the order of its classes. If lower is better, negate its scores.",
     "other_classes": "Check that it numbers the classes, or orders their columns, as the others do.",
     "odd_model": "Check that it lists the items and the classes in their order, or leave it out.",

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from latefusion.arrays import Floats
+from latefusion.inputs.misreadings.scores import mark_signs
 from latefusion.inputs.misreadings.sign import (
     FEWEST_SHARED_ITEMS,
     FEWEST_VOTES,
@@ -25,8 +26,7 @@ def multilabel_signs(batch: Predictions) -> Iterator[Misreading]:
     scores = batch.raw_scores[:, :MOST_MODELS, :MOST_CLASSES][rows].astype(np.float64)
     scores[~batch[rows].present[:, :MOST_MODELS]] = np.nan
     cast = ~np.isnan(scores)
-    if np.array_equal(np.unique(scores[cast]), (-1, 0, 1)):
-        yield Misreading("three_marks", "the scores are -1, 0 and 1, so 0 is read as undecided and -1 as no")
+    yield from mark_signs(batch, scores)
     enough = cast.any(axis=2).sum(axis=0) >= FEWEST_SHARED_ITEMS
     for model in np.flatnonzero(~batch.layout.is_probability[:MOST_MODELS]):
         # A few items may well have no class at all.

@@ -42,6 +42,7 @@ def binary_signs(batch: Predictions, sample: Predictions) -> Iterator[Misreading
         yield Misreading("other_axis", "the probabilities sum to one along the axis of the items")
     margins = np.flatnonzero(~batch.layout.is_probability).tolist()
     scores = 2 * positive  # a margin is stored halved
+    yield from mark_signs(batch, scores)
     suspects = [at for at in margins if _is_one_sided(sample.votes[:, at], 1)]
     fewest = np.where((np.abs(scores) > LARGEST_MARGIN).any(axis=0), 2, FEWEST_VOTES)
     if found := [at for at in suspects if _is_one_sided(batch.votes[:, at], fewest[at])]:
@@ -58,6 +59,20 @@ def binary_signs(batch: Predictions, sample: Predictions) -> Iterator[Misreading
             f"a few scores of {title(batch, *found)} leave the range 0 to 1, so all are read as margins, "
             "and any above 0 votes for the positive class",
         )
+
+
+def mark_signs(batch: Predictions, scores: Floats) -> Iterator[Misreading]:
+    """One whole number beside probabilities. `scores` has the models on its second axis."""
+    for model in np.flatnonzero(~batch.layout.is_probability[: scores.shape[1]]):
+        values = np.unique(scores[:, model])
+        marks, inside = values[(values < 0) | (values > 1)], values[(values >= 0) & (values <= 1)]
+        enough = len(inside) >= FEWEST_ROWS or np.array_equal(inside, (0, 1))
+        if enough and len(marks) == 1 and marks[0].is_integer():
+            yield Misreading(
+                "mark_among_scores",
+                f"the scores of {title(batch, model)} lie between 0 and 1, but for {marks[0]:g}, which "
+                "makes all of them read as margins",
+            )
 
 
 def _is_one_sided(votes: Ints, fewest: int) -> bool:

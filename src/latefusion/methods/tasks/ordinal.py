@@ -142,7 +142,7 @@ def _check_one_scale(batch: Predictions) -> None:
             warn(
                 f"{model_title(int(apart.index[0]), batch.layout.model_names)} grades from "
                 f"{apart['min'].iloc[0]:g} to {apart['max'].iloc[0]:g}, and most others from {low:g} to "
-                f"{high:g}. If it has a scale of its own, convert its grades."
+                f"{high:g}. If it has a scale of its own, convert its grades. If not, leave it out."
             )
 
 
