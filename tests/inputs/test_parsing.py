@@ -242,3 +242,9 @@ def test_true_labels_become_positions_and_may_add_a_class():
 def test_true_labels_that_do_not_fit_are_refused(y, fixed_classes, message):
     with pytest.raises(InputError, match=message):
         parse_truth(y, parse([[1], [2]]), missing=None, fixed_classes=fixed_classes)
+
+
+def test_numbers_after_a_fit_on_their_text_get_the_cure():
+    model = MajorityVote().fit([["0", "0", "1"], ["1", "1", "0"]])
+    with pytest.warns(FusionWarning, match="pass these as text too"):
+        assert model.predict([[1, 1, 0]]).tolist() == [1]

@@ -28,7 +28,7 @@ def multilabel_signs(batch: Predictions) -> Iterator[Misreading]:
     cast = ~np.isnan(scores)
     yield from mark_signs(batch, scores)
     enough = cast.any(axis=2).sum(axis=0) >= FEWEST_SHARED_ITEMS
-    for model in np.flatnonzero(~batch.layout.is_probability[:MOST_MODELS]):
+    for model in np.flatnonzero(~batch.layout.is_probability[:MOST_MODELS]).tolist():
         # A few items may well have no class at all.
         for answer, crosses, telling in (("yes", np.less, True), ("no", np.greater, enough[model])):
             if telling and not any(crosses(own[:, model], 0).any() for own in (scores, batch.raw_scores)):

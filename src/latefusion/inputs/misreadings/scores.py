@@ -63,7 +63,7 @@ def binary_signs(batch: Predictions, sample: Predictions) -> Iterator[Misreading
 
 def mark_signs(batch: Predictions, scores: Floats) -> Iterator[Misreading]:
     """One whole number beside probabilities. `scores` has the models on its second axis."""
-    for model in np.flatnonzero(~batch.layout.is_probability[: scores.shape[1]]):
+    for model in np.flatnonzero(~batch.layout.is_probability[: scores.shape[1]]).tolist():
         values = np.unique(scores[:, model])
         marks, inside = values[(values < 0) | (values > 1)], values[(values >= 0) & (values <= 1)]
         enough = len(inside) >= FEWEST_ROWS or np.array_equal(inside, (0, 1))

@@ -257,9 +257,12 @@ class FusionMethod(ClassifierMixin, BaseEstimator):
         if whole.n_classes == self.layout_.n_classes:
             return whole, whole
         unseen = whole.layout.classes[self.layout_.n_classes :]
+        cure = "Name every class with classes= at the fit."
+        if str(unseen[0]) in self.classes_.tolist():  # as after a fit on files
+            cure = "The fit had its labels as text: pass these as text too, as .astype(str) makes them."
         warn(
             f"The fit never saw {labels.preview(unseen)}. Such a label is predicted only where it wins a "
-            "plain vote, and has no score column. Name every class with classes= at the fit."
+            f"plain vote, and has no score column. {cure}"
         )
         return with_classes(whole, self.classes_), whole
 
