@@ -15,7 +15,7 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from latefusion import HCMF, FusionClassifier, FusionWarning, InputError
+from latefusion import HCMF, FusionClassifier, FusionWarning, InputError, Mean
 from latefusion.methods.table import METHODS
 
 IRIS = load_iris(as_frame=True)
@@ -33,6 +33,19 @@ def test_mean_is_the_soft_voting_classifier():
     ours = FusionClassifier([*PAIR, ("gone", "drop")], "mean").fit(X, Y, sample_weight=weights)
     theirs = VotingClassifier(PAIR, voting="soft").fit(X, Y, sample_weight=weights)
     np.testing.assert_allclose(ours.predict_proba(X), theirs.predict_proba(X), atol=1e-12)
+
+
+def test_a_dropped_estimator_takes_its_weight_with_it():
+    members, weights = [("gone", "drop"), *PAIR], [5, 1, 3]
+    ours = FusionClassifier(members, Mean(weights=weights)).fit(X, Y)
+    theirs = VotingClassifier(members, voting="soft", weights=weights).fit(X, Y)
+    np.testing.assert_allclose(ours.predict_proba(X), theirs.predict_proba(X), atol=1e-12)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_whole_tree_is_no_spoiled_model():
+    members = [PAIR[0], ("knn", KNeighborsClassifier()), ("tree", DecisionTreeClassifier(random_state=0))]
+    assert FusionClassifier(members).fit(X[::2], Y[::2]).score(X[1::2], Y[1::2]) > 0.9
 
 
 @pytest.mark.parametrize("method", [*METHODS, HCMF(balance=True)], ids=str)

@@ -1,5 +1,6 @@
 """Fitting scikit-learn classifiers and fusing them, as one classifier."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
@@ -86,6 +87,8 @@ class FusionClassifier(ClassifierMixin, BaseEstimator):
         """
         members, method = self._members(), clone(build_method(self.method))
         method.check_options()
+        if isinstance(method, Mean) and np.shape(method.weights) == (len(self.estimators),):
+            method.weights = _without_dropped(method.weights, self._named())
         prefit = self.prefit or (isinstance(self.cv, str) and self.cv == "prefit")
         if y is not None:
             y = column_or_1d(y, warn=True)
@@ -104,9 +107,12 @@ class FusionClassifier(ClassifierMixin, BaseEstimator):
             fitted, classes = dict(zip(members, Parallel(self.n_jobs)(jobs), strict=True)), np.unique(y)
         if method.labels_new_items:
             if prefit or isinstance(method, FIXED_RULES):
-                method.fit(_predictions(fitted, views, classes), y)
+                batch, truth = _predictions(fitted, views, classes), y
             else:
-                method.fit(*self._out_of_fold(members, views, y, groups, classes, fit_params))
+                batch, truth = self._out_of_fold(members, views, y, groups, classes, fit_params)
+            with warnings.catch_warnings():  # a tree has no finer scores to give
+                warnings.filterwarnings("ignore", ".* bare labels among other models' scores")
+                method.fit(batch, truth)
         validate_data(self, X, skip_check_array=True)
         self.estimators_, self.named_estimators_ = list(fitted.values()), Bunch(**fitted)
         self.method_, self.classes_ = method, classes
@@ -217,6 +223,12 @@ class FusionClassifier(ClassifierMixin, BaseEstimator):
 
 def _fitted(member: Any, X: Any, y: Array, fit_params: dict[str, Any]) -> Any:
     return clone(member).fit(X, y, **fit_params)
+
+
+def _without_dropped(weights: Any, named: dict[str, Any]) -> Any:
+    """As in `VotingClassifier`, a dropped classifier takes its weight with it."""
+    kept = np.array([member != "drop" for member in named.values()])
+    return weights if kept.all() or hasattr(weights, "keys") else np.asarray(weights)[kept]
 
 
 def _already_fitted(name: str, member: Any) -> Any:

@@ -40,8 +40,8 @@ def flag_columns(columns: list[Profile], keep: Collection[str]) -> list[Profile]
 def check_flag_columns(path: str, columns: list[Profile]) -> None:
     if len(columns) < 2:
         raise InputError(
-            f"{path}: --task multilabel needs a column for each class, of scores or of 0 and 1. For lists of "
-            'tags, pandas makes such columns with Series.str.get_dummies(" ").'
+            f"{path}: --task multilabel needs a column for each class, of scores or of 0 and 1. Divide per "
+            'cents by 100. For lists of tags, pandas makes such columns with Series.str.get_dummies(" ").'
         )
 
 
