@@ -49,3 +49,7 @@ def test_short_and_long_tables_compile_with_their_labels(tmp_path):
     command = ["pdflatex", "-draftmode", "-interaction=nonstopmode", "-halt-on-error", "paper.tex"]
     subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
     assert (tmp_path / "paper.aux").read_text().count(r"\newlabel{tab:") == 2
+
+
+def test_greek_letters_are_spelt_so_that_pdflatex_takes_them():
+    assert r"Ours ($\lambda$$_2$ $\leq$ $\Omega$)" in as_latex(table("Ours (λ₂ ≤ Ω)"))

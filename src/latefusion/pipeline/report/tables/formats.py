@@ -6,7 +6,17 @@ from collections.abc import Callable
 
 from latefusion.pipeline.report.tables.table import Part, Table
 
+# pdfLaTeX stops at these characters. It has no command for those that look like Latin letters.
+GREEK_NAMES = (
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon phi "
+    "chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"
+)
+MATH_COMMANDS = dict(zip("αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ", GREEK_NAMES.split(), strict=True))
+MATH_COMMANDS |= {"≤": "leq", "≥": "geq", "≈": "approx", "≠": "neq", "∞": "infty", "\u2113": "ell"}
 LATEX_SPELLINGS = {
+    **{character: rf"$\{command}$" for character, command in MATH_COMMANDS.items()},
+    **{subscript: f"$_{digit}$" for digit, subscript in enumerate("₀₁₂₃₄₅₆₇₈₉")},
+    "\u2212": "$-$",
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
     "^": r"\textasciicircum{}",
