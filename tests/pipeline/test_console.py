@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from latefusion.pipeline import console
+from latefusion.pipeline import job as jobs
 from latefusion.pipeline.report.partial_report import list_faults
 
 
@@ -84,3 +85,16 @@ def test_many_failed_downloads_close_the_run_with_one_paragraph():
     assert "64" in paragraph and "failures.txt" in paragraph and len(paragraph) < 300
     assert other == "- A class is too small."
     assert list_faults(faults[:2], Path()) == [f"- {cause}" for _, cause in faults[:2]]
+
+
+def test_what_a_job_prints_goes_to_its_log_and_not_to_the_console(tmp_path, monkeypatch, capsys):
+    monkeypatch.setenv(jobs.BRIEF_VARIABLE, "1")
+    monkeypatch.setattr(logging.root, "handlers", [])
+    monkeypatch.setattr(logging, "raiseExceptions", True)
+    monkeypatch.setattr(logging, "captureWarnings", lambda capture: None)
+    monkeypatch.setattr(jobs, "log", logging.Logger("job"))
+    monkeypatch.setattr(jobs, "progress_log", logging.Logger("progress"))
+    with jobs.job(SimpleNamespace(log=[tmp_path / "fuse.log"], rule="fuse", wildcards=[])):
+        print("epoch 1")
+    logging.root.handlers[0].close()
+    assert (tmp_path / "fuse.log").read_text() == "epoch 1\n" and not capsys.readouterr().out

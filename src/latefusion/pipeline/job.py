@@ -6,7 +6,7 @@ import os
 import sys
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -25,9 +25,8 @@ def job(snakemake: Any) -> Iterator[None]:
     """Send `log` and warnings to the job's log file. A failure ends that file with its cause."""
     path = Path(snakemake.log[0])
     path.parent.mkdir(parents=True, exist_ok=True)
-    logging.basicConfig(
-        filename=path, filemode="w", encoding="utf-8", format="%(asctime)s %(message)s", force=True
-    )
+    file = logging.FileHandler(path, "w", encoding="utf-8")
+    logging.basicConfig(handlers=[file], format="%(asctime)s %(message)s", force=True)
     logging.captureWarnings(True)
     logging.raiseExceptions = False  # a full disk must not bury its own message
     log.setLevel(logging.INFO)
@@ -36,7 +35,9 @@ def job(snakemake: Any) -> Iterator[None]:
         progress_log.addHandler(logging.StreamHandler())
     log.info("%s started", " ".join(filter(None, [snakemake.rule, *snakemake.wildcards])))
     try:
-        yield
+        # What a user's method prints would bury the run's few lines.
+        with redirect_stdout(file.stream if BRIEF_VARIABLE in os.environ else sys.stdout):
+            yield
     except Exception as error:
         cause = describe(error)
         if not isinstance(error, InputError | OSError):
