@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from latefusion import FusionMethod
 from latefusion.pipeline.planning.method_settings import resolve_method
 
 
@@ -46,6 +47,35 @@ class Switched(Memory):
     def __init__(self, learns=False, norm=None):
         super().__init__()
         self.needs_truth, self.norm = learns, norm
+
+
+class Renaming(FusionMethod):
+    """Stores an option under another name, and has a `post` of its own."""
+
+    def __init__(self, model=0, post="vote"):
+        self.chosen, self.post = model, post
+
+    def transform(self, scores):
+        return scores[:, self.chosen]
+
+
+class Graphs(Memory):
+    needs_graphs = True
+
+    def fit(self, scores, y, features, distances):
+        assert np.array_equal(features[0], scores[:, 0])
+        assert np.array_equal(distances[0], abs(y[:, None] - y))
+        return super().fit(scores, y)
+
+
+class WithoutY(OneModel):
+    def fit(self, scores):
+        return self
+
+
+class Asserting(OneModel):
+    def __init__(self, model=0):
+        assert model >= 0
 
 
 def settings_of(method, **options):

@@ -1,7 +1,9 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from simulate import noisy_scores
-from users_methods import Memory, OneModel, Switched, settings_of
+from users_methods import Graphs, Memory, OneModel, Renaming, Switched, settings_of
 
 from latefusion import HCMF, RCEC
 from latefusion.inputs.parsing import parse
@@ -80,3 +82,16 @@ def test_a_class_may_set_its_needs_in_its_constructor():
 def test_a_users_option_keeps_the_word_none_and_gets_the_numbers_that_yaml_leaves_as_text():
     options = settings_of(Switched, norm=["none", "None", {"rate": "1e-4"}])["options"]
     assert options == {"norm": ["none", None, {"rate": 1e-4}]}
+
+
+def test_a_method_that_learns_gets_the_graphs_of_its_training_items_in_every_fold():
+    task = task_where_one_model_is_right(in_training=1, in_test=1)
+    graphs = {"features": [task.train[:, 0]], "distances": [abs(task.labels[:, None] - task.labels)]}
+    task = replace(task, train_graphs=graphs, test_graphs={"features": [task.test[:, 0]]})
+    np.testing.assert_array_equal(run_method(settings_of(Graphs, model=[0, 1]), task).labels, TRUTH[TEST])
+
+
+def test_a_users_subclass_may_store_its_options_as_it_likes():
+    task = task_where_one_model_is_right(in_training=2, in_test=2)
+    fused = run_method(settings_of(Renaming, model=2), task, benchmark=True)
+    assert (fused.labels == TRUTH[TEST]).all() and not fused.labels_by_post

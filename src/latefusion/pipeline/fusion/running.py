@@ -130,7 +130,11 @@ def _trials(task: Task, learns: bool) -> Iterator[tuple[Task, Any, Ints]]:
         held_out = known[folds == fold]
         kept = np.setdiff1d(np.arange(len(task.labels)), held_out)
         train, test = (_rows(task.train, rows) for rows in (kept, held_out))
-        yield Task(train, task.labels[kept], test, labels_only=not task.merit), slice(None), held_out
+        graphs = {
+            kind: [view[np.ix_(kept, kept)] if kind == "distances" else view[kept] for view in views]
+            for kind, views in task.train_graphs.items()
+        }
+        yield Task(train, task.labels[kept], test, graphs, labels_only=not task.merit), slice(None), held_out
 
 
 def _rows(items: Any, rows: Ints) -> Any:
@@ -163,14 +167,16 @@ def _run(
 
     def label() -> Ints:
         if settings["needs_truth"]:
-            return model.fit(task.train, task.y).predict(task.test)
+            return model.fit(task.train, task.y, **task.train_graphs).predict(task.test)
         return model.fit_predict(task.test, **task.test_graphs)
 
     labels, seconds = _timed(label, benchmark)
     iterations = float(np.mean(getattr(model, "n_iter_", np.nan)))
     scores = None if task.labels_only else model.transform(task.test)
     probabilities = None if task.labels_only else model.predict_proba(task.test)
-    posts = POST_STRATEGIES if benchmark and model.get_params().get("post") in POST_STRATEGIES else ()
+    # A user's `post` may mean anything.
+    has_posts = ":" not in settings["method"] and getattr(model, "post", None) in POST_STRATEGIES
+    posts = POST_STRATEGIES if benchmark and has_posts else ()
     by_post = {post: model.set_params(post=post).predict(task.test) for post in posts}
     return Fused(scores, labels, probabilities, seconds, tuning_seconds, iterations, chosen, by_post)
 
