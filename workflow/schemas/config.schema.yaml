@@ -98,7 +98,7 @@ $defs:
     properties:
       method: { type: string }
       option: { type: string, pattern: "^\\w+$" }
-      values: { type: array, minItems: 1 }
+      values: { type: array, minItems: 1, uniqueItems: true }
       datasets: { $ref: "#/$defs/names" }
   ensemble:
     type: object

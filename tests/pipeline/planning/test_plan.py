@@ -117,6 +117,14 @@ def own_class(name, **options):
         (own_class("users_methods:OneModl"), "Did you mean 'OneModel'"),
         (own_class("users_methods:OneModel", modle=1), "Did you mean 'model'"),
         (own_class("users_methods:OneModel", model=[0, -1]), "own: model must not be negative"),
+        (own_class("users_methods:WithoutY"), r"must have fit\(self, scores, y\)"),
+        (own_class("users_methods:Asserting", model=[0, -1]), "raised AssertionError.*'model': -1"),
+        (own_class("ideas/fusion.py:Median"), "ideas.fusion for ideas/fusion.py"),
+        (mine(methods=["users_methods:OneModel"]), "Name it first"),
+        ({"methods": {"hcmf": {"reads": "features"}}}, "hcmf fuses predictions"),
+        (mine(weak_views={"pets": ["hog"]}), "weak_views names pets"),
+        (mine(ranking=[{"name": "a", "dataset": "crowd__cf", "views": ["hog"]}]), "no view"),
+        (mine(ensembles=[{"name": "a", "dataset": "digits", "views": ["hog"]}]), "none of its views"),
         (own_class("fractions:Fraction"), "needs the methods fit and transform"),
         ({"methods": {"hcmf": {"method": "users_methods:OneModel"}}}, "Give yours another name"),
     ],
@@ -184,3 +192,30 @@ def test_true_labels_are_varied_for_the_methods_that_learn_or_choose():
 def test_a_reports_config_names_no_private_folder(tmp_path):
     settings = Plan({"data_dir": str(tmp_path), "results_dir": str(tmp_path / "out")}).settings_of("demo")
     assert settings["seed"] == 0 and str(tmp_path) not in str(settings)
+
+
+def test_a_sweeps_value_may_be_a_list_and_then_no_label_chooses_from_it():
+    sweeps = [{"method": "mean", "option": "weights", "values": [[2, 1], [1, 2]]}]
+    sweep = plan(**mine(sweeps=sweeps)).suites["mine"].sweeps["mean_weights"]
+    assert [row["value"] for row in sweep.rows] == ["[2, 1]", "[1, 2]"]
+    assert [settings["options"] for settings in sweep.settings] == [{"weights": [w]} for w in sweep.values]
+    assert not any(map(method_settings.learns, sweep.settings))
+
+
+def test_one_name_stands_for_a_list_of_one():
+    suite = plan(**mine(methods="vote", metrics="auc")).suites["mine"]
+    assert list(suite.methods) == ["vote"] and suite.metrics == ["auc"]
+
+
+def test_a_users_source_replaces_a_shipped_one_of_its_name_and_its_matrices_are_its_views():
+    sources = {
+        "mfeat": {"kind": "matrices", "labels": "y.npy", "features": {"fac": "x.npy"}},
+        "digits": {"kind": "predictions", "files": ["votes.csv"]},
+    }
+    found = plan(sources=sources, suites={"mine": {"datasets": list(sources)}})
+    assert {name: found.sources[name] for name in sources} == sources
+    assert found.runnable(["mine"])[0].views == {"mfeat": ["fac"], "digits": []}
+    with pytest.raises(InputError, match=r"suites\.demo: .* rename your own source digits"):
+        found.runnable(["demo"])
+    with pytest.raises(InputError, match="Unknown view of mfeat 'hog'"):
+        plan(sources=sources, **mine(datasets=["mfeat"], views={"mfeat": ["hog"]}))

@@ -4,6 +4,7 @@ import sys
 import traceback
 from collections.abc import Iterator, Sequence
 from importlib import import_module
+from inspect import signature
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -22,10 +23,12 @@ def build(module: str, class_name: str, options: dict[str, Any]) -> Any:
 def users_class(module: str, class_name: str) -> type:
     """A class from a module in the working folder, or else from an installed one."""
     folder = str(Path.cwd())
+    if module.endswith(".py") and ("/" in module or Path(module).is_file()):
+        raise InputError(f"{module} is a file's path. Name its module: ideas.fusion for ideas/fusion.py.")
     sys.path.insert(0, folder)
     try:
         found = import_module(module)
-    except Exception as error:
+    except (Exception, SystemExit) as error:  # a script may read the command line as it is imported
         raise InputError(_import_failure(module, folder, error)) from None
     finally:
         # Last from now on, so that the folder's other files hide no library.
@@ -39,6 +42,18 @@ def users_class(module: str, class_name: str) -> type:
     if not all(hasattr(classes[class_name], name) for name in ("fit", "transform")):
         raise InputError(f"{class_name} needs the methods fit and transform. See docs/your-method.md.")
     return classes[class_name]
+
+
+def check_calls(estimator: Any) -> None:
+    """Refuse a user's `fit` or `transform` that cannot take what a job passes."""
+    own = getattr(estimator, "wrapped", estimator)
+    for name, arguments in {"fit": ("scores", "y"), "transform": ("scores",)}.items():
+        takes = signature(getattr(own, name))
+        try:
+            (takes.bind_partial if name == "fit" and estimator.needs_graphs else takes.bind)(*arguments)
+        except TypeError:
+            call = f"{name}(self, {', '.join(arguments)})"
+            raise InputError(f"{type(own).__name__} must have {call}. See docs/your-method.md.") from None
 
 
 def combinations(options: dict[str, Any], grids: Sequence[str]) -> Iterator[dict[str, Any]]:

@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple, TypedDict
 
 from latefusion.errors import InputError, unknown_name
 from latefusion.methods.table import METHODS
-from latefusion.pipeline.fusion.estimators import build, combinations, users_class
+from latefusion.pipeline.fusion.estimators import build, check_calls, combinations, users_class
 from latefusion.pipeline.planning.config_text import typed
 from latefusion.pipeline.planning.fingerprint import keyword_options
 
@@ -73,14 +73,18 @@ class Row(NamedTuple):
 
 def learns(settings: MethodSettings) -> bool:
     """Whether true labels reach the method's fit, or its choice from a grid."""
-    return settings["needs_truth"] or any(isinstance(value, list) for value in settings["options"].values())
+    return settings["needs_truth"] or any(
+        isinstance(value, list) and (len(value) > 1 or name not in settings["grids"])
+        for name, value in settings["options"].items()
+    )
 
 
 def resolve_method(name: str, variants: dict[str, Any], overrides: dict[str, Any]) -> Row:
     """`variants` is the config's `methods`, and `overrides` a suite's options for this row."""
     known = [*METHODS, *FEATURE_METHODS]
     if name not in variants and name not in known:
-        raise InputError(unknown_name("method", name, {*known, *variants}))
+        cure = f' Name it first, as in methods: {{mine: {{method: "{name}"}}}}.' if ":" in name else ""
+        raise InputError(unknown_name("method", name, {*known, *variants}) + cure)
     variant = variants.get(name, {})
     method = variant.get("method", name)
     from_user = ":" in method
@@ -112,6 +116,11 @@ def resolve_method(name: str, variants: dict[str, Any], overrides: dict[str, Any
         options=options,
         grids=[key for key, value in options.items() if isinstance(value, list) and key not in own_grids],
     )
+    if class_name and settings["reads"] in ("features", "pooled"):
+        raise InputError(
+            f"{name} fuses predictions, so it cannot read {settings['reads']}. "
+            "A class of your own gets the views' features if it sets needs_graphs = True."
+        )
     if options and not from_user:
         valid = set(keyword_options(module, class_name or "fuse_features")) - SET_BY_THE_WORKFLOW
         for option in options.keys() - valid:
@@ -140,8 +149,12 @@ def _checked_estimators(name: str, settings: MethodSettings) -> Iterator[Any]:
             if settings["class_name"]:
                 estimator = build(settings["module"], settings["class_name"], values)
                 estimator.check_options()
+                if ":" in method:
+                    check_calls(estimator)
                 yield estimator
             elif check := getattr(import_module(settings["module"]), "check_options", None):
                 check(**values)
-        except (ValueError, TypeError) as error:  # a user's constructor raises what it likes
+        except (ValueError, TypeError) as error:
             raise InputError(f"{name}: {error}") from None
+        except Exception as error:  # a user's constructor raises what it likes
+            raise InputError(f"{name}: the constructor raised {error!r} with the options {values}.") from None

@@ -15,6 +15,7 @@ from latefusion.pipeline.planning.sweeps import label_sweeps, option_sweeps
 from latefusion.pipeline.shipped import ROOT
 
 RESERVED_SUITE_NAMES = ("all", "own_suites", "keep_features", "cache", "publish", "published")
+OWN_KINDS = ("folders", "matrices", "predictions")
 VIEW_NAME = re.compile(r"[\w][\w.-]*")
 
 
@@ -22,6 +23,9 @@ class Plan:
     def __init__(self, config: Settings, root: Path = ROOT) -> None:
         """`config` is the user's own, which is laid over that of the workflow in `root`."""
         shipped = shipped_config(root)
+        # A user's own `pets` or `mfeat` must not inherit the shipped one's files, or its `optional`.
+        replaced = _own_sources(config) & shipped["sources"].keys()
+        shipped["sources"] |= dict.fromkeys(replaced)
         self.config = checked(merged(shipped, config), root / "workflow" / "schemas")
         self.own_suites = [name for name in self.config["suites"] if name not in shipped["suites"]]
         self.sources: dict[str, Settings] = self.config["sources"]
@@ -44,9 +48,16 @@ class Plan:
                 if row.from_user and any(name in rows for rows in PAPERS_ROWS.values()):
                     raise InputError(f"{name} is a row of the papers' experiments. Give yours another name.")
         self.suites: dict[str, Suite] = {}
+        self.refusals: dict[str, str] = {}  # of shipped suites, which matter only to a run of that suite
         for name, settings in self.config["suites"].items():
-            with _under(f"suites.{name}"):
-                self.suites[name] = self._suite(name, settings)
+            try:
+                with _under(f"suites.{name}"):
+                    self.suites[name] = self._suite(name, settings)
+            except InputError as error:
+                if not replaced or name in config.get("suites", {}):
+                    raise
+                self.suites[name] = self._suite(name, {})
+                self.refusals[name] = f"{error} Or rename your own source {', '.join(sorted(replaced))}."
         if self.config["publish"] not in self.suites:
             with _under("publish"):
                 raise InputError(unknown_name("suite", self.config["publish"], self.suites))
@@ -57,6 +68,10 @@ class Plan:
         matrices = [*own, *self.datasets[dataset].matrices]
         if name in matrices:
             return {"matrix": name, "own": own.get(name)}
+        if self.datasets[dataset].predictions:
+            raise InputError(f"{dataset} is stored predictions, so it has no view {name}.")
+        if own:  # and no images
+            raise InputError(unknown_name(f"view of {dataset}", name, own))
         network, dot, layer = name.partition(".")
         named, networks = self.config["views"], self.config["networks"]
         if name not in named and not (dot and VIEW_NAME.fullmatch(name)):
@@ -103,6 +118,9 @@ class Plan:
     def runnable(self, names: Iterable[str]) -> list[Suite]:
         """The named suites that narrowing leaves something of. Each chosen dataset must be in one."""
         suites = [self.suites[name] for name in names if name in self.suites]
+        for suite in suites:
+            if suite.name in self.refusals:
+                raise InputError(self.refusals[suite.name])
         for dataset in self.chosen:
             if not any(dataset in suite.datasets for suite in suites):
                 homes = [suite.name for suite in self.suites.values() if dataset in suite.datasets]
@@ -127,7 +145,11 @@ class Plan:
             dataset: self._networks(dataset, fusion["views"][dataset])
             for dataset in self._known_datasets(fusion["views"])
         }
-        ensembles = {name: self._ensemble(run) for name, run in self._runs(settings, "ensembles").items()}
+        ensembles = {
+            name: self._ensemble(run)
+            for name, run in self._runs(settings, "ensembles").items()
+            if "predictions" in run or self.datasets[run["dataset"]].at_hand
+        }
         ranking = {
             name: {**run, "views": self.expand_views(run["dataset"], run["views"])}
             for name, run in self._runs(settings, "ranking").items()
@@ -153,6 +175,8 @@ class Plan:
             for dataset in self._known_datasets(settings.get(key, [])):
                 if self.datasets[dataset].predictions:
                     raise InputError(f"{key} needs SVM scores, and {dataset} is stored predictions.")
+                if dataset not in listed and name in self.own_suites:
+                    raise InputError(f"{key} names {dataset}. List it under the suite's datasets too.")
         weak_views = {
             dataset: [view for view in self.expand_views(dataset, names) if view not in views[dataset]]
             for dataset, names in settings.get("weak_views", {}).items()
@@ -184,6 +208,7 @@ class Plan:
             raise InputError(
                 f"{dataset} is stored predictions, whose models are its views. Remove views.{dataset}."
             )
+        names = names or list(self.datasets[dataset].own_matrices)
         if not self.datasets[dataset].predictions and not names:
             raise InputError(f"{dataset} has no views. List them under views.{dataset}.")
         return self.expand_views(dataset, names)
@@ -206,6 +231,8 @@ class Plan:
         return runs
 
     def _ensemble(self, run: Settings) -> Settings:
+        if self.datasets[run["dataset"]].predictions and not run.keys() & {"views", "predictions"}:
+            return run | {"optional": False}  # its source says whether it may be absent
         if ("views" in run) == ("predictions" in run) or (run.get("optional") and "views" in run):
             raise InputError(
                 f"Ensemble {run['name']} needs either views, or predictions (which may be optional)."
@@ -216,6 +243,8 @@ class Plan:
                 "predictions": str((self.data_dir or Path()) / Path(run["predictions"]).expanduser()),
             }
         networks = self._networks(run["dataset"], run["views"])
+        if not networks:
+            raise InputError(f"Ensemble {run['name']} fuses networks, and none of its views is a network's.")
         if "model" in run.get("bad", {}):
             networks = list(dict.fromkeys([*networks, self._known_network(run["bad"]["model"])]))
         for name in set(run.get("strongest", [])) - set(networks):
@@ -237,6 +266,13 @@ class Plan:
             if name not in self.sources:
                 raise InputError(unknown_name("dataset", name, self.sources))
         return found
+
+
+def _own_sources(config: Settings) -> set[str]:
+    """The entries that describe a user's data in full. `config` is not checked yet."""
+    sources = config.get("sources")
+    entries = sources.items() if isinstance(sources, dict) else ()
+    return {name for name, entry in entries if isinstance(entry, dict) and entry.get("kind") in OWN_KINDS}
 
 
 @contextmanager

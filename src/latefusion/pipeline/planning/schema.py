@@ -27,7 +27,7 @@ def merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
 
 
 def checked(config: dict[str, Any], schemas: Path) -> dict[str, Any]:
-    """A valid copy of `config`. Text stands for a number or a boolean where the schema wants one."""
+    """A valid copy of `config`. Text stands for a number, a boolean or a list of one, where those are due."""
 
     @cache
     def retrieve(name: str) -> Resource[Any]:
@@ -67,7 +67,9 @@ def _retype(config: dict[str, Any], error: ValidationError) -> None:
     holder: Any = config
     for parent in parents:
         holder = holder[parent]
-    if isinstance(error.instance, str):
+    if error.validator_value == "array" and isinstance(error.instance, str):
+        holder[key] = [error.instance]
+    elif isinstance(error.instance, str):
         holder[key] = typed(error.instance)
     elif type(error.instance) is int and "string" in str(error.validator_value):
         holder[key] = str(error.instance)  # a folder named 2024
@@ -84,5 +86,5 @@ def _explain(error: Any) -> str:
     if error.validator == "enum":
         return f"{where} {unknown_name('value', error.instance, error.validator_value)}"
     if error.validator == "pattern" and "propertyNames" in error.absolute_schema_path:
-        return f"{where} {error.instance!r} cannot be a name. Use letters, digits and underscores."
+        return f"{where} {error.instance!r} cannot be a name. Use A to Z, digits, _ and -."
     return f"{where} {error.message}."

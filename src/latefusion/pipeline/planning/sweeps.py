@@ -43,12 +43,15 @@ def option_sweeps(suite: dict[str, Any], variants: dict[str, Any], datasets: lis
         if f"{method}_{option}" in sweeps:
             raise InputError(f"Two sweeps vary the option {option} of {method}. Join their values.")
         fixed = suite.get("options", {}).get(method, {})
-        settings = [resolve_method(method, variants, fixed | {option: value}).settings for value in values]
+        # A sweep chooses nothing, so a value that is a list must not pass for a grid.
+        whole = [[value] if isinstance(value, list) else value for value in values]
+        settings = [resolve_method(method, variants, fixed | {option: value}).settings for value in whole]
         if settings[0]["reads"] not in ("scores", "features"):
             raise InputError(f"{method} reads {settings[0]['reads']}, but a sweep reads scores or features.")
         chosen = [dataset for dataset in datasets if dataset in entry.get("datasets", datasets)]
-        typed_values = [one["options"][option] for one in settings]
-        sweeps[f"{method}_{option}"] = Sweep(method, option, typed_values, chosen, settings)
+        typed = (one["options"][option] for one in settings)
+        shown = [value[0] if isinstance(value, list) else value for value in typed]
+        sweeps[f"{method}_{option}"] = Sweep(method, option, shown, chosen, settings)
     return sweeps
 
 
