@@ -1,5 +1,7 @@
 """A suite's methods in the ensembles, the synthetic cases and the ranking."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from simulate import noisy_scores
@@ -7,6 +9,8 @@ from sklearn.metrics import average_precision_score
 from users_methods import Memory, OneModel, settings_of
 
 from latefusion import MajorityVote
+from latefusion.inputs.parsing import parse
+from latefusion.pipeline.datasets.prediction_file import write_predictions
 from latefusion.pipeline.experiments.ensemble import measure_ensemble
 from latefusion.pipeline.experiments.ranking.added_methods import rank_repeats
 from latefusion.pipeline.experiments.ranking.evaluation import evaluate_added_method
@@ -47,6 +51,22 @@ def test_in_an_ensemble_no_item_is_labelled_by_a_fit_that_saw_its_truth(tmp_path
     first_of = {"without_strongest": 1, "all": 0}
     expected = {name: 100 * np.mean(SCORES[:, at].argmax(axis=1) == TRUTH) for name, at in first_of.items()}
     assert accuracy.to_dict() == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("outputs", [SCORES, SCORES.argmax(axis=2)])
+def test_a_source_of_predictions_is_an_ensemble_on_its_labelled_items(tmp_path, outputs):
+    files = SimpleNamespace(manifest=tmp_path / "toy.json", predictions=tmp_path / "toy.npz")
+    labels = [[]] * 20 + [[3]] + TRUTH[21:, None].tolist()  # no model has the class 3
+    names = list(map(str, range(120)))
+    Manifest("toy", "predictions", "", list("abcd"), names, names, labels, ["pool"] * 120).write(
+        files.manifest
+    )
+    write_predictions(files.predictions, parse(outputs))
+    methods = {"second": settings_of(OneModel, model=1), "stacking": settings_of("stacking")}
+    errors = measure_ensemble(files, {"name": "toy", "dataset": "toy"}, methods, seed=0).frames["errors"]
+    accuracy = errors.set_index("method")["accuracy"]
+    right = (SCORES[21:, 1].argmax(axis=1) == TRUTH[21:]).sum()
+    assert accuracy["second"] == accuracy["1"] == pytest.approx(right) and accuracy["stacking"] > 50
 
 
 def test_an_added_method_meets_the_same_synthetic_draws_as_the_papers(monkeypatch):

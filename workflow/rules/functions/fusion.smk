@@ -126,8 +126,11 @@ def ensemble_inputs(wildcards):
     run = ensemble_of(wildcards)
     if "predictions" in run:
         return {}
+    manifest = path(MANIFEST, dataset=run["dataset"])
+    if "networks" not in run:
+        return {"manifest": manifest, "predictions": path(PREDICTIONS, dataset=run["dataset"])}
     return {
-        "manifest": path(MANIFEST, dataset=run["dataset"]),
+        "manifest": manifest,
         "split": path(SPLIT, dataset=run["dataset"], repeat=0),
         "logits": network_outputs(run["dataset"], run["networks"], "logits"),
     }

@@ -17,7 +17,7 @@ def content_files(suite):
 
 
 def manifests_of(suite):
-    runs = [*suite.ranking.values(), *(run for run in suite.ensembles.values() if "networks" in run)]
+    runs = [*suite.ranking.values(), *(run for run in suite.ensembles.values() if "predictions" not in run)]
     datasets = dict.fromkeys([*suite.views, *suite.networks, *(run["dataset"] for run in runs)])
     return [path(MANIFEST, dataset=dataset) for dataset in datasets]
 

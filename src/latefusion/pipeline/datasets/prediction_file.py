@@ -19,7 +19,7 @@ def write_predictions(path: Location, batch: Predictions) -> None:
         n_items=len(batch),
         n_classes=batch.n_classes,
         is_probability=batch.layout.is_probability,
-        models=np.array(batch.layout.model_names, str),
+        models=np.array(batch.layout.model_names or range(batch.n_models), str),
         **arrays,
     )
 

@@ -15,6 +15,7 @@ from latefusion.evaluation.repeated_splits import Marks
 from latefusion.inputs.parsing import parse
 from latefusion.inputs.predictions import NO_VOTE, Predictions
 from latefusion.pipeline.classifiers.splits import Split
+from latefusion.pipeline.datasets.prediction_file import read_predictions
 from latefusion.pipeline.fusion.running import (
     UNKNOWN,
     Fused,
@@ -53,9 +54,10 @@ def measure_ensemble(
 
     A method that is `added` to the paper's rows gets only its own rows and notes.
     """
-    members, truth, notes = (
-        _stored(settings["predictions"]) if "predictions" in settings else _computed(files, settings)
-    )
+    if "predictions" in settings:
+        members, truth, notes = _stored(settings["predictions"])
+    else:
+        members, truth, notes = _computed(files, settings) if "networks" in settings else _of_source(files)
     outputs = members.outputs
     n_classes = outputs.shape[2] if outputs.ndim == 3 else int(max(outputs.max(), truth.max())) + 1
     title = settings.get("title", settings["name"])
@@ -123,8 +125,9 @@ def _labels(
     if not learns(settings):
         return run(settings, Task(batch, np.full(len(truth), UNKNOWN), batch)).labels
     halves = stratified_folds(truth, 2, np.random.default_rng(seed))
+    known = np.where(truth < batch.n_classes, truth, UNKNOWN)  # no method can learn a class that models lack
     first, second = (
-        run(settings, Task(batch, np.where(halves == half, UNKNOWN, truth), batch)).labels for half in (0, 1)
+        run(settings, Task(batch, np.where(halves == half, UNKNOWN, known), batch)).labels for half in (0, 1)
     )
     return np.where(halves == 0, first, second)
 
@@ -152,6 +155,16 @@ def _computed(files: Any, settings: dict[str, Any]) -> tuple[Members, Ints, list
             )
     members = Members(settings["networks"], np.stack(logits, axis=1))
     return members, manifest.single_labels()[test], dataset_notes(manifest)
+
+
+def _of_source(files: Any) -> tuple[Members, Ints, list[str]]:
+    """The models of a source of stored predictions, on the items that have a true label."""
+    manifest = Manifest.read(files.manifest)
+    truth = manifest.single_labels()
+    batch = read_predictions(files.predictions)[truth >= 0].dense()
+    names = list(batch.layout.model_names or ())
+    outputs = batch.scores() if batch.has_scores else batch.votes.astype(np.intp)
+    return Members(names, outputs), truth[truth >= 0], dataset_notes(manifest)
 
 
 def _stored(path: str) -> tuple[Members, Ints, list[str]]:
