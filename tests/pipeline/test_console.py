@@ -74,6 +74,14 @@ def test_a_failure_is_told_once_and_at_once_but_a_dead_network_does_not_fill_the
     assert len(output.splitlines()) < 12 and max(map(len, output.splitlines())) <= console.WIDTH
 
 
+def test_a_warning_about_a_users_files_reaches_the_screen(send, capsys, tmp_path):
+    (tmp_path / "log").write_text(f"started\n{jobs.WARNING}No model predicts '3'.\nfinished\n")
+    for job in range(20):
+        send("job_info", jobid=job, rule_name="list", wildcards={"dataset": "a"}, log=[tmp_path / "log"])
+        send("job_finished", job_id=job)
+    assert capsys.readouterr().err.count("Warning: list a. No model predicts '3'.\n") == console.MOST_WARNINGS
+
+
 def test_snakemakes_other_warnings_and_errors_stay(send):
     assert send("error", "MissingOutputException in rule fuse", logging.ERROR)
     assert send(None, "No SLURM account given", logging.WARNING)

@@ -12,12 +12,13 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from latefusion.pipeline.job import BRIEF_VARIABLE, failure_cause, latest_progress
+from latefusion.pipeline.job import BRIEF_VARIABLE, failure_cause, latest_progress, logged_warning
 
 WIDTH = 100
 STEPS = 20  # lines of progress in a run, besides one for each silent spell
 SILENT_SECONDS = 60
 MOST_FAILURES = {"download": 2, "job": 10}  # shown as they happen; the closing message has them all
+MOST_WARNINGS = 5  # the report has them all
 NO_CAUSE = "It was killed, or could not start."
 KEPT_NOTICES = ("Creating conda", "Trying to restart", "Terminating", "Will exit")
 # How Snakemake repeats that a job failed.
@@ -137,7 +138,7 @@ class Console(logging.Filter):
         self.workflow = workflow
         self.progress = Progress({}, time.monotonic())
         self.jobs: dict[int, tuple[str, list[str]]] = {}  # the name and logs of those that are running
-        self.failures = Counter[str]()
+        self.failures, self.warnings = Counter[str](), 0
         self.shown, self.lock = time.monotonic(), threading.Lock()
 
     def filter(self, record: Any) -> bool:
@@ -165,7 +166,11 @@ class Console(logging.Filter):
         return text.startswith(KEPT_NOTICES)
 
     def _finished(self, job: int) -> None:
-        self.jobs.pop(job, None)
+        name, logs = self.jobs.pop(job, ("", []))
+        for warning in filter(None, map(logged_warning, logs)):
+            self.warnings += 1
+            if self.warnings <= MOST_WARNINGS:
+                self._show(f"Warning: {name}. {textwrap.shorten(warning, 3 * WIDTH, placeholder=' ...')}")
         self.progress.ended(job, time.monotonic())
         done, total = self.progress.done, max(self.progress.total, 1)
         if done * STEPS // total > (done - 1) * STEPS // total:

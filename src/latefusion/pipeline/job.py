@@ -15,6 +15,7 @@ from latefusion.progress import log as progress_log
 
 FAILED = "FAILED: "  # starts the last entry of a failed job's log
 PROGRESS = "Progress: "
+WARNING = "WARNING: "  # starts an entry that the run's console repeats
 BRIEF_VARIABLE = "LATEFUSION_BRIEF"  # set where the run's console reads the logs, so jobs print nothing
 
 log = logging.getLogger("latefusion")
@@ -66,6 +67,11 @@ def describe(error: Exception) -> str:
 def failure_cause(log_path: str | Path) -> str | None:
     """What `job` recorded in a failed job's log."""
     return _after_last(FAILED, log_path)
+
+
+def logged_warning(log_path: str | Path) -> str | None:
+    found = _after_last(WARNING, log_path)
+    return found and found.splitlines()[0]
 
 
 def latest_progress(log_path: str | Path) -> str | None:

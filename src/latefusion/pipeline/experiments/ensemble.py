@@ -84,6 +84,8 @@ def measure_ensemble(
         notes.append(f"{title}: {settings['credit']}")
 
     votes = members.predictions(members.names, n_classes).votes
+    if (votes == NO_VOTE).any():
+        notes.append(f"{title}: where a single model has no vote, that counts as its error.")
     labels = {("alone", name): votes[:, index] for index, name in enumerate(members.names)}
     notes = [] if added else notes
     batches = {group: members.predictions(names, n_classes) for group, names in sets.items() if names}

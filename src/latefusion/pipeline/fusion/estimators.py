@@ -62,7 +62,7 @@ def combinations(options: dict[str, Any], grids: Sequence[str]) -> Iterator[dict
         yield options | dict(zip(grids, values, strict=True))
 
 
-def _import_failure(module: str, folder: str, error: Exception) -> str:
+def _import_failure(module: str, folder: str, error: BaseException) -> str:
     if isinstance(error, ModuleNotFoundError) and f"{module}.".startswith(f"{error.name}."):
         file = module.removesuffix(".py").replace(".", "/")
         return (

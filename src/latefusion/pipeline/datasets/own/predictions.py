@@ -15,7 +15,7 @@ from latefusion.io.reading import Loaded, read_files
 from latefusion.pipeline import store
 from latefusion.pipeline.datasets.prediction_sources import Reference, parse_reference
 from latefusion.pipeline.datasets.source import Item, Settings, Source
-from latefusion.pipeline.job import log
+from latefusion.pipeline.job import WARNING, log
 from latefusion.pipeline.manifest import Manifest
 
 NAMED_DELIMITERS = {"tab": "\t", "space": " "}
@@ -30,8 +30,8 @@ def list_predictions(name: str, settings: Settings, record: store.Location) -> t
     log.info("%s", loaded.description)
     batch, truth = loaded.predictions, loaded.truth
     assert truth is not None
-    for warning in raised:
-        log.warning("%s", warning.message)
+    if raised:
+        log.warning("%s%s", WARNING, " ".join(dict.fromkeys(str(one.message) for one in raised)))
     notes = [_as_note(str(one.message), source) for one in raised if one.category is FusionWarning]
     if unlabelled := int((truth.codes == NO_VOTE).sum()):
         notes.append(f"{unlabelled:,} of the {len(batch):,} items have no true label: fused, but not scored.")
