@@ -40,3 +40,11 @@ def test_a_view_that_is_already_a_main_one_is_no_weak_view():
 def test_a_misspelt_dataset_is_refused(settings):
     with pytest.raises(InputError, match="Did you mean 'digits'"):
         Plan({"suites": {"demo": settings}})
+
+
+def test_a_users_method_that_is_only_swept_has_its_title_and_mark():
+    sweeps = [{"method": "own", "option": "model", "values": [0, 1]}]
+    methods = {"own": {"method": "users_methods:OneModel", "title": "One model"}}
+    plan = Plan({"methods": methods, "suites": {"demo": {"sweeps": sweeps}}})
+    described = describe_suite(plan, plan.suites["demo"])
+    assert described["from_user"] == ["own"] and described["method_titles"]["own"] == "One model"

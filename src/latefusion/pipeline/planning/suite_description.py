@@ -43,6 +43,12 @@ class SourceNotes(TypedDict):
 def describe_suite(plan: "Plan", suite: "Suite") -> SuiteDescription:
     in_ensembles = {name: resolve_method(name, {}, {}) for name in PAPERS_ROWS["ensemble"] if suite.ensembles}
     rows = in_ensembles | suite.methods | suite.network_methods
+    only_swept = {
+        sweep.method: resolve_method(sweep.method, plan.config["methods"], sweep.settings[0]["options"])
+        for sweep in suite.sweeps.values()
+        if sweep.method not in rows
+    }
+    rows |= only_swept
     expected = {
         experiment: {key: list[str]() for key in keys} for experiment, keys in suite.experiments.items()
     }
@@ -63,7 +69,7 @@ def describe_suite(plan: "Plan", suite: "Suite") -> SuiteDescription:
             {name: plan.datasets[name].title for name in [*suite.datasets, *stands_for.values()]}
         ),
         families={dataset: plan.datasets[dataset].family for dataset in suite.datasets},
-        method_titles={name: row.title for name, row in in_ensembles.items()}
+        method_titles={name: row.title for name, row in (in_ensembles | only_swept).items()}
         | _distinct({name: row.title for name, row in suite.methods.items()})
         | _distinct({name: row.title for name, row in suite.network_methods.items()}),
         base_methods={name: row.settings["method"] for name, row in rows.items()},
