@@ -66,6 +66,14 @@ def test_narrowing_keeps_the_named_datasets_in_every_experiment(datasets):
     assert "feature_fusion" not in suite.experiments
 
 
+def test_an_experiment_on_a_dataset_that_the_suite_lacks():
+    mine = {"datasets": ["digits"], "methods": ["asf", "hcmf"], "views": {"digits": ["hog", "colour"]}}
+    skipped = plan(suites={"mine": mine | {"sensitivity": ["digits", "flowers17"]}})
+    assert skipped.suites["mine"].sensitivity == ["digits"]
+    with pytest.raises(InputError, match=r"published_solvers names flowers17\. List it"):
+        plan(suites={"mine": mine | {"published_solvers": ["flowers17"]}})
+
+
 def test_naming_every_dataset_is_no_narrowing():
     assert plan(datasets="digits").suites["demo"].narrowed == []
 

@@ -175,7 +175,8 @@ class Plan:
             for dataset in self._known_datasets(settings.get(key, [])):
                 if self.datasets[dataset].predictions:
                     raise InputError(f"{key} needs SVM scores, and {dataset} is stored predictions.")
-                if dataset not in listed and name in self.own_suites:
+                # A config of the released version may name more datasets under sensitivity than it runs.
+                if dataset not in listed and name in self.own_suites and key != "sensitivity":
                     raise InputError(f"{key} names {dataset}. List it under the suite's datasets too.")
         weak_views = {
             dataset: [view for view in self.expand_views(dataset, names) if view not in views[dataset]]
