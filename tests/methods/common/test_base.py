@@ -194,8 +194,26 @@ def test_a_plain_transform_sees_all_the_items_at_once():
     assert_allclose(np.sort(Centred().fit_transform(scores)), np.sort(scores.mean(1) - scores.mean((0, 1))))
 
 
+def test_the_logarithm_of_zero_rules_a_class_out():
+    class Product(FusionMethod):
+        def transform(self, scores):
+            with np.errstate(divide="ignore"):
+                return np.log(scores).sum(axis=1)
+
+    scores = np.array(
+        [[[0.9, 0.1, 0], [0, 0.4, 0.6]], [[0.5, 0.5, 0], [0.2, 0.6, 0.2]], [[1, 0, 0], [0, 1, 0]]]
+    )
+    expected = [[0, 1, 0], [0.25, 0.75, 0], [1 / 3, 1 / 3, 1 / 3]]
+    assert_allclose(Product().fit(scores).predict_proba(scores), expected)
+
+
 @pytest.mark.parametrize(
-    ("answer", "message"), [(SCORES, r"here \(90, 3\), not \(90, 3, 3\)"), (SCORES[:, 0] * np.nan, "NaN")]
+    ("answer", "message"),
+    [
+        (SCORES, r"here \(90, 3\), not \(90, 3, 3\)"),
+        (SCORES[:, 0] * np.nan, "NaN"),
+        (np.full((90, 3), np.inf), "infinity"),
+    ],
 )
 def test_an_answer_that_is_no_fused_scores_is_refused(answer, message):
     with pytest.raises(InputError, match=message):

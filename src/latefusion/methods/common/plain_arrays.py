@@ -17,6 +17,7 @@ from latefusion.inputs.predictions import Predictions
 from latefusion.methods.common.score_rows import shares, softmax
 
 MAX_CELLS = 1_000_000_000  # of items x models x classes: 8 GB
+EXP_UNDERFLOW = 746  # a softmax gives zero to a score this far below the best
 
 _running: ContextVar[object] = ContextVar("running", default=None)
 
@@ -63,8 +64,10 @@ def transform(model: Any, batch: Predictions) -> Floats:
     fused = np.array(_run(model, model.transform, _scores(batch)), float)
     if fused.shape != shape:
         raise InputError(f"{name}.transform must give (items, classes), here {shape}, not {fused.shape}.")
-    if not np.isfinite(fused).all():
+    if not (fused < np.inf).all():
         raise InputError(f"{name}.transform gave NaN or infinity. It must give every class a finite score.")
+    ruled_out = np.isneginf(fused)  # the logarithm of a probability of zero
+    fused[ruled_out] = fused.min(where=~ruled_out, initial=0) - EXP_UNDERFLOW
     return fused
 
 
