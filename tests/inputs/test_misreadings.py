@@ -28,6 +28,7 @@ LONG = pd.DataFrame(VOTES).reset_index().melt("index").set_axis(["task", "worker
 NAMED = LONG.assign(task="t" + LONG["task"].astype(str), worker="w" + LONG["worker"].astype(str))
 WORDS = np.array(["ash", "elm", "oak"])[VOTES]
 COUNTS = np.random.default_rng(1).multinomial(3 + np.arange(120) % 5, 0.1 + 0.7 * np.eye(3)[TRUTH])
+TALLY = (VOTES[..., None] == np.arange(3)).sum(axis=1)
 SKIPPED = np.random.default_rng(2).random((120, 6)) < 0.35
 RANKS = (np.arange(120)[:, None] + 9 * np.random.default_rng(3).normal(size=(120, 3))).argsort(0).argsort(0)
 
@@ -36,7 +37,7 @@ WARNED = {
     "rows out of step": (RNG.permuted(VOTES, axis=0), "in one order"),
     "scores out of step": (np.stack([np.roll(LOGITS[:, j], j, 0) for j in range(4)], axis=1), "in one order"),
     "abstentions": (np.where(RNG.random(VOTES.shape) < 0.7, -1, VOTES % 2), "missing=-1"),
-    "counts": ((VOTES[..., None] == np.arange(3)).sum(axis=1), r"sums to 4.*counts\[:, None, :\]"),
+    "counts": (TALLY, r"sums to 4.*counts\[:, None, :\]"),
     "uneven counts": (COUNTS, "as with counts of votes"),
     "counts and their total": (np.column_stack([COUNTS, COUNTS.sum(axis=1)]), "sum of the others"),
     "abstentions among words": (np.where(np.arange(480).reshape(120, 4) % 3, "-1", WORDS), "missing=-1"),
@@ -66,6 +67,16 @@ WARNED = {
     "distances": (9 - noisy_scores(300, (2.5,) * 4, n_classes=8)[0], "which class is lowest.*negate"),
     "a code among probabilities": (np.where(SKIPPED[:, :4], 999, PAIRS[..., 1]), "but for 999.*missing="),
     "ranks": (RANKS, "near and seldom equal.*ordinal"),
+    "a small table transposed": (noisy_labels(9, (0.95,) * 6, 3)[0].T, "first axis"),
+    "the three best classes": (
+        np.array([[" ".join(map(str, row)) for row in item] for item in np.argsort(-LOGITS, axis=2)]),
+        "two unrelated classes.*first",
+    ),
+    "the three best scores": (-np.sort(-PROBABILITIES, axis=2), "fall from the first column.*ranked guesses"),
+    "counts with no zeros": (
+        np.where(TALLY, TALLY, np.nan),
+        "sums to 4",
+    ),
     "tags": (np.array(["ash", "elm", "ash, elm"])[VOTES], "'ash, elm' is read as one class.*multilabel"),
 }
 REFUSED = {
@@ -94,6 +105,12 @@ def test_a_reading_that_makes_no_sense_is_refused_with_the_cure(data, cure):
     assert len(parse(data, check=False)) == len(data)
 
 
+@pytest.mark.parametrize("form", ["%.1f", "%.18e"])
+def test_minus_one_is_known_however_it_is_written(form):
+    with pytest.warns(FusionWarning, match="-1 is read as a class"):
+        parse(np.char.mod(form, WARNED["abstentions"][0]))
+
+
 def test_a_caller_words_the_cure_and_labels_may_be_text():
     batch = parse(WARNED["abstentions"][0].astype(str), check=False)
     with pytest.warns(FusionWarning, match=r"^rules\.csv: -1 is read as a class.*\. Pass --missing\.$"):
@@ -106,6 +123,7 @@ def test_a_caller_words_the_cure_and_labels_may_be_text():
         ["good", "very good", "very bad"],
         ["Paris, France", "Paris, Texas", "France"],
         ["dog", "hot dog", "hot"],
+        ["A beats B", "B beats A", "tie"],
     ],
 )
 def test_names_of_several_words_are_not_tags(names):

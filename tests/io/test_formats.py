@@ -66,6 +66,39 @@ def test_nested_json(tmp_path):
     assert Reading(paths).scores.tolist() == [[[0.8, 0.2], [0.3, 0.7]]]
 
 
+CAST = {(f"q{item}", who, "xy"[(item + (who == "c")) % 2]) for item in range(8) for who in "abc"}
+
+
+@pytest.mark.parametrize(
+    ("record", "model", "label"),
+    [
+        (
+            lambda votes: {"round": {"votes": [{"by": m, "said": v} for m, v in votes]}},
+            "round.votes.by",
+            "round.votes.said",
+        ),
+        (lambda votes: {"by": [m for m, _ in votes], "said": [v for _, v in votes]}, "by", "said"),
+    ],
+    ids=["deep", "side by side"],
+)
+def test_named_json_fields_find_their_list_of_votes(tmp_path, record, model, label):
+    items = sorted({item for item, _, _ in CAST})
+    records = [{"id": item} | record(sorted(vote[1:] for vote in CAST if vote[0] == item)) for item in items]
+    paths = write(tmp_path, a=json.dumps(records))
+    assert Reading(paths, id_column="id", model_column=model, label_column=label).cast == CAST
+
+
+def test_the_options_that_every_record_lists_are_not_votes(tmp_path):
+    options = [{"key": "1", "text": "x"}, {"key": "2", "text": "y"}]
+    records = {
+        who: json.dumps(
+            [{"id": item, "options": options, "label": v} for item, m, v in sorted(CAST) if m == who]
+        )
+        for who in "abc"
+    }
+    assert Reading(write(tmp_path, **records)).cast == CAST
+
+
 def test_sheets_and_arrays_are_named_after_a_colon(tmp_path):
     with pd.ExcelWriter(book := tmp_path / "book.xlsx") as writer:
         for sheet, labels in {"a": "xy", "b": "xx", "key": "yy"}.items():

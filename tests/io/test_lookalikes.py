@@ -163,3 +163,23 @@ def test_a_row_for_each_item_and_class_is_not_offered_as_a_long_table(tmp_path):
     for path in paths:
         pd.read_csv(path).melt("id", var_name="class", value_name="prob").to_csv(path, index=False)
     assert "pivot" in refusal(paths)
+
+
+@pytest.mark.parametrize("word", ["sum", "mean"])
+def test_a_summary_of_the_judges_is_pointed_out(tmp_path, word):
+    judges = pd.DataFrame(special.expit(LOGITS[:, 0] + 3 * LOGITS[:, 1, :1]), columns=["a", "b", "c"])
+    judges.to_csv(plain := tmp_path / "plain.csv", index_label="id")
+    assert "of the others" not in Reading([plain], layout="binary").warnings
+    judges.assign(overall=judges.agg(word, axis=1).round(3)).to_csv(
+        path := tmp_path / "a.csv", index_label="id"
+    )
+    assert f"'overall' is the {word} of the others" in Reading([path], layout="binary").warnings
+    assert "of the others" not in Reading([path], layout="binary", keep=("overall",)).warnings
+
+
+def test_a_row_for_each_class_is_known_by_its_sums(tmp_path):
+    paths = [tmp_path / "a.csv", tmp_path / "b.csv"]
+    for model, path in enumerate(paths):
+        wide = pd.DataFrame(PROBABILITIES[:, model], columns=["ash", "elm", "oak"]).rename_axis("id")
+        wide.rename_axis(columns="tree").stack().rename("p").to_csv(path)
+    assert "Give each value of 'tree' a column" in refusal(paths)

@@ -29,7 +29,14 @@ CURES = {
         "to between 0 and 1. If they are classes, name them all with --classes."
     ),
     "mark_among_scores": "If a number stands for no vote, name it with --missing.",
-    "counts": "If the columns are classes, pass --layout scores. If they are models, --layout labels.",
+    "counts": (
+        "If the columns are classes, pass --layout scores, with 0 in any empty cell. If they are models, "
+        "--layout labels."
+    ),
+    "rankings": (
+        "If these are ranked guesses, fuse each model's first, in a column named with --label-column, or "
+        "give each class a column of scores. If not, name every class with --classes."
+    ),
     "other_axis": (
         "Put the items in rows (the first axis), the models on the second axis, and the classes last."
     ),
@@ -59,7 +66,7 @@ def check_sense(batch: Predictions, sources: list[Source], options: ReadOptions)
     if options.layout == "labels" or options.label_column or options.task == "ordinal":
         answered |= {"long_table", "counts"}
     if options.classes:
-        answered |= {"minus_one", "distinct_labels", "no_vote", "tags", "amounts"}
+        answered |= {"minus_one", "distinct_labels", "no_vote", "tags", "amounts", "rankings"}
     cures = CURES | ({"other_axis": CURES["single_votes"]} if batch.is_sparse else {})
     place = name_files([source.path for source in sources])
     multilabel = options.task == "multilabel"

@@ -29,7 +29,11 @@ def agreement_signs(batch: Predictions, sample: Predictions) -> Iterator[Misread
         return
     # A survey has a row for each person. With few rows, the sign of chance agreement cannot speak.
     wide = 2 * len(batch) <= batch.n_models or (len(batch) < FEWEST_SHARED_ITEMS and not _some_agree(sample))
-    if wide and batch.n_models >= 8 and fleiss_kappa(model, voted, batch.n_classes)[0] > 0.25:
+    # Rules that each name one class also agree with themselves, but they abstain.
+    full = 2 < len(batch) < batch.n_models and not batch.is_sparse and sample.present.all()
+    survey = wide and batch.n_models >= 8
+    suspect = survey or (full and batch.n_models >= FEWEST_ROWS)
+    if suspect and fleiss_kappa(model, voted, batch.n_classes)[0] > (0.25 if survey else 0.5):
         yield Misreading(
             "other_axis",
             f"this is read as {len(batch):,} items by {batch.n_models:,} models, but the votes agree along "

@@ -45,13 +45,16 @@ PYTHON_CURES = {
     "inverted": "Check the order of its classes. If lower is better, negate its scores.",
     "other_classes": "Check that it numbers the classes, or orders their columns, as the others do.",
     "odd_model": "Check that it lists the items and the classes in their order, or leave it out.",
+    "rankings": "If these are ranked guesses, keep each model's first, or give each class its own score.",
     "tags": (
         "If an item may have several tags, give each tag a column of 0 and 1, as pandas' "
         'Series.str.get_dummies does, and pass task="multilabel". If not, name every class with classes=.'
     ),
 }
 # Naming every class confirms that the labels are meant as they stand.
-ANSWERED_BY_CLASSES = ("long_table", "counts", "minus_one", "no_vote", "distinct_labels", "tags", "amounts")
+ANSWERED_BY_CLASSES = (
+    "long_table", "counts", "minus_one", "no_vote", "distinct_labels", "tags", "amounts", "rankings"
+)  # fmt: skip
 # Judges of differing strictness seldom give the very same grade, but agree on which end of the scale is far.
 USUAL_AMONG_GRADES = (
     "counts", "minus_one", "distinct_labels", "chance_agreement", "amounts", "agree_on_lowest"

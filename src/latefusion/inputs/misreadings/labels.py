@@ -18,7 +18,7 @@ from latefusion.inputs.misreadings.sign import (
 )
 from latefusion.inputs.predictions import NO_VOTE, Predictions
 
-MINUS_ONE = ("-1", "-1.0")
+MINUS_ONE = ("-1", "-1.0", f"{-1:.18e}")  # the last as numpy.savetxt writes it
 FEWEST_AMOUNTS = 15  # on a shorter scale, votes for the very same number are common enough to fuse
 
 
@@ -26,13 +26,8 @@ def label_signs(batch: Predictions, sample: Predictions) -> Iterator[Misreading]
     totals = sample.class_votes()
     numbers = _whole_numbers(batch.layout.classes)
     filler = _filler(sample, totals)
-    if (
-        not (batch.is_sparse or filler)
-        and numbers is not None
-        and numbers.min() >= 0
-        and sample.present.all()
-    ):
-        yield from _count_signs(numbers[sample.votes].astype(np.float64))
+    if not (batch.is_sparse or filler) and numbers is not None and numbers.min() >= 0:
+        yield from _count_signs(numbers, sample)
     if not batch.is_sparse and _has_item_and_model_columns(batch, sample):
         fact = "the columns hold different things, as a long table's item, model and label do"
         yield Misreading("long_table", fact, certain=True)
@@ -43,7 +38,9 @@ def label_signs(batch: Predictions, sample: Predictions) -> Iterator[Misreading]
             yield Misreading("distinct_labels", fact, certain=True)
     names = batch.layout.classes
     if numbers is None:
-        yield from _tag_signs(names[totals > 0].astype(str).tolist())
+        used = names[totals > 0].astype(str).tolist()
+        yield from _tag_signs(used)
+        yield from _ranking_signs(used)
     minus_one = np.isin(names.astype(str), MINUS_ONE)
     share = totals[minus_one].sum() / max(totals.sum(), 1)
     if share > 0.5 and len(names) > 2:  # -1 and 1 alone are the classes of many a binary model
@@ -53,7 +50,7 @@ def label_signs(batch: Predictions, sample: Predictions) -> Iterator[Misreading]
             "no_vote", f"{filler!r} is read as a class, but unlike the others it falls on the items at random"
         )
     if numbers is not None and np.count_nonzero(totals) >= FEWEST_AMOUNTS:
-        yield from _amount_signs(sample, numbers.astype(np.float64))
+        yield from _amount_signs(sample, numbers)
 
 
 def _amount_signs(sample: Predictions, numbers: Floats) -> Iterator[Misreading]:
@@ -81,13 +78,26 @@ def _tag_signs(names: list[str]) -> Iterator[Misreading]:
             yield Misreading("tags", f"{found[0]!r} is read as one class, but its parts also occur apart")
 
 
+def _ranking_signs(names: list[str]) -> Iterator[Misreading]:
+    """The same words in other orders. In names such as "A beats B" and "B beats A", one keeps its place."""
+    orders: dict[frozenset[str], list[list[str]]] = {}
+    for name in names:
+        words = re.split(r"[\s,;|]+", name.strip("[](){} "))
+        orders.setdefault(frozenset(words), []).append(words)
+    turned = [words for alike in orders.values() if len(alike) > 1 for words in alike]
+    if len(turned) >= max(3, len(names) / 5) and all(len(set(at)) > 1 for at in zip(*turned, strict=False)):
+        first, second = (" ".join(words) for words in turned[:2])
+        yield Misreading("rankings", f"{first!r} and {second!r} are read as two unrelated classes")
+
+
 def _filler(sample: Predictions, totals: Ints) -> str | None:
     """A frequent label on which the models do not agree, though they do on the rest: a mark for no vote."""
     names = sample.layout.classes
     usual = np.isin(names.astype(str), MINUS_ONE)
     # The models' errors fall at random too, and may be all that a rare class gets.
-    frequent = np.flatnonzero(totals > np.where(usual, 0.1, 0.3) * totals.sum())
-    if not len(frequent) or np.count_nonzero(totals) < 3 or len(sample) < FEWEST_SHARED_ITEMS:
+    usual_share, other_share = (0.1, 0.3) if len(sample) >= FEWEST_SHARED_ITEMS else (0.3, 1)
+    frequent = np.flatnonzero(totals > np.where(usual, usual_share, other_share) * totals.sum())
+    if not len(frequent) or np.count_nonzero(totals) < 3:
         return None
     item, model, voted = sample.cast_votes()
     # A constant model's votes say nothing about their class.
@@ -102,14 +112,17 @@ def _filler(sample: Predictions, totals: Ints) -> str | None:
     return None
 
 
-def _count_signs(cells: Floats) -> Iterator[Misreading]:
+def _count_signs(numbers: Floats, sample: Predictions) -> Iterator[Misreading]:
     """Models that agree rise and fall together. Counts by class offset one another: their sum is steady."""
+    cells, gaps = np.where(sample.present, numbers[sample.votes], 0), not sample.present.all()
+    if gaps and (numbers.min() == 0 or len(numbers) < 2):  # a pivot table leaves every count of 0 empty
+        return
     if len(cells) < FEWEST_ROWS or cells.shape[1] < 2 or not (spread := cells.var(axis=0).sum()):
         return
     sums = cells.sum(axis=1)
     if not np.ptp(sums):
         yield Misreading("counts", f"every row sums to {sums[0]:.0f}, as counts of votes by class do")
-    if len(np.unique(cells)) < 4:  # a few models with swapped classes offset one another too
+    if gaps or len(np.unique(cells)) < 4:  # workers who take turns, or swap classes, offset one another too
         return
     if cells.shape[1] > 2 and (2 * cells == sums[:, None]).all(axis=0).any():
         yield Misreading("counts", "one column is the sum of the others, as with counts of votes by class")
@@ -147,10 +160,12 @@ def _has_item_and_model_columns(batch: Predictions, sample: Predictions) -> bool
     )
 
 
-def _whole_numbers(classes: Array) -> Ints | None:
-    """Labels that are read from a file are text, so "-1" must count as -1 does."""
+def _whole_numbers(classes: Array) -> Floats | None:
+    """Labels that are read from a file are text, so "-1" and "-1.0" must count as -1 does."""
     try:
-        with np.errstate(invalid="raise"):
-            return None if classes.dtype.kind not in "iufOU" else classes.astype(np.int64)
+        numbers = classes.astype(np.float64) if classes.dtype.kind in "iufOU" else None
     except (ValueError, TypeError, ArithmeticError):
         return None
+    if numbers is None or not (np.abs(numbers) < 2**63).all():
+        return None
+    return numbers if classes.dtype.kind == "f" or not (numbers % 1).any() else None

@@ -81,6 +81,10 @@ def _is_one_sided(votes: Ints, fewest: int) -> bool:
 
 
 def score_signs(batch: Predictions, sample: Predictions) -> Iterator[Misreading]:
+    if batch.n_classes > 2 and len(batch) >= FEWEST_ROWS and _are_sorted(batch, sample):
+        yield Misreading(
+            "rankings", "every model's scores fall from the first column to the last in every row"
+        )
     if batch.layout.is_probability.all() or batch.n_classes < 2:
         return
     assert batch.raw_scores is not None
@@ -117,6 +121,14 @@ def score_signs(batch: Predictions, sample: Predictions) -> Iterator[Misreading]
             f"{narrow!r} and {wide!r} are read as classes of {title(batch, *found)}, but only the first "
             "stays between 0 and 1",
         )
+
+
+def _are_sorted(batch: Predictions, sample: Predictions) -> bool:
+    """As the scores of an item's best, second and third class are."""
+    if sample.votes.max() > 0 or batch.votes.max() > 0:
+        return False
+    steps = np.diff(batch[:FEWEST_VOTES].scores(), axis=2)
+    return bool(steps.max() <= 0 and steps[..., 1].min() < steps[..., 1].max() < 0)
 
 
 def are_per_cents(scores: Floats, voted: Bools) -> Bools:

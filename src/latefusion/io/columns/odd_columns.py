@@ -12,6 +12,7 @@ import pandas as pd
 from latefusion.arrays import Ints
 from latefusion.errors import InputError
 from latefusion.io.columns.profiles import FEWEST_ROWS, Profile
+from latefusion.io.columns.score_columns import summary_column
 from latefusion.io.formats.cell_text import spelling_key
 from latefusion.io.formats.table import NESTED
 from latefusion.io.messages import listed, quoted, warn
@@ -37,7 +38,21 @@ def check_single_values(path: str, column: Profile, *, as_typed: bool) -> None:
             f"{path}, column {quoted(column.name)}: its cells are lists or records, such as "
             f"{quoted([*packed, NESTED][0])}. Give the label, or each class's score, a column of its own, or "
             "leave this one out with --ignore."
-            + (" If they are labels, pass --layout labels." if packed else "")
+            + (
+                " If they are labels, pass --layout labels."
+                if packed
+                else " In JSON, --model-column and --label-column can name the fields of a list of votes, as "
+                f"in {column.name}.FIELD."
+            )
+        )
+
+
+def check_summaries(path: str, columns: list[Profile], options: ReadOptions) -> None:
+    if (found := summary_column(columns)) and found[0].name not in options.keep:
+        column, word = found
+        warn(
+            f"{path}: column {quoted(column.name)} is the {word} of the others, but is fused as one of them. "
+            f"Leave it out with {shlex.join(['--ignore', column.name])}, or confirm it with --keep."
         )
 
 

@@ -10,7 +10,7 @@ from latefusion.io.columns.long_roles import (
     long_roles,
     voter_columns,
 )
-from latefusion.io.columns.odd_columns import check_models
+from latefusion.io.columns.odd_columns import check_models, check_summaries
 from latefusion.io.columns.profiles import FEWEST_ROWS, Profile, agrees_with, named, shares_labels, without
 from latefusion.io.columns.recurrence import Recurrence
 from latefusion.io.columns.roles import Roles, Stated, unclear
@@ -39,6 +39,8 @@ def prediction_roles(table: Table, columns: list[Profile], block: Block, context
             _check_not_long(path, stated, roles.ids, roles.values, rows, context)
         if roles.layout == "labels" and not stated.values:
             check_models(path, roles.values, context.options)
+        if not stated.values and options.task != "multilabel":
+            check_summaries(path, roles.values, options)
     for column in roles.truths if not stated.values else ():
         context.left_out_truth(path, f"column {quoted(column.name)}", column.name)
     roles.truths = stated.truth + roles.truths
@@ -69,7 +71,7 @@ def _check_not_long(
         if not (pairs_up or ids_recur):
             continue
         roles = as_roles(guess, context)
-        if roles.layout == "scores" and (classes := named([*guess.ids, guess.model], names_label)):
+        if roles.layout == "scores" and (classes := _class_columns(guess, rows)):
             raise InputError(
                 f"{path}: it seems to have a row for each item and class. Give each value of "
                 f"{quoted(classes[0].name)} a column of its own, as DataFrame.pivot does."
@@ -84,6 +86,13 @@ def _check_not_long(
             raise _two_part_ids(path, [*guess.ids, guess.model], context)
 
 
+def _class_columns(guess: Guess, rows: Recurrence) -> list[Profile]:
+    """Of the supposed item and model, one that is named for a class, or over which the scores sum to one."""
+    pair = [guess.ids[0], guess.model]
+    summed = [c for c, key in zip(pair, pair[::-1], strict=True) if rows.sums_to_one(guess.values[0], key)]
+    return named([*guess.ids, guess.model], names_label) or summed
+
+
 def _check_one_id_column(
     path: str,
     ids: list[Profile],
@@ -93,7 +102,8 @@ def _check_one_id_column(
     context: Context,
 ) -> None:
     """Where other files or columns are the models, a column that tells like ids apart is part of them."""
-    if not context.several_files and sum(shares_labels(c, values) for c in values[:MOST_CANDIDATES]) < 2:
+    varied = [c for c in values[:MOST_CANDIDATES] if not rows.determines(ids, c)]  # unlike an item's truth
+    if not context.several_files and sum(shares_labels(c, varied) for c in varied) < 2:
         return
     for column in others[:MOST_CANDIDATES]:
         recurs = not column.has_fractions and len(column.distinct) < len(column.filled)

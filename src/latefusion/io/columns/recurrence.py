@@ -9,7 +9,7 @@ from pyarrow import compute as pc
 from latefusion.arrays import Ints
 from latefusion.io.columns.profiles import Profile, agrees_with
 from latefusion.io.formats.cell_text import trimmed
-from latefusion.io.formats.table import Block, blank_rows
+from latefusion.io.formats.table import Block, Column, blank_rows
 
 SAMPLE_CELLS = 1_000_000  # many rows, since an item's votes may lie far apart
 
@@ -35,6 +35,11 @@ class Recurrence:
         recur = self.distinct_share(first) < 1 > self.distinct_share(second)
         return recur and self.distinct_share(first, second) >= 0.9 and not agrees_with(first, [second])
 
+    def sums_to_one(self, score: Profile, key: Profile) -> bool:
+        """Whether the scores of each key's rows do. The sample may end in the midst of the last key's."""
+        sums = np.bincount(self._codes(key), self._numbers(score))[:-1]
+        return len(sums) > 2 and bool(np.allclose(sums, 1, atol=0.02))
+
     def _count(self, *columns: Profile) -> int:
         """The number of distinct combinations of values."""
         return int(self._groups(columns).max(initial=-1)) + 1
@@ -59,8 +64,13 @@ class Recurrence:
         return groups
 
     def _encode(self, column: Profile) -> Ints:
-        cells = trimmed(self.block[column.position].filter(self.filled))
         if column.has_fractions:  # scores agree if they lie in the same half
-            numbers = pd.to_numeric(cells.to_pandas(), errors="coerce")
+            numbers = self._numbers(column)
             return pd.factorize(numbers > numbers.median())[0]
-        return pc.dictionary_encode(cells).indices.to_numpy().astype(np.int64)
+        return pc.dictionary_encode(self._cells(column)).indices.to_numpy().astype(np.int64)
+
+    def _numbers(self, column: Profile) -> "pd.Series[float]":
+        return pd.Series(pd.to_numeric(self._cells(column).to_pandas(), errors="coerce"))
+
+    def _cells(self, column: Profile) -> Column:
+        return trimmed(self.block[column.position].filter(self.filled))

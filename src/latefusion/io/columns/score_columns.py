@@ -51,6 +51,21 @@ def without_summary(columns: list[Profile], keep: Collection[str]) -> list[Profi
     return others if len(others) == len(columns) - 1 > 1 else columns
 
 
+def summary_column(columns: list[Profile]) -> tuple[Profile, str] | None:
+    """The one column that is the sum or the mean of the others in every row, and which of the two."""
+    values = _values(columns)
+    if len(columns) < 3 or len(values) < 2 * FEWEST_SUMS or not np.isfinite(values).all():
+        return None
+    others = values.sum(axis=1, keepdims=True) - values
+    # A mean is saved rounded, so it may be off by a little of what the columns differ by.
+    slack = 0.05 * np.ptp(values, axis=1).mean()
+    for word, expected in (("sum", others), ("mean", others / (len(columns) - 1))):
+        (found,) = np.nonzero(np.abs(values - expected).max(axis=0) < slack)
+        if len(found) == 1 and values[:, found].any() and len(np.unique(values)) > 3:
+            return columns[found[0]], word
+    return None
+
+
 def is_one_hot(columns: list[Profile]) -> bool:
     """As a decision tree's probabilities are."""
     return len(columns) > 1 and not any(c.has_fractions for c in columns) and sum_to_one(columns)

@@ -16,6 +16,7 @@ Record = dict[str, Any]
 BETWEEN_VALUES = re.compile(r"(?:\s|(?:```|//|# )[^\n]*)*")  # white space, code fences and comments
 JSON_START = re.compile(r'\{\s*["\'}]|\[\s*[\[\]{"]|\[\s*-?[\d.]+\s*,')
 FEWEST_IDS = 12  # fewer keys may be the fields of one record
+FEWEST_ALIKE = 6  # fewer items may all get the same votes
 _DECODER = json.JSONDecoder(
     parse_float=str, parse_int=str, parse_constant=lambda name: name.replace("NaN", "")
 )
@@ -39,16 +40,37 @@ def read_records(file: TextFile, is_familiar: Callable[[str], bool], wanted: Col
             f"{file.path} is JSON, but not records. Save one object for each row, as "
             'DataFrame.reset_index().to_json(orient="records") does.'
         )
+    if any("." in name for name in wanted):  # the list of votes may lie deeper
+        values = [(number, dict(_unnested(record, ""))) for number, record in values]
     inner = _inner_list([record for _, record in values], wanted)
     numbers, rows = [], []
     for number, record in values:
-        for row in [record | {inner: entry} for entry in record.get(inner) or [None]] if inner else [record]:
+        for row in _rows(record, inner, wanted):
             numbers.append(number)
             rows.append(row if all(type(cell) is str for cell in row.values()) else dict(_fields(row, "")))
     names = list(dict.fromkeys(name for row in rows for name in row))
     check_size(file.path, "columns", len(names), "Give every record the same fields.")
     columns = [_column(rows, name, listed=f"{name}.1" in names) for name in names]
     return HeldTable(file.path, [name.strip() for name in names], columns, unit, numbers)
+
+
+def _unnested(record: Record, prefix: str) -> Iterator[tuple[str, Any]]:
+    for key, cell in record.items():
+        if isinstance(cell, dict):
+            yield from _unnested(cell, f"{prefix}{key}.")
+        else:
+            yield prefix + key, cell
+
+
+def _rows(record: Record, inner: str | None, wanted: Collection[str]) -> list[Record]:
+    """One for each entry of the inner list, or of wanted lists that run side by side."""
+    if inner:
+        return [record | {inner: entry} for entry in record.get(inner) or [None]]
+    lists = {name: record[name] for name in wanted if type(record.get(name)) is list}
+    if len(lists) < 2 or len(set(map(len, lists.values()))) > 1:
+        return [record]
+    entries = zip(*lists.values(), strict=True)
+    return [record | dict(zip(lists, cells, strict=True)) for cells in entries] or [record]
 
 
 def _column(rows: list[Record], name: str, *, listed: bool) -> Column:
@@ -116,7 +138,13 @@ def _inner_list(records: list[Record], wanted: Collection[str]) -> str | None:
         if type(cell) is list and _are_records(cell[1:])
     )
     lists = [name for name in fields if all(isinstance(record.get(name) or [], list) for record in records)]
-    return next((name for name in lists if not wanted or any(w.startswith(f"{name}.") for w in wanted)), None)
+    if wanted:
+        return next((name for name in lists if any(w.startswith(f"{name}.") for w in wanted)), None)
+    # What every record lists alike, such as the options to choose from, holds no votes.
+    few = len(records) < FEWEST_ALIKE
+    return next(
+        (name for name in lists if few or any(r.get(name) != records[0].get(name) for r in records)), None
+    )
 
 
 def _fields(value: Any, name: str) -> Iterator[tuple[str, str]]:
