@@ -1,14 +1,16 @@
-"""Seeded, stratified splits into training and test items, with folds."""
+"""Seeded, stratified splits into training and test items, with folds. No group is ever divided."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 import numpy as np
 
-from latefusion.arrays import Ints
+from latefusion.arrays import Bools, Ints
 from latefusion.errors import InputError
 from latefusion.evaluation.folds import stratified_folds
 from latefusion.pipeline.manifest import Manifest
 from latefusion.pipeline.store import Location, read_arrays, write_arrays
+
+MOST_DRAWS = 100
 
 
 @dataclass(frozen=True)
@@ -16,11 +18,14 @@ class Split:
     train: Ints  # positions in the manifest
     test: Ints  # with the items that have no true label
     labels: Ints  # of the training items only
-    folds: Ints  # of the training items
+    folds: Ints  # of the training items, from 0. With few groups there are fewer folds than were asked for
     n_classes: int
+    # Codes of `Manifest.group_codes`, or None where every item stands alone.
+    train_groups: Ints | None = None
+    test_groups: Ints | None = None
 
     def write(self, path: Location) -> None:
-        write_arrays(path, "split", **asdict(self))
+        write_arrays(path, "split", **{key: value for key, value in vars(self).items() if value is not None})
 
     @classmethod
     def read(cls, path: Location) -> "Split":
@@ -36,30 +41,75 @@ def make_split(manifest: Manifest, *, repeat: int, train_share: float, n_folds: 
             "List it under a suite's ranking, not under its datasets."
         )
     rng = np.random.default_rng([seed, repeat])
-    labels = manifest.single_labels()
+    labels, groups = manifest.single_labels(), manifest.group_codes()
     pool = manifest.rows("pool")
-    train, test = [manifest.rows("train")], [manifest.rows("test")]
-    for label in range(len(manifest.classes)):
-        members = rng.permutation(pool[labels[pool] == label])
-        count = min(int(train_share * len(members) + 0.5), max(len(members) - 1, 0))
-        train.append(members[:count])
-        test.append(members[count:])
-    train_rows = np.sort(np.concatenate(train))
-    test_rows = np.sort(np.concatenate([*test, manifest.rows("unlabelled")]))
-    _check_sizes(manifest, labels[train_rows], sum(map(len, test)), n_folds)
-    folds = stratified_folds(labels[train_rows], n_folds, rng)
-    return Split(train_rows, test_rows, labels[train_rows], folds, len(manifest.classes))
+    chosen = draw_share(labels[pool], None if groups is None else groups[pool], train_share, rng)
+    train = np.union1d(manifest.rows("train"), pool[chosen])
+    scored = np.union1d(manifest.rows("test"), pool[~chosen])
+    test = np.union1d(scored, manifest.rows("unlabelled"))
+    if groups is not None:  # an official split may have copies of test items among its training items
+        train = train[~np.isin(groups[train], groups[scored])]
+    train_groups, test_groups = (None, None) if groups is None else (groups[train], groups[test])
+    _check_sizes(manifest, labels[train], train_groups, len(scored), n_folds)
+    folds = _folds(labels[train], n_folds, rng, train_groups)
+    return Split(train, test, labels[train], folds, len(manifest.classes), train_groups, test_groups)
 
 
-def _check_sizes(manifest: Manifest, train_labels: Ints, n_test: int, n_folds: int) -> None:
-    counts = np.bincount(train_labels, minlength=len(manifest.classes))
+def _folds(labels: Ints, n_folds: int, rng: np.random.Generator, groups: Ints | None) -> Ints:
+    if groups is None:
+        return stratified_folds(labels, n_folds, rng)
+    _, first, member_of = np.unique(groups, return_index=True, return_inverse=True)
+    return stratified_folds(labels[first], n_folds, rng)[member_of]
+
+
+def draw_share(labels: Ints, groups: Ints | None, share: float, rng: np.random.Generator) -> Bools:
+    """Which items are drawn: whole groups, as near to `share` of each class as they allow, and never all.
+
+    The groups that hold several classes are drawn as one more class, and are drawn again while that leaves
+    a class wholly on one side.
+    """
+    member_of = np.arange(len(labels)) if groups is None else np.unique(groups, return_inverse=True)[1]
+    sizes = np.bincount(member_of)
+    strata = np.zeros(len(sizes), np.intp)
+    strata[member_of] = labels
+    mixed = np.unique(member_of[labels != strata[member_of]])
+    strata[mixed] = -1
+    drawn = np.zeros(len(sizes), bool)
+
+    def draw(members: Ints) -> None:
+        members = rng.permutation(members)
+        # A group is taken if its middle lies within the share.
+        count = np.count_nonzero(
+            np.cumsum(sizes[members]) - sizes[members] / 2 <= share * sizes[members].sum()
+        )
+        drawn[members] = np.arange(len(members)) < min(max(count, groups is not None), len(members) - 1)
+
+    for label in np.unique(strata[strata >= 0]):
+        draw(np.flatnonzero(strata == label))
+    for _ in range(MOST_DRAWS if len(mixed) else 0):
+        draw(mixed)
+        if set(labels[drawn[member_of]]) == set(labels[~drawn[member_of]]):
+            break
+    return drawn[member_of]
+
+
+def _check_sizes(manifest: Manifest, labels: Ints, groups: Ints | None, n_test: int, n_folds: int) -> None:
+    name = manifest.name
+    counts = np.bincount(labels, minlength=len(manifest.classes))
     small = np.flatnonzero(counts < n_folds)
-    if len(small) and manifest.media != "predictions":  # those need no SVM
-        others = f" {len(small) - 1} more classes are too small." if len(small) > 1 else ""
+    kept_together = f"items of one {manifest.grouped_by}" if manifest.grouped_by else "identical items"
+    if groups is not None and len(np.unique(groups)) < 2:
         raise InputError(
-            f"{manifest.name}: class {manifest.classes[small[0]]!r} has {counts[small[0]]} training items, "
+            f"{name}: the {kept_together} stay together, which leaves fewer than two groups to train on. "
+            f"Add groups, raise sources.{name}.train_share, or set sources.{name}.groups to false."
+        )
+    if len(small) and manifest.media != "predictions":  # those need no classifier
+        others = f" {len(small) - 1} more classes are too small." if len(small) > 1 else ""
+        others += "" if groups is None else f" The {kept_together} stay together."
+        raise InputError(
+            f"{name}: class {manifest.classes[small[0]]!r} has {counts[small[0]]} training items, "
             f"too few for {n_folds} folds.{others} Add items, remove the class, raise "
-            f"sources.{manifest.name}.train_share, or lower svm.folds."
+            f"sources.{name}.train_share, or lower svm.folds."
         )
     if not n_test:
-        raise InputError(f"{manifest.name} has no test items. Add some, or remove its official split.")
+        raise InputError(f"{name} has no test items. Add some, or remove its official split.")
