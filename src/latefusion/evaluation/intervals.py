@@ -5,7 +5,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from latefusion.arrays import Floats
+from latefusion.arrays import Floats, Ints
 
 Z_95 = NormalDist().inv_cdf(0.975)
 
@@ -38,6 +38,17 @@ def degrees_of_freedom(effects: Floats) -> float:
         return max(len(effects) - 1, 1)
     squares /= squares.sum()
     return max(min(2 / float(squares @ squares), len(effects)) - 1, 1)
+
+
+def effective_count(sizes: Ints) -> float:
+    """How many groups of one size the groups of these sizes are worth (Kish)."""
+    return float(sizes.sum() ** 2 / (sizes @ sizes))
+
+
+def widening(sizes: Ints) -> float:
+    """The factor on a variance among few groups with which a normal interval is Student's. NaN for one."""
+    count = effective_count(sizes)
+    return (student_margin(count / (count - 1), max(count - 1, 1)) / Z_95) ** 2 if count > 1 else math.nan
 
 
 def student_margin(variance: float, degrees: float) -> float:

@@ -29,6 +29,7 @@ class Answers:
     scores: Floats | None = None  # (n, C), to rank the items by; the probabilities if absent
     items: Ints | None = None  # positions in the dataset, where repeats share items
     grades: Floats | None = None  # each class's value; its position if absent
+    groups: Array | None = None  # (n,), such as each item's patient. Intervals and tests then count these.
 
     @property
     def multilabel(self) -> bool:
@@ -72,13 +73,14 @@ class Metric:
     def measure(self, repeats: Sequence[Answers]) -> Any:
         """`Marks` or `Estimates`: `summary()` has the value and interval, `against(other)` a paired test."""
         items = [np.arange(len(one.truth)) if one.items is None else one.items for one in repeats]
+        groups = [one.groups for one in repeats if one.groups is not None] or None
         if self.formula is None:
-            return Marks(items, [one.right for one in repeats])
+            return Marks(items, [one.right for one in repeats], groups)
         try:
             estimates = [self.formula(one) for one in repeats]
         except InputError as error:
             raise InputError(f"{self.name} {error}.") from None
-        return Estimates(self.name, items, estimates, self.higher_is_better, 100 if self.unit else 1)
+        return Estimates(self.name, items, estimates, self.higher_is_better, 100 if self.unit else 1, groups)
 
 
 def _balanced_accuracy(answers: Answers) -> Estimate:
