@@ -25,6 +25,7 @@ class ReadOptions:
     delimiter: str | None = None
     encoding: str | None = None
     truth_column: str | None = None
+    score_type: str | None = None
     command: str = ""  # as it was typed, so that a refusal can end with one that would work
 
     def __post_init__(self) -> None:
