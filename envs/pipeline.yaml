@@ -19,7 +19,6 @@ dependencies:
       - numpy==2.4.6
       - pandas==3.1.2
       - pillow==13.0.0
-      - pooch==1.9.0
       - pyarrow==27.0.0
       - python-calamine==0.11.0
       - pytorchcv==0.0.74

@@ -2,7 +2,7 @@ import socket
 
 import pytest
 
-from latefusion.pipeline.datasets import download, host_status, table
+from latefusion.pipeline.datasets import download, table
 from latefusion.pipeline.datasets.fetch import fetch_dataset
 from latefusion.pipeline.datasets.listing import list_dataset
 from latefusion.pipeline.manifest import Manifest
@@ -20,7 +20,6 @@ def only_loopback(monkeypatch):
 
     monkeypatch.setattr(socket, "getaddrinfo", loopback)
     monkeypatch.setenv("no_proxy", "*")
-    monkeypatch.setenv(host_status.FOLDER_VARIABLE, "")
     monkeypatch.setattr(download, "RETRY", download.RETRY.new(backoff_factor=0))
 
 

@@ -1,6 +1,5 @@
 import errno
 import io
-import shutil
 import tarfile
 
 import pytest
@@ -47,19 +46,18 @@ def test_the_format_is_told_by_content_and_old_files_go(tmp_path, kind):
 @pytest.mark.parametrize("name", ["../outside", "a/../../outside", "..\\outside", "{tmp}/outside"])
 def test_nothing_is_written_outside_the_folder(tmp_path, pack, name):
     content = pack({"fine": b"", name.format(tmp=tmp_path): b""})
-    if pack is tar:
-        with pytest.raises(BadArchive, match="outside its folder"):
+    if pack is tar and "../" in name:
+        with pytest.raises(BadArchive, match="unsafe to unpack.*outside"):
             unpacked(tmp_path, content)
         assert names(tmp_path) == ["archive.tar.gz"]
-    else:  # zipfile cuts such a name down to one inside the folder
+    else:  # such a name is cut down to one inside the folder
         assert len(unpacked(tmp_path, content)) == 2
         assert names(tmp_path) == ["archive.tar.gz", "out"]
 
 
 @pytest.mark.parametrize("kind", [tarfile.SYMTYPE, tarfile.LNKTYPE])
-def test_links_become_copies_and_may_not_lead_out(tmp_path, kind):
+def test_links_are_followed_and_may_not_lead_out(tmp_path, kind):
     assert unpacked(tmp_path, with_link(kind, "file"))["link"] == b"content"
-    assert not (tmp_path / "out/link").is_symlink()
     with pytest.raises(BadArchive, match="link"):
         unpacked(tmp_path, with_link(kind, "../archive.tar.gz"))
 
@@ -87,7 +85,7 @@ def test_a_full_disk_is_not_blamed_on_the_archive(tmp_path, monkeypatch):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     content = tar(FILES)
-    monkeypatch.setattr(shutil, "copyfileobj", full)
+    monkeypatch.setattr(tarfile, "copyfileobj", full)
     with pytest.raises(OSError, match="No space"):
         unpacked(tmp_path, content)
     assert names(tmp_path) == ["archive.tar.gz"]

@@ -1,13 +1,10 @@
 import gzip
 import hashlib
-import os
 import resource
 import shutil
 import signal
-import socket
 import ssl
 import subprocess
-import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -17,7 +14,6 @@ from tiny_datasets import Server, checksum
 
 from latefusion.errors import InputError
 from latefusion.pipeline.datasets import download as module
-from latefusion.pipeline.datasets import host_status
 from latefusion.pipeline.datasets.download import Unavailable, download
 
 CONTENT = np.random.default_rng(0).bytes(1_000_000)
@@ -209,69 +205,12 @@ def test_an_untrusted_certificate_is_refused(tmp_path, target):
 def test_slow_replies_fail_no_other_file_of_their_host(server, url, target, monkeypatch):
     monkeypatch.setattr(module, "READ_SECONDS", 0.2)
     server.faults |= {"file": ["stall"], "slow": ["stall"] * 4}
-    host_status.share_within_run()
     for _ in range(2):
         with pytest.raises(Unavailable, match="no answer"):
             download([server.url("slow")], target)
         download([url], target)
         assert target.read_bytes() == CONTENT
         target.unlink()
-
-
-def test_a_silent_host_is_waited_for_by_two_files_a_run(server, url, target, monkeypatch):
-    monkeypatch.setattr(module, "READ_SECONDS", 0.05)
-    server.faults["file"] = ["stall"] * 200
-    host_status.share_within_run()
-    for _ in range(60):
-        with pytest.raises(Unavailable, match="no answer"):
-            download([url], target)
-    assert len(server.requests) <= 4
-    server.faults.clear()
-    monkeypatch.setattr(module, "READ_SECONDS", 20)
-    del os.environ[host_status.FOLDER_VARIABLE]  # the next run
-    host_status.share_within_run()
-    download([url], target)
-    assert target.read_bytes() == CONTENT
-
-
-def test_dead_mirrors_do_not_shorten_the_wait_once_any_host_has_answered(url, target):
-    host_status.share_within_run()
-    with pytest.raises(Unavailable):
-        download([f"http://{name}.invalid/file" for name in "abc"], target)
-    assert host_status.network_seems_down()
-    download([url], target)
-    assert not host_status.network_seems_down()
-
-
-def test_a_note_of_an_outage_expires(url, target, monkeypatch):
-    host_status.share_within_run()
-    for _ in range(2):
-        host_status.note(url, "no answer")
-    with pytest.raises(Unavailable, match="no answer"):
-        download([url], target)
-    monkeypatch.setattr(host_status, "NOTE_SECONDS", -1)
-    download([url], target)
-    assert target.exists()
-
-
-def test_look_ups_that_hang_are_given_up_and_tried_only_twice(target, monkeypatch):
-    asked, over = [], threading.Event()
-
-    def hang(host, *_):
-        asked.append(host)
-        over.wait()
-        raise socket.gaierror
-
-    monkeypatch.setattr(socket, "getaddrinfo", hang)
-    monkeypatch.setattr(module, "CONNECT_SECONDS", 0.2)
-    host_status.share_within_run()
-    try:
-        for n in range(60):
-            with pytest.raises(Unavailable, match=r"a\.invalid: no answer; b\.invalid: no answer"):
-                download([f"https://a.invalid/{n}", f"https://b.invalid/{n}"], target)
-    finally:
-        over.set()
-    assert sorted(asked) == ["a.invalid"] * 2 + ["b.invalid"] * 2
 
 
 def test_a_proxy_is_used_for_hosts_that_only_it_can_reach(server, target, monkeypatch):

@@ -4,20 +4,16 @@ import fcntl
 import hashlib
 import os
 import re
-import socket
 from collections.abc import Sequence
 from contextlib import suppress
-from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from urllib.parse import urlsplit
 
-import pooch
 import requests
 import urllib3
 from requests.adapters import HTTPAdapter
 
 from latefusion.errors import InputError
-from latefusion.pipeline.datasets import host_status
 from latefusion.progress import progress
 
 RETRY = urllib3.Retry(
@@ -30,7 +26,7 @@ RETRY = urllib3.Retry(
     retry_after_max=300,
     raise_on_status=False,
 )
-CONNECT_SECONDS = 6.0  # just longer than a resolver waits before it asks its second name server
+CONNECT_SECONDS = 6.0
 READ_SECONDS = 20.0
 WEB_PAGE = re.compile(rb"(\xef\xbb\xbf)?\s*<(!doctype|!--|\?xml|html|head|body|meta|script|title)", re.I)
 
@@ -75,7 +71,7 @@ def download(urls: Sequence[str], target: Path, *, checksum: str | None = None) 
                 try:
                     _fetch(url, target, checksum, partial, version)
                 except _Refused as refusal:
-                    reasons.append(f"{host_status.host(url)}: {refusal}")
+                    reasons.append(f"{urlsplit(url).netloc.rpartition('@')[2]}: {refusal}")
                 else:
                     if not checksum:
                         origin.write_text(_mark(url))
@@ -96,7 +92,8 @@ def download(urls: Sequence[str], target: Path, *, checksum: str | None = None) 
 
 
 def digest(path: Path, algorithm: str = "sha256") -> str:
-    return str(pooch.file_hash(str(path), algorithm))
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, algorithm).hexdigest()
 
 
 def matches(path: Path, checksum: str) -> bool:
@@ -171,35 +168,13 @@ def _append(reply: requests.Response, partial: Path, name: str) -> None:
 
 
 def _request(url: str, headers: dict[str, str]) -> requests.Response:
-    """The reply. A host that has left two files in a row unanswered is not asked."""
-    if len(earlier := host_status.failures(url)) >= 2:
-        raise _Refused(earlier[-1])
-    patience = CONNECT_SECONDS / 3 if host_status.network_seems_down() else CONNECT_SECONDS
     session = requests.Session()
     session.adapters["http://"] = session.adapters["https://"] = HTTPAdapter(max_retries=RETRY)
     session.headers["Accept-Encoding"] = "identity"
     try:
-        _reach(url, patience)
-        reply = session.get(url, headers=headers, stream=True, timeout=(patience, READ_SECONDS))
+        return session.get(url, headers=headers, stream=True, timeout=(CONNECT_SECONDS, READ_SECONDS))
     except requests.exceptions.SSLError:
         raise _Refused("its certificate could not be verified") from None
     except (OSError, ValueError) as error:
-        reason = "its name does not resolve" if isinstance(error, socket.gaierror) else "no answer"
-        host_status.note(url, reason)
-        raise _Refused(reason) from None
-    host_status.note(url, None)
-    return reply
-
-
-def _reach(url: str, seconds: float) -> None:
-    """Connect in a thread, since no timeout covers the look-up of a name."""
-    if not requests.utils.select_proxy(url, requests.utils.get_environ_proxies(url)):
-        parts = urlsplit(url)
-        address = parts.hostname, parts.port or (443 if parts.scheme == "https" else 80)
-        with ThreadPool(1) as pool:
-            # Half the time, so that a second address (IPv4 after IPv6) gets its turn.
-            attempt = pool.apply_async(socket.create_connection, (address, seconds / 2))
-            attempt.wait(seconds)
-            if not attempt.ready():
-                raise TimeoutError
-            attempt.get().close()
+        unknown = "NameResolutionError" in str(error)
+        raise _Refused("its name does not resolve" if unknown else "no answer") from None
