@@ -26,7 +26,8 @@ def records(*arguments):
 
 def error(*arguments):
     result = run(*arguments, status=2)
-    assert (result.stdout, result.stderr.count("\n")) == ("", 1)
+    assert (result.stdout, result.stderr.count("Error: ")) == ("", 1)
+    assert result.stderr.startswith("Error: ")
     return result.stderr
 
 

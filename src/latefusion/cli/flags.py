@@ -125,6 +125,8 @@ def reads_files(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def collected(**flags: Any) -> None:
         given = {field.name: flags.pop(field.name) for field in fields(ReadOptions) if field.name in flags}
+        if not flags["files"] and not (flags.get("load") and command.__name__ == "inspect"):
+            raise click.UsageError("Missing argument 'FILE...'.")
         if given["no_id"] and (given["id_column"] or given["model_column"]):
             raise click.UsageError("--no-id contradicts --id-column and --model-column. Leave it out.")
         command(
@@ -134,4 +136,4 @@ def reads_files(command: Callable[..., None]) -> Callable[..., None]:
     decorated: Callable[..., None] = collected
     for flag in reversed(_READING_FLAGS):
         decorated = flag(decorated)
-    return click.argument("files", nargs=-1, required=True, metavar="FILE...")(decorated)
+    return click.argument("files", nargs=-1, metavar="FILE...")(decorated)

@@ -60,7 +60,8 @@ class Terminal:
         if isinstance(error, BrokenPipeError):
             sys.exit(CLOSED_PIPE)
         if isinstance(error, InputError | OSError | MemoryError):
-            _say(f"Error: {_explain(error)}")
+            for line in f"Error: {_explain(error)}".split("\n"):  # a refusal lists commands to run instead
+                _say(line)
             sys.exit(BAD_INPUT)
 
     def progress(self, stage: str, share: float | None = None) -> None:
