@@ -7,7 +7,7 @@ from benchmarks.measure import arguments
 from latefusion.pipeline.provenance import describe_run
 
 MODULES = (
-    "solvers",
+    "hcmf",
     "aggregation",
     "scale",
     "baselines",
