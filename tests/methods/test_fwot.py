@@ -7,7 +7,7 @@ from sklearn.exceptions import ConvergenceWarning
 from latefusion import FWOT, InputError
 from latefusion.inputs.parsing import parse
 from latefusion.methods import fwot
-from latefusion.methods.common.tuning import stratified_folds
+from latefusion.methods.common.tuning import Validation
 from latefusion.solvers.baselines import thresholding
 
 
@@ -66,7 +66,7 @@ def test_scores_are_comparable_across_unequal_classes_with_shifted_scores():
 
 def test_cost_is_the_best_on_held_out_folds():
     scores, truth = noisy_scores(120, (1.5, 1, 0, 0), 4, prior=(0.55, 0.15, 0.15, 0.15))
-    grid, folds = [1e-4, 1.0, 1e4], stratified_folds(parse(scores), truth)
+    grid, folds = [1e-4, 1.0, 1e4], Validation().splits(parse(scores), truth)
     n_right = [
         sum((FWOT(C=cost).fit(scores[a], truth[a]).predict(scores[b]) == truth[b]).sum() for a, b in folds)
         for cost in grid

@@ -5,9 +5,9 @@ from simulate import noisy_scores
 
 from latefusion import LPBoost
 from latefusion.inputs.parsing import parse
-from latefusion.methods.common.score_rows import softmax
-from latefusion.methods.common.tuning import stratified_folds
+from latefusion.methods.common.tuning import Validation
 from latefusion.pipeline.experiments.published_baselines import lpboost_whole
+from latefusion.score_rows import softmax
 from latefusion.solvers.baselines import margin_lp
 
 FORMS = {
@@ -65,7 +65,7 @@ def test_the_unit_of_the_scores_does_not_matter(scale):
 
 def test_nu_is_the_best_on_held_out_folds():
     scores, truth = noisy_scores(200, (1.4, 1.5, 1.6, 0), 4)
-    grid, folds = [0.01, 0.6, 1.0], stratified_folds(parse(scores), truth)
+    grid, folds = [0.01, 0.6, 1.0], Validation().splits(parse(scores), truth)
     n_right = [
         sum((LPBoost(nu=nu).fit(scores[a], truth[a]).predict(scores[b]) == truth[b]).sum() for a, b in folds)
         for nu in grid

@@ -17,13 +17,13 @@ from latefusion.cli.methods import labelled_rows, obstacle, true_labels
 from latefusion.cli.terminal import Terminal
 from latefusion.errors import InputError
 from latefusion.evaluation.calibration import ConfidenceBin, confidence_bins
-from latefusion.evaluation.folds import stratified_folds
 from latefusion.evaluation.metrics import Answers, Metric
 from latefusion.evaluation.vote_counts import hits_by_model, vote_runs
+from latefusion.folds import draw_folds
 from latefusion.inputs.predictions import NO_VOTE, Predictions
 from latefusion.io.messages import warn
-from latefusion.methods.common.score_rows import softmax
 from latefusion.methods.table import Method
+from latefusion.score_rows import softmax
 
 FOLDS = 5
 MOST_SINGLE_MODELS = 30  # the most accurate ones, among which another metric picks the best
@@ -133,7 +133,7 @@ class Exam:
         if len(truth) < 2 * FOLDS:
             raise InputError(f"needs at least {2 * FOLDS} true labels to be cross-validated")
         kinds = np.unique(truth, axis=0, return_inverse=True)[1].ravel() if truth.ndim == 2 else truth
-        folds = stratified_folds(kinds, FOLDS, np.random.default_rng(0))
+        folds = draw_folds(kinds, FOLDS, np.random.default_rng(0))
         return [folds == fold for fold in range(FOLDS)]
 
     def _single(self, model: int) -> tuple[Array, Floats | None]:

@@ -82,6 +82,13 @@ class Metric:
             raise InputError(f"{self.name} {error}.") from None
         return Estimates(self.name, items, estimates, self.higher_is_better, 100 if self.unit else 1, groups)
 
+    def merit(
+        self, truth: Array, labels: Array, probabilities: Floats | None, scores: Floats | None
+    ) -> float:
+        """The value, turned so that higher is better: the `metric` of a grid search."""
+        value = self.measure([Answers(truth, labels, probabilities, scores)]).summary()[self.name]
+        return value if self.higher_is_better else -value
+
 
 def _balanced_accuracy(answers: Answers) -> Estimate:
     if answers.multilabel:

@@ -9,6 +9,7 @@ from numpy.typing import DTypeLike
 from scipy import sparse
 
 from latefusion.arrays import Array, Bools, Floats, Ints
+from latefusion.score_rows import softmax, softmax_in_place
 
 NO_VOTE = -1
 CHUNK_CELLS = 1 << 18  # a chunk's (n, m, C) floats stay in the processor's cache
@@ -24,6 +25,9 @@ class Layout:
     classes: Array  # (C,) in the caller's own label type
     is_probability: Bools  # (m,) whether each model's scores are probabilities, not logits or margins
     model_names: tuple[str, ...] | None = None
+    # What each model's numbers were before `rules.as_scores`. None if they were taken as they stand.
+    score_types: tuple[str, ...] | None = None
+    missing: tuple[Any, ...] = ()  # the marks that were named as no vote
 
     @property
     def n_models(self) -> int:
@@ -125,9 +129,9 @@ class Predictions:
         logits = ~self.layout.is_probability
         scores = self.scores(dtype)
         if logits.all():
-            scores = _softmax_around(scores, self.votes)
+            softmax_in_place(scores)
         elif logits.any():
-            scores[:, logits] = _softmax_around(scores[:, logits], self.votes[:, logits])
+            scores[:, logits] = softmax(scores[:, logits])
         scores[~self.present] = 0
         return scores
 
@@ -181,15 +185,6 @@ def _placed(values: Array, models: Ints, n_models: int, blank: np.generic) -> Ar
     placed = np.full((len(values), n_models, *values.shape[2:]), blank, np.result_type(values, blank))
     placed[:, models] = values
     return placed
-
-
-def _softmax_around(scores: Floats, votes: Ints) -> Floats:
-    """Softmax in place. A vote marks its row's largest score, and reducing a short axis would be slow."""
-    rows = scores.reshape(-1, scores.shape[-1])
-    rows -= rows[np.arange(len(rows)), votes.ravel()][:, None]
-    np.exp(rows, out=rows)
-    rows /= np.einsum("ic->i", rows)[:, None]
-    return rows.reshape(scores.shape)
 
 
 def row_chunks(n_rows: int, row_cells: int, cells: int = CHUNK_CELLS) -> Iterator[slice]:

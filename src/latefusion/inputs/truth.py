@@ -44,6 +44,17 @@ def parse_truth(y: Any, batch: Predictions, *, missing: Any, fixed_classes: bool
     return batch, relabel(codes, positions, batch.n_classes).astype(np.intp)
 
 
+def per_item(values: Any, batch: Predictions, name: str) -> Ints | None:
+    """Each item's group or fold, as a number. An item without one is on its own."""
+    if values is None:
+        return None
+    given = labels.as_label_array(in_item_order(values, batch))
+    if given.shape != (len(batch),):
+        raise InputError(f"{name} must hold one value for each of {len(batch)} items, not {given.shape}.")
+    codes = pd.factorize(given, sort=True)[0]
+    return np.where(codes < 0, len(codes) + np.arange(len(codes)), codes)
+
+
 def warn_if_named_otherwise(y: Any, batch: Predictions) -> None:
     """A pipeline hands `y` to methods that do not learn from it, and its user expects y's labels back."""
     classes, given = batch.layout.classes, np.asarray(y, object)

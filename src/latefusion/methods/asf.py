@@ -5,7 +5,7 @@ import numpy as np
 from latefusion.arrays import Floats
 from latefusion.inputs.predictions import Predictions
 from latefusion.methods.common.base import FusionMethod
-from latefusion.methods.common.score_rows import shares, softmax, unit_rows
+from latefusion.score_rows import shares, softmax, unit_rows
 
 
 class ASF(FusionMethod):

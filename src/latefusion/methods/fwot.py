@@ -9,11 +9,11 @@ from sklearn.exceptions import ConvergenceWarning
 
 from latefusion.arrays import Floats, Ints
 from latefusion.errors import InputError
-from latefusion.inputs.predictions import NO_VOTE, Predictions
+from latefusion.inputs.predictions import Predictions
 from latefusion.methods.common import tuning
 from latefusion.methods.common.base import FusionMethod
-from latefusion.methods.common.score_rows import shares, softmax
 from latefusion.progress import progress
+from latefusion.score_rows import shares, softmax
 from latefusion.solvers.baselines.thresholding import solve
 
 SLOPES = np.array([0.5, 0.6, 0.7, 0.8, 0.9])
@@ -76,13 +76,22 @@ class FWOT(FusionMethod):
     def check_options(self) -> None:
         tuning.as_grid("C", self.C, above=0)
 
-    def tune(self, predictions: Any, y: Any) -> dict[str, float]:
-        """The `C` that `fit` would choose."""
-        return {"C": self._choose_cost(*tuning.labelled_items(self, predictions, y))}
+    def _search(self, batch: Predictions, truth: Ints, validation: tuning.Validation) -> dict[str, Any]:
+        grid = tuning.as_grid("C", self.C)
+        splits = validation.splits(batch, truth) if len(grid) > 1 else []
+        if not splits:
+            return {"C": grid[0]}
+        # Classes are the outer loop, because one class's soft labels serve every fold and cost.
+        fused = np.empty((len(grid), len(batch), batch.n_classes))
+        for label, signed, _, _ in _soft_labels(batch, truth):
+            fused[..., label] = _held_out_margins(signed, splits, grid) * np.where(truth == label, 1, -1)
+        taught = np.unique(truth)
+        answers = (self._answer(_with_untaught(own[:, taught], taught, batch), batch) for own in fused)
+        return {"C": tuning.search(grid, answers, truth, validation.metric)}
 
-    def _fit(self, batch: Predictions, truth: Ints | None) -> None:
+    def _fit(self, batch: Predictions, truth: Ints | None, **chosen: Any) -> None:
         assert truth is not None
-        self.C_ = self._choose_cost(batch, truth)
+        self.C_ = chosen["C"]
         everyone, slopes = np.ones(len(batch), bool), _slopes(batch)
         self.mean_scores_ = np.zeros((batch.n_models, batch.n_classes))
         terms, self.n_iter_, all_converged = [], 0, True
@@ -120,32 +129,21 @@ class FWOT(FusionMethod):
         scores = np.where(chunk.present[..., None], chunk.scores(), self.mean_scores_)
         labels = np.tanh(self.slopes_ * (scores[:, self.term_models_, self.term_classes_] - self.thresholds_))
         classes, starts = np.unique(self.term_classes_, return_index=True)
-        learned = np.add.reduceat(labels * self.weights_, starts, axis=1)
-        # A class without a training item has no terms, and comes last.
-        fused = np.repeat(learned.min(axis=1, keepdims=True, initial=-1) - 1, chunk.n_classes, axis=1)
-        fused[:, classes] = learned
-        return fused
+        return _with_untaught(np.add.reduceat(labels * self.weights_, starts, axis=1), classes, chunk)
 
     def _to_probabilities(self, fused: Floats) -> Floats:
         # The small second term keeps the order of classes that all score below -1.
         return shares(np.maximum(fused + 1, 0) + 1e-6 * softmax(fused))
 
-    def _choose_cost(self, batch: Predictions, truth: Ints) -> float:
-        grid = tuning.as_grid("C", self.C)
-        folds = tuning.stratified_folds(batch, truth) if len(grid) > 1 else []
-        if not folds:
-            return grid[0]
-        best_scores = np.full((len(grid), len(batch)), -np.inf)
-        best_classes = np.zeros(best_scores.shape, np.intp)
-        for label, signed, _, _ in _soft_labels(batch, truth):
-            scores = _held_out_margins(signed, folds, grid) * np.where(truth == label, 1, -1)
-            best_classes[scores > best_scores] = label
-            np.maximum(best_scores, scores, out=best_scores)
-        contested = batch.unanimous() == NO_VOTE  # the others' labels do not depend on C
-        return tuning.best_of(grid, ((best_classes == truth) & contested).sum(axis=1))
+
+def _with_untaught(learned: Floats, classes: Ints, items: Predictions) -> Floats:
+    """(n, C) from the scores of `classes`. A class without a training item comes last."""
+    fused = np.repeat(learned.min(axis=1, keepdims=True, initial=-1) - 1, items.n_classes, axis=1)
+    fused[:, classes] = learned
+    return fused
 
 
-def _held_out_margins(signed: Floats, folds: list[tuple[Ints, Ints]], grid: list[float]) -> Floats:
+def _held_out_margins(signed: Floats, folds: tuning.Splits, grid: list[float]) -> Floats:
     """(costs, n): each item's margin under the weights learned without its fold."""
     margins = np.empty((len(grid), signed.shape[2]))
     for train, held_out in folds:

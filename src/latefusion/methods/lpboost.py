@@ -1,6 +1,6 @@
 """LP-beta: one weight a model, for the widest soft margin."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,8 +9,7 @@ from latefusion.arrays import Array, Floats, Ints
 from latefusion.inputs.predictions import Predictions
 from latefusion.methods.common import tuning
 from latefusion.methods.common.base import FusionMethod
-from latefusion.methods.common.score_rows import shares, softmax
-from latefusion.progress import progress
+from latefusion.score_rows import shares, softmax
 from latefusion.solvers.baselines.margin_lp import Margins, solve
 
 
@@ -60,13 +59,25 @@ class LPBoost(FusionMethod):
     def check_options(self) -> None:
         tuning.as_grid("nu", self.nu, above=0, at_most=1)
 
-    def tune(self, predictions: Any, y: Any) -> dict[str, float]:
-        """The `nu` that `fit` would choose."""
-        return {"nu": self._choose_nu(*tuning.labelled_items(self, predictions, y))}
+    def _search(self, batch: Predictions, truth: Ints, validation: tuning.Validation) -> dict[str, Any]:
+        grid = tuning.as_grid("nu", self.nu)
+        if len(grid) == 1:
+            return {"nu": grid[0]}
+        scores = _filled_scores(batch)
 
-    def _fit(self, batch: Predictions, truth: Ints | None) -> None:
+        def answer_fold(train: Ints, held_out: Ints) -> Iterator[tuning.Answer]:
+            margins, fold, weights = Margins(scores, train, truth[train]), batch[held_out], None
+            for nu in grid:
+                weights, _ = solve(margins, nu, weights)
+                fused = np.concatenate([weights @ chunk.scores() for _, chunk in fold.chunks()])
+                yield self._answer(fused, fold)
+
+        answers = tuning.out_of_fold(validation.splits(batch, truth), answer_fold)
+        return {"nu": tuning.search(grid, answers, truth, validation.metric)}
+
+    def _fit(self, batch: Predictions, truth: Ints | None, **chosen: Any) -> None:
         assert truth is not None
-        self.nu_ = self._choose_nu(batch, truth)
+        self.nu_ = chosen["nu"]
         items, _ = tuning.content_order(batch, truth)  # where several weightings tie, order would choose
         self.weights_, self.n_iter_ = solve(Margins(_filled_scores(batch), items, truth[items]), self.nu_)
 
@@ -75,20 +86,6 @@ class LPBoost(FusionMethod):
 
     def _to_probabilities(self, fused: Floats) -> Floats:
         return shares(fused) if self.layout_.is_probability.all() else softmax(fused)
-
-    def _choose_nu(self, batch: Predictions, truth: Ints) -> float:
-        grid = tuning.as_grid("nu", self.nu)
-        if len(grid) == 1:
-            return grid[0]
-        scores, unanimous, class_votes = _filled_scores(batch), batch.unanimous(), batch.class_votes()
-        n_right, weights = np.zeros(len(grid), np.int64), None
-        for train, held_out in progress(tuning.stratified_folds(batch, truth), "LPBoost folds"):
-            margins, fold = Margins(scores, train, truth[train]), batch[held_out]
-            for index, nu in enumerate(grid):
-                weights, _ = solve(margins, nu, weights)
-                fused = np.concatenate([weights @ chunk.scores() for _, chunk in fold.chunks()])
-                n_right[index] += tuning.count_right(fused, unanimous[held_out], truth[held_out], class_votes)
-        return tuning.best_of(grid, n_right)
 
 
 def _filled_scores(batch: Predictions) -> Array:

@@ -11,7 +11,7 @@ from latefusion.inputs import labels
 from latefusion.inputs.predictions import NO_VOTE, Predictions
 from latefusion.inputs.scores import sums_to_one
 from latefusion.methods.common.base import FusionMethod
-from latefusion.methods.common.score_rows import shares
+from latefusion.score_rows import shares
 
 # A model with no weight still decides where none of the others votes.
 LEAST_WEIGHT = 1e-12

@@ -15,7 +15,6 @@ from latefusion.methods.common import tuning
 from latefusion.methods.common.option_checks import check_choice, check_count, check_number
 from latefusion.methods.common.post_strategies import POST_STRATEGIES, post_process
 from latefusion.methods.common.transductive import TransductiveMethod, items_digest
-from latefusion.progress import progress
 from latefusion.solvers.baselines.soft_rank import recover_path
 
 PAPER_BETAS = (0.01, 1.0, 2.0, 4.0, 6.0, 8.0, 10.0, 12.0, 14.0, 16.0, 18.0, 20.0)
@@ -68,22 +67,20 @@ class RCEC(TransductiveMethod):
         self.tol = tol
         self.max_iter = max_iter
 
-    def tune(self, predictions: Any, y: Any) -> dict[str, float]:
-        """The `beta` of the grid that labels most items correctly when each of five folds is fused alone."""
-        batch, truth = tuning.labelled_items(self, predictions, y)
+    def _search(self, batch: Predictions, truth: Ints, validation: tuning.Validation) -> dict[str, Any]:
+        """The `beta` of the grid that does best when each fold is fused alone."""
         betas = tuning.as_grid("beta", self.beta)
-        n_right = np.zeros(len(betas), np.int64)
-        for _, held_out in progress(
-            tuning.stratified_folds(batch, truth) if len(betas) > 1 else [], "RCEC folds"
-        ):
-            fold, fold_truth = batch[held_out], truth[held_out]
-            unanimous, class_votes = fold.unanimous(), fold.class_votes()
-            for index, (recovered, patterns, _) in enumerate(self._solve(fold, betas)):
+
+        def answer_fold(_: Ints, held_out: Ints) -> Iterator[tuning.Answer]:
+            fold = batch[held_out]
+            for recovered, patterns, _n_iter in self._solve(fold, betas):
                 fused = np.concatenate(
                     [post_process(recovered[patterns[rows]], part, self.post) for rows, part in fold.chunks()]
                 )
-                n_right[index] += tuning.count_right(fused, unanimous, fold_truth, class_votes)
-        return {"beta": tuning.best_of(betas, n_right)}
+                yield self._answer(fused, fold)
+
+        answers = tuning.out_of_fold(validation.splits(batch, truth), answer_fold)
+        return {"beta": tuning.search(betas, answers, truth, validation.metric)}
 
     def recover(self, predictions: Any) -> Floats:
         """The recovered matrix X of the fitted items, as (n, m, C)."""

@@ -8,7 +8,7 @@ from sklearn.exceptions import ConvergenceWarning
 from latefusion.arrays import Floats, Ints
 from latefusion.inputs.predictions import Predictions
 from latefusion.methods.common.base import FusionMethod
-from latefusion.methods.common.score_rows import softmax
+from latefusion.score_rows import softmax
 from latefusion.solvers.baselines.cross_entropy import fit_weights
 
 

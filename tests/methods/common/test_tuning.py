@@ -4,14 +4,14 @@ from simulate import noisy_labels, noisy_scores
 
 from latefusion import FWOT, RCEC, InputError, LPBoost
 from latefusion.inputs.parsing import parse
-from latefusion.methods.common.tuning import as_grid, stratified_folds
+from latefusion.methods.common.tuning import Validation, as_grid
 
 GRIDS = [(LPBoost, "nu", [0.1, 0.5, 0.9]), (FWOT, "C", [0.01, 1, 100]), (RCEC, "beta", [0.01, 1, 2])]
 
 
 def fold_numbers(predictions, truth):
     numbers = np.full(len(truth), -1)
-    for number, (train, held_out) in enumerate(stratified_folds(parse(predictions), truth)):
+    for number, (train, held_out) in enumerate(Validation().splits(parse(predictions), truth)):
         assert sorted([*train, *held_out]) == list(range(len(truth)))
         numbers[held_out] = number
     return numbers

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import copy
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -16,11 +17,12 @@ from latefusion.inputs import labels
 from latefusion.inputs.matching import with_classes
 from latefusion.inputs.parsing import parse, parse_like
 from latefusion.inputs.predictions import NO_VOTE, Layout, Predictions, row_chunks
-from latefusion.inputs.truth import parse_truth, warn_if_named_otherwise
+from latefusion.inputs.truth import parse_truth, per_item, warn_if_named_otherwise
 from latefusion.methods.common import model_files, plain_arrays
 from latefusion.methods.common.decision import best_classes, best_entries, uphold_unanimity
-from latefusion.methods.common.score_rows import shares
+from latefusion.methods.common.tuning import Answer, Merit, Validation
 from latefusion.methods.table import method_of
+from latefusion.score_rows import shares
 
 
 class FusionMethod(ClassifierMixin, BaseEstimator):
@@ -79,8 +81,12 @@ class FusionMethod(ClassifierMixin, BaseEstimator):
 
     # The library's own methods write these in place of `fit` and `transform`, and work in chunks.
 
+    def _search(self, batch: Predictions, truth: Ints, validation: Validation) -> dict[str, Any]:
+        """The options that do best on these labelled items: see `tuning.search`."""
+        return {}
+
     def _fit(self, batch: Predictions, truth: Ints | None) -> None:
-        """Learn from `batch`. `truth` holds class positions if the method needs them."""
+        """Learn from `batch`. A method that needs `truth` also gets what `_search` chose, as keywords."""
 
     def _fuse(self, chunk: Predictions) -> Floats:
         """A new (n, C) array of fused scores, each row depending on its own item alone."""
@@ -113,9 +119,19 @@ class FusionMethod(ClassifierMixin, BaseEstimator):
         self._check_fitted()
         return self.layout_.n_models
 
-    def fit(self, predictions: Any, y: Any = None, **graphs: Any) -> Self:
+    def fit(
+        self,
+        predictions: Any,
+        y: Any = None,
+        *,
+        groups: Any = None,
+        folds: Any = None,
+        metric: Merit | None = None,
+        **graphs: Any,
+    ) -> Self:
         """Learn how to fuse. Only supervised methods read `y`, where None or NaN is an unlabelled item.
 
+        A method with a grid chooses from it as `tune` does, by `groups`, `folds` and `metric`.
         A fit that is refused or interrupted leaves the model as it was.
         """
         if plain_arrays.is_inside(self):
@@ -125,15 +141,25 @@ class FusionMethod(ClassifierMixin, BaseEstimator):
         with self._all_or_nothing():
             self._forget()
             batch, truth = self._checked(predictions, y)
-            labelled = batch if truth is None or (truth != NO_VOTE).all() else batch[truth != NO_VOTE]
-            self.layout_, self.class_votes_ = batch.layout, labelled.class_votes()
-            if not self.class_votes_.any():
-                raise InputError("Every vote is missing, so there is nothing to fuse.")
+            labelled, chosen = self._prepare(batch, truth, groups, folds, metric)
             if truth is not None and not self._reads_unlabelled:
                 batch, truth = labelled, truth[truth != NO_VOTE]
             learn: Any = plain_arrays.own_fit(self) or self._fit
-            learn(batch, truth, **graphs)
+            learn(batch, truth, **chosen, **graphs)
         return self
+
+    def tune(
+        self, predictions: Any, y: Any, *, groups: Any = None, folds: Any = None, metric: Merit | None = None
+    ) -> dict[str, Any]:
+        """The best value of each option that is a grid, for `set_params`. The model is not changed.
+
+        Five folds are drawn, which keep each of the items' `groups` whole, unless `folds` gives each item's
+        fold. The highest `metric(truth, labels, probabilities, scores)` wins, or else the highest accuracy.
+        """
+        if y is None:
+            raise InputError("Tuning needs true labels: call tune(predictions, y).")
+        batch, truth = self._checked(predictions, y, with_truth=True)
+        return copy(self)._prepare(batch, truth, groups, folds, metric)[1]
 
     def predict(self, predictions: Any) -> Array:
         """Fused labels (n,), in the caller's own label type."""
@@ -221,7 +247,29 @@ class FusionMethod(ClassifierMixin, BaseEstimator):
     def _parse(self, predictions: Any) -> Predictions:
         return parse(predictions, classes=self.classes, missing=self.missing)
 
-    def _checked(self, predictions: Any, y: Any) -> tuple[Predictions, Ints | None]:
+    def _prepare(
+        self, batch: Predictions, truth: Ints | None, groups: Any, folds: Any, metric: Merit | None
+    ) -> tuple[Predictions, dict[str, Any]]:
+        """Learn what every method does. Gives the labelled items, and the options that do best on them."""
+        labelled = batch if truth is None or (truth != NO_VOTE).all() else batch[truth != NO_VOTE]
+        self.layout_, self.class_votes_ = batch.layout, labelled.class_votes()
+        if not self.class_votes_.any():
+            raise InputError("Every vote is missing, so there is nothing to fuse.")
+        if truth is None:
+            return labelled, {}
+        validation = Validation(per_item(groups, batch, "groups"), per_item(folds, batch, "folds"), metric)
+        return labelled, self._search(labelled, truth[truth != NO_VOTE], validation[truth != NO_VOTE])
+
+    def _answer(self, fused: Floats, items: Predictions) -> Answer:
+        """What `predict`, `predict_proba` and `transform` make of these fused scores."""
+        settled = self._settled(items)
+        fused = uphold_unanimity(fused, settled)
+        best = np.where(settled == NO_VOTE, best_classes(fused, self.class_votes_), settled)
+        return Answer(best, self._to_probabilities(fused), fused)
+
+    def _checked(
+        self, predictions: Any, y: Any, *, with_truth: bool = False
+    ) -> tuple[Predictions, Ints | None]:
         """All the items, and their true classes if the method needs them. The model is not changed."""
         self.check_options()
         name, batch = method_of(self).name, self._parse(predictions)
@@ -231,7 +279,7 @@ class FusionMethod(ClassifierMixin, BaseEstimator):
                 "or use a method that takes labels, such as auto or vote."
             )
         truth = None
-        if self.needs_truth:
+        if self.needs_truth or with_truth:
             if y is None:
                 raise InputError(f"{name} learns from true labels: call fit(predictions, y).")
             fixed = batch.has_scores or self.classes is not None

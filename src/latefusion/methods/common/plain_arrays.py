@@ -14,7 +14,7 @@ import numpy as np
 from latefusion.arrays import Floats
 from latefusion.errors import InputError
 from latefusion.inputs.predictions import Predictions
-from latefusion.methods.common.score_rows import shares, softmax
+from latefusion.score_rows import shares, softmax
 
 MAX_CELLS = 1_000_000_000  # of items x models x classes: 8 GB
 EXP_UNDERFLOW = 746  # a softmax gives zero to a score this far below the best

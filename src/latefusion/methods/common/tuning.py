@@ -1,19 +1,81 @@
-"""Choosing an option from a grid by cross-validation, whatever the order of the items."""
+"""The one grid search, and the folds and the metric that a search is handed."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from latefusion.arrays import Floats, Ints
+from latefusion.arrays import Array, Floats, Ints
 from latefusion.errors import InputError
+from latefusion.folds import draw_folds, fold_splits
 from latefusion.inputs.predictions import NO_VOTE, Predictions
-from latefusion.inputs.truth import parse_truth
-from latefusion.methods.common.decision import best_classes
 from latefusion.methods.common.option_checks import check_number
+from latefusion.progress import progress
 
 N_FOLDS = 5
 SEED = 0
+
+T = TypeVar("T")
+Splits = Sequence[tuple[Ints, Ints]]
+# metric(truth, labels, probabilities, scores), where higher is better. Classes are positions.
+Merit = Callable[[Array, Array, Floats | None, Floats | None], float]
+
+
+class Answer(NamedTuple):
+    """What one candidate of a grid says of some items."""
+
+    labels: Array
+    probabilities: Floats | None = None
+    scores: Floats | None = None
+
+
+def search(
+    candidates: Sequence[T], answers: Iterable[Answer], truth: Array, metric: Merit | None = None
+) -> T:
+    """The candidate whose answer does best, by accuracy unless a metric is given. Of equals, the first.
+
+    `answers` has one for each candidate, and is not read if there is no choice.
+    """
+    if len(candidates) == 1:
+        return candidates[0]
+    merits = [metric(truth, *answer) if metric else np.mean(answer.labels == truth) for answer in answers]
+    return candidates[int(np.argmax(np.nan_to_num(merits, nan=-np.inf)))] if merits else candidates[0]
+
+
+def out_of_fold(splits: Splits, answer_fold: Callable[[Ints, Ints], Iterable[Answer]]) -> Iterator[Answer]:
+    """Each candidate's answer for all the items, from `answer_fold(train, held_out)`.
+
+    That gives every candidate's answer for one fold, so that one solution can start the next.
+    """
+    by_fold = [list(answer_fold(train, held_out)) for train, held_out in progress(splits, "Folds")]
+    for parts in zip(*by_fold, strict=True):
+        order = np.argsort(np.concatenate([held_out for _, held_out in splits]))
+        fields = zip(*parts, strict=True)
+        yield Answer(*(None if field[0] is None else np.concatenate(field)[order] for field in fields))  # type: ignore[arg-type]
+
+
+@dataclass(frozen=True)
+class Validation:
+    """How a method may try itself on its labelled items: what `fit` and `tune` were handed."""
+
+    groups: Array | None = None
+    folds: Array | None = None
+    metric: Merit | None = None
+
+    def __getitem__(self, items: Any) -> Self:
+        groups, folds = (None if part is None else part[items] for part in (self.groups, self.folds))
+        return replace(self, groups=groups, folds=folds)
+
+    def splits(self, batch: Predictions, truth: Ints) -> Splits:
+        """The folds that were handed over, or else five that do not depend on the order of the items."""
+        order, class_rank = content_order(batch, truth)
+        if self.folds is None:
+            rng = np.random.default_rng(SEED)
+            folds = draw_folds(class_rank[truth[order]], N_FOLDS, rng, self[order].groups)
+        else:
+            folds = self.folds[order]
+        return [(order[train], order[held_out]) for train, held_out in fold_splits(folds)]
 
 
 def as_grid(name: str, value: Any, **bounds: float) -> list[float]:
@@ -26,43 +88,6 @@ def as_grid(name: str, value: Any, **bounds: float) -> list[float]:
     for number in values:
         check_number(name, number, **bounds)
     return sorted(set(map(float, values)))
-
-
-def labelled_items(model: Any, predictions: Any, y: Any) -> tuple[Predictions, Ints]:
-    """The items that have a true label, and those labels, read as `model.fit` would. `model` is unchanged."""
-    if y is None:
-        raise InputError("Tuning needs true labels: call tune(predictions, y).")
-    batch, truth = model._checked(predictions, y)
-    if truth is None:
-        fixed = batch.has_scores or model.classes is not None
-        batch, truth = parse_truth(y, batch, missing=model.missing, fixed_classes=fixed)
-    labelled = truth != NO_VOTE
-    return (batch, truth) if labelled.all() else (batch[labelled], truth[labelled])
-
-
-def stratified_folds(batch: Predictions, truth: Ints) -> list[tuple[Ints, Ints]]:
-    """The positions of the training and the held-out items of each fold.
-
-    Each class is shuffled and dealt out in turn, so a class of three items is held out in three folds.
-    Fewer than five items give one fold each, and a single item gives none.
-    """
-    if len(batch) < 2:
-        return []
-    order, class_rank = content_order(batch, truth)
-    order = np.random.default_rng(SEED).permutation(order)
-    order = order[np.argsort(class_rank[truth[order]], kind="stable")]
-    folds = np.arange(len(order)) % N_FOLDS
-    return [(order[folds != fold], order[folds == fold]) for fold in range(min(N_FOLDS, len(order)))]
-
-
-def count_right(fused: Floats, unanimous: Ints, truth: Ints, class_votes: Ints) -> int:
-    """How many items `predict` would label correctly from these fused scores."""
-    return int((np.where(unanimous == NO_VOTE, best_classes(fused, class_votes), unanimous) == truth).sum())
-
-
-def best_of(grid: list[float], n_right: Ints) -> float:
-    """The value with most held-out items right. A tie goes to the smallest."""
-    return grid[int(n_right.argmax())]
 
 
 def content_order(batch: Predictions, truth: Ints) -> tuple[Ints, Ints]:

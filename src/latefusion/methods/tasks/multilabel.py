@@ -18,7 +18,7 @@ from latefusion.inputs.misreadings.check import check_reading
 from latefusion.inputs.parsing import scores_by_class
 from latefusion.inputs.predictions import NO_VOTE, Layout, Predictions
 from latefusion.inputs.scores import are_probabilities, binary_scores, from_binary
-from latefusion.inputs.truth import in_item_order
+from latefusion.inputs.truth import in_item_order, per_item
 from latefusion.methods.auto import Auto
 from latefusion.methods.common.base import FusionMethod
 from latefusion.methods.tasks.tags import TagAuto
@@ -32,13 +32,15 @@ class Multilabel(TaskModel):
 
     task = "multilabel"
 
-    def fit(self, predictions: Any, y: Any = None, **graphs: Any) -> Self:
+    def fit(self, predictions: Any, y: Any = None, **fit_options: Any) -> Self:
         self.method.check_options()
         batch = self._read(predictions, self.method.classes)
         if batch is not predictions:
             check_reading(batch, multilabel=True)
         truth = _truth_matrix(y, batch) if self.needs_truth and y is not None else None
         parts = self._unfitted_parts(batch.layout)
+        for name in fit_options.keys() & {"groups", "folds"}:
+            fit_options[name] = per_item(fit_options[name], batch, name)
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
             for column, (part, problem) in enumerate(zip(parts, _problems(batch), strict=True)):
@@ -47,7 +49,7 @@ class Multilabel(TaskModel):
                     lacking = "true labels" if problem.present.any() else "scores"
                     name = labels.preview(batch.layout.classes[column : column + 1])
                     raise InputError(f"Class {name} has no {lacking}. Give it some, or leave the class out.")
-                part.fit(problem, known, **graphs)
+                part.fit(problem, known, **fit_options)
         if messages := list(dict.fromkeys(str(warning.message) for warning in caught)):
             more = f" ({len(messages) - 1} more such warnings are not shown.)" if len(messages) > 1 else ""
             warn(f"In at least one class's yes-or-no problem: {messages[0]}{more}")
@@ -67,8 +69,8 @@ class Multilabel(TaskModel):
         """(n, C): 1 where a class is more likely than not, else 0."""
         return (self.predict_proba(predictions) > 0.5 + 1e-9).astype(np.intp)
 
-    def fit_predict(self, predictions: Any, y: Any = None, **graphs: Any) -> Ints:
-        return self.fit(predictions, y, **graphs).predict(predictions)
+    def fit_predict(self, predictions: Any, y: Any = None, **fit_options: Any) -> Ints:
+        return self.fit(predictions, y, **fit_options).predict(predictions)
 
     def _unfitted_parts(self, layout: Layout) -> list[FusionMethod]:
         if type(self.method) is Auto:

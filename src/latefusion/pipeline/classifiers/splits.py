@@ -6,7 +6,7 @@ import numpy as np
 
 from latefusion.arrays import Bools, Ints
 from latefusion.errors import InputError
-from latefusion.evaluation.folds import stratified_folds
+from latefusion.folds import draw_folds
 from latefusion.pipeline.manifest import Manifest
 from latefusion.pipeline.store import Location, read_arrays, write_arrays
 
@@ -57,9 +57,9 @@ def make_split(manifest: Manifest, *, repeat: int, train_share: float, n_folds: 
 
 def _folds(labels: Ints, n_folds: int, rng: np.random.Generator, groups: Ints | None) -> Ints:
     if groups is None:
-        return stratified_folds(labels, n_folds, rng)
+        return draw_folds(labels, n_folds, rng)
     _, first, member_of = np.unique(groups, return_index=True, return_inverse=True)
-    return stratified_folds(labels[first], n_folds, rng)[member_of]
+    return draw_folds(labels[first], n_folds, rng)[member_of]
 
 
 def draw_share(labels: Ints, groups: Ints | None, share: float, rng: np.random.Generator) -> Bools:

@@ -10,8 +10,8 @@ import pandas as pd
 
 from latefusion.arrays import Array, Ints
 from latefusion.errors import DAMAGE, InputError, unknown_name
-from latefusion.evaluation.folds import stratified_folds
 from latefusion.evaluation.repeated_splits import Marks
+from latefusion.folds import draw_folds
 from latefusion.inputs.parsing import parse
 from latefusion.inputs.predictions import NO_VOTE, Predictions
 from latefusion.pipeline.classifiers.splits import Split
@@ -126,7 +126,7 @@ def _labels(
     """There are no training items here, so a method that learns labels each half from the other's truth."""
     if not learns(settings):
         return run(settings, Task(batch, np.full(len(truth), UNKNOWN), batch)).labels
-    halves = stratified_folds(truth, 2, np.random.default_rng(seed))
+    halves = draw_folds(truth, 2, np.random.default_rng(seed))
     known = np.where(truth < batch.n_classes, truth, UNKNOWN)  # no method can learn a class that models lack
     first, second = (
         run(settings, Task(batch, np.where(halves == half, UNKNOWN, known), batch)).labels for half in (0, 1)

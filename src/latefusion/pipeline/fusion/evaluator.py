@@ -10,12 +10,12 @@ import pandas as pd
 from latefusion.arrays import Bools, Ints
 from latefusion.errors import InputError
 from latefusion.evaluation.metrics import METRICS, Answers, grade_values
-from latefusion.methods.common.score_rows import softmax
 from latefusion.pipeline.classifiers.splits import Split
 from latefusion.pipeline.fusion.fused_files import REFUSAL, Run, read_runs
 from latefusion.pipeline.manifest import Manifest
 from latefusion.pipeline.measurements import DOES_NOT_APPLY, Measurement, dataset_notes, metric_column
 from latefusion.pipeline.store import read_arrays
+from latefusion.score_rows import softmax
 
 COSTS = ("seconds", "tuning_seconds", "iterations", "threads")
 STATISTICS = ("spread", "low", "high", "difference", "difference_low", "difference_high", "p_value")

@@ -8,7 +8,6 @@ from typing import Any, TypedDict
 import numpy as np
 
 from latefusion.arrays import Floats, Ints
-from latefusion.methods.common.score_rows import softmax
 from latefusion.pipeline.classifiers.splits import Split
 from latefusion.pipeline.classifiers.view_scores import split_features, stack_scores
 from latefusion.pipeline.fusion.fused_files import REFUSAL, Run
@@ -17,6 +16,7 @@ from latefusion.pipeline.planning.method_settings import MethodSettings
 from latefusion.pipeline.provenance import processor
 from latefusion.pipeline.store import Location, read_arrays
 from latefusion.progress import progress
+from latefusion.score_rows import softmax
 
 
 class Variant(TypedDict):

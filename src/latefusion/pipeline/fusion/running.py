@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from latefusion.arrays import Floats, Ints
 from latefusion.errors import InputError
-from latefusion.evaluation.folds import stratified_folds
+from latefusion.folds import draw_folds
 from latefusion.methods.common.post_strategies import POST_STRATEGIES
 from latefusion.pipeline.fusion.estimators import build, combinations
 from latefusion.pipeline.planning.method_settings import MethodSettings
@@ -125,7 +125,7 @@ def _trials(task: Task, learns: bool) -> Iterator[tuple[Task, Any, Ints]]:
             known,
         )
         return
-    folds = stratified_folds(task.labels[known], N_FOLDS, np.random.default_rng(0))
+    folds = draw_folds(task.labels[known], N_FOLDS, np.random.default_rng(0))
     for fold in np.unique(folds):
         held_out = known[folds == fold]
         kept = np.setdiff1d(np.arange(len(task.labels)), held_out)

@@ -1,0 +1,179 @@
+"""What numbers are, and what is no vote. Files and Python share these rules, which are sure or refuse."""
+
+import re
+from collections.abc import Collection, Sequence
+from typing import Any
+
+import numpy as np
+
+from latefusion.arrays import Array, Bools, Floats
+from latefusion.errors import InputError, unknown_name
+
+SCORE_TYPES = ("probability", "percent", "logit", "log-probability", "loss")
+# How far a probability may leave the range 0 to 1, or a row's sum miss 1, after rounding or blending.
+SLACK = 0.05
+MOST_ROUNDING = 0.25  # of a row's sum, where few decimals were saved for many classes
+FEWEST_FRACTIONS = 5  # among fewer, a whole number is no surprise
+
+NO_VOTE_WORDS = frozenset({"", "nan", "#n/a", "null", "<na>"})
+NO_NUMBER_WORDS = NO_VOTE_WORDS | {"na", "n/a"}  # no vote among numbers
+DOUBTFUL_WORDS = frozenset({"na", "n/a", "none", "?", "-", "--", "abstain"})
+_NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]+)?")
+
+
+class Ambiguous(InputError):
+    """Input with several sensible readings. Each of `readings` holds the options that give one."""
+
+    def __init__(self, cause: str, readings: Sequence[dict[str, Any]] = ()) -> None:
+        super().__init__(cause, readings)
+        self.cause, self.readings = cause, list(readings)
+
+    def __str__(self) -> str:
+        calls = [", ".join(f"{name}={value!r}" for name, value in one.items()) for one in self.readings]
+        return f"{self.cause} Say which is meant:" + "".join(f"\n  {call}" for call in calls)
+
+
+def has_fractions(values: Array) -> bool:
+    """Whether numbers are scores, since whole ones are labels. NaN counts for nothing."""
+    return any(((part != np.rint(part)) & ~np.isnan(part)).any() for part in (values[:64], values))
+
+
+def sums_to_one(rows: Array) -> bool:
+    """Whether these are probabilities along the last axis, as far as their rounding allows."""
+    gaps = np.abs(np.einsum("...c->...", rows, dtype=np.float64, casting="unsafe") - 1)
+    widest = np.fmax.reduce(gaps, axis=None, initial=-1)  # -1 if every row is NaN
+    if not 0 <= widest <= MOST_ROUNDING or (rows < -1e-3).any():
+        return False
+    if widest <= SLACK:
+        return True
+    decimals = (d for d in range(1, 5) if np.allclose(rows, rows.round(d), rtol=1e-6, atol=0, equal_nan=True))
+    return bool(widest <= 0.501 * rows.shape[-1] * 10.0 ** -next(decimals, 9))
+
+
+def score_type_of(values: Array, who: str, *, named_margin: bool = False) -> str:
+    """What one model's numbers are: rows (n, C), or a lone column (n,) for the positive class.
+
+    NaN is no vote. `who` opens the message, if they could be several things.
+    """
+    if np.isnan(values[:1]).all() and np.isnan(values).all():
+        return "probability"
+    if values.ndim == 2:
+        if sums_to_one(values):
+            return "probability"
+        if sums_to_one(values[:64] / 100) and sums_to_one(values / 100):
+            return "percent"
+        if (np.fmin.reduce(values, axis=0) < 0).all():  # log-probabilities are logits too
+            return "logit"
+    elif named_margin:
+        return "logit"
+    elif _within(values, 1):
+        return "probability"
+    elif _spreads_around_zero(values):
+        return "logit"
+    lowest, highest = np.nanmin(values), np.nanmax(values)
+    kind = "rows that do not sum to one" if values.ndim == 2 else "numbers that are not plainly scores"
+    raise Ambiguous(f"{who} has {kind}, from {lowest:.4g} to {highest:.4g}.", _readings(values))
+
+
+def as_scores(values: Array, score_type: str, who: str) -> tuple[Array, bool]:
+    """One model's rows (n, C) or lone column (n,) as probabilities or logits, and whether the former.
+
+    The values themselves come back if they need no change. A loss is the negative of a log-probability.
+    """
+    if score_type not in SCORE_TYPES:
+        raise InputError(unknown_name("score type", score_type, SCORE_TYPES))
+    if score_type == "logit":
+        return values, False
+    if score_type in ("loss", "log-probability"):
+        logs = -values.astype(np.float64) if score_type == "loss" else values
+        if values.ndim == 2:
+            return logs, False
+        chances = np.exp(np.minimum(logs, 1))
+    else:
+        chances = values / 100 if score_type == "percent" else values
+    if values.ndim == 2 and sums_to_one(chances):
+        return chances, True
+    if not _within(chances, 1) and (values.ndim == 2 or not _within(chances, 1, slack=0.5)):
+        raise InputError(
+            f"{who} has numbers from {np.nanmin(values):.4g} to {np.nanmax(values):.4g}, which are not of "
+            f"the type {score_type}. Give the same kind of score throughout, and name any code for no vote."
+        )
+    chances = np.clip(chances, 0, 1)
+    return (chances if values.ndim == 1 else _rescaled(chances)), True
+
+
+def no_votes(
+    labels: Sequence[Any],
+    *,
+    missing: Any = None,
+    classes: Collection[Any] | None = None,
+    graded: bool = False,
+) -> Bools:
+    """Which of these distinct labels, of any type, stand for no vote. None and NaN are left to the caller.
+
+    `missing` and `classes` win. Among `graded` labels, -1, 0 and 1 are a scale.
+    """
+    words = [str(label).strip().lower() for label in labels]
+    named = set() if classes is None else set(classes)
+    marked = [missing is not None and label == missing for label in labels]
+    others = {word for word, mark in zip(words, marked, strict=True) if not mark} - NO_NUMBER_WORDS
+    numbers = {word: float(word) for word in others if _NUMBER.fullmatch(word)}
+    blanks = NO_NUMBER_WORDS if others and len(numbers) == len(others) else NO_VOTE_WORDS
+    absent = [
+        mark or (word in blanks and label not in named)
+        for label, word, mark in zip(labels, words, marked, strict=True)
+    ]
+    values = set(numbers.values())
+    is_scale = len(numbers) == len(others) and values <= ({-1, 0, 1} if graded else {-1, 1})
+    lone_code = sum(value < 0 for value in values) == 1 and not is_scale and len(others) > 1
+    kept = [label for label, gone in zip(labels, absent, strict=True) if not gone]
+    for label, word, gone in zip(labels, words, absent, strict=True):
+        doubtful = word in DOUBTFUL_WORDS or (lone_code and numbers.get(word, 0) < 0)
+        if doubtful and not gone and label not in named:
+            raise Ambiguous(f"{label!r} may be a class, or no vote.", [{"missing": label}, {"classes": kept}])
+    return np.array(absent, bool)
+
+
+def _within(values: Array, top: float, slack: float = SLACK) -> bool:
+    """From 0 to `top`, or nearly. The slack below 0 shrinks with the values, which may be tiny margins."""
+    lowest, highest = (extreme.reduce(values, axis=None, initial=0) for extreme in (np.fmin, np.fmax))
+    return bool(highest <= top * (1 + slack) and lowest >= -max(slack * highest, 1e-6))
+
+
+def _spreads_around_zero(column: Array) -> bool:
+    """A regression's overshoot stays near 0, and a code for a failure is a whole number."""
+    negative, positive = column[column < 0], column[column > 0]
+    if not len(negative) or not len(positive):
+        return False
+    return not _has_codes(column, negative) and bool(-negative.mean() >= positive.mean() / 4)
+
+
+def _has_codes(column: Array, odd: Array) -> bool:
+    return len(odd) > 0 and not has_fractions(odd) and (column % 1 > 0).sum() >= FEWEST_FRACTIONS
+
+
+def _readings(values: Array) -> list[dict[str, Any]]:
+    """Each way to read numbers that the rules leave open."""
+    with np.errstate(invalid="ignore"):
+        odd = np.unique(values[(values < 0) | (values > 1)])
+        if values.ndim == 1 and len(odd) == 1 and _has_codes(values, odd):
+            return [{"missing": int(odd[0])}, {"score_type": "logit"}]
+    lowest, highest, lone = np.nanmin(values), np.nanmax(values), values.ndim == 1
+    possible = {
+        "probability": _within(values, 1, slack=0.5 if lone else SLACK),
+        "percent": highest > 1.5 and _within(values, 100),
+        "log-probability": highest <= 0,
+        "logit": True,
+        "loss": lowest >= 0,
+    }
+    readings: list[dict[str, Any]] = [{"score_type": name} for name, fits in possible.items() if fits]
+    if not lone and possible["probability"]:
+        readings.insert(0, {"task": "multilabel"})
+    if lone and len(np.unique(values)) <= min(len(values) / 2, 50):
+        readings.insert(0, {"task": "ordinal"})
+    return readings
+
+
+def _rescaled(rows: Floats) -> Floats:
+    totals = rows.sum(axis=1, keepdims=True)
+    return np.divide(rows, totals, out=np.full(rows.shape, 1 / rows.shape[1]), where=totals != 0)
