@@ -105,6 +105,23 @@ def test_item_order_is_irrelevant_even_with_tied_distances(anchors):
     np.testing.assert_allclose(shuffled, expected, atol=1e-5)
 
 
+def test_an_item_that_a_view_lacks_has_no_neighbours_there():
+    scores, relevant, (whole, partial) = clustered()
+    present = np.arange(120) % 3 > 0
+    expected = dense_laplacian(squared(whole))
+    expected[np.ix_(present, present)] += dense_laplacian(squared(partial[present]))
+    partial[~present], scores[~present, 1] = np.nan, np.nan
+    for views in ([whole, partial, partial * np.nan], []), ([whole], [squared(partial)]):
+        np.testing.assert_allclose(neighbours.smoothing_over(*views).matrix.toarray(), expected, atol=1e-6)
+    smoothed = GRLF(gamma=10, scale="relative").fit_transform(
+        scores, features=[whole], distances=[squared(partial)]
+    )
+    assert (
+        mean_average_precision(relevant, smoothed)
+        > mean_average_precision(relevant, RLF().fit_transform(scores)) + 0.1
+    )
+
+
 @pytest.mark.parametrize("n", [1, 2, 5, 40])
 def test_few_items_and_a_constant_view(n):
     scores = clustered(n)[0]
@@ -117,7 +134,8 @@ def test_few_items_and_a_constant_view(n):
         ({}, "needs each view's neighbours"),
         ({"features": np.ones((9, 2))}, "list with one array"),
         ({"features": [np.ones((8, 2))]}, r"features\[0\] has shape"),
-        ({"features": [np.ones((9, 2)), np.full((9, 2), np.nan)]}, r"features\[1\] holds NaN"),
+        ({"features": [np.ones((9, 2)), np.full((9, 2), np.inf)]}, r"features\[1\] holds infinity"),
+        ({"distances": [np.where(np.eye(9), 0, np.nan)]}, "NaN between items"),
         ({"features": [[["a"]] * 9]}, "numbers"),
         ({"distances": [np.ones((9, 2))]}, r"\(9, 9\)"),
         ({"distances": [np.eye(9) + 0.1]}, "For a kernel"),

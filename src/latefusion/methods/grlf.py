@@ -3,12 +3,11 @@
 from typing import Any, ClassVar
 
 import numpy as np
-from scipy.sparse.linalg import eigsh
 
 from latefusion.arrays import Array
 from latefusion.errors import InputError, unknown_name
 from latefusion.methods.rlf import RLF
-from latefusion.solvers.rlf.neighbours import laplacian_from_distances, laplacian_from_features
+from latefusion.solvers.rlf.neighbours import known_distances, smoothing_over
 from latefusion.solvers.rlf.rank_fusion import Settings, Weight
 from latefusion.solvers.rlf.rank_minimisation import Smoothing
 
@@ -22,11 +21,12 @@ class GRLF(RLF):
     Adds gamma sum_i tr(T' L_i T) to RLF's objective, where L_i is the Laplacian of view i's graph of six
     nearest neighbours over the fused items. Items that look alike are drawn to like scores.
     `fit` and `tune` take a list of `features` (n, d) or of `distances` (n, n), with one array for each view.
+    An item with NaN among its features, or as its distance to itself, has no neighbours in that view.
 
     Parameters
     ----------
     gamma : that weight, or a grid of them for `tune`. It follows `scale` as `lam` does, and None is 1 on
-        the relative scale.
+        the relative scale. The graphs barely act under a tenth of `lam`, and outweigh the scores above `lam`.
     lam, scale, anchors, mu, rho, tol, max_iter : as in RLF.
 
     Examples
@@ -87,12 +87,7 @@ class GRLF(RLF):
         if items is not None:
             features = [view[items] for view in features]
             distances = [view[np.ix_(items, items)] for view in distances]
-        laplacians = [*map(laplacian_from_features, features), *map(laplacian_from_distances, distances)]
-        total = sum(laplacians[1:], laplacians[0])
-        if not total.count_nonzero():
-            return None
-        start = np.random.default_rng(0).standard_normal(total.shape[0])
-        return Smoothing(total, float(eigsh(total, 1, v0=start, tol=1e-10, return_eigenvectors=False)[0]))
+        return smoothing_over(features, distances)
 
 
 def _checked(name: str, views: Any, n_items: int) -> list[Array]:
@@ -118,13 +113,20 @@ def _checked(name: str, views: Any, n_items: int) -> list[Array]:
                 f"{place} has shape {array.shape}, but the {n_items} fused items need "
                 f"({n_items}, {n_items if square else 'width'}), in the order of the scores."
             )
-        lowest, highest = array.min(), array.max()
-        if not np.isfinite([lowest, highest]).all():
-            raise InputError(f"{place} holds NaN or infinity. Fill those entries, or leave the view out.")
-        if square and (lowest < -1e-6 * highest or array.trace() > 1.000001 * array.mean() * n_items):
+        known = known_distances(array)[1] if square else array
+        if np.isinf(known).any() or (square and np.isnan(known).any()):
+            raise InputError(
+                f"{place} holds infinity, or NaN between items that it has. Fill those entries, or mark an "
+                "item as missing with a whole row of NaN."
+            )
+        if square and known.size and not _like_distances(known):
             raise InputError(
                 f"{place} is not a matrix of distances: it has negative entries, or items far from "
                 "themselves. For a kernel K, pass K[j, j] + K[k, k] - 2 K[j, k]."
             )
         arrays.append(array)
     return arrays
+
+
+def _like_distances(matrix: Array) -> bool:
+    return bool(matrix.min() >= -1e-6 * matrix.max() and matrix.diagonal().mean() <= 1.000001 * matrix.mean())

@@ -4,10 +4,12 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from scipy.sparse.linalg import eigsh
 
-from latefusion.arrays import Array, Floats, Ints
+from latefusion.arrays import Array, Bools, Floats, Ints
 from latefusion.inputs.predictions import row_chunks
 from latefusion.progress import progress
+from latefusion.solvers.rlf.rank_minimisation import Smoothing
 
 NEIGHBOURS = 6
 CANDIDATES = 24
@@ -18,6 +20,35 @@ CACHED_CELLS = 1 << 16
 # Distances this close, relatively, are tied: the order of a sum moves its last digits.
 TIE_TOLERANCE = 1e-9
 SINGLE_TIE_TOLERANCE = 2e-6  # the same, for distances that are summed in single precision
+
+
+def smoothing_over(features: list[Array], distances: list[Array]) -> Smoothing | None:
+    """The sum of the views' Laplacians, each over the items that it has. None if no items are joined."""
+    n_items = len([*features, *distances][0])
+    total = sparse.csr_array((n_items, n_items))
+    for views, known_part, laplacian in (
+        (features, _known_features, laplacian_from_features),
+        (distances, known_distances, laplacian_from_distances),
+    ):
+        for present, known in map(known_part, views):
+            if present.any():
+                placing = sparse.eye_array(n_items, format="csr")[present]
+                total += placing.T @ laplacian(known) @ placing
+    if not total.count_nonzero():
+        return None
+    start = np.random.default_rng(0).standard_normal(n_items)
+    return Smoothing(total, float(eigsh(total, 1, v0=start, tol=1e-10, return_eigenvectors=False)[0]))
+
+
+def known_distances(distances: Array) -> tuple[Bools, Array]:
+    """Which items a view has, and the distances among those."""
+    present = ~np.isnan(distances.diagonal())
+    return present, distances if present.all() else distances[np.ix_(present, present)]
+
+
+def _known_features(features: Array) -> tuple[Bools, Array]:
+    present = ~np.isnan(features).any(axis=1)
+    return present, features if present.all() else features[present]
 
 
 def laplacian_from_distances(distances: Array) -> Any:
