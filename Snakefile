@@ -24,7 +24,6 @@ include: "workflow/rules/weak_views.smk"
 include: "workflow/rules/synthetic.smk"
 include: "workflow/rules/ranking.smk"
 include: "workflow/rules/report.smk"
-include: "workflow/rules/upgrade.smk"
 
 
 rule all:
@@ -50,6 +49,7 @@ onstart:
 
 
 onsuccess:
+    STEPS.accept_touched()
     show_summary(workflow)
 
 

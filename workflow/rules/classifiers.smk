@@ -1,58 +1,47 @@
-# Splits, and one SVM per view.
+# Splits, and one classifier for each view.
 
-
-include: "functions/classifiers.smk"
+from latefusion.pipeline.planning.jobs import classifiers
 
 
 rule split:
     """One seeded split of a dataset, with the training labels and folds. It holds no test label."""
     input:
-        manifest=MANIFEST,
+        STEPS.inputs(classifiers.split),
     output:
-        split=SPLIT,
+        RESULTS / classifiers.SPLIT,
     log:
         LOGS / "split/{dataset}/{repeat}.log",
     benchmark:
         BENCHMARKS / "split/{dataset}/{repeat}.tsv"
     priority: CHECK_NEXT
+    localrule: True
     conda:
         ENVIRONMENT
-    threads: 1
     resources:
-        mem_mb=megabytes(400, per_1000_items=1),
-        runtime=minutes(0.5, grouped=True),
-        group_turn=1,
+        **STEPS.requests(classifiers.split),
     params:
-        train_share=lambda wildcards: PLAN.sources[wildcards.dataset].get("train_share", 0.5),
-        folds=config["svm"]["folds"],
-        seed=config["seed"],
-        code=fingerprint("pipeline.classifiers.splits"),
+        STEPS.call(classifiers.split),
     script:
-        "../scripts/split.py"
+        "../scripts/run_job.py"
 
 
 rule train_svm:
     """One LIBLINEAR model for one view: test scores and out-of-fold training scores."""
     input:
-        features=FEATURES,
-        split=SPLIT,
+        STEPS.inputs(classifiers.train_svm),
     output:
-        scores=SCORES,
+        RESULTS / classifiers.SCORES,
     log:
         LOGS / "train_svm{costs}/{dataset}/{view}/{repeat}.log",
     benchmark:
         BENCHMARKS / "train_svm{costs}/{dataset}/{view}/{repeat}.tsv"
     wildcard_constraints:
-        costs=f"({OWN_COST}[-+_.0-9e]+)?",
+        costs=f"({classifiers.OWN_COST}[-+_.0-9e]+)?",
     conda:
         ENVIRONMENT
-    threads: 1
     resources:
-        mem_mb=megabytes(400, per_1000_items=3, per_input_gb=8000),
-        runtime=minutes(0.5, per_input_gb=100, times=n_svm_costs, grouped=True),
-        group_turn=1,
+        **STEPS.requests(classifiers.train_svm),
     params:
-        cost=svm_cost,
-        code=fingerprint("pipeline.classifiers.view_scores"),
+        STEPS.call(classifiers.train_svm),
     script:
-        "../scripts/train_svm.py"
+        "../scripts/run_job.py"

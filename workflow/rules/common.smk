@@ -1,16 +1,12 @@
 # The checked config, and the paths and functions that several stages share.
 
-import os
 import re
 import sys
 from functools import partial
 
 # Jobs run a checkout's own source, which is what the fingerprints describe. A wheel has no src/.
 if (ROOT / "src").is_dir():
-    SOURCE = str(ROOT / "src")
-    sys.path.insert(0, SOURCE)
-    os.environ.update(PYTHONPATH=os.pathsep.join(filter(None, [SOURCE, os.getenv("PYTHONPATH")])))
-    workflow.deployment_settings.conda_not_block_search_path_envvars = True
+    sys.path.insert(0, str(ROOT / "src"))
 
 from latefusion.errors import InputError, unknown_name
 from latefusion.pipeline.console import say, show_plan, show_summary, take_over_console
@@ -18,6 +14,9 @@ from latefusion.pipeline.planning import resources as requests
 from latefusion.pipeline.planning.report_contents import EXPERIMENTS, contents_of
 from latefusion.pipeline.planning.fingerprint import fingerprint, users_fingerprint
 from latefusion.pipeline.planning.plan import Plan
+from latefusion.pipeline.planning.steps import Steps
+from latefusion.pipeline.datasets import local
+from latefusion.pipeline.planning.jobs.classifiers import scores_of
 
 
 def refuse(error):
@@ -56,6 +55,7 @@ try:
 except InputError as error:
     refuse(error)
 config.update(PLAN.config)
+STEPS = Steps(PLAN, refuse)
 
 # Each takes what a job was measured to need, and adds the config's margin. See docs/clusters.md.
 megabytes, minutes = partial(requests.megabytes, PLAN), partial(requests.minutes, PLAN)
@@ -65,11 +65,13 @@ RESULTS = PLAN.results_dir
 CACHE = RESULTS / "cache"
 LOGS = CACHE / "logs"
 BENCHMARKS = CACHE / "benchmarks"
+# Jobs that can find a file missing or unusable run before the long ones.
+FETCH_FIRST, CHECK_NEXT = 2, 1
 
 MANIFEST = CACHE / "manifests/{dataset}.json"
 FEATURES = CACHE / "features/{dataset}/{view}.npz"
 SPLIT = CACHE / "splits/{dataset}/{repeat}.npz"
-SCORES = CACHE / "scores{costs}/{dataset}/{view}/{repeat}.npz"
+PREDICTIONS = CACHE / "predictions/{dataset}.npz"
 
 take_over_console(workflow)
 
@@ -99,7 +101,7 @@ def suite_of(wildcards):
 
 def scores_pattern(suite):
     """Where the SVM scores of a suite are."""
-    return path(SCORES, costs=cost_suffix(suite))
+    return str(RESULTS / scores_of(PLAN, suite, "{dataset}", "{view}", "{repeat}"))
 
 
 def view_files(pattern, wildcards, repeats=(0,)):

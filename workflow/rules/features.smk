@@ -1,25 +1,18 @@
 # Features: weights, decoded images, one pass of a network over each shard, and one file for each view.
 
-
-include: "functions/features.smk"
-
+from latefusion.pipeline.planning.jobs import features
+from latefusion.pipeline.views import catalogue
 
 try:
     catalogue.check(config)
 except InputError as error:
     refuse(error)
 
-NETWORKS = config["networks"]
 ACCELERATOR = {"gpu": 1} if config["gpu"] else {}
-
-WEIGHTS = CACHE / "weights/{network}.weights"
-TRAINED = CACHE / "trained/{dataset}/{network}.npz"
-DECODED = CACHE / "decoded/{dataset}/{resize}-{size}/{shard}of{shards}.npz"
-EXTRACTED = CACHE / "extracted/{dataset}/{network}/{layers}/{shard}of{shards}.npz"
 
 
 wildcard_constraints:
-    network=one_of(NETWORKS),
+    network=one_of(config["networks"]),
     layers=r"[^/]+",
     resize=r"\d+",
     size=r"\d+",
@@ -29,8 +22,10 @@ wildcard_constraints:
 
 rule fetch_weights:
     """A network's published weights: from data_dir if they are there, else from the internet."""
+    input:
+        STEPS.inputs(features.fetch_weights),
     output:
-        weights=WEIGHTS,
+        RESULTS / features.WEIGHTS,
     log:
         LOGS / "fetch_weights/{network}.log",
     benchmark:
@@ -39,78 +34,61 @@ rule fetch_weights:
     localrule: True
     conda:
         ENVIRONMENT
-    threads: 1
     resources:
-        mem_mb=megabytes(600),
-        runtime=minutes(20),
+        **STEPS.requests(features.fetch_weights),
     params:
-        source=lambda wildcards: {
-            key: network_of(wildcards).get(key) for key in ("model", "weights", "checksum")
-        },
-        stamp=lambda wildcards: catalogue.own_weights_stamp(network_of(wildcards), PLAN.data_dir),
+        STEPS.call(features.fetch_weights),
     script:
-        "../scripts/fetch_weights.py"
+        "../scripts/run_job.py"
 
 
 rule decode_shard:
     """A shard's images, resized and cropped once for all the views of that geometry. For videos, their lengths."""
     input:
-        manifest=MANIFEST,
+        STEPS.inputs(features.decode_shard),
     output:
-        decoded=DECODED,
+        RESULTS / features.DECODED,
     log:
         LOGS / "decode_shard/{dataset}/{resize}-{size}/{shard}of{shards}.log",
     benchmark:
         BENCHMARKS / "decode_shard/{dataset}/{resize}-{size}/{shard}of{shards}.tsv"
     conda:
         ENVIRONMENT
-    threads: 1
     resources:
-        mem_mb=megabytes(600, per_1000_items=160),
-        runtime=minutes(1, per_1000_items=0.2, per_1000_videos=5),
+        **STEPS.requests(features.decode_shard),
     params:
-        code=fingerprint("pipeline.views.pixels", "pipeline.views.video", "pipeline.views.shards"),
+        STEPS.call(features.decode_shard),
     script:
-        "../scripts/decode_shard.py"
+        "../scripts/run_job.py"
 
 
 rule train_network:
     """Train a network on the items that are never tested. After a kill it resumes from its checkpoint."""
     input:
-        manifest=MANIFEST,
-        decoded=lambda wildcards: every_shard(
-            DECODED, wildcards.dataset, **catalogue.geometry(network_of(wildcards))
-        ),
+        STEPS.inputs(features.train_network),
     output:
-        weights=TRAINED,
+        RESULTS / features.TRAINED,
     log:
         LOGS / "train_network/{dataset}/{network}.log",
     benchmark:
         BENCHMARKS / "train_network/{dataset}/{network}.tsv"
     conda:
         ENVIRONMENT
-    threads: 1
     resources:
         **ACCELERATOR,
-        mem_mb=megabytes(1000, per_1000_items=20, per_input_gb=1500),
-        runtime=minutes(3, plus=training_minutes),
+        **STEPS.requests(features.train_network),
     params:
-        network=network_settings,
-        recipe=lambda wildcards: network_of(wildcards)["train"],
-        seed=config["seed"],
-        code=fingerprint("pipeline.views.training", "pipeline.views.device"),
+        STEPS.call(features.train_network),
     script:
-        "../scripts/train_network.py"
+        "../scripts/run_job.py"
 
 
 rule extract_shard:
     """One pass of a network over one shard, which gives all the layers named in the path."""
     input:
-        manifest=MANIFEST,
-        decoded=lambda wildcards: path(DECODED, **wildcards, **catalogue.geometry(network_of(wildcards))),
-        weights=lambda wildcards: path(TRAINED if "train" in network_of(wildcards) else WEIGHTS, **wildcards),
+        STEPS.inputs(features.extract_shard),
     output:
-        extracted=EXTRACTED,
+        RESULTS / features.EXTRACTED,
     log:
         LOGS / "extract_shard/{dataset}/{network}/{layers}/{shard}of{shards}.log",
     benchmark:
@@ -120,24 +98,19 @@ rule extract_shard:
     threads: 4 if config["gpu"] else 1  # the network takes one; on a GPU the others decode videos
     resources:
         **ACCELERATOR,
-        mem_mb=megabytes(2000, per_1000_items=35, per_input_gb=1500),
-        runtime=minutes(1, per_1000_items=0.02, per_1000_videos=7, plus=extraction_minutes),
+        **STEPS.requests(features.extract_shard),
     params:
-        network=network_settings,
-        trained=lambda wildcards: "train" in network_of(wildcards),
-        mixed_precision=config["mixed_precision"],
-        code=fingerprint("pipeline.views.extraction", "pipeline.views.loading", "pipeline.views.device"),
+        STEPS.call(features.extract_shard),
     script:
-        "../scripts/extract_shard.py"
+        "../scripts/run_job.py"
 
 
 rule collect_view:
     """One view of every item: a network's shards joined, a descriptor computed, or a given matrix read."""
     input:
-        manifest=MANIFEST,
-        parts=view_parts,
+        STEPS.inputs(features.collect_view),
     output:
-        features=FEATURES,
+        RESULTS / features.FEATURES,
     log:
         LOGS / "collect_view/{dataset}/{view}.log",
     benchmark:
@@ -145,13 +118,9 @@ rule collect_view:
     priority: CHECK_NEXT
     conda:
         ENVIRONMENT
-    threads: 1
     resources:
-        mem_mb=megabytes(400, per_1000_items=30, per_input_gb=3000),
-        runtime=minutes(1, per_1000_items=0.05),
+        **STEPS.requests(features.collect_view),
     params:
-        view=view_of,
-        stamp=own_matrix_stamp,
-        code=view_code,
+        STEPS.call(features.collect_view),
     script:
-        "../scripts/collect_view.py"
+        "../scripts/run_job.py"

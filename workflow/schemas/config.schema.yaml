@@ -8,6 +8,7 @@ properties:
   results_dir: { type: string, minLength: 1 }
   datasets: { type: [string, array, "null"], items: { type: string } }
   publish: { type: string }
+  failed: { type: object, additionalProperties: { type: string } } # set by the run that follows a failure
   seed: { type: integer, minimum: 0 }
   skip_unreadable: { type: boolean }
   device: { enum: [auto, cpu, cuda] }

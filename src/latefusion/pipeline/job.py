@@ -1,16 +1,21 @@
-"""What surrounds every job: its log, and a plain message when its input is bad."""
+"""Running one job: its call, its log, its record, and a plain message when its input is bad."""
 
 import errno
+import inspect
 import logging
 import os
 import sys
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
+from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from latefusion.errors import InputError
+from latefusion.pipeline.provenance import made_here
+from latefusion.pipeline.records import Records
 from latefusion.progress import log as progress_log
 
 FAILED = "FAILED: "  # starts the last entry of a failed job's log
@@ -19,6 +24,35 @@ WARNING = "WARNING: "  # starts an entry that the run's console repeats
 BRIEF_VARIABLE = "LATEFUSION_BRIEF"  # set where the run's console reads the logs, so jobs print nothing
 
 log = logging.getLogger("latefusion")
+
+
+@dataclass(frozen=True)
+class Call:
+    function: str  # "MODULE:FUNCTION", under `latefusion`
+    output: Any
+    arguments: dict[str, Any]
+    # For the records:
+    results_dir: str
+    outputs: list[str]
+    inputs: list[str]
+    recipe: str
+
+
+def run_job(snakemake: Any) -> None:
+    with job(snakemake):
+        call = Call(**snakemake.params[0])
+        records = Records(call.results_dir)
+        for path in call.outputs:
+            records.forget(path)
+        module, _, name = call.function.partition(":")
+        function = getattr(import_module(f"latefusion.{module}"), name)
+        threads = (
+            {"threads": snakemake.threads} if "threads" in inspect.signature(function).parameters else {}
+        )
+        facts = function(call.output, **call.arguments, **threads) or {}
+        facts = made_here() | facts
+        for path in call.outputs:
+            records.write(path, call.recipe, call.inputs, snakemake.rule, facts)
 
 
 @contextmanager

@@ -213,7 +213,7 @@ def test_precomputed_features_get_a_bias_and_network_features_none(tmp_path, kin
     Split(np.arange(120), np.arange(120, 240), labels[:120], np.arange(120) // 24, 2).write(
         tmp_path / "split"
     )
-    write_view_scores(tmp_path / "features", tmp_path / "split", tmp_path / "scores", cost=1, threads=1)
+    write_view_scores(tmp_path / "scores", tmp_path / "features", tmp_path / "split", cost=1, threads=1)
     scores = stack_scores([tmp_path / "scores"], "test")[:, 0]
     stock = LinearSVC(fit_intercept=has_bias, tol=1e-9).fit(values[:120], labels[:120])
     np.testing.assert_allclose(scores[:, 1], stock.decision_function(values[120:]), atol=0.05)

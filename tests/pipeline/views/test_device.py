@@ -11,7 +11,6 @@ from view_examples import reader_of
 from latefusion.errors import InputError
 from latefusion.pipeline.views import device as module
 from latefusion.pipeline.views.device import choose_device, claim_device
-from latefusion.pipeline.views.device_records import describe_devices, record_device
 from latefusion.pipeline.views.libraries import build
 from latefusion.pipeline.views.network import Network
 
@@ -97,22 +96,3 @@ def test_a_fault_of_the_card_is_not_blamed_on_the_input(gpu, stage, fault, messa
     setattr(model, stage, fail)
     with pytest.raises(InputError, match=message), claim_device("auto", False, "small"):
         reader_of(SMALL, model, normalise, "pool")
-
-
-def test_the_provenance_says_which_device_ran_each_network(tmp_path):
-    outputs = {
-        "extracted/pets/a/pool/1of2.npz": "H100",
-        "extracted/pets/a/pool/2of2.npz": "CPU",
-        "extracted/pets/old/pool/1of1.npz": None,
-        "extracted/other/b/pool/1of1.npz": "V100",
-        "trained/pets/c.npz": "H100",
-    }
-    for name, device in outputs.items():
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).touch()
-        if device:
-            record_device(tmp_path / name, device)
-    assert describe_devices([tmp_path / "manifests/pets.json"]) == {
-        "Networks ran on": "CPU: a; H100: a, training c; Not recorded: old"
-    }
-    assert describe_devices([tmp_path / "manifests/votes.json"]) == {}

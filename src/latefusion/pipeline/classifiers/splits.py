@@ -1,6 +1,7 @@
 """Seeded, stratified splits into training and test items, with folds. No group is ever divided."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -31,6 +32,10 @@ class Split:
     def read(cls, path: Location) -> "Split":
         arrays = read_arrays(path, "split")
         return cls(n_classes=int(arrays.pop("n_classes")), **arrays)
+
+
+def write_split(output: Location, manifest: Location, **settings: Any) -> None:
+    make_split(Manifest.read(manifest), **settings).write(output)
 
 
 def make_split(manifest: Manifest, *, repeat: int, train_share: float, n_folds: int, seed: int) -> Split:

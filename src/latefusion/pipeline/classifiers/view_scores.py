@@ -25,7 +25,7 @@ def split_features(path: Location, split: Split) -> tuple[Floats, Floats]:
 
 
 def write_view_scores(
-    features: Location, split_path: Location, output: Location, *, cost: float | Sequence[float], threads: int
+    output: Location, features: Location, split_path: Location, *, cost: float | Sequence[float], threads: int
 ) -> None:
     split = Split.read(split_path)
     train, test = split_features(features, split)

@@ -1,6 +1,7 @@
 """Finding copies of a dataset on this machine, and noticing when they change. Nothing here writes."""
 
 import hashlib
+import mimetypes
 import os
 import re
 from collections.abc import Iterable, Iterator
@@ -12,7 +13,8 @@ from latefusion.pipeline.datasets.source import File, Settings
 from latefusion.pipeline.manifest import Part
 
 LITTER = {"__macosx", "thumbs.db", "ehthumbs.db", "desktop.ini", "icon\r", "$recycle.bin", "@eadir"}
-# A stamp looks at the size and time of this many files, and of one a folder after that.
+ARCHIVES = (".zip", ".tar", ".tar.gz", ".tgz")
+# A stamp looks at this many files, and of one a folder after that.
 MOST_FILES_EXAMINED = 100_000
 
 
@@ -120,7 +122,7 @@ def unpacked_folder(file: File, place: Path) -> Path | None:
 
 
 def stamp(paths: Iterable[Path]) -> str:
-    """A digest of names, sizes and times, which changes when a copy is replaced. No file is opened."""
+    """Changes when a copy is replaced. Media and archives go by size and time, and all else by content."""
     digest = hashlib.sha256()
     examined, folder = 0, ""
     with suppress(PermissionError):  # the dataset's own job reports it, and other datasets go on
@@ -129,10 +131,20 @@ def stamp(paths: Iterable[Path]) -> str:
             folder = name.rpartition(os.sep)[0]
             digest.update(os.fsencode(name))
             if (examined < MOST_FILES_EXAMINED or folder != previous) and file.is_file():
-                status = file.stat()
-                digest.update(f" {status.st_size} {status.st_mtime_ns}\n".encode())
+                digest.update(_identity(file))
                 examined += 1
     return digest.hexdigest()[:16]
+
+
+def is_media(file: Path | os.DirEntry[str]) -> bool:
+    return (mimetypes.guess_type(file.name)[0] or "").startswith(("image/", "audio/", "video/"))
+
+
+def _identity(file: Path | os.DirEntry[str]) -> bytes:
+    if is_media(file) or file.name.lower().endswith(ARCHIVES):  # reading them all would take minutes
+        return f" {file.stat().st_size} {file.stat().st_mtime_ns}\n".encode()
+    with Path(file).open("rb") as content:
+        return hashlib.file_digest(content, "sha256").digest()
 
 
 def _files(paths: Iterable[Path]) -> Iterator[Path | os.DirEntry[str]]:

@@ -1,4 +1,4 @@
-"""A digest of the code behind a job. Passed through `params`, it makes an edit rerun the right jobs."""
+"""A digest of the code behind a job. As part of its recipe, it makes an edit rerun the right jobs."""
 
 import ast
 import hashlib
@@ -31,8 +31,9 @@ NEUTRAL = frozenset(
         "pipeline.planning.report_contents",
         "pipeline.job",
         "pipeline.planning.method_settings",
-        "pipeline.datasets.host_status",
         "pipeline.planning.plan",
+        "pipeline.provenance",
+        "pipeline.records",
         "pipeline.store",
         "progress",
         "solvers.threads",
@@ -78,6 +79,11 @@ def users_fingerprint(module: str) -> str:
         ours |= {method.module.removeprefix("latefusion.") for method in METHODS.values()}
     digests = [_digest(found[name]) for name in sorted(found)]
     return _joined([*digests, fingerprint(*sorted(ours - NEUTRAL))])
+
+
+def own_digest(module: str) -> str:
+    """Of one module of the package, without those that it imports."""
+    return _digest(_source(PACKAGE, module))[:16]
 
 
 def _exports_used(path: Path) -> list[str]:
@@ -135,8 +141,22 @@ def _digest(path: Path) -> str:
     for node in _statements(tree):
         if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and ast.get_docstring(node):
             node.body = node.body[1:]
-    # Source text, because the dump of a tree differs from one Python version to the next.
-    return hashlib.sha256(ast.unparse(tree).encode()).hexdigest()
+    return hashlib.sha256(_spelt(tree).encode()).hexdigest()
+
+
+def _spelt(node: object) -> str:
+    """A tree as text. Unlike `ast.dump` and `ast.unparse`, it is the same in every version of Python."""
+    if isinstance(node, ast.Constant):
+        return f"{node.value!a},"
+    if isinstance(node, ast.JoinedStr):  # it has empty pieces in some versions
+        return f"f({_spelt([piece for piece in node.values if getattr(piece, 'value', None) != ''])})"
+    if isinstance(node, list):
+        return "".join(map(_spelt, node))
+    if not isinstance(node, ast.AST):
+        return f"{node},"
+    # Later versions add fields, which are empty for the same source.
+    fields = ((name, value) for name, value in ast.iter_fields(node) if value is not None and value != [])
+    return f"{type(node).__name__}({''.join(f'{name}={_spelt(value)}' for name, value in fields)})"
 
 
 @cache
@@ -162,7 +182,12 @@ def _ours(names: list[str]) -> frozenset[str]:
     inside = (name.removeprefix("latefusion.") for name in names if name.startswith("latefusion."))
     # The top package imports lazily, so each of its names stands for its own module alone.
     homes = (latefusion.HOMES.get(name, name) for name in inside)
-    return frozenset(home for home in homes if _is_module(PACKAGE, home))
+    return frozenset(home for home in homes if _is_module(PACKAGE, home) and not _declares(home))
+
+
+def _declares(module: str) -> bool:
+    """An experiment's package file holds captions and jobs, which act through the jobs' settings."""
+    return module.startswith("pipeline.experiments") and _source(PACKAGE, module).name == "__init__.py"
 
 
 @cache

@@ -15,7 +15,7 @@ from latefusion.pipeline.manifest import Manifest
 from latefusion.pipeline.measurements import DOES_NOT_APPLY, dataset_notes
 from latefusion.pipeline.planning.report_contents import EXPERIMENTS, TableOrFigure, contents_of
 from latefusion.pipeline.planning.suite_description import SourceNotes
-from latefusion.pipeline.provenance import describe_run
+from latefusion.pipeline.provenance import made_with
 from latefusion.pipeline.report import headline
 from latefusion.pipeline.report.claims.findings import RULES, findings
 from latefusion.pipeline.report.claims.verdicts import DECIDED, NOT_TESTABLE
@@ -23,7 +23,6 @@ from latefusion.pipeline.report.rendering import build_table
 from latefusion.pipeline.report.results.measured import Results, Substitutes
 from latefusion.pipeline.report.results.wording import joined
 from latefusion.pipeline.report.tables.table import Part
-from latefusion.pipeline.views.device_records import describe_devices
 
 SCREEN_SCALE = 0.62  # of a figure's pixels, so that its lettering matches the page's
 PROCEDURE = (
@@ -91,7 +90,7 @@ def caveats(results: Results, sources: SourceNotes, manifests: Iterable[Manifest
 
 
 def provenance(manifest_paths: Iterable[str]) -> dict[str, str]:
-    return describe_run() | describe_devices(manifest_paths)
+    return made_with(manifest_paths)
 
 
 def checksums(sources: SourceNotes, manifests: Iterable[Manifest]) -> list[str]:
