@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from latefusion.arrays import Array, Ints
-from latefusion.pipeline.datasets.video_files import decode_frames
+from latefusion.pipeline.datasets.media import decode_frames, upright
 from latefusion.pipeline.manifest import Manifest
 from latefusion.pipeline.store import Location, write_arrays
 from latefusion.pipeline.views.network import Network
@@ -35,8 +35,8 @@ def sample_video(path: Location, n_frames: int, network: Network) -> Array:
     positions = sample_positions(n_frames, samples, network.clip or 1)
     wanted, places = np.unique(positions, return_inverse=True)
     crops = [
-        centre_crop(frame.to_image(), network.resize, network.size)
-        for position, frame in enumerate(decode_frames(path))
+        centre_crop(upright(frame), network.resize, network.size)
+        for position, frame in enumerate(decode_frames(Path(path)))
         if position in wanted
     ]
     return np.stack(crops)[places.reshape(positions.shape if network.clip else -1)]
