@@ -1,15 +1,13 @@
 """From a module's and a class's name to an estimator, for the library's methods and a user's alike."""
 
-import sys
-import traceback
 from collections.abc import Iterator, Sequence
 from importlib import import_module
 from inspect import signature
 from itertools import product
-from pathlib import Path
 from typing import Any
 
 from latefusion.errors import InputError, unknown_name
+from latefusion.pipeline.users_code import users_module
 
 
 def build(module: str, class_name: str, options: dict[str, Any]) -> Any:
@@ -22,19 +20,7 @@ def build(module: str, class_name: str, options: dict[str, Any]) -> Any:
 
 def users_class(module: str, class_name: str) -> type:
     """A class from a module in the working folder, or else from an installed one."""
-    folder = str(Path.cwd())
-    if module.endswith(".py") and ("/" in module or Path(module).is_file()):
-        raise InputError(f"{module} is a file's path. Name its module: ideas.fusion for ideas/fusion.py.")
-    sys.path.insert(0, folder)
-    try:
-        found = import_module(module)
-    except (Exception, SystemExit) as error:  # a script may read the command line as it is imported
-        raise InputError(_import_failure(module, folder, error)) from None
-    finally:
-        # Last from now on, so that the folder's other files hide no library.
-        sys.path.remove(folder)
-        if folder not in sys.path:
-            sys.path.append(folder)
+    found = users_module(module)
     classes = {name: value for name, value in vars(found).items() if isinstance(value, type)}
     if class_name not in classes:
         place = getattr(found, "__file__", None) or module
@@ -60,15 +46,3 @@ def combinations(options: dict[str, Any], grids: Sequence[str]) -> Iterator[dict
     """The options, with each choice of one value from each of the named lists."""
     for values in product(*(options[name] for name in grids)):
         yield options | dict(zip(grids, values, strict=True))
-
-
-def _import_failure(module: str, folder: str, error: BaseException) -> str:
-    if isinstance(error, ModuleNotFoundError) and f"{module}.".startswith(f"{error.name}."):
-        file = module.removesuffix(".py").replace(".", "/")
-        return (
-            f"There is no module {module}. Put {file}.py in the working folder, {folder}, or install it, "
-            "and name it without .py, as in my_fusion:Median."
-        )
-    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.name == "<module>"]
-    place = f" at {frames[0].filename}, line {frames[0].lineno}" if frames else ""
-    return f"Importing {module} failed{place}. {type(error).__name__}: {error}"
