@@ -26,17 +26,17 @@ rule split:
 
 
 rule train_svm:
-    """One LIBLINEAR model for one view: test scores and out-of-fold training scores."""
+    """One classifier for one view, by default LIBLINEAR: test scores and out-of-fold training scores."""
     input:
         STEPS.inputs(classifiers.train_svm),
     output:
         RESULTS / classifiers.SCORES,
     log:
-        LOGS / "train_svm{costs}/{dataset}/{view}/{repeat}.log",
+        LOGS / "train_svm{variant}/{dataset}/{view}/{repeat}.log",
     benchmark:
-        BENCHMARKS / "train_svm{costs}/{dataset}/{view}/{repeat}.tsv"
+        BENCHMARKS / "train_svm{variant}/{dataset}/{view}/{repeat}.tsv"
     wildcard_constraints:
-        costs=f"({classifiers.OWN_COST}[-+_.0-9e]+)?",
+        variant=r"(_[^/]+)?",
     conda:
         ENVIRONMENT
     resources:

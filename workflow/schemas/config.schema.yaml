@@ -64,6 +64,13 @@ $defs:
       views: { $ref: "#/$defs/views_by_dataset" }
       methods: { $ref: "#/$defs/names" }
       svm: { type: object, additionalProperties: false, properties: { cost: { $ref: "#/$defs/cost" } } }
+      classifier:
+        type: object
+        additionalProperties: false
+        required: [method]
+        properties:
+          method: { type: string, pattern: '^[\w.]+:\w+$' }
+          options: { type: object }
       experiment_methods: { $ref: "#/$defs/names" }
       reference: { type: string }
       metrics: { $ref: "#/$defs/names", minItems: 1 }

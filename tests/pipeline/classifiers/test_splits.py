@@ -1,9 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from latefusion.errors import InputError
-from latefusion.pipeline.classifiers.splits import make_split
+from latefusion.pipeline.classifiers.splits import Split, make_split
 from latefusion.pipeline.manifest import Manifest
+from latefusion.pipeline.store import write_arrays
 
 
 def manifest(labels, parts=None):
@@ -43,3 +46,39 @@ def test_an_official_split_is_kept_and_pretraining_items_are_on_neither_side():
 def test_a_class_too_small_for_the_folds_is_named():
     with pytest.raises(InputError, match=r"'class 1' has 2 training items, too few for 5 folds.*svm.folds"):
         split(manifest([0] * 20 + [1] * 4))
+
+
+@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("one_class_a_group", [True, False])
+def test_no_group_is_divided_by_a_split_or_a_fold(seed, one_class_a_group):
+    rng = np.random.default_rng(seed)
+    groups = rng.integers(0, 40, 400)
+    labels = groups % 3 if one_class_a_group else rng.integers(0, 3, 400)
+    found = split(replace(manifest(labels.tolist()), groups=list(map(str, groups))), seed=seed)
+    assert sorted([*found.train, *found.test]) == list(range(400))
+    assert not set(groups[found.train]) & set(groups[found.test])
+    assert len(set(zip(groups[found.train], found.folds, strict=True))) == len(set(groups[found.train]))
+    assert np.abs(np.bincount(found.labels) / np.bincount(labels) - 0.5).max() < 0.15
+    assert len(set(found.test_groups)) == len(set(groups[found.test]))
+
+
+def test_six_speakers_give_three_to_each_side_and_a_fold_to_each_of_training():
+    speakers = replace(manifest([0, 1] * 30), groups=np.repeat(list("abcdef"), 10).tolist())
+    splits = [split(speakers, repeat=repeat) for repeat in range(4)]
+    assert all(np.bincount(found.folds).tolist() == [10, 10, 10] for found in splits)
+    assert len({tuple(found.train) for found in splits}) > 1
+    with pytest.raises(InputError, match=r"fewer than two groups.*one speaker.*groups is false"):
+        split(replace(speakers, groups=["a"] * 30 + ["b"] * 30, grouped_by="speaker"))
+
+
+def test_a_copy_of_an_official_test_item_is_not_trained_on():
+    copies = replace(manifest([0, 1] * 10, ["train"] * 16 + ["test"] * 4), groups=[*map(str, range(19)), "1"])
+    assert split(copies).train.tolist() == [0, *range(2, 16)]
+    assert split(copies).test.tolist() == [16, 17, 18, 19]
+    assert "(copies: 1); a copy of a test item is not trained on" in copies.how_split()
+
+
+def test_a_split_that_a_release_stored_opens(tmp_path):
+    write_arrays(tmp_path / "old", "split", train=[0, 1], test=[2], labels=[0, 1], folds=[1, 0], n_classes=2)
+    found = Split.read(tmp_path / "old")
+    assert (found.folds.tolist(), found.n_classes, found.train_groups) == ([1, 0], 2, None)

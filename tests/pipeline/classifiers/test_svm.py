@@ -8,8 +8,9 @@ from sklearn.svm import LinearSVC
 
 from latefusion import InputError
 from latefusion.pipeline.classifiers import liblinear
+from latefusion.pipeline.classifiers.scaling import prepare_features
 from latefusion.pipeline.classifiers.splits import Split
-from latefusion.pipeline.classifiers.svm import prepare_features, score_view
+from latefusion.pipeline.classifiers.svm import score_view
 from latefusion.pipeline.classifiers.view_scores import stack_scores, write_view_scores
 from latefusion.pipeline.views.feature_file import write_features
 
@@ -149,12 +150,11 @@ def test_network_features_stay_as_they_are(kind):
     np.testing.assert_array_equal(prepare_features(values, kind, np.arange(50)), values)
 
 
-@pytest.mark.parametrize("kind", ["descriptor", "precomputed"])
+@pytest.mark.parametrize("kind", ["descriptor", "embedding", "precomputed"])
 def test_other_features_are_standardised_on_the_training_rows(kind):
     values, train = (blobs()[0] * 100).astype(np.int16), np.arange(0, 120, 3)
     expected = StandardScaler().fit(values[train]).transform(values)
-    if kind == "descriptor":
-        expected /= np.sqrt(np.square(expected[train]).sum(axis=1).mean())
+    expected /= np.sqrt(np.square(expected[train]).sum(axis=1).mean())
     np.testing.assert_allclose(prepare_features(values, kind, train), expected, atol=1e-5)
 
 
@@ -215,6 +215,7 @@ def test_precomputed_features_get_a_bias_and_network_features_none(tmp_path, kin
     )
     write_view_scores(tmp_path / "scores", tmp_path / "features", tmp_path / "split", cost=1, threads=1)
     scores = stack_scores([tmp_path / "scores"], "test")[:, 0]
+    values /= np.sqrt(2) if has_bias else 1
     stock = LinearSVC(fit_intercept=has_bias, tol=1e-9).fit(values[:120], labels[:120])
     np.testing.assert_allclose(scores[:, 1], stock.decision_function(values[120:]), atol=0.05)
     assert (scores.argmax(axis=1) == labels[120:]).all() == has_bias

@@ -47,7 +47,7 @@ def test_the_format_is_told_by_content_and_old_files_go(tmp_path, kind):
 def test_nothing_is_written_outside_the_folder(tmp_path, pack, name):
     content = pack({"fine": b"", name.format(tmp=tmp_path): b""})
     if pack is tar and "../" in name:
-        with pytest.raises(BadArchive, match="unsafe to unpack.*outside"):
+        with pytest.raises(BadArchive, match=r"unsafe to unpack.*outside"):
             unpacked(tmp_path, content)
         assert names(tmp_path) == ["archive.tar.gz"]
     else:  # such a name is cut down to one inside the folder

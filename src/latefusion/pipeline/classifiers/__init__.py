@@ -1,1 +1,1 @@
-"""Splits, and one LIBLINEAR SVM for each view."""
+"""Splits, and one classifier for each view."""

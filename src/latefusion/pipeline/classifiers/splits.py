@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from latefusion.arrays import Bools, Ints
+from latefusion.arrays import Array, Bools, Ints
 from latefusion.errors import InputError
 from latefusion.folds import draw_folds
 from latefusion.pipeline.manifest import Manifest
@@ -24,6 +24,7 @@ class Split:
     # Codes of `Manifest.group_codes`, or None where every item stands alone.
     train_groups: Ints | None = None
     test_groups: Ints | None = None
+    classes: Array | None = None  # their names
 
     def write(self, path: Location) -> None:
         write_arrays(path, "split", **{key: value for key, value in vars(self).items() if value is not None})
@@ -56,15 +57,9 @@ def make_split(manifest: Manifest, *, repeat: int, train_share: float, n_folds: 
         train = train[~np.isin(groups[train], groups[scored])]
     train_groups, test_groups = (None, None) if groups is None else (groups[train], groups[test])
     _check_sizes(manifest, labels[train], train_groups, len(scored), n_folds)
-    folds = _folds(labels[train], n_folds, rng, train_groups)
-    return Split(train, test, labels[train], folds, len(manifest.classes), train_groups, test_groups)
-
-
-def _folds(labels: Ints, n_folds: int, rng: np.random.Generator, groups: Ints | None) -> Ints:
-    if groups is None:
-        return draw_folds(labels, n_folds, rng)
-    _, first, member_of = np.unique(groups, return_index=True, return_inverse=True)
-    return draw_folds(labels[first], n_folds, rng)[member_of]
+    folds = draw_folds(labels[train], n_folds, rng, train_groups)
+    classes = np.array(manifest.classes, str)
+    return Split(train, test, labels[train], folds, len(classes), train_groups, test_groups, classes)
 
 
 def draw_share(labels: Ints, groups: Ints | None, share: float, rng: np.random.Generator) -> Bools:
@@ -102,15 +97,16 @@ def _check_sizes(manifest: Manifest, labels: Ints, groups: Ints | None, n_test: 
     name = manifest.name
     counts = np.bincount(labels, minlength=len(manifest.classes))
     small = np.flatnonzero(counts < n_folds)
-    kept_together = f"items of one {manifest.grouped_by}" if manifest.grouped_by else "identical items"
+    alike = f"The items of one {manifest.grouped_by}" if manifest.grouped_by else "Identical items"
+    apart = f"{alike} stay together, unless sources.{name}.groups is false."
     if groups is not None and len(np.unique(groups)) < 2:
         raise InputError(
-            f"{name}: the {kept_together} stay together, which leaves fewer than two groups to train on. "
-            f"Add groups, raise sources.{name}.train_share, or set sources.{name}.groups to false."
+            f"{name} has fewer than two groups to train on. {apart} Add groups, or raise "
+            f"sources.{name}.train_share."
         )
     if len(small) and manifest.media != "predictions":  # those need no classifier
         others = f" {len(small) - 1} more classes are too small." if len(small) > 1 else ""
-        others += "" if groups is None else f" The {kept_together} stay together."
+        others += "" if groups is None else f" {apart}"
         raise InputError(
             f"{name}: class {manifest.classes[small[0]]!r} has {counts[small[0]]} training items, "
             f"too few for {n_folds} folds.{others} Add items, remove the class, raise "
