@@ -43,15 +43,8 @@ if PLAN.own_suites:
 
 
 onstart:
-    check_first()
-    drop_default_rate_limit()
-    show_plan(workflow, PLAN.own_suites, log)
+    RUN.start(log)
 
 
 onsuccess:
     STEPS.accept_touched()
-    show_summary(workflow)
-
-
-onerror:
-    report_what_finished()

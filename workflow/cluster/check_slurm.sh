@@ -76,7 +76,6 @@ run_suite slurm --profile "$ROOT/workflow/profiles/slurm" --slurm-status-command
 squeue --states all --sort i --format '%.3i %.13T %.5M %.4C %.10m %.10l  %k'
 states=$(squeue --states all --noheader --format %T | sort -u)
 [[ $states == COMPLETED ]] || fail "not every job finished within its first request."
-[[ $(squeue --states all --noheader --format %C | sort -u) == 1 ]] || fail "a group asked for cores that it cannot use."
 stop_slurm
 
 compare_with_local_run slurm

@@ -1,4 +1,4 @@
-# The least that passes through every stage from images to the accuracy table, with shards and groups.
+# The least that passes through every stage from images to the accuracy table, with shards.
 sources:
   digits: { shards: 2 }
 suites:

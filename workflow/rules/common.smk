@@ -9,53 +9,22 @@ if (ROOT / "src").is_dir():
     sys.path.insert(0, str(ROOT / "src"))
 
 from latefusion.errors import InputError, unknown_name
-from latefusion.pipeline.console import say, show_plan, show_summary, take_over_console
+from latefusion.pipeline.console.run import Run
 from latefusion.pipeline.planning import resources as requests
 from latefusion.pipeline.planning.report_contents import EXPERIMENTS, contents_of
 from latefusion.pipeline.planning.fingerprint import fingerprint, users_fingerprint
-from latefusion.pipeline.planning.plan import Plan
-from latefusion.pipeline.planning.steps import Steps
 from latefusion.pipeline.datasets import local
 from latefusion.pipeline.planning.jobs.classifiers import scores_of
-
-
-def refuse(error):
-    """Stop with the message alone."""
-    print(f"Error: {error}", file=sys.stderr, flush=True)
-    raise SystemExit(2)
-
-
-def check_first():
-    """Stop in the first seconds for an unusable GPU or too little disk."""
-    from latefusion.pipeline.planning.early_checks import check_machine
-
-    try:
-        for warning in check_machine(PLAN, workflow.dag.needrun_jobs(), runs_here=workflow.local_exec):
-            say(f"Warning: {warning}")
-    except InputError as error:
-        refuse(error)
-
-
-def drop_default_rate_limit():
-    """Snakemake's limiter adds a wake-up a second for each job that has ended, until it fills a core.
-
-    Its default of 100 jobs a second never binds here, and no flag turns it off. A user's own limit stays.
-    """
-    limiter = workflow.scheduler.job_rate_limiter
-    if limiter and (limiter.max_jobs, limiter.timespan) == (100, 1):
-        workflow.scheduler.job_rate_limiter = None
+from snakemake_logger_plugin_latefusion import LogHandler
 
 
 def one_of(names):
     return "|".join(map(re.escape, names))
 
 
-try:
-    PLAN = Plan(config, ROOT)
-except InputError as error:
-    refuse(error)
+RUN = Run(config, ROOT, LogHandler.active)
+PLAN, STEPS, refuse = RUN.plan, RUN.steps, RUN.refuse
 config.update(PLAN.config)
-STEPS = Steps(PLAN, refuse)
 
 # Each takes what a job was measured to need, and adds the config's margin. See docs/clusters.md.
 megabytes, minutes = partial(requests.megabytes, PLAN), partial(requests.minutes, PLAN)
@@ -72,8 +41,6 @@ MANIFEST = CACHE / "manifests/{dataset}.json"
 FEATURES = CACHE / "features/{dataset}/{view}.npz"
 SPLIT = CACHE / "splits/{dataset}/{repeat}.npz"
 PREDICTIONS = CACHE / "predictions/{dataset}.npz"
-
-take_over_console(workflow)
 
 
 wildcard_constraints:

@@ -1,10 +1,12 @@
 """What the rules declare to Snakemake, taken from their jobs: inputs, the call to make, and requests."""
 
+import atexit
 import hashlib
 import json
 import math
 import os
-import tempfile
+import secrets
+import time
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -97,12 +99,18 @@ class Steps:
         new = (step for step in self if step.outputs and not self._was_made(step))
         return sum(step.job.bytes_written() for step in new)
 
+    def final_results(self) -> list[Path]:
+        """The outputs that no other job of this run reads, and the reports."""
+        read = {path for step in self for path in step.inputs if not path.endswith(".html")}
+        return [self.folder / path for path in self.by_output if path not in read]
+
     def accept_touched(self) -> None:
         """Record as current the outdated results that `snakemake --touch` has dated anew."""
         records = Records(self.folder)
         for step in self if self.outdated else ():
             files = [self.folder / path for path in step.outputs]
-            if not step.is_current(records) and all(map(self._is_new, files)):
+            touched = all(self._is_new(file) and file.stat().st_mtime < time.time() + 5 for file in files)
+            if touched and not step.is_current(records):
                 for path in step.outputs:
                     old = records[path]
                     made_by, facts = (old.made_by, old.facts) if old else ("", {})
@@ -165,5 +173,7 @@ class Steps:
     def _now(self) -> str:
         """An empty file that lasts for this run. It lies with the results, where a cluster's nodes see it."""
         (cache := self.folder / "cache").mkdir(exist_ok=True)
-        self._held = tempfile.NamedTemporaryFile(prefix="outdated-", dir=cache)  # noqa: SIM115
-        return str(cache / Path(self._held.name).name)
+        file = cache / f"changed-settings-or-code-{secrets.token_hex(4)}"
+        file.touch()
+        atexit.register(file.unlink, missing_ok=True)
+        return str(file)
