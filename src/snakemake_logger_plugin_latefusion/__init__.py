@@ -32,10 +32,7 @@ class LogHandler(LogHandlerBase):
 
     def filter(self, record: logging.LogRecord) -> bool:
         """The listener comes first, so that it hears of failures under --quiet too."""
-        if self.listener:
-            return self.listener.passes(record) and bool(super().filter(record))
-        is_notice = record.levelno == logging.INFO and not getattr(record, "event", None)
-        return (self.common_settings.verbose or not is_notice) and bool(super().filter(record))
+        return (self.listener is None or self.listener.passes(record)) and bool(super().filter(record))
 
     def emit(self, record: logging.LogRecord) -> None:
         if (text := self.format(record)) not in (None, "", "None"):

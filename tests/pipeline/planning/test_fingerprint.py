@@ -54,6 +54,14 @@ def test_comments_docstrings_and_unused_neighbours_do_not_count(digest_of):
     assert digest_of(files) == digest_of(edits)
 
 
+def test_a_digest_is_the_same_in_every_version_of_python(digest_of):
+    """Python 3.11, 3.12 and 3.13 each gave this, though they print and parse such f-strings differently."""
+    source = (
+        "def f(a, *, b=2):\n    for x, y in a:\n        yield f\"{x['k']!r:>{b}} {y:.1f}\" 'é', lambda: ''\n"
+    )
+    assert digest_of({"job.py": source}) == "b46fd191092f0b0b"
+
+
 def test_a_users_method_follows_its_own_files_and_ours(digest_of, tmp_path, monkeypatch):
     folder = tmp_path / "work"
     monkeypatch.setitem(sys.modules, "mine", SimpleNamespace(__file__=str(folder / "mine.py")))

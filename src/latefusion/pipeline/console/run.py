@@ -61,7 +61,11 @@ class Run:
 
     def _close(self) -> None:
         screen = self.screen
-        if screen is None or self.refused or not screen.started:
+        if screen is None or self.refused:
+            return
+        if not screen.started:  # as for --report or --unlock, whose messages are all that they print
+            for notice in screen.notices if screen.brief else ():
+                print(notice, file=sys.stderr)
             return
         with chdir(self.folder):  # Snakemake has left it again, after --directory
             faults = sorted(screen.faults.values(), key=lambda fault: (fault.rule, fault.cause))

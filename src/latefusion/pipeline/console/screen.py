@@ -44,7 +44,8 @@ class Screen:
         self.running: dict[int, tuple[str, list[str], float]] = {}  # each job's name, logs and start
         self.faults: dict[int, Fault] = {}
         self.close: Callable[[], None] = lambda: None
-        self._told, self._notice = Counter[str](), ""
+        self.notices: list[str] = []  # Snakemake's plain messages
+        self._told = Counter[str]()
         self._shown, self._lock = time.monotonic(), threading.Lock()
 
     def passes(self, record: Any) -> bool:
@@ -71,9 +72,9 @@ class Screen:
                 self.erred = True
                 after_a_job = self.faults or (self.running and event == "error")
                 return not (self.brief and after_a_job and getattr(record, "exception", None) in ECHOES)
-            elif event is None:
-                self._notice = record.getMessage()
-        return not (self.brief and self.started) or record.levelno > logging.INFO
+            elif record.levelno == logging.INFO and event is None:
+                self.notices.append(record.getMessage())
+        return not self.brief or record.levelno > logging.INFO
 
     def show_plan(self, own_suites: list[str], logs: Iterable[str]) -> None:
         counts = self.progress.waiting
@@ -137,8 +138,8 @@ class Screen:
                     name, logs, _ = next(iter(self.running.values()))  # the one that has run longest
                     detail = next((f" ({line})" for line in map(latest_progress, logs) if line), "")
                     self._show(f"{self.progress.line(time.monotonic())}; running {name}{detail}")
-                elif not self.planned.is_set():  # as while conda builds its environment
-                    self._show(self._notice)
+                elif self.notices and not self.planned.is_set():  # as while conda builds its environment
+                    self._show(self.notices[-1])
 
     def _show(self, text: str) -> None:
         self._shown = time.monotonic()
