@@ -1,5 +1,6 @@
 """Running the real workflow from tests, in a folder of its own."""
 
+import atexit
 import multiprocessing
 import os
 import re
@@ -11,6 +12,7 @@ import numpy as np
 import pandas as pd
 import yaml
 from PIL import Image
+from simulate import noisy_scores
 
 ROOT = Path(__file__).parents[2]
 
@@ -30,7 +32,10 @@ def _snakemake(arguments, folder, environment):
     with Path("output").open("wb") as output:
         os.dup2(output.fileno(), 1)
         os.dup2(output.fileno(), 2)
-    main(arguments)
+    try:
+        main(arguments)
+    finally:
+        atexit._run_exitfuncs()  # a forked process would skip them
 
 
 @dataclass
@@ -88,3 +93,12 @@ def photo_project(folder, **config):
     suite = {"datasets": ["photos"], "views": {"photos": ["colour", "lbp"]}, "methods": ["asf", "hcmf"]}
     source = {"kind": "folders", "path": "mes données", "title": "R&D <i>photos</i>"}
     return Project(folder, {"sources": {"photos": source}, "suites": {"mine": suite}, **config})
+
+
+def votes_project(folder):
+    """Three models' stored labels, and a suite `mine` that fuses them."""
+    scores, truth = noisy_scores(90, (2,) * 3, 3)
+    np.savez(folder / "votes.npz", labels=scores.argmax(axis=2), truth=truth, models=["a", "b", "c"])
+    suite = {"datasets": ["stored"], "methods": ["asf", "weighting"], "repeats": 2, "true_labels": [10]}
+    source = {"kind": "predictions", "files": ["votes.npz"]}
+    return Project(folder, {"sources": {"stored": source}, "suites": {"mine": suite}})

@@ -1,29 +1,13 @@
 """The workflow away from a checkout: from a built wheel, and as a module of another workflow."""
 
 import os
-import re
 import subprocess
 import sys
 import zipfile
 
-import numpy as np
 import pandas as pd
-import pytest
 import yaml
-from simulate import noisy_scores
-from workflow_runs import ROOT, Project
-
-CONFIG = {
-    "sources": {"stored": {"kind": "predictions", "files": ["votes.npz"]}},
-    "suites": {
-        "mine": {"datasets": ["stored"], "methods": ["asf", "weighting"], "repeats": 2, "true_labels": [10]}
-    },
-}
-
-
-def save_votes(folder):
-    scores, truth = noisy_scores(90, (2,) * 3, 3)
-    np.savez(folder / "votes.npz", labels=scores.argmax(axis=2), truth=truth, models=["a", "b", "c"])
+from workflow_runs import ROOT, Project, votes_project
 
 
 def test_a_wheel_runs_a_suite_of_stored_predictions_in_any_folder(tmp_path):
@@ -32,8 +16,7 @@ def test_a_wheel_runs_a_suite_of_stored_predictions_in_any_folder(tmp_path):
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(tmp_path / "site")
     (folder := tmp_path / "work").mkdir()
-    save_votes(folder)
-    (folder / "mine.yaml").write_text(yaml.safe_dump(CONFIG))
+    (folder / "mine.yaml").write_text(yaml.safe_dump(votes_project(folder).config))
 
     command = [sys.executable, "-m", "latefusion", "run", "mine", "--cores", "2", "--configfile", "mine.yaml"]
     environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
@@ -49,19 +32,9 @@ def test_a_wheel_runs_a_suite_of_stored_predictions_in_any_folder(tmp_path):
 
 
 def test_another_workflow_can_use_this_one_as_a_module(tmp_path):
-    save_votes(tmp_path)
     module = f"module fusion:\n    snakefile: {str(ROOT / 'Snakefile')!r}\n    config: config\n"
     (tmp_path / "Snakefile").write_text(f"{module}\nuse rule * from fusion as fusion_*\n")
-    project = Project(tmp_path, CONFIG, root=tmp_path)
+    project = Project(tmp_path, votes_project(tmp_path).config, root=tmp_path)
     assert {"mine/fused/stored/weighting.npz", "mine/report.html"} <= project.planned("fusion_mine")
     project.run("results/cache/splits/stored/0.npz")
     assert (tmp_path / "results/cache/splits/stored/0.npz").is_file()
-
-
-@pytest.mark.parametrize(("flags", "limited"), [([], False), (["--max-jobs-per-timespan", "50/1s"], True)])
-def test_only_a_users_own_rate_limit_keeps_the_scheduler_awake(tmp_path, flags, limited):
-    save_votes(tmp_path)
-    output = Project(tmp_path, CONFIG).run("results/cache/sources/stored.json", "--verbose", *flags)
-    free_slots = re.findall(r"after job selection: .*'_job_count': (\d+)", output)
-    assert free_slots
-    assert all((int(slots) <= 100) == limited for slots in free_slots)

@@ -140,7 +140,8 @@ def test_an_unreadable_image_stops_the_job_unless_every_view_may_skip_it(project
 def test_a_class_too_small_for_the_folds_is_named(project):
     for picture in sorted((project.folder / "mes données/café crème").iterdir())[4:]:
         picture.unlink()
-    output = project.run("results/cache/splits/photos/0.npz", succeeds=False)
+    output = project.run("results/cache/splits/photos/0.npz", "--show-failed-logs", succeeds=False)
+    assert "split photos 0 started" in output  # the first line of the job's log
     assert "class 'café crème' has 2 training items, too few for 5 folds" in output
 
 

@@ -2,7 +2,7 @@
 
 import copy
 import os
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 import numpy as np
 import pytest
@@ -172,20 +172,14 @@ def test_replacing_a_users_image_reruns_what_came_from_it(project):
     assert all("photos" in name for name in planned)
 
 
-def test_features_can_be_kept_across_an_upgrade(project):
-    """Last in the file, because it leaves the project upgraded."""
-    costly = ("cache/trained", "cache/extracted", "cache/features/photos")
-    before = {
-        path: path.read_bytes()
-        for name in costly
-        for path in (project.folder / "results" / name).rglob("*.npz")
-    }
-    with (project.root / "src/latefusion/pipeline/manifest.py").open("a") as file:
-        file.write("UPGRADED = True\n")
-    assert "cache/features/photos/tiny.pool.npz" in project.planned("mine")
-    assert "Add --touch" in project.run("keep_features", succeeds=False)
-    project.run("--touch", "keep_features")
-    planned = project.planned("mine")
-    assert not any(name.startswith(costly) for name in planned)
-    assert {"cache/features/numbers/a.npz", "cache/scores/photos/colour/0.npz"} <= planned
-    assert before and all(path.read_bytes() == content for path, content in before.items())
+def test_a_release_with_the_same_features_extracts_none_again(project):
+    modules = ["pipeline/manifest.py", "pipeline/datasets/listing.py", "pipeline/views/training.py"]
+    with ExitStack() as edits:
+        for module in modules:
+            edits.enter_context(edited(project, module, "\ndef ", "\nUPGRADED = True\n\n\ndef "))
+        edits.enter_context(edited(project, "__init__.py", '__version__ = "', '__version__ = "9'))
+        planned = work(project)
+    assert "cache/scores/photos/colour/0.npz" in planned
+    assert not any(
+        name.startswith(("cache/trained", "cache/extracted", "cache/features/photos")) for name in planned
+    )
