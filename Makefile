@@ -5,7 +5,7 @@ INSTALLED := .venv/.installed
 # The workflow's tests start Python many times, so bytecode must be cached.
 PYTEST := PYTHONDONTWRITEBYTECODE= OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile -q
 
-.PHONY: demo test pytest test-fast lint format benchmark check-slurm check-conda install
+.PHONY: demo test pytest test-fast lint format rule-graph benchmark check-slurm check-conda install
 
 demo: $(INSTALLED)
 	$(BIN)/snakemake --cores $(CORES) demo
@@ -32,6 +32,10 @@ format: $(INSTALLED)
 	$(BIN)/ruff check --select I --fix .
 	$(BIN)/ruff format .
 	$(BIN)/snakefmt Snakefile workflow/rules
+
+# The manual's picture of the rules. It needs Graphviz.
+rule-graph: $(INSTALLED)
+	$(BIN)/snakemake paper --rulegraph dot | dot -Tsvg -o docs/rules.svg
 
 # DATA_DIR holds the real images and stored predictions; rows that need them say so if it is not given.
 benchmark: $(INSTALLED)

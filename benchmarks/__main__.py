@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 from benchmarks.measure import arguments
-from latefusion.pipeline.provenance import describe_run
+from latefusion.pipeline.provenance import made_here
 
 MODULES = (
     "hcmf",
@@ -14,7 +14,6 @@ MODULES = (
     "rlf",
     "extraction",
     "svm",
-    "workflow",
     "command_line",
     "arena",
     "robustness",
@@ -31,7 +30,7 @@ def main() -> None:
         f"--threads={options.threads}",
         *([f"--data-dir={options.data_dir}"] if options.data_dir else []),
     ]
-    for name, value in describe_run().items():
+    for name, value in made_here().items():
         print(f"{name}: {value}")
     failed = []
     for module in options.only:
