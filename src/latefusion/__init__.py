@@ -6,7 +6,7 @@ What `__all__` lists is public and will be kept. Everything else is internal.
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Loaded on first use, so that the command line and each workflow job pay only for what they need.
 HOMES = {

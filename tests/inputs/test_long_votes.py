@@ -12,9 +12,9 @@ from sklearn.model_selection import cross_val_predict
 
 from latefusion import HCMF, FusionWarning, InputError, MajorityVote, Weighting, from_long, fuse, load
 from latefusion.inputs import sparse_votes
-from latefusion.inputs.long_votes import from_codes
 from latefusion.inputs.parsing import parse
 from latefusion.inputs.predictions import NO_VOTE, Layout
+from latefusion.inputs.sparse_votes import from_codes
 from latefusion.methods.table import METHODS
 
 

@@ -1,5 +1,6 @@
 """Long tables, which have a row for each vote: its item, its model and its label."""
 
+from collections.abc import Hashable
 from dataclasses import replace
 from typing import Any
 
@@ -9,11 +10,10 @@ import pandas as pd
 
 from latefusion.arrays import Array, Ints
 from latefusion.errors import InputError, unknown_name, warn
-from latefusion.inputs import input_warnings, labels
-from latefusion.inputs.misreadings.check import LONG_TABLE_CURES, check_reading
-from latefusion.inputs.predictions import NO_VOTE, Layout
-from latefusion.inputs.scores import has_fractions
-from latefusion.inputs.sparse_votes import SparsePredictions
+from latefusion.inputs import labels
+from latefusion.inputs.containers import as_array, factorize, holds_scores
+from latefusion.inputs.predictions import Layout, relabel
+from latefusion.inputs.sparse_votes import SparsePredictions, from_codes
 
 
 def from_long(
@@ -38,7 +38,7 @@ def from_long(
     >>> dict(zip(votes.items, fuse(votes, "vote").tolist()))
     {'a': 0, 'b': 1}
     """
-    if not all(map(pd.api.types.is_hashable, (item, model, label))) or len({item, model, label}) < 3:
+    if not all(isinstance(name, Hashable) for name in (item, model, label)) or len({item, model, label}) < 3:
         raise InputError(
             "item, model and label must name three different columns. If several name an item together, "
             "join them into one."
@@ -48,63 +48,30 @@ def from_long(
     given = _column(frame, label)
     if not len(rows) == len(voters) == len(given):
         raise InputError(f"The columns {item!r}, {model!r} and {label!r} differ in length.")
-    if has_fractions(given[:, None], missing):
+    marks = labels.marks_of(missing)
+    if holds_scores(given, marks):
         raise InputError(
             f"Column {label!r} holds fractions, but from_long takes labels. Pivot scores to a column for "
             "each model, or pass such labels as text."
         )
-    if labels.is_missing(given, None).all():
+    voted, found = factorize(given) if len(given) else (rows, given)
+    if not len(found):
         raise InputError("Every vote is missing, so there is nothing to fuse.")
-    voted, classes = labels.factorize(given, missing)
-    layout = Layout("labels", classes, np.zeros(len(names), bool), tuple(map(str, names)))
+    classes = labels.union([found[~labels.marked(found, marks)]])
+    voted = relabel(voted, labels.locate(found, classes), len(classes))
+    layout = Layout("labels", classes, np.zeros(len(names), bool), tuple(map(str, names)), missing=marks)
     batch, n_repeated = from_codes(rows, voters, voted, len(ids), layout)
     if n_repeated:
         warn(
             f"In {n_repeated:,} cases a model labels an item more than once. Each counts as one vote, for "
             "its most frequent label, or the last of them in a tie."
         )
-    input_warnings.check_spellings(classes)
-    input_warnings.check_twins(ids, "items")
-    input_warnings.check_twins(names, "models")
-    check_reading(batch, LONG_TABLE_CURES, answered=("amounts",))  # the task may yet be ordinal
-    return replace(batch, items=ids)
-
-
-def from_codes(
-    item: Ints, model: Ints, label: Ints, n_items: int, layout: Layout
-) -> tuple[SparsePredictions, int]:
-    """Rows of positions as predictions, and the number of (item, model) pairs that hold several votes."""
-    key = item.astype(np.int64) * layout.n_models + model
-    rows, n_repeated = deciding_rows(key, label)
-    if n_repeated == len(rows) >= input_warnings.FEWEST_VOTES and not (
-        pd.DataFrame({"key": key, "label": label})[label != NO_VOTE].duplicated().any()
-    ):
-        raise InputError(
-            "Every model lists several labels for every item, and none twice, so these are not votes. If "
-            "each row holds one class's score, pivot the table to a column for each class. If they are "
-            "ranked guesses, keep only the first."
-        )
-    return SparsePredictions.of(item[rows], model[rows], label[rows], n_items, layout), n_repeated
-
-
-def deciding_rows(key: Ints, label: Ints) -> tuple[Ints, int]:
-    """For each key, the last row of its most frequent label; and the number of keys with several votes."""
-    kept = label != NO_VOTE
-    ordered = np.sort(key[kept])
-    repeated = np.unique(ordered[1:][ordered[1:] == ordered[:-1]])
-    if len(repeated):
-        rows = np.flatnonzero(kept & np.isin(key, repeated))
-        kept[rows] = False
-        answers = np.searchsorted(repeated, key[rows]) * (int(label.max()) + 1) + label[rows]
-        _, answer, times = np.unique(answers, return_inverse=True, return_counts=True)
-        rows = rows[np.lexsort([times[answer], key[rows]])]  # stable, so a tie ends on the last row
-        kept[rows[np.searchsorted(key[rows], repeated, side="right") - 1]] = True
-    return np.flatnonzero(kept), len(repeated)
+    return replace(batch, items=ids, is_raw=True)
 
 
 def _column(frame: Any, name: Any) -> Array:
     if isinstance(frame, pd.DataFrame) and name not in frame.columns and name in frame.index.names:
-        return labels.as_label_array(frame.index.get_level_values(name))
+        return as_array(frame.index.get_level_values(name))
     table = frame if isinstance(frame, pd.DataFrame) else nw.from_native(frame, pass_through=True)
     if isinstance(table, nw.LazyFrame):
         raise InputError("This frame is lazy. Pass frame.collect().")
@@ -113,7 +80,7 @@ def _column(frame: Any, name: Any) -> Array:
     names = list(getattr(table, "columns", table))
     if name not in names:
         raise InputError(f"{unknown_name('column', name, names)} Name yours with item=, model= and label=.")
-    values = labels.as_label_array(table[name])
+    values = as_array(table[name])
     if values.ndim != 1:
         raise InputError(f"Column {name!r} must occur once, and hold one value in each row.")
     return values

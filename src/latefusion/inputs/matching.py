@@ -5,17 +5,17 @@ from dataclasses import replace
 import numpy as np
 
 from latefusion.arrays import Array, Ints
-from latefusion.errors import InputError, model_title, warn
+from latefusion.errors import InputError, model_title
 from latefusion.inputs import labels
-from latefusion.inputs.input_warnings import FEWEST_VOTES
 from latefusion.inputs.predictions import NO_VOTE, Layout, Predictions
+from latefusion.inputs.rules import FEWEST_ITEMS
 from latefusion.inputs.sparse_votes import SparsePredictions
 
 
 def conformed(batch: Predictions, layout: Layout) -> Predictions:
     """`batch` in the fitted order. Labels that the fit never saw, and a crowd's new workers, come last.
 
-    A fitted model that is absent has no votes.
+    Only in a crowd may a fitted model be absent.
     """
     names = batch.layout.model_names
     same = names is None or names == layout.model_names
@@ -27,10 +27,13 @@ def conformed(batch: Predictions, layout: Layout) -> Predictions:
     if layout.kind != "labels":
         _check_scores(batch, layout, places, strangers)
     absent = np.setdiff1d(np.arange(layout.n_models), places)
-    # In a crowd, most workers are absent from any batch.
-    if len(absent) and not (is_crowd and (fill < 0.5 or 2 * len(absent) > layout.n_models)):
-        lacking = labels.preview(np.array(layout.model_names)[absent])
-        warn(f"These predictions lack {lacking}, which the fit had. Their votes count as missing.")
+    if len(absent) and not is_crowd:
+        raise InputError(
+            f"These predictions lack {labels.preview(np.array(layout.model_names)[absent])}, which the fit "
+            "had. To go on without a model, give it None or NaN for every item."
+        )
+    if layout.even_is_no_vote and batch.has_scores:
+        batch = replace(batch, votes=np.where(batch.undecided(), NO_VOTE, batch.votes))
     if len(strangers):
         alike = layout.classes.dtype.kind == strangers.dtype.kind
         classes = np.concatenate([layout.classes, strangers], dtype=None if alike else object)
@@ -92,18 +95,11 @@ def _check_scores(batch: Predictions, layout: Layout, places: Ints, strangers: A
             f"The fit had scores for {labels.preview(layout.classes)}, but these are for "
             f"{labels.preview(batch.layout.classes)}. Pass scores for the same classes."
         )
-    strays = places[layout.is_probability[places] & ~batch.layout.is_probability]
-    if len(strays):
+    # A few logits may sum to one by chance.
+    plain = batch.model_votes() >= np.where(batch.layout.is_probability, FEWEST_ITEMS, 1)
+    for model in places[plain & (layout.is_probability[places] != batch.layout.is_probability)]:
+        then, now = ("probabilities", "logits or margins")[:: 1 if layout.is_probability[model] else -1]
         raise InputError(
-            f"{model_title(int(strays[0]), layout.model_names)} gave probabilities at the fit, but "
-            "these scores are not probabilities. Pass the same kind of score, or refit."
-        )
-    changed = batch.layout.is_probability
-    if batch.layout.kind == "binary" and batch.raw_scores is not None:  # read as margins, and stored halved
-        changed = changed | (np.abs(batch.raw_scores[:100, :, 1] - 0.25) <= 0.25).all(axis=0)
-    changed = changed & ~layout.is_probability[places] & (batch.votes[:100] != NO_VOTE).any(axis=0)
-    if len(batch) >= FEWEST_VOTES and changed.any():
-        warn(
-            f"{model_title(int(places[changed][0]), layout.model_names)} gave logits or margins at the fit, "
-            "so its scores are read as such, but they look like probabilities. Pass the same kind, or refit."
+            f"{model_title(int(model), layout.model_names)} gave {then} at the fit, but these are {now}. "
+            "Pass the same kind of score, or fit again."
         )

@@ -1,106 +1,150 @@
-"""Turning what a caller passes into `Predictions`, or into a message that says what is wrong."""
+"""Turning what a caller passes into `Predictions`, or into a message that says what is wrong.
+
+`containers` needs pandas, which the command line does without, so it is imported only on use.
+"""
 
 from collections.abc import Collection
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from latefusion.arrays import Array
-from latefusion.errors import InputError, warn
-from latefusion.inputs import input_warnings, labels
-from latefusion.inputs.containers import Unpacked, unpack
+from latefusion.errors import InputError, model_title, warn
+from latefusion.inputs import labels, rules
 from latefusion.inputs.matching import conformed, model_places, with_classes
-from latefusion.inputs.misreadings.check import ANSWERED_BY_CLASSES, check_reading
 from latefusion.inputs.predictions import NO_VOTE, Layout, Predictions
-from latefusion.inputs.scores import (
-    as_numbers,
-    binary_scores,
-    from_binary,
-    from_scores,
-    has_fractions,
-    probability_groups,
-    sums_to_one,
-)
+from latefusion.inputs.scores import probability_groups, read_scores
+
+if TYPE_CHECKING:
+    from latefusion.inputs.containers import Unpacked
 
 
 def parse(
-    data: Any, *, classes: Any = None, missing: Any = None, check: bool = True, answered: Collection[str] = ()
+    data: Any,
+    *,
+    classes: Any = None,
+    missing: Any = None,
+    score_type: str | None = None,
+    graded: bool = False,
+    check: bool = True,
 ) -> Predictions:
     """Labels (n, m), scores (n, m, C), or one positive-class score per binary model (n, m).
 
-    Several models' probabilities side by side, (n, mC), are scores too. Without `check`, the shape alone
-    decides the form, and nothing is said about a reading that makes no sense. `answered` are signs of
-    a misreading that do not matter to the caller.
+    Several models' probabilities side by side, (n, mC), are scores too. If `graded`, an (n, m) array holds
+    labels even with fractions. Without `check`, numbers that the rules leave open are logits or labels.
     """
-    known = None if classes is None else labels.check_classes(classes, missing)
+    marks = labels.marks_of(missing)
+    rules.check_score_type(score_type)
+    if isinstance(data, Predictions) and (data.has_scores or classes is None):
+        return data if data.has_scores else _over_classes(_voted(data, marks, None, graded), None)
+    from latefusion.inputs.containers import check_classes, holds_scores, unpack
+
+    known = None if classes is None else check_classes(classes, marks)
     if isinstance(data, Predictions):
-        return data if data.has_scores else _over_classes(_without(data, missing), known)
+        return _over_classes(_voted(data, marks, known, graded), known)
     found = unpack(data)
     array, names = found.array, found.model_names
     if not len(array):
         raise InputError("The predictions have no items.")
     if array.ndim == 3:
-        batch = from_scores(*scores_by_class(found, known), names)
-    elif has_fractions(array, missing) or (check and _are_sure_probabilities(array)):
-        positive = binary_scores(array, missing)
-        width = probability_groups(positive) if check else None
-        if width and (known is None or len(known) == width):
-            batch = _side_by_side(positive, width, known, names)
-            if batch.n_models == 1:
-                warn(
-                    "Each row sums to one, so this is read as one model's probabilities, with nothing to "
-                    "fuse them with. Pass a mapping of models, or np.stack(arrays, axis=1)."
-                )
-        else:
-            batch = from_binary(positive, known, names, None)
+        scores, named = scores_by_class(found, known, marks)
+        batch = read_scores(scores, named, names, [score_type] * array.shape[1], ask=False)
+    elif not graded and (score_type or holds_scores(array, marks) or _are_sure_probabilities(array)):
+        batch = _from_columns(scores_by_class(found, None, marks)[0], known, names, score_type, ask=check)
     else:
-        batch = _over_classes(from_labels(array, names, missing), known)
-    if check:
-        sign = check_reading(batch, answered=answered if known is None else (*answered, *ANSWERED_BY_CLASSES))
-        input_warnings.check_columns(batch)
-        if known is None and not batch.has_scores and sign != "minus_one":
-            input_warnings.check_spellings(batch.layout.classes)
-        input_warnings.check_axes(data, array)
-    return replace(batch, items=found.items)
+        if array.dtype == object and known is None and not graded:
+            for model in (at for at, own in enumerate(array[:1000].T) if holds_scores(own, marks)):
+                raise InputError(
+                    f"{model_title(model, names)} gives scores, and another gives text. Pass one form for "
+                    "all, with any ids as the index. If they are all labels, name them with classes=."
+                )
+        batch = _over_classes(_voted(_from_labels(array, names), marks, known, graded), known)
+        if check and known is None and not graded:
+            _check_labels(batch)
+    return replace(batch, layout=replace(batch.layout, missing=marks), items=found.items)
 
 
-def parse_like(data: Any, layout: Layout, *, missing: Any = None) -> Predictions:
+def parse_like(
+    data: Any, layout: Layout, *, missing: Any = None, score_type: str | None = None, graded: bool = False
+) -> Predictions:
     """New items, read as the fitted ones were. What the fit never saw extends the layout: see `conformed`."""
+    marks = (*layout.missing, *labels.marks_of(missing))
     if isinstance(data, Predictions):
         if data.layout is layout:
             return data
-        return conformed(data if data.has_scores else _without(data, missing), layout)
-    found = unpack(data)
+        return conformed(data if data.has_scores else _voted(data, marks, layout.classes, graded), layout)
+    from latefusion.inputs.containers import holds_scores, unpack
+
+    found = unpack(data, layout)
     array, names = found.array, found.model_names
     if not len(array):
         return Predictions.example(layout)[:0]
-    if array.ndim == 3:
-        if array.shape[2] != layout.n_classes:
-            raise InputError(
-                f"The fit had {layout.n_classes} classes, but these scores have {array.shape[2]}."
-            )
-        batch = from_scores(*scores_by_class(found, layout.classes), names)
-    elif layout.kind == "binary":
-        is_probability = layout.is_probability[model_places(names, array.shape[1], layout)]
-        batch = from_binary(binary_scores(array, missing), layout.classes, names, is_probability)
-    elif layout.kind == "scores" and _is_side_by_side(array, layout):
-        batch = _side_by_side(array, layout.n_classes, layout.classes, names)
-    elif has_fractions(array, missing):
+    if array.ndim == 2 and layout.kind == "scores" and _is_side_by_side(array, layout):
+        array, names = _side_by_side(array, layout.n_classes, names)
+        found = found._replace(array=array)
+    if array.ndim == 3 and array.shape[2] != layout.n_classes:
+        raise InputError(f"The fit had {layout.n_classes} classes, but these scores have {array.shape[2]}.")
+    if array.ndim == 3 or layout.kind == "binary":
+        scores = scores_by_class(found, layout.classes, marks)[0]
+        types = fitted_types(scores, names, layout, score_type)
+        batch = read_scores(scores, layout.classes, names, types, ask=False)
+    elif not graded and holds_scores(array, marks):
         raise InputError("These are binary scores, but the fit was not. Pass the form that was fitted.")
     else:
-        batch = from_labels(array, names, missing)
+        batch = _voted(_from_labels(array, names), marks, layout.classes, graded)
     return conformed(replace(batch, items=found.items), layout)
 
 
-def from_labels(array: Array, names: tuple[str, ...] | None, missing: Any) -> Predictions:
-    votes, found = labels.factorize(array, missing)
-    return Predictions(Layout("labels", found, np.zeros(array.shape[1], bool), names), votes)
+def scores_by_class(
+    found: "Unpacked", classes: Array | None, marks: Collection[Any]
+) -> tuple[Array, Array | None]:
+    """Named score columns are the classes. Classes named otherwise stand for the columns in order."""
+    from latefusion.inputs.containers import as_numbers
+
+    scores, columns = as_numbers(found.array, marks), found.score_columns
+    if scores is None:
+        raise InputError("Scores must be real numbers. For labels, pass an array of (items, models).")
+    if classes is None or columns is None:
+        return scores, columns if classes is None else classes
+    order = labels.locate(classes.astype(str), columns.astype(str))
+    by_name = len(order) == len(columns) and NO_VOTE not in order
+    return (scores[..., order] if by_name else scores), classes
 
 
-def _without(batch: Predictions, missing: Any) -> Predictions:
-    blank = labels.is_missing(batch.layout.classes, missing)
-    return with_classes(batch, batch.layout.classes[~blank]) if blank.any() else batch
+def fitted_types(
+    scores: Array, names: tuple[str, ...] | None, layout: Layout, score_type: str | None
+) -> list[str | None]:
+    """Each model's kind of score at the fit, since a few new items may not show it."""
+    if score_type or layout.kind == "labels":
+        return [score_type] * scores.shape[1]
+    fitted = layout.score_types or np.where(layout.is_probability, "probability", "logit").tolist()
+    types: list[str | None] = [fitted[at] for at in model_places(names, scores.shape[1], layout)]
+    for model in (at for at, kind in enumerate(types) if kind == "logit"):
+        if rules.are_plainly_probabilities(scores[:, model]):
+            raise InputError(
+                f"{model_title(model, names)} gave logits or margins at the fit, but these look like "
+                "probabilities. Pass the same kind of score, or confirm it with score_type='logit'."
+            )
+    return types
+
+
+def _from_labels(array: Array, names: tuple[str, ...] | None) -> Predictions:
+    from latefusion.inputs.containers import factorize
+
+    votes, found = factorize(array)
+    return Predictions(Layout("labels", found, np.zeros(array.shape[1], bool), names), votes, is_raw=True)
+
+
+def _voted(batch: Predictions, marks: Collection[Any], known: Array | None, graded: bool) -> Predictions:
+    """Bare labels, less those that stand for no vote."""
+    found = batch.layout.classes
+    blank = (
+        labels.no_votes(found, marks, known, graded=graded) if batch.is_raw else labels.marked(found, marks)
+    )
+    if blank.any():
+        return with_classes(batch, labels.union([found[~blank]]) if batch.is_raw else found[~blank])
+    return replace(batch, is_raw=False) if batch.is_raw else batch
 
 
 def _over_classes(batch: Predictions, known: Array | None) -> Predictions:
@@ -117,32 +161,61 @@ def _over_classes(batch: Predictions, known: Array | None) -> Predictions:
     return with_classes(batch, known)
 
 
-def scores_by_class(found: Unpacked, classes: Array | None) -> tuple[Array, Array | None]:
-    """Named score columns are the classes. Classes named otherwise stand for the columns in order."""
-    scores, columns = as_numbers(found.array), found.score_columns
-    if classes is None or columns is None:
-        return scores, columns if classes is None else classes
-    order = labels.locate(classes.astype(str), columns.astype(str))
-    by_name = len(order) == len(columns) and NO_VOTE not in order
-    return (scores[..., order] if by_name else scores), classes
+def _check_labels(batch: Predictions) -> None:
+    """Refuse counts by class, and models that spell the classes in two ways."""
+    classes, head = batch.layout.classes, batch[:1000]
+    if len(head) < rules.FEWEST_ITEMS or head.n_models < 2:
+        return
+    if classes.dtype.kind in "iuf" and classes.min() >= 0 and head.present.all():
+        counts = classes[head.votes].astype(np.float64)
+        if not np.ptp(counts.sum(axis=1)) and np.ptp(counts, axis=0).any() and counts.any():
+            raise InputError(
+                f"Every row sums to {counts[0].sum():g}. If the columns are classes, pass counts[:, None, :] "
+                "as one model's scores. If they are labels, name every class with classes=."
+            )
+    used = [set(np.unique(votes[votes != NO_VOTE]).tolist()) for votes in head.votes.T]
+    varied = [at for at, cast in enumerate(head.model_votes()) if 1 < len(used[at]) <= cast / 5]
+    common = set().union(*(used[at] for at in varied[:1]))
+    while joining := [at for at in varied if used[at] & common and not used[at] <= common]:
+        common.update(*(used[at] for at in joining))
+    for model in (at for at in varied if not used[at] & common):
+        if not np.isin(batch.votes[:, model], batch.votes[:, varied[0]]).any():
+            raise InputError(
+                f"{model_title(model, batch.layout.model_names)} has the labels "
+                f"{labels.preview(classes[sorted(used[model])], 3)}, and shares none with the others. Spell "
+                "the classes alike, or name every one with classes=."
+            )
+
+
+def _from_columns(
+    columns: Array, known: Array | None, names: tuple[str, ...] | None, score_type: str | None, *, ask: bool
+) -> Predictions:
+    width = probability_groups(columns) if score_type in (None, "probability") else None
+    if width and (known is None or len(known) == width):
+        columns, names = _side_by_side(columns, width, names)
+        if columns.shape[1] == 1:
+            warn(
+                "Each row sums to one, so this is read as one model's probabilities, with nothing to "
+                "fuse them with. Pass a mapping of models, or np.stack(arrays, axis=1)."
+            )
+    return read_scores(columns, known, names, [score_type] * columns.shape[1], ask=ask)
 
 
 def _are_sure_probabilities(array: Array) -> bool:
     """Several decision trees' probabilities side by side, which are all 0 or 1."""
-    if array.dtype.kind != "f" or len(array) < input_warnings.FEWEST_VOTES or not array[0].sum() > 1:
+    if array.dtype.kind != "f" or len(array) < rules.FEWEST_ITEMS or not array[0].sum() > 1:
         return False
-    return probability_groups(array) is not None
+    return not np.ptp(array.sum(axis=1)) and probability_groups(array) is not None
 
 
 def _is_side_by_side(array: Array, layout: Layout) -> bool:
     if array.dtype.kind != "f" or array.shape[1] != layout.n_models * layout.n_classes:
         return False
-    return layout.n_classes > 1 and sums_to_one(array.reshape(len(array), layout.n_models, -1), axis=2)
+    return layout.n_classes > 1 and rules.sums_to_one(array.reshape(len(array), layout.n_models, -1))
 
 
 def _side_by_side(
-    array: Array, width: int, classes: Array | None, names: tuple[str, ...] | None
-) -> Predictions:
-    batch = from_scores(array.reshape(len(array), -1, width), classes, None)
+    array: Array, width: int, names: tuple[str, ...] | None
+) -> tuple[Array, tuple[str, ...] | None]:
     joined = names and tuple("+".join(names[at : at + width]) for at in range(0, len(names), width))
-    return replace(batch, layout=replace(batch.layout, model_names=joined))
+    return array.reshape(len(array), -1, width), joined

@@ -28,6 +28,7 @@ class Layout:
     # What each model's numbers were before `rules.as_scores`. None if they were taken as they stand.
     score_types: tuple[str, ...] | None = None
     missing: tuple[Any, ...] = ()  # the marks that were named as no vote
+    even_is_no_vote: bool = False  # whether a row of equal scores abstains, as in models of format 1
 
     @property
     def n_models(self) -> int:
@@ -48,6 +49,7 @@ class Predictions:
     votes: Ints  # (n, m) in the smallest signed type that fits, so widen before arithmetic
     raw_scores: Array | None = None  # (n, m, C), the caller's own array where possible
     items: Array | None = field(default=None, kw_only=True)  # (n,) ids, from a long table or a frame's index
+    is_raw: bool = field(default=False, kw_only=True)  # some of its labels may yet stand for no vote
 
     @staticmethod
     def example(layout: Layout) -> "Predictions":
@@ -88,6 +90,15 @@ class Predictions:
     @property
     def _item_cells(self) -> int:
         return self.n_models * self.n_classes
+
+    def undecided(self) -> Bools:
+        """(n, m): the votes whose scores are all equal. In `votes` they go to the first class."""
+        even = self.votes == 0
+        if self.raw_scores is None or self.n_classes < 2:
+            return np.zeros_like(even)
+        even &= self.raw_scores[..., 0] == self.raw_scores[..., -1]
+        even[even] = (self.raw_scores[even] == self.raw_scores[even][:, :1]).all(axis=1)
+        return even
 
     def dense(self) -> "Predictions":
         return self

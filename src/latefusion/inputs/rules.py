@@ -12,7 +12,10 @@ from latefusion.errors import InputError, unknown_name
 SCORE_TYPES = ("probability", "percent", "logit", "log-probability", "loss")
 # How far a probability may leave the range 0 to 1, or a row's sum miss 1, after rounding or blending.
 SLACK = 0.05
+REGRESSION_SLACK = 0.5  # the same, for a lone column that is said to be probabilities
 MOST_ROUNDING = 0.25  # of a row's sum, where few decimals were saved for many classes
+LOG_OF_ZERO = -746.0  # its exponential underflows
+FEWEST_ITEMS = 20  # on fewer, a pattern may be chance
 FEWEST_FRACTIONS = 5  # among fewer, a whole number is no surprise
 
 NO_VOTE_WORDS = frozenset({"", "nan", "#n/a", "null", "<na>"})
@@ -39,15 +42,38 @@ def has_fractions(values: Array) -> bool:
 
 
 def sums_to_one(rows: Array) -> bool:
-    """Whether these are probabilities along the last axis, as far as their rounding allows."""
-    gaps = np.abs(np.einsum("...c->...", rows, dtype=np.float64, casting="unsafe") - 1)
-    widest = np.fmax.reduce(gaps, axis=None, initial=-1)  # -1 if every row is NaN
-    if not 0 <= widest <= MOST_ROUNDING or (rows < -1e-3).any():
+    """Whether these are probabilities along the last axis, as far as their rounding allows.
+
+    Among them, a row of zeros is no vote, like one of NaN.
+    """
+    if rows.ndim > 1 and len(rows) > 64 and np.any(rows[:64] < -1e-3):  # logits mostly show at once
+        return False
+    totals = np.einsum("...c->...", rows, dtype=np.result_type(rows, np.float32))
+    widest = np.fmax.reduce(np.abs(totals - 1), axis=None, initial=-1, where=totals != 0)  # -1 if none votes
+    if not 0 <= widest <= MOST_ROUNDING or np.any(rows < -1e-3):
         return False
     if widest <= SLACK:
         return True
     decimals = (d for d in range(1, 5) if np.allclose(rows, rows.round(d), rtol=1e-6, atol=0, equal_nan=True))
     return bool(widest <= 0.501 * rows.shape[-1] * 10.0 ** -next(decimals, 9))
+
+
+def are_plainly_probabilities(values: Array) -> bool:
+    """Whether one model's rows, or its lone column, are too many to look like probabilities by chance."""
+    head = values[:1000]
+    if np.count_nonzero(~np.isnan(head.reshape(len(head), -1)[:, 0])) < FEWEST_ITEMS:
+        return False
+    return all(sums_to_one(part) if part.ndim == 2 else _within(part, 1) for part in (head, values))
+
+
+def check_score_type(score_type: str | None) -> None:
+    if score_type is not None and not (isinstance(score_type, str) and score_type in SCORE_TYPES):
+        raise InputError(unknown_name("score_type", score_type, SCORE_TYPES))
+
+
+def as_number(label: Any) -> float | None:
+    """The number that a label is, or spells."""
+    return float(label) if _NUMBER.fullmatch(str(label).strip().lower()) else None
 
 
 def score_type_of(values: Array, who: str, *, named_margin: bool = False) -> str:
@@ -80,20 +106,19 @@ def as_scores(values: Array, score_type: str, who: str) -> tuple[Array, bool]:
 
     The values themselves come back if they need no change. A loss is the negative of a log-probability.
     """
-    if score_type not in SCORE_TYPES:
-        raise InputError(unknown_name("score type", score_type, SCORE_TYPES))
+    check_score_type(score_type)
     if score_type == "logit":
         return values, False
     if score_type in ("loss", "log-probability"):
         logs = -values.astype(np.float64) if score_type == "loss" else values
         if values.ndim == 2:
-            return logs, False
+            return (np.maximum(logs, LOG_OF_ZERO) if np.isneginf(logs).any() else logs), False
         chances = np.exp(np.minimum(logs, 1))
     else:
         chances = values / 100 if score_type == "percent" else values
     if values.ndim == 2 and sums_to_one(chances):
         return chances, True
-    if not _within(chances, 1) and (values.ndim == 2 or not _within(chances, 1, slack=0.5)):
+    if np.any(np.abs(chances - 0.5) > 0.5 + (SLACK if values.ndim == 2 else REGRESSION_SLACK)):
         raise InputError(
             f"{who} has numbers from {np.nanmin(values):.4g} to {np.nanmax(values):.4g}, which are not of "
             f"the type {score_type}. Give the same kind of score throughout, and name any code for no vote."
@@ -160,7 +185,7 @@ def _readings(values: Array) -> list[dict[str, Any]]:
             return [{"missing": int(odd[0])}, {"score_type": "logit"}]
     lowest, highest, lone = np.nanmin(values), np.nanmax(values), values.ndim == 1
     possible = {
-        "probability": _within(values, 1, slack=0.5 if lone else SLACK),
+        "probability": _within(values, 1, slack=REGRESSION_SLACK if lone else SLACK),
         "percent": highest > 1.5 and _within(values, 100),
         "log-probability": highest <= 0,
         "logit": True,

@@ -10,6 +10,7 @@ from scipy import sparse
 from latefusion.arrays import Array, Ints
 from latefusion.errors import InputError
 from latefusion.inputs.predictions import NO_VOTE, Layout, Predictions, vote_dtype
+from latefusion.inputs.rules import FEWEST_ITEMS
 
 MAX_DENSE_CELLS = 500_000_000  # of items x models, at a byte or two each
 
@@ -68,7 +69,7 @@ class SparsePredictions(Predictions):
         return max(self.item_width, self.n_classes)
 
     def dense(self) -> Predictions:
-        return Predictions(self.layout, self.votes)
+        return Predictions(self.layout, self.votes, items=self.items)
 
     def cast_votes(self) -> tuple[Ints, Ints, Ints]:
         item = np.repeat(np.arange(len(self)), self.item_votes())
@@ -108,3 +109,39 @@ class SparsePredictions(Predictions):
         agreed = np.full(len(self), NO_VOTE)
         agreed[voted] = np.where(lowest == highest, highest - 1, NO_VOTE)
         return agreed
+
+
+def from_codes(
+    item: Ints, model: Ints, label: Ints, n_items: int, layout: Layout
+) -> tuple[SparsePredictions, int]:
+    """Rows of positions as predictions, and the number of (item, model) pairs that hold several votes."""
+    key = item.astype(np.int64) * layout.n_models + model
+    rows, n_repeated = deciding_rows(key, label)
+    if n_repeated == len(rows) >= FEWEST_ITEMS and _all_differ(
+        key[label != NO_VOTE], label[label != NO_VOTE]
+    ):
+        raise InputError(
+            "Every model lists several labels for every item, and none twice, so these are not votes. If "
+            "each row holds one class's score, pivot the table to a column for each class. If they are "
+            "ranked guesses, keep only the first."
+        )
+    return SparsePredictions.of(item[rows], model[rows], label[rows], n_items, layout), n_repeated
+
+
+def deciding_rows(key: Ints, label: Ints) -> tuple[Ints, int]:
+    """For each key, the last row of its most frequent label; and the number of keys with several votes."""
+    kept = label != NO_VOTE
+    ordered = np.sort(key[kept])
+    repeated = np.unique(ordered[1:][ordered[1:] == ordered[:-1]])
+    if len(repeated):
+        rows = np.flatnonzero(kept & np.isin(key, repeated))
+        kept[rows] = False
+        answers = np.searchsorted(repeated, key[rows]) * (int(label.max()) + 1) + label[rows]
+        _, answer, times = np.unique(answers, return_inverse=True, return_counts=True)
+        rows = rows[np.lexsort([times[answer], key[rows]])]  # stable, so a tie ends on the last row
+        kept[rows[np.searchsorted(key[rows], repeated, side="right") - 1]] = True
+    return np.flatnonzero(kept), len(repeated)
+
+
+def _all_differ(key: Ints, label: Ints) -> bool:
+    return len(np.unique(key * (int(label.max()) + 1) + label)) == len(key)

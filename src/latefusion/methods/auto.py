@@ -48,9 +48,15 @@ class Auto(FusionMethod):
     n_iter_: int
 
     def __init__(
-        self, *, tol: float = TOL, max_iter: int = MAX_ITER, classes: Any = None, missing: Any = None
+        self,
+        *,
+        tol: float = TOL,
+        max_iter: int = MAX_ITER,
+        classes: Any = None,
+        missing: Any = None,
+        score_type: str | None = None,
     ) -> None:
-        super().__init__(classes=classes, missing=missing)
+        super().__init__(classes=classes, missing=missing, score_type=score_type)
         self.tol = tol
         self.max_iter = max_iter
 

@@ -5,20 +5,22 @@ from inspect import Parameter, signature
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import clone
 
 from latefusion.arrays import Floats, Ints
 from latefusion.errors import InputError, unknown_name
 from latefusion.inputs.predictions import NO_VOTE, Predictions
 from latefusion.methods.common.base import FusionMethod
+from latefusion.methods.common.model_files import READING_OPTIONS
 from latefusion.methods.table import NEEDS, find_method
 
 
 class Adapter(FusionMethod):
     """Input checks and labels for any object with `fit(scores, y=None)` and `transform(scores)`."""
 
-    def __init__(self, method: Any, *, classes: Any = None, missing: Any = None) -> None:
-        super().__init__(classes=classes, missing=missing)
+    def __init__(
+        self, method: Any, *, classes: Any = None, missing: Any = None, score_type: str | None = None
+    ) -> None:
+        super().__init__(classes=classes, missing=missing, score_type=score_type)
         self.method = method
         for need in NEEDS:
             setattr(self, need, getattr(method, need, getattr(FusionMethod, need)))
@@ -47,19 +49,25 @@ def build_method(method: Any, /, **options: Any) -> FusionMethod:
         return find_method(method).build(**options)
     kind = method if isinstance(method, type) else type(method)
     parameters = signature(kind).parameters
-    reading = {
-        name: options.pop(name) for name in {"classes", "missing"} & options.keys() - parameters.keys()
-    }
+    reading = {name: options.pop(name) for name in READING_OPTIONS & options.keys() - parameters.keys()}
     if all(parameter.kind is not Parameter.VAR_KEYWORD for parameter in parameters.values()):
         for option in options.keys() - parameters.keys():
             raise InputError(unknown_name(f"{kind.__name__} option", option, parameters))
     if method is kind:
         model = kind(**options)
     else:
-        model = clone(method, safe=False)
+        model = _unfitted_copy(method)
         for option in options.keys() - vars(model).keys():
             raise InputError(f"{kind.__name__} does not store {option}, so pass it to the constructor.")
         model.__dict__.update(options)
     model = model if isinstance(model, FusionMethod) else Adapter(model)
     model.__dict__.update(reading)
     return model
+
+
+def _unfitted_copy(method: Any) -> Any:
+    if isinstance(method, FusionMethod):
+        return type(method)(**deepcopy(method.get_params(deep=False)))
+    from sklearn.base import clone
+
+    return clone(method, safe=False)

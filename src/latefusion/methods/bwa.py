@@ -49,8 +49,9 @@ class BWA(FusionMethod):
         max_iter: int = 500,
         classes: Any = None,
         missing: Any = None,
+        score_type: str | None = None,
     ) -> None:
-        super().__init__(classes=classes, missing=missing)
+        super().__init__(classes=classes, missing=missing, score_type=score_type)
         self.prior_votes = prior_votes
         self.tol = tol
         self.max_iter = max_iter

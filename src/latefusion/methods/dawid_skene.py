@@ -52,9 +52,15 @@ class DawidSkene(FusionMethod):
     n_iter_: int
 
     def __init__(
-        self, *, tol: float = 1e-5, max_iter: int = 200, classes: Any = None, missing: Any = None
+        self,
+        *,
+        tol: float = 1e-5,
+        max_iter: int = 200,
+        classes: Any = None,
+        missing: Any = None,
+        score_type: str | None = None,
     ) -> None:
-        super().__init__(classes=classes, missing=missing)
+        super().__init__(classes=classes, missing=missing, score_type=score_type)
         self.tol = tol
         self.max_iter = max_iter
 
@@ -95,6 +101,3 @@ class DawidSkene(FusionMethod):
     def _among_candidates(self, items: Predictions) -> tuple[Ballots, Floats]:
         ballots = Ballots(items, self.layout_.n_models, few_classes=0)
         return ballots, confusion.sparse_posterior(ballots, self.table_, self.log_prior_)
-
-    def _migrated(self, state: dict[str, Any]) -> dict[str, Any]:
-        return {"table_" if name == "log_confusion_" else name: value for name, value in state.items()}

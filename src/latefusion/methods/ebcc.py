@@ -59,8 +59,9 @@ class EBCC(FusionMethod):
         max_iter: int = 1000,
         classes: Any = None,
         missing: Any = None,
+        score_type: str | None = None,
     ) -> None:
-        super().__init__(classes=classes, missing=missing)
+        super().__init__(classes=classes, missing=missing, score_type=score_type)
         self.n_subtypes = n_subtypes
         self.n_starts = n_starts
         self.random_state = random_state

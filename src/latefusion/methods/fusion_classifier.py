@@ -1,7 +1,7 @@
 """Fitting scikit-learn classifiers and fusing them, as one classifier."""
 
-import warnings
 from collections.abc import Mapping, Sequence
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -14,13 +14,17 @@ from sklearn.utils.parallel import Parallel, delayed
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from latefusion.arrays import Array, Floats
-from latefusion.errors import InputError, unknown_name, warn
+from latefusion.errors import InputError, unknown_name
+from latefusion.folds import draw_folds, fold_splits
 from latefusion.inputs import labels
+from latefusion.inputs.containers import as_array
 from latefusion.inputs.predictions import NO_VOTE, Predictions
 from latefusion.inputs.scores import from_scores
 from latefusion.methods.asf import ASF
 from latefusion.methods.building import build_method
 from latefusion.methods.common.base import FusionMethod
+from latefusion.methods.common.option_checks import check_count
+from latefusion.methods.common.tuning import Splits
 from latefusion.methods.mean import Mean
 from latefusion.methods.vote import MajorityVote
 
@@ -83,9 +87,10 @@ class FusionClassifier(ClassifierMixin, BaseEstimator):
     def fit(self, X: Any, y: Any = None, *, groups: Any = None, **fit_params: Any) -> Self:
         """Fit the classifiers and the method.
 
-        The splitter `cv` gets `groups`, and the classifiers get `fit_params`, such as `sample_weight`.
+        Items of one of the `groups` stay in one fold. The classifiers get `fit_params`, such as
+        `sample_weight`.
         """
-        members, method = self._members(), clone(build_method(self.method))
+        members, method = self._members(), build_method(self.method)
         method.check_options()
         if isinstance(method, Mean) and np.shape(method.weights) == (len(self.estimators),):
             method.weights = _without_dropped(method.weights, self._named())
@@ -95,11 +100,11 @@ class FusionClassifier(ClassifierMixin, BaseEstimator):
             check_classification_targets(y)
         elif method.needs_truth or not prefit:
             raise InputError("FusionClassifier requires y to be passed, but the target y is None.")
-        X, y = indexable(X, y)
+        X, y, groups = indexable(X, y, None if groups is None else as_array(groups))
         views = {name: self._view(X, name) for name in members}
         if prefit:
             fitted = {name: _already_fitted(name, member) for name, member in members.items()}
-            known = [labels.as_label_array(member.classes_) for member in fitted.values()]
+            known = [as_array(member.classes_) for member in fitted.values()]
             _check_same_classes(dict(zip(fitted, known, strict=True)), y)
             classes = labels.union(known if y is None else [*known, np.unique(y)])
         else:
@@ -107,12 +112,12 @@ class FusionClassifier(ClassifierMixin, BaseEstimator):
             fitted, classes = dict(zip(members, Parallel(self.n_jobs)(jobs), strict=True)), np.unique(y)
         if method.labels_new_items:
             if prefit or isinstance(method, FIXED_RULES):
-                batch, truth = _predictions(fitted, views, classes), y
+                method.fit(_predictions(fitted, views, classes), y, groups=groups)
             else:
-                batch, truth = self._out_of_fold(members, views, y, groups, classes, fit_params)
-            with warnings.catch_warnings():  # a tree has no finer scores to give
-                warnings.filterwarnings("ignore", ".* bare labels among other models' scores")
-                method.fit(batch, truth)
+                splits = self._splits(y, groups)
+                rows = np.concatenate([held_out for _, held_out in splits])
+                batch = self._out_of_fold(members, views, y, splits, classes, fit_params)
+                method.fit(batch, y[rows], groups=None if groups is None else groups[rows])
         validate_data(self, X, skip_check_array=True)
         self.estimators_, self.named_estimators_ = list(fitted.values()), Bunch(**fitted)
         self.method_, self.classes_ = method, classes
@@ -190,17 +195,29 @@ class FusionClassifier(ClassifierMixin, BaseEstimator):
         except (ValueError, IndexError, KeyError) as error:
             raise InputError(f"X lacks the columns that views gives {name!r}: {error}") from None
 
+    def _splits(self, y: Array, groups: Array | None) -> Splits:
+        if groups is None or not isinstance(self.cv, Integral):
+            splits = list(check_cv(self.cv, y, classifier=True).split(np.zeros(len(y)), y, groups))
+        else:
+            check_count("cv", self.cv, at_least=2)
+            codes = np.unique(y, return_inverse=True)[1]
+            splits = fold_splits(draw_folds(codes, int(self.cv), np.random.default_rng(0), groups))
+        if groups is not None and (not splits or any(set(groups[a]) & set(groups[b]) for a, b in splits)):
+            raise InputError(
+                "These folds would put items of one group on both sides. Pass a number as cv, or a splitter "
+                "such as GroupKFold, and at least two groups."
+            )
+        return splits
+
     def _out_of_fold(
         self,
         members: dict[str, Any],
         views: dict[str, Any],
         y: Array,
-        groups: Any,
+        splits: Splits,
         classes: Array,
         fit_params: dict[str, Any],
-    ) -> tuple[Predictions, Array]:
-        splits = list(check_cv(self.cv, y, classifier=True).split(np.zeros(len(y)), y, groups))
-
+    ) -> Predictions:
         def held_out(name: str, train: Array, test: Array) -> Floats:
             params = {key: _rows_of(value, train, len(y)) for key, value in fit_params.items()}
             member = _fitted(members[name], _safe_indexing(views[name], train), y[train], params)
@@ -208,7 +225,7 @@ class FusionClassifier(ClassifierMixin, BaseEstimator):
 
         parts = Parallel(self.n_jobs)(delayed(held_out)(name, *split) for name in members for split in splits)
         scores = np.concatenate(parts).reshape(len(members), -1, len(classes)).swapaxes(0, 1)
-        return from_scores(scores, classes, tuple(members)), np.concatenate([y[test] for _, test in splits])
+        return from_scores(scores, classes, tuple(members))
 
     def _prepared(self, X: Any) -> tuple[FusionMethod, Predictions]:
         check_is_fitted(self)
@@ -245,14 +262,11 @@ def _check_same_classes(known: dict[str, Array], y: Array | None) -> None:
     known = known if y is None else known | {"y": np.unique(y)}
     widest = max(known, key=lambda name: len(known[name]))
     for name, own in known.items():
-        if (foreign := labels.locate(own, known[widest]) == NO_VOTE).any():
-            message = (
+        if NO_VOTE in labels.locate(own, known[widest]):
+            raise InputError(
                 f"{name!r} has the classes {labels.preview(own)}, and {widest!r} has "
                 f"{labels.preview(known[widest])}. Classes are matched by value, so encode the labels alike."
             )
-            if foreign.all() and name == "y":
-                raise InputError(message)
-            warn(message)
 
 
 def _rows_of(value: Any, rows: Array, n_items: int) -> Any:
@@ -281,6 +295,6 @@ def _scores(member: Any, X: Any, classes: Array) -> Floats:
         chosen = labels.locate(np.asarray(member.predict(X)).ravel(), classes)
         return (chosen[:, None] == np.arange(len(classes))).astype(np.float64)
     scores = np.repeat(lowest[:, None], len(classes), axis=1).astype(np.float64)
-    positions = labels.locate(labels.as_label_array(member.classes_), classes)
+    positions = labels.locate(as_array(member.classes_), classes)
     scores[:, positions[positions != NO_VOTE]] = own[:, positions != NO_VOTE]
     return scores

@@ -69,8 +69,9 @@ class FWOT(FusionMethod):
         C: float | Sequence[float] = (1e-4, 1e-2, 1.0, 1e2, 1e4),
         classes: Any = None,
         missing: Any = None,
+        score_type: str | None = None,
     ) -> None:
-        super().__init__(classes=classes, missing=missing)
+        super().__init__(classes=classes, missing=missing, score_type=score_type)
         self.C = C
 
     def check_options(self) -> None:

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from latefusion.arrays import Bools, Floats, Ints
+from latefusion.arrays import Floats, Ints
 from latefusion.inputs.predictions import Predictions
 from latefusion.methods.common.base import FusionMethod
 from latefusion.methods.common.option_checks import check_count
-from latefusion.methods.mean import chances_of, in_per_cent, weighted_mean
+from latefusion.methods.mean import weighted_mean
 from latefusion.solvers.auto.sampling import even_items
 from latefusion.solvers.auto.selection import select_models
 
@@ -38,10 +38,11 @@ class Greedy(FusionMethod):
     needs_truth = True
 
     weights_: Floats
-    per_cent_: Bools
 
-    def __init__(self, *, n_rounds: int = 25, classes: Any = None, missing: Any = None) -> None:
-        super().__init__(classes=classes, missing=missing)
+    def __init__(
+        self, *, n_rounds: int = 25, classes: Any = None, missing: Any = None, score_type: str | None = None
+    ) -> None:
+        super().__init__(classes=classes, missing=missing, score_type=score_type)
         self.n_rounds = n_rounds
 
     def check_options(self) -> None:
@@ -53,10 +54,9 @@ class Greedy(FusionMethod):
         if len(batch) > size:
             items = even_items(batch, size, truth)
             batch, truth = batch[items], truth[items]
-        self.per_cent_ = in_per_cent(batch)
         item, model, _ = batch.cast_votes()
-        chances = (chances_of(batch, self.per_cent_) if batch.has_scores else batch.scores())[item, model]
+        chances = (batch.probabilities() if batch.has_scores else batch.scores())[item, model]
         self.weights_ = select_models(chances.T.copy(), item, model, truth, batch.n_models, self.n_rounds)
 
     def _fuse(self, chunk: Predictions) -> Floats:
-        return weighted_mean(chunk, self.weights_, self.per_cent_)
+        return weighted_mean(chunk, self.weights_)

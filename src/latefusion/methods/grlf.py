@@ -52,6 +52,7 @@ class GRLF(RLF):
         max_iter: int = Settings.max_iter,
         classes: Any = None,
         missing: Any = None,
+        score_type: str | None = None,
     ) -> None:
         super().__init__(
             lam=lam,
@@ -63,6 +64,7 @@ class GRLF(RLF):
             max_iter=max_iter,
             classes=classes,
             missing=missing,
+            score_type=score_type,
         )
         self.gamma = gamma
 

@@ -87,8 +87,9 @@ class HCMF(CountingMethod):
         balance: bool = False,
         classes: Any = None,
         missing: Any = None,
+        score_type: str | None = None,
     ) -> None:
-        super().__init__(classes=classes, missing=missing)
+        super().__init__(classes=classes, missing=missing, score_type=score_type)
         self.rank = rank
         self.loss = loss
         self.mu = mu

@@ -52,8 +52,9 @@ class LPBoost(FusionMethod):
         nu: float | Sequence[float] = (0.5, 0.6, 0.7, 0.8, 0.9),
         classes: Any = None,
         missing: Any = None,
+        score_type: str | None = None,
     ) -> None:
-        super().__init__(classes=classes, missing=missing)
+        super().__init__(classes=classes, missing=missing, score_type=score_type)
         self.nu = nu
 
     def check_options(self) -> None:

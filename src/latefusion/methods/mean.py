@@ -5,23 +5,21 @@ from typing import Any
 
 import numpy as np
 
-from latefusion.arrays import Bools, Floats, Ints
+from latefusion.arrays import Floats, Ints
 from latefusion.errors import InputError
 from latefusion.inputs import labels
-from latefusion.inputs.predictions import NO_VOTE, Predictions
-from latefusion.inputs.scores import sums_to_one
+from latefusion.inputs.predictions import Predictions
 from latefusion.methods.common.base import FusionMethod
 from latefusion.score_rows import shares
 
 # A model with no weight still decides where none of the others votes.
 LEAST_WEIGHT = 1e-12
-PER_CENT_SAMPLE = 200
 
 
 class Mean(FusionMethod):
     """The weighted mean of the probabilities of the models that vote on an item.
 
-    Logits and margins go through a softmax first, and rows that sum to 100 are per cents. A bare label is a
+    Logits and margins go through a softmax first. A bare label is a
     probability of one, so on labels this is a weighted vote.
 
     Parameters
@@ -42,10 +40,11 @@ class Mean(FusionMethod):
     takes_sparse_votes = True
 
     weights_: Floats
-    per_cent_: Bools
 
-    def __init__(self, *, weights: Any = None, classes: Any = None, missing: Any = None) -> None:
-        super().__init__(classes=classes, missing=missing)
+    def __init__(
+        self, *, weights: Any = None, classes: Any = None, missing: Any = None, score_type: str | None = None
+    ) -> None:
+        super().__init__(classes=classes, missing=missing, score_type=score_type)
         self.weights = weights
 
     def check_options(self) -> None:
@@ -79,35 +78,16 @@ class Mean(FusionMethod):
         if len(weights) != batch.n_models:
             raise InputError(f"weights has {len(weights)} numbers, but there are {batch.n_models} models.")
         self.weights_ = np.asarray(weights, np.float64) / np.sum(weights)
-        self.per_cent_ = in_per_cent(batch)
 
     def _fuse(self, chunk: Predictions) -> Floats:
-        return weighted_mean(chunk, self.weights_, self.per_cent_)
+        return weighted_mean(chunk, self.weights_)
 
 
-def in_per_cent(batch: Predictions) -> Bools:
-    """(m,): whose rows sum to 100. A softmax would turn those into bare votes."""
-    found = np.zeros(batch.n_models, bool)
-    if batch.raw_scores is not None:
-        for model in np.flatnonzero(~batch.layout.is_probability):
-            items = np.flatnonzero(batch.votes[:, model] != NO_VOTE)[:PER_CENT_SAMPLE]
-            found[model] = sums_to_one(batch.raw_scores[items, model] / 100, axis=1)
-    return found
-
-
-def chances_of(chunk: Predictions, per_cent: Bools) -> Floats:
-    """(n, m, C) probabilities, with zeros for a missing vote."""
-    chances = chunk.probabilities()
-    if per_cent.any():
-        chances[:, per_cent] = chunk.scores()[:, per_cent] / 100
-    return chances
-
-
-def weighted_mean(chunk: Predictions, weights: Floats, per_cent: Bools) -> Floats:
+def weighted_mean(chunk: Predictions, weights: Floats) -> Floats:
     """(n, C). A model that the fit never saw has the mean weight."""
     weights = np.maximum(weights, LEAST_WEIGHT)
     if chunk.has_scores:
-        return shares(weights @ chances_of(chunk, per_cent))
+        return shares(weights @ chunk.probabilities())
     item, model, voted = chunk.cast_votes()
     says = np.append(weights, weights.mean())[np.minimum(model, len(weights))]
     sums = np.bincount(item * chunk.n_classes + voted, says, len(chunk) * chunk.n_classes)

@@ -14,7 +14,7 @@ from latefusion.inputs.predictions import Predictions
 from latefusion.methods.common import tuning
 from latefusion.methods.common.option_checks import check_choice, check_count, check_number
 from latefusion.methods.common.post_strategies import POST_STRATEGIES, post_process
-from latefusion.methods.common.transductive import TransductiveMethod, items_digest
+from latefusion.methods.common.transductive import TransductiveMethod
 from latefusion.solvers.baselines.soft_rank import recover_path
 
 PAPER_BETAS = (0.01, 1.0, 2.0, 4.0, 6.0, 8.0, 10.0, 12.0, 14.0, 16.0, 18.0, 20.0)
@@ -58,8 +58,9 @@ class RCEC(TransductiveMethod):
         max_iter: int = 1000,
         classes: Any = None,
         missing: Any = None,
+        score_type: str | None = None,
     ) -> None:
-        super().__init__(classes=classes, missing=missing)
+        super().__init__(classes=classes, missing=missing, score_type=score_type)
         self.beta = beta
         self.lam = lam
         self.gamma = gamma
@@ -84,7 +85,7 @@ class RCEC(TransductiveMethod):
 
     def recover(self, predictions: Any) -> Floats:
         """The recovered matrix X of the fitted items, as (n, m, C)."""
-        self._check_same_items(self._read(predictions)[0])
+        self._read(predictions)
         return self.recovered_[self.item_patterns_]
 
     def _fit(self, batch: Predictions, truth: Ints | None) -> None:
@@ -95,7 +96,6 @@ class RCEC(TransductiveMethod):
                 "choose first: model.set_params(**model.tune(training_predictions, y))."
             )
         ((self.recovered_, self.item_patterns_, self.n_iter_),) = self._solve(batch, betas)
-        self.items_digest_ = items_digest(batch)
         erased = (self.class_votes_ > 0) & ~self.recovered_.any(axis=(0, 1))
         if erased.any():
             warnings.warn(
@@ -105,11 +105,12 @@ class RCEC(TransductiveMethod):
                 stacklevel=3,
             )
 
-    def _fused_chunks(self, batch: Predictions) -> Iterator[tuple[slice, Predictions, Floats]]:
+    def _fuse(self, chunk: Predictions) -> Floats:
         check_choice("post", self.post, POST_STRATEGIES)
-        self._check_same_items(batch)
-        for rows, chunk in batch.chunks():
-            yield rows, chunk, post_process(self.recovered_[self.item_patterns_[rows]], chunk, self.post)
+        recovered, patterns = self.recovered_, self.item_patterns_
+        return np.concatenate(
+            [post_process(recovered[patterns[rows]], part, self.post) for rows, part in chunk.chunks()]
+        )
 
     def check_options(self) -> None:
         check_number("lam", self.lam, at_least=0)

@@ -1,7 +1,6 @@
 """Robust late fusion by rank minimisation."""
 
 import warnings
-from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
 from typing import Any, ClassVar
@@ -16,7 +15,7 @@ from latefusion.inputs.parsing import parse
 from latefusion.inputs.predictions import Predictions
 from latefusion.methods.common.option_checks import check_choice, check_count, check_number
 from latefusion.methods.common.rank_scores import label_scores, mean_average_precision, tuning_items
-from latefusion.methods.common.transductive import TransductiveMethod, items_digest
+from latefusion.methods.common.transductive import TransductiveMethod
 from latefusion.methods.table import method_of
 from latefusion.progress import progress
 from latefusion.solvers.rlf.rank_fusion import NO_GRAPH, FusedOrder, Settings, Weight, fuse_orders
@@ -75,8 +74,9 @@ class RLF(TransductiveMethod):
         max_iter: int = Settings.max_iter,
         classes: Any = None,
         missing: Any = None,
+        score_type: str | None = None,
     ) -> None:
-        super().__init__(classes=classes, missing=missing)
+        super().__init__(classes=classes, missing=missing, score_type=score_type)
         self.lam = lam
         self.scale = scale
         self.anchors = anchors
@@ -111,13 +111,14 @@ class RLF(TransductiveMethod):
 
     def transform(self, predictions: Any) -> Floats:
         """Fused ranking scores (n, C)."""
-        self._check_same_items(self._read(predictions)[0])
+        self._read(predictions)
         return self.ranking_.copy()
 
     def fit_transform(self, predictions: Any, y: Any = None, **fit_options: Any) -> Floats:
         """`fit`, then `transform`. Only the order of each model's scores counts, so any scale will do."""
-        of_scale = ("one_sided", "overshoot", "no_sum")
-        batch = parse(predictions, classes=self.classes, missing=self.missing, answered=of_scale)
+        batch = parse(
+            predictions, classes=self.classes, missing=self.missing, score_type=self.score_type, check=False
+        )
         return super().fit_transform(batch, y, **fit_options)
 
     def _gamma(self) -> Weight:
@@ -130,12 +131,10 @@ class RLF(TransductiveMethod):
         ((self.ranking_, self.n_iter_),) = self._rank(
             batch, [self._settings(batch)], self._graph(len(batch), views)
         ).values()
-        self.fused_, self.items_digest_ = label_scores(self.ranking_, batch), items_digest(batch)
+        self.fused_ = label_scores(self.ranking_, batch)
 
-    def _fused_chunks(self, batch: Predictions) -> Iterator[tuple[slice, Predictions, Floats]]:
-        self._check_same_items(batch)
-        for rows, chunk in batch.chunks():
-            yield rows, chunk, self.fused_[rows].copy()
+    def _fuse(self, chunk: Predictions) -> Floats:
+        return self.fused_.copy()
 
     def _tune_with(self, predictions: Any, y: Any, views: dict[str, Any]) -> dict[str, float]:
         grids = {name: list(getattr(self, name)) for name in self._tunable if _is_grid(getattr(self, name))}

@@ -80,6 +80,3 @@ class Stacking(FusionMethod):
     def _evidence(self, chunk: Predictions) -> tuple[Floats, Any]:
         logits, features = from_state(self.pool_).for_correction(chunk)
         return logits - logits.mean(axis=1, keepdims=True), features
-
-    def _migrated(self, state: dict[str, Any]) -> dict[str, Any]:
-        return {"landmarks_": {}} | state if state["pool_"]["kind"] in ("votes", "scores") else state

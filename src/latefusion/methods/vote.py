@@ -20,10 +20,15 @@ class MajorityVote(FusionMethod):
     takes_sparse_votes = True
 
     def _fuse(self, chunk: Predictions) -> Floats:
-        return chunk.tally().astype(np.float64)
+        counts = chunk.tally().astype(np.float64)
+        if chunk.has_scores:  # equal scores share their vote among the classes
+            undecided = chunk.undecided().sum(axis=1)
+            counts[:, 0] -= undecided
+            counts += undecided[:, None] / chunk.n_classes
+        return counts
 
     def _choose(self, items: Predictions) -> tuple[Ints, Floats]:
-        if items.n_classes <= 4 * items.item_width:  # then a full tally is the quicker
+        if items.has_scores or items.n_classes <= 4 * items.item_width:  # then a full tally is the quicker
             return super()._choose(items)
         best, backers = best_entries(items.sparse_tally(), self.class_votes_)
         voters = items.item_votes()

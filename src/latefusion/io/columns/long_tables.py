@@ -8,8 +8,8 @@ from pyarrow import compute as pc
 
 from latefusion.arrays import Ints
 from latefusion.errors import InputError
-from latefusion.inputs.long_votes import deciding_rows
 from latefusion.inputs.predictions import NO_VOTE
+from latefusion.inputs.sparse_votes import deciding_rows
 from latefusion.io.columns.source import Crowd, Labels, Source
 from latefusion.io.formats.cell_text import spelling_key
 from latefusion.io.limits import check_size

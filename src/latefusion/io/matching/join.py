@@ -7,9 +7,9 @@ import numpy as np
 
 from latefusion.arrays import Array, Bools, Floats, Ints
 from latefusion.errors import InputError
-from latefusion.inputs.long_votes import from_codes
 from latefusion.inputs.predictions import NO_VOTE, Layout, Predictions, row_chunks, vote_dtype
 from latefusion.inputs.scores import PROBABILITY_SUM_TOLERANCE, are_probabilities, from_scores
+from latefusion.inputs.sparse_votes import from_codes
 from latefusion.io.columns.context import Context
 from latefusion.io.columns.source import Crowd, Labels, Model, Scores, names_of
 from latefusion.io.limits import check_size

@@ -1,4 +1,7 @@
-"""What every estimator shares: an all-or-nothing fit, reading input, deciding labels, and saving."""
+"""What every estimator shares: an all-or-nothing fit, reading input, deciding labels, and saving.
+
+True labels need pandas, which a fit without them does not, so their module is imported on use.
+"""
 
 import os
 from collections.abc import Iterator
@@ -7,9 +10,6 @@ from copy import copy
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.exceptions import NotFittedError
-from sklearn.utils import Tags, TransformerTags
 
 from latefusion.arrays import Array, Floats, Ints
 from latefusion.errors import InputError, warn
@@ -17,21 +17,21 @@ from latefusion.inputs import labels
 from latefusion.inputs.matching import with_classes
 from latefusion.inputs.parsing import parse, parse_like
 from latefusion.inputs.predictions import NO_VOTE, Layout, Predictions, row_chunks
-from latefusion.inputs.truth import parse_truth, per_item, warn_if_named_otherwise
 from latefusion.methods.common import model_files, plain_arrays
 from latefusion.methods.common.decision import best_classes, best_entries, uphold_unanimity
+from latefusion.methods.common.estimator import Estimator
 from latefusion.methods.common.tuning import Answer, Merit, Validation
 from latefusion.methods.table import method_of
 from latefusion.score_rows import shares
 
 
-class FusionMethod(ClassifierMixin, BaseEstimator):
+class FusionMethod(Estimator):
     """The base of every method, and of your own: a scikit-learn classifier whose input is predictions.
 
     `predictions` is labels (n, m) of any type, scores (n, m, C), one positive-class score per binary
-    model (n, m), a mapping of model names to arrays, or what `from_long` gives. None, NaN, an all-NaN or
-    constant score row and the value `missing` are missing votes. No method overturns a unanimous vote,
-    and a tie goes to the class with most votes in the fit, then to the first in `classes_`.
+    model (n, m), a mapping of model names to arrays, or what `from_long` gives. None, NaN, a row of
+    NaN and the value `missing` are missing votes. No method overturns a unanimous vote, and a tie goes to
+    the class with most votes in the fit, then to the first in `classes_`.
 
     A subclass stores its options in its constructor, and writes `transform(scores)`, from (n, m, C) to
     (n, C). If it learns, it also writes `fit(scores, y=None)`, and keeps what it learned in attributes
@@ -42,7 +42,9 @@ class FusionMethod(ClassifierMixin, BaseEstimator):
     Parameters
     ----------
     classes : the names of the score columns, or every label in the order wanted.
-    missing : one more value that stands for no vote.
+    missing : one more value that stands for no vote. An item on which nobody voted gets it as its label.
+    score_type : what the numbers are, where they cannot say: "probability", "percent", "logit" (also for
+        margins), "log-probability" or "loss".
 
     Examples
     --------
@@ -65,18 +67,20 @@ class FusionMethod(ClassifierMixin, BaseEstimator):
     # For a subclass whose constructor does not take them.
     classes: Any = None
     missing: Any = None
+    score_type: str | None = None
 
     # An annotation that ends in `_` declares learned state, which a saved file must hold.
     layout_: Layout
     class_votes_: Ints
 
-    def __init__(self, *, classes: Any = None, missing: Any = None) -> None:
+    def __init__(self, *, classes: Any = None, missing: Any = None, score_type: str | None = None) -> None:
         self.classes = classes
         self.missing = missing
+        self.score_type = score_type
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
-        if cls._fuse is FusionMethod._fuse and cls._fused_chunks is FusionMethod._fused_chunks:
+        if cls._fuse is FusionMethod._fuse:
             plain_arrays.check_calls(cls, FusionMethod)
 
     # The library's own methods write these in place of `fit` and `transform`, and work in chunks.
@@ -89,8 +93,11 @@ class FusionMethod(ClassifierMixin, BaseEstimator):
         """Learn from `batch`. A method that needs `truth` also gets what `_search` chose, as keywords."""
 
     def _fuse(self, chunk: Predictions) -> Floats:
-        """A new (n, C) array of fused scores, each row depending on its own item alone."""
-        raise NotImplementedError
+        """A new (n, C) array of fused scores, each row depending on its own item alone.
+
+        A method that cannot label new items gets all the fitted ones at once.
+        """
+        return plain_arrays.transform(self, chunk)
 
     def _to_probabilities(self, fused: Floats) -> Floats:
         """Fused scores as rows that sum to one, in the same order."""
@@ -99,10 +106,6 @@ class FusionMethod(ClassifierMixin, BaseEstimator):
     def _settled(self, items: Predictions) -> Ints:
         """The class of each item that needs no fusing, or NO_VOTE."""
         return items.unanimous()
-
-    def _migrated(self, state: dict[str, Any]) -> dict[str, Any]:
-        """Saved state as this release keeps it."""
-        return state
 
     def check_options(self) -> None:
         """Raise `InputError` for an option that no data could make valid. `fit` calls it."""
@@ -162,7 +165,7 @@ class FusionMethod(ClassifierMixin, BaseEstimator):
         return copy(self)._prepare(batch, truth, groups, folds, metric)[1]
 
     def predict(self, predictions: Any) -> Array:
-        """Fused labels (n,), in the caller's own label type."""
+        """Fused labels (n,), in the caller's own label type. An item without a vote gets `missing`."""
         return self._decide(predictions, confident=False)[0]
 
     def predict_with_confidence(self, predictions: Any) -> tuple[Array, Floats]:
@@ -188,9 +191,10 @@ class FusionMethod(ClassifierMixin, BaseEstimator):
         return self.fit(batch, y, **fit_options).transform(batch)
 
     def score(self, predictions: Any, y: Any, sample_weight: Any = None) -> float:
-        """The accuracy, from 0 to 1, on the items whose `y` is not None or NaN."""
-        self._check_fitted()
-        batch = parse_like(predictions, self.layout_, missing=self.missing)
+        """The accuracy, from 0 to 1, on the items whose `y` is known. An item without a vote is wrong."""
+        from latefusion.inputs.truth import parse_truth
+
+        batch = self._parse_new(predictions)
         # Numbered score columns that `y` does not name would count right answers as wrong.
         fixed = batch.has_scores and self.classes is None
         known, truth = parse_truth(y, batch, missing=self.missing, fixed_classes=fixed)
@@ -212,7 +216,7 @@ class FusionMethod(ClassifierMixin, BaseEstimator):
         """Take over a `learned_state`. One that is incomplete is refused."""
         with self._all_or_nothing():
             self._forget()
-            self.__dict__.update(self._migrated(state))
+            self.__dict__.update(state)
             model_files.check_state(self)
             if self._fuses_in_chunks():  # one item shows a part that is lost, or of the wrong shape
                 self._fuse(Predictions.example(self.layout_))
@@ -222,11 +226,11 @@ class FusionMethod(ClassifierMixin, BaseEstimator):
         """Lets a pipeline pass frames between its steps. `transform` itself always gives an array."""
         return self
 
-    def __sklearn_tags__(self) -> Tags:
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import TransformerTags
+
         tags = super().__sklearn_tags__()
-        inputs = tags.input_tags
-        inputs.three_d_array = inputs.allow_nan = True
-        inputs.string = inputs.categorical = not self.needs_scores
+        tags.input_tags.string = tags.input_tags.categorical = not self.needs_scores
         tags.target_tags.required = self.needs_truth
         tags.transformer_tags = TransformerTags()
         return tags
@@ -245,7 +249,11 @@ class FusionMethod(ClassifierMixin, BaseEstimator):
         self.__dict__ = {name: value for name, value in vars(self).items() if not model_files.is_state(name)}
 
     def _parse(self, predictions: Any) -> Predictions:
-        return parse(predictions, classes=self.classes, missing=self.missing)
+        return parse(predictions, classes=self.classes, missing=self.missing, score_type=self.score_type)
+
+    def _parse_new(self, predictions: Any) -> Predictions:
+        self._check_fitted()
+        return parse_like(predictions, self.layout_, missing=self.missing, score_type=self.score_type)
 
     def _prepare(
         self, batch: Predictions, truth: Ints | None, groups: Any, folds: Any, metric: Merit | None
@@ -257,6 +265,8 @@ class FusionMethod(ClassifierMixin, BaseEstimator):
             raise InputError("Every vote is missing, so there is nothing to fuse.")
         if truth is None:
             return labelled, {}
+        from latefusion.inputs.truth import per_item
+
         validation = Validation(per_item(groups, batch, "groups"), per_item(folds, batch, "folds"), metric)
         return labelled, self._search(labelled, truth[truth != NO_VOTE], validation[truth != NO_VOTE])
 
@@ -279,23 +289,21 @@ class FusionMethod(ClassifierMixin, BaseEstimator):
                 "or use a method that takes labels, such as auto or vote."
             )
         truth = None
-        if self.needs_truth or with_truth:
-            if y is None:
-                raise InputError(f"{name} learns from true labels: call fit(predictions, y).")
-            fixed = batch.has_scores or self.classes is not None
-            batch, truth = parse_truth(y, batch, missing=self.missing, fixed_classes=fixed)
-        elif y is not None and batch.has_scores and self.classes is None:
-            warn_if_named_otherwise(y, batch)
-        return (batch if self.takes_sparse_votes else batch.dense()), truth
+        if self.needs_truth and y is None:
+            raise InputError(f"{name} learns from true labels: call fit(predictions, y).")
+        if y is not None:
+            from latefusion.inputs.truth import check_column_numbers, parse_truth
 
-    def _check_fitted(self) -> None:
-        if not hasattr(self, "layout_"):
-            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+            if self.needs_truth or with_truth:
+                fixed = batch.has_scores or self.classes is not None
+                batch, truth = parse_truth(y, batch, missing=self.missing, fixed_classes=fixed)
+            elif batch.has_scores and self.classes is None:
+                check_column_numbers(y, batch)
+        return (batch if self.takes_sparse_votes else batch.dense()), truth
 
     def _read(self, predictions: Any) -> tuple[Predictions, Predictions]:
         """New items over the fitted classes, and the same items with any labels that the fit never saw."""
-        self._check_fitted()
-        whole = parse_like(predictions, self.layout_, missing=self.missing)
+        whole = self._parse_new(predictions)
         if newcomers := (whole.layout.model_names or ())[self.layout_.n_models :]:
             fact = f"The fit never saw the votes of {labels.preview(np.array(newcomers))}."
             if not self.takes_sparse_votes:
@@ -305,12 +313,9 @@ class FusionMethod(ClassifierMixin, BaseEstimator):
         if whole.n_classes == self.layout_.n_classes:
             return whole, whole
         unseen = whole.layout.classes[self.layout_.n_classes :]
-        cure = "Name every class with classes= at the fit."
-        if str(unseen[0]) in self.classes_.tolist():  # as after a fit on files
-            cure = "The fit had its labels as text: pass these as text too, as .astype(str) makes them."
         warn(
             f"The fit never saw {labels.preview(unseen)}. Such a label is predicted only where it wins a "
-            f"plain vote, and has no score column. {cure}"
+            "plain vote, and has no score column. Name every class with classes= at the fit."
         )
         return with_classes(whole, self.classes_), whole
 
@@ -318,10 +323,7 @@ class FusionMethod(ClassifierMixin, BaseEstimator):
         return self.labels_new_items and type(self)._fuse is not FusionMethod._fuse
 
     def _fused_chunks(self, batch: Predictions) -> Iterator[tuple[slice, Predictions, Floats]]:
-        if type(self)._fuse is FusionMethod._fuse:
-            yield slice(None), batch, plain_arrays.transform(self, batch)
-            return
-        for rows, chunk in batch.chunks():
+        for rows, chunk in batch.chunks() if self._fuses_in_chunks() else [(slice(None), batch)]:
             yield rows, chunk, self._fuse(chunk)
 
     def _collect(self, predictions: Any, *, as_probabilities: bool) -> Floats:
@@ -344,7 +346,7 @@ class FusionMethod(ClassifierMixin, BaseEstimator):
         batch, whole = self._read(predictions)
         chosen = np.empty(len(batch), whole.layout.classes.dtype)
         confidence = np.empty(len(batch) if confident else 0)
-        in_chunks, unvoted = self._fuses_in_chunks(), 0
+        in_chunks, unvoted = self._fuses_in_chunks(), np.zeros(len(batch), bool)
         for rows in row_chunks(len(batch), batch.item_width) if in_chunks else [slice(None)]:
             run = batch[rows]
             best = self._settled(run).astype(np.intp)
@@ -366,7 +368,8 @@ class FusionMethod(ClassifierMixin, BaseEstimator):
             chosen[rows] = whole.layout.classes[best]
             if confident:
                 confidence[rows] = probabilities
-            unvoted += int((run.item_votes() == 0).sum()) if len(contested) else 0
-        if unvoted:
-            warn(f"{unvoted:,} of {len(batch):,} items have no vote at all, so their labels are guesses.")
-        return chosen, confidence
+            if len(contested):
+                unvoted[rows] = run.item_votes() == 0
+        if confident:
+            confidence[unvoted] = 0
+        return labels.with_blanks(chosen, unvoted, self.missing), confidence

@@ -8,8 +8,8 @@ import numpy as np
 from latefusion.arrays import Ints
 from latefusion.errors import InputError
 from latefusion.inputs import labels
+from latefusion.inputs.containers import check_classes
 from latefusion.inputs.matching import model_places
-from latefusion.inputs.parsing import parse_like
 from latefusion.inputs.predictions import NO_VOTE, Layout, Predictions, relabel
 from latefusion.methods.common.base import FusionMethod
 from latefusion.solvers.hcmf.cooccurrence import add_counts, spread, used_columns
@@ -89,7 +89,7 @@ class CountingMethod(FusionMethod):
     def _read_more(self, predictions: Any) -> Predictions:
         if hasattr(self, "layout_") and self.layout_.kind != "scores":
             try:
-                return parse_like(predictions, self.layout_, missing=self.missing)
+                return self._parse_new(predictions)
             except InputError:
                 pass  # the batch may hold logits or new classes; if it is at fault, that shows again below
         return self._parse(predictions)
@@ -103,9 +103,7 @@ class CountingMethod(FusionMethod):
     def _take_in(self, layout: Layout, columns: Ints) -> tuple[Ints, Ints]:
         """Make room for another layout's columns. Gives the new places of its counted models and classes."""
         if not hasattr(self, "layout_"):
-            named = (
-                layout.classes if self.classes is None else labels.check_classes(self.classes, self.missing)
-            )
+            named = layout.classes if self.classes is None else check_classes(self.classes)
             self._start(replace(layout, classes=named), columns[:0])
         if self._keeps_votes() and self.n_items_ and self.votes_ is None:
             raise InputError("The solver has changed since the fit, which kept no votes. Call fit again.")
@@ -147,8 +145,7 @@ class CountingMethod(FusionMethod):
 def _counted_votes(batch: Predictions) -> Ints:
     if batch.layout.kind != "binary" or batch.raw_scores is None:
         return batch.votes
-    positive = batch.raw_scores[..., 1]
-    as_logits = np.select([positive > 0, positive < 0], [1, 0], NO_VOTE).astype(batch.votes.dtype)
+    as_logits = np.where(batch.present, batch.raw_scores[..., 1] > 0, NO_VOTE).astype(batch.votes.dtype)
     return np.concatenate([batch.votes, as_logits], axis=1)
 
 
@@ -165,11 +162,14 @@ def _joined(first: Layout, second: Layout, named_classes: Any) -> Layout:
         )
     if len(strangers) and named_classes is not None:
         raise InputError(f"classes does not name {labels.preview(strangers)}. Add them, and fit again.")
-    return Layout(
-        kind,
-        labels.union([first.classes, strangers]) if len(strangers) else first.classes,
-        first.is_probability & second.is_probability,
-        first.model_names or second.model_names,
+    turned = first.is_probability & ~second.is_probability
+    return replace(
+        first,
+        kind=kind,
+        classes=labels.union([first.classes, strangers]) if len(strangers) else first.classes,
+        is_probability=first.is_probability & second.is_probability,
+        model_names=first.model_names or second.model_names,
+        score_types=first.score_types and tuple(np.where(turned, "logit", first.score_types).tolist()),
     )
 
 

@@ -3,8 +3,6 @@
 import warnings
 from typing import Any
 
-from sklearn.exceptions import ConvergenceWarning
-
 from latefusion.errors import model_title, warn
 
 MOST_NAMED = 8
@@ -33,5 +31,7 @@ def warn_of_defects(defects: dict[str, Any], names: tuple[str, ...] | None) -> N
 
 def warn_unless_converged(converged: bool, method: str, max_iter: int) -> None:
     if not converged:
+        from sklearn.exceptions import ConvergenceWarning
+
         message = f"{method} did not converge in {max_iter} rounds. Raise max_iter or tol."
         warnings.warn(message, ConvergenceWarning, stacklevel=4)

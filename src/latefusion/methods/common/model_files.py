@@ -9,15 +9,16 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from latefusion.arrays import Array
 from latefusion.atomic import atomic_path
 from latefusion.errors import DAMAGE, InputError
 from latefusion.inputs.predictions import Layout
+from latefusion.methods.common.migrations import migrated
 
 FORMAT = "latefusion-model"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+READING_OPTIONS = frozenset({"classes", "missing", "score_type"})
 
 
 def write_model(
@@ -48,7 +49,7 @@ def read_model(path: str | os.PathLike[str]) -> tuple[str, dict[str, Any], dict[
                 options, state = (_decode(header[part], arrays) for part in ("options", "state"))
                 if not isinstance(header["method"], str) or not all(map(is_state, state.keys())):
                     raise ValueError
-                return header["method"], {**options}, state
+                return header["method"], {**options}, migrated(header["method"], state, header["version"])
         except DAMAGE:
             raise damaged(path) from None
     raise InputError(
@@ -68,8 +69,8 @@ def is_state(name: str) -> bool:
 
 
 def options_of(model: Any) -> dict[str, Any]:
-    """The constructor's options, and `classes` and `missing` even if it does not take them."""
-    reading = {name: value for name, value in vars(model).items() if name in ("classes", "missing")}
+    """The constructor's options, and those for reading input even if it does not take them."""
+    reading = {name: value for name, value in vars(model).items() if name in READING_OPTIONS}
     return reading | model.get_params(deep=False)
 
 
@@ -105,8 +106,8 @@ def _encode(value: Any, arrays: dict[str, Array]) -> Any:
     """JSON for a value. Containers become {tag: content}, and plain arrays go into `arrays`."""
     if value is None or type(value) in (bool, int, float, str):
         return value
-    if value is pd.NA:
-        return {"na": None}
+    if type(value).__name__ == "NAType":  # pandas' own None, as the option `missing`
+        return None
     if type(value) is bytes:
         return {"bytes": value.hex()}
     if isinstance(value, np.generic):
@@ -138,7 +139,7 @@ def _decode(value: Any, arrays: Any) -> Any:
     if tag == "array":
         return arrays[content]
     if tag == "na":
-        return pd.NA
+        return None
     if tag == "bytes":
         return bytes.fromhex(content)
     if tag == "scalar":

@@ -1,6 +1,7 @@
 """The base of methods that solve one problem over all items, and so cannot label new ones."""
 
 import hashlib
+from typing import Any
 
 from latefusion.errors import InputError
 from latefusion.inputs.predictions import Predictions
@@ -9,18 +10,24 @@ from latefusion.methods.table import method_of
 
 
 class TransductiveMethod(FusionMethod):
-    """A subclass's `_fit` stores the `items_digest`, and its `_fused_chunks` calls `_check_same_items`."""
+    """`_fit` and `_fuse` get the same items, all at once. Any others are refused."""
 
     labels_new_items = False
 
     items_digest_: str
 
-    def _check_same_items(self, batch: Predictions) -> None:
+    def _prepare(self, batch: Predictions, *arguments: Any) -> tuple[Predictions, dict[str, Any]]:
+        self.items_digest_ = items_digest(batch)
+        return super()._prepare(batch, *arguments)
+
+    def _read(self, predictions: Any) -> tuple[Predictions, Predictions]:
+        batch, whole = super()._read(predictions)
         if items_digest(batch) != self.items_digest_:
             raise InputError(
                 f"{method_of(self).name} cannot label new items: it answers only for those it was fitted "
                 "on. Call fit_predict on all the items together, or use auto or hcmf."
             )
+        return batch, whole
 
 
 def items_digest(batch: Predictions) -> str:

@@ -2,22 +2,19 @@
 
 import warnings
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.utils.validation import check_is_fitted
 
-from latefusion.arrays import Floats, Ints
+from latefusion.arrays import Array, Floats
 from latefusion.errors import InputError, warn
 from latefusion.inputs import labels
-from latefusion.inputs.containers import unpack
+from latefusion.inputs.containers import as_array, check_classes, unpack
 from latefusion.inputs.matching import conformed
-from latefusion.inputs.misreadings.check import check_reading
-from latefusion.inputs.parsing import scores_by_class
+from latefusion.inputs.parsing import fitted_types, scores_by_class
 from latefusion.inputs.predictions import NO_VOTE, Layout, Predictions
-from latefusion.inputs.scores import are_probabilities, binary_scores, from_binary
+from latefusion.inputs.scores import from_binary, typed
 from latefusion.inputs.truth import in_item_order, per_item
 from latefusion.methods.auto import Auto
 from latefusion.methods.common.base import FusionMethod
@@ -34,9 +31,7 @@ class Multilabel(TaskModel):
 
     def fit(self, predictions: Any, y: Any = None, **fit_options: Any) -> Self:
         self.method.check_options()
-        batch = self._read(predictions, self.method.classes)
-        if batch is not predictions:
-            check_reading(batch, multilabel=True)
+        batch = self._read(predictions)
         truth = _truth_matrix(y, batch) if self.needs_truth and y is not None else None
         parts = self._unfitted_parts(batch.layout)
         for name in fit_options.keys() & {"groups", "folds"}:
@@ -58,62 +53,66 @@ class Multilabel(TaskModel):
 
     def predict_proba(self, predictions: Any) -> Floats:
         """(n, C): the probability of each class, whatever the other classes."""
-        check_is_fitted(self)
-        batch = conformed(self._read(predictions, self.classes_), self.layout_)
-        if unvoted := int((~batch.present.any(axis=1)).sum()):
-            warn(f"{unvoted:,} of {len(batch):,} items have no vote at all, so their labels are guesses.")
-        pairs = zip(self.parts_, _problems(batch), strict=True)
+        problems = _problems(self._read_new(predictions))
+        pairs = zip(self.parts_, problems, strict=True)
         return np.column_stack([part.predict_proba(problem)[:, 1] for part, problem in pairs])
 
-    def predict(self, predictions: Any) -> Ints:
-        """(n, C): 1 where a class is more likely than not, else 0."""
-        return (self.predict_proba(predictions) > 0.5 + 1e-9).astype(np.intp)
+    def predict(self, predictions: Any) -> Array:
+        """(n, C): 1 where a class is more likely than not, else 0. An item without a vote gets `missing`."""
+        batch = self._read_new(predictions)
+        flags = (self.predict_proba(batch) > 0.5 + 1e-9).astype(np.intp)
+        return labels.with_blanks(flags, batch.item_votes() == 0, self.method.missing)
 
-    def fit_predict(self, predictions: Any, y: Any = None, **fit_options: Any) -> Ints:
+    def fit_predict(self, predictions: Any, y: Any = None, **fit_options: Any) -> Array:
         return self.fit(predictions, y, **fit_options).predict(predictions)
 
     def _unfitted_parts(self, layout: Layout) -> list[FusionMethod]:
         if type(self.method) is Auto:
-            return [TagAuto(tol=self.method.tol, max_iter=self.method.max_iter) for _ in layout.classes]
+            return [TagAuto(**self._copy_of_method().get_params()) for _ in layout.classes]
         return [self._copy_of_method() for _ in layout.classes]
 
-    def _read(self, predictions: Any, classes: Any) -> Predictions:
+    def _read_new(self, predictions: Any) -> Predictions:
+        self._check_fitted()
+        return conformed(self._read(predictions, self.layout_), self.layout_)
+
+    def _read(self, predictions: Any, fitted: Layout | None = None) -> Predictions:
         if isinstance(predictions, Predictions) and predictions.has_scores:
             return predictions
-        found = None if isinstance(predictions, Predictions) else unpack(predictions)
+        found = None if isinstance(predictions, Predictions) else unpack(predictions, fitted)
         if found is None or found.array.ndim != 3 or not len(found.array):
             raise InputError(
                 "The multilabel task takes scores (items, models, classes): each class's probability or "
                 "logit, or 0 and 1. Stack the models' arrays with np.stack(arrays, axis=1)."
             )
-        array, named = scores_by_class(
-            found, None if classes is None else labels.check_classes(classes, None)
-        )
-        scores = binary_scores(array, self.method.missing)
-        n_models, n_classes = scores.shape[1:]
+        marks = (*(fitted.missing if fitted else ()), *labels.marks_of(self.method.missing))
+        classes, names = fitted.classes if fitted else self.method.classes, found.model_names
+        scores, named = scores_by_class(found, None if classes is None else check_classes(classes), marks)
+        n_items, n_models, n_classes = scores.shape
         if named is not None and len(named) != n_classes:
             raise InputError(f"There are {len(named)} classes, but these scores have {n_classes} columns.")
-        is_probability = are_probabilities(scores.swapaxes(1, 2).reshape(-1, n_models))
+        cells = scores.swapaxes(1, 2).reshape(-1, n_models).astype(np.float64)  # each is a binary score
+        score_type = self.method.score_type
+        types = fitted_types(cells, names, fitted, score_type) if fitted else [score_type] * n_models
+        cells, score_types, is_probability = typed(cells, names, types, ask=True)
+        scores = cells.reshape(n_items, n_classes, n_models).swapaxes(1, 2)
         named = np.arange(n_classes) if named is None else named
         votes = np.where(np.isnan(scores).all(axis=2), NO_VOTE, 0).astype(np.int8)
-        layout = Layout("scores", named, is_probability, found.model_names)
+        layout = Layout("scores", named, is_probability, names, score_types, marks)
         return Predictions(layout, votes, scores, items=found.items)
 
 
 def _problems(batch: Predictions) -> Iterator[Predictions]:
     assert batch.raw_scores is not None
     for column in range(batch.n_classes):
-        scores = np.where(batch.present, batch.raw_scores[:, :, column], np.nan).astype(np.float64)
-        problem = from_binary(scores, NO_AND_YES, batch.layout.model_names, batch.layout.is_probability)
-        # An even chance is a score like any other here, and not a missing vote.
-        yield replace(problem, votes=np.where(np.isnan(scores), NO_VOTE, problem.votes == 1).astype(np.int8))
+        scores = np.where(batch.present, batch.raw_scores[:, :, column], np.nan)
+        yield from_binary(scores, NO_AND_YES, batch.layout.model_names, batch.layout.is_probability)
 
 
 def _truth_matrix(y: Any, batch: Predictions) -> Floats:
     classes = batch.layout.classes.astype(str).tolist()
     if isinstance(y, pd.DataFrame) and sorted(y.columns.astype(str)) == sorted(classes):
         y = y.rename(columns=str)[classes]
-    truth = labels.as_label_array(in_item_order(y, batch))
+    truth = as_array(in_item_order(y, batch))
     known = ~pd.isna(truth)
     if truth.shape != (len(batch), batch.n_classes) or not np.isin(truth[known], NO_AND_YES).all():
         raise InputError(

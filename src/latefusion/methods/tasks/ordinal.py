@@ -1,20 +1,14 @@
 """Grades: nearer grades are nearer answers."""
 
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
-from sklearn.utils.validation import check_is_fitted
 
 from latefusion.arrays import Array, Floats
-from latefusion.errors import InputError, model_title, warn
+from latefusion.errors import InputError
 from latefusion.inputs import labels
-from latefusion.inputs.containers import unpack
-from latefusion.inputs.input_warnings import FEWEST_VOTES, check_spellings
 from latefusion.inputs.matching import with_classes
-from latefusion.inputs.misreadings.check import USUAL_AMONG_GRADES, check_reading
-from latefusion.inputs.parsing import from_labels, parse, parse_like
+from latefusion.inputs.parsing import parse, parse_like
 from latefusion.inputs.predictions import NO_VOTE, Layout, Predictions
 from latefusion.inputs.truth import parse_truth
 from latefusion.methods.auto import Auto
@@ -41,17 +35,14 @@ class Ordinal(TaskModel):
         self.method.check_options()
         classes, missing = self.method.classes, self.method.missing
         batch = parse(
-            self._unguessed(predictions), classes=classes, missing=missing, answered=USUAL_AMONG_GRADES
+            predictions, classes=classes, missing=missing, score_type=self.method.score_type, graded=True
         )
         # The reader of files has put its grades in order already.
         is_ordered = batch is predictions and batch.items is None
-        if not isinstance(predictions, Predictions) and not batch.has_scores and classes is None:
-            check_reading(batch, answered=USUAL_AMONG_GRADES)
-            check_spellings(batch.layout.classes)
         truth = None
         if self.needs_truth and y is not None:
             fixed = batch.has_scores or classes is not None or as_grade_numbers(batch.layout.classes) is None
-            widened, codes = parse_truth(y, batch, missing=missing, fixed_classes=fixed)
+            widened, codes = parse_truth(y, batch, missing=missing, fixed_classes=fixed, graded=True)
             is_ordered, batch = is_ordered and widened is batch, widened
             truth = np.where(codes == NO_VOTE, None, batch.layout.classes.astype(object)[codes])  # type: ignore[call-overload]
         if classes is None and not is_ordered:
@@ -60,8 +51,6 @@ class Ordinal(TaskModel):
             raise InputError(
                 f"There are {batch.n_classes:,} grades, and the limit is {MOST_GRADES:,}. Round them."
             )
-        if classes is None and not batch.has_scores:
-            _check_one_scale(batch)
         (part,) = self._unfitted_parts(batch.layout)
         self.parts_, self.layout_ = [part.fit(batch, truth, **graphs)], batch.layout
         return self
@@ -82,9 +71,9 @@ class Ordinal(TaskModel):
         if not (batch.has_scores or self.needs_truth):
             agreed = batch.unanimous()
             best = np.where(agreed == NO_VOTE, best, agreed)
-        if unvoted := int((batch.item_votes() == 0).sum()):
-            warn(f"{unvoted:,} of {len(batch):,} items have no vote at all, so their labels are guesses.")
-        return self.classes_[best], chances[np.arange(len(best)), best]
+        voted = batch.item_votes() > 0
+        confidence = chances[np.arange(len(best)), best] * voted
+        return labels.with_blanks(self.classes_[best], ~voted, self.method.missing), confidence
 
     def predict(self, predictions: Any) -> Array:
         return self.predict_with_confidence(predictions)[0]
@@ -96,54 +85,21 @@ class Ordinal(TaskModel):
         special = ON_BARE_GRADES.get(type(self.method)) if layout.kind == "labels" else None
         return [special() if special else self._copy_of_method()]
 
-    def _unguessed(self, predictions: Any) -> Any:
-        """Numbers in an (n, m) array are grades here, even with fractions, and never binary scores."""
-        if isinstance(predictions, Predictions):
-            return predictions
-        array, names, _, items = unpack(predictions)
-        if array.ndim != 2 or not len(array):
-            return predictions
-        return replace(from_labels(array, names, self.method.missing), items=items)
-
     def _read(self, predictions: Any) -> Predictions:
-        check_is_fitted(self)
-        batch = parse_like(self._unguessed(predictions), self.layout_, missing=self.method.missing)
+        self._check_fitted()
+        batch = parse_like(
+            predictions,
+            self.layout_,
+            missing=self.method.missing,
+            score_type=self.method.score_type,
+            graded=True,
+        )
         if len(unseen := batch.layout.classes[self.layout_.n_classes :]):
             raise InputError(
                 f"The fit never saw the grades {labels.preview(unseen)}. Fit again, and name the whole scale "
                 "with classes= or --classes."
             )
         return batch
-
-
-def _check_one_scale(batch: Predictions) -> None:
-    """A code such as 99, or one judge's marks out of 100, would drag every answer along."""
-    grades = batch.layout.classes
-    values, cast = grade_values(grades), batch.class_votes()
-    if cast.sum() < FEWEST_VOTES or len(values) < 3:
-        return
-    gaps, span = np.diff(values), np.ptp(values)
-    for end in (0, -1):
-        # Over twice as far from its neighbour as the rest of the scale is long.
-        if len(values) > 3 and gaps[end] > 2 * (span - gaps[end]):
-            warn(
-                f"The grade {labels.preview(grades[[end]])} lies far from all the others. If it stands for "
-                "no vote, name it with missing= or --missing."
-            )
-            return
-    _, model, voted = batch[:: 1 + int(cast.sum()) // 100_000].cast_votes()
-    judges = (
-        pd.Series(values[voted]).groupby(model).agg(["min", "max", "size"]).query(f"size >= {FEWEST_VOTES}")
-    )
-    if len(judges) >= 3:
-        low, high = judges["min"].median(), judges["max"].median()
-        apart = judges[judges["max"] - judges["min"] > 2 * (high - low)]
-        if len(apart) and high - low >= 3 * gaps.min():
-            warn(
-                f"{model_title(int(apart.index[0]), batch.layout.model_names)} grades from "
-                f"{apart['min'].iloc[0]:g} to {apart['max'].iloc[0]:g}, and most others from {low:g} to "
-                f"{high:g}. If it has a scale of its own, convert its grades. If not, leave it out."
-            )
 
 
 def _in_grade_order(batch: Predictions) -> Predictions:

@@ -3,19 +3,17 @@
 import os
 from typing import Any, ClassVar, Self
 
-from sklearn.base import BaseEstimator
-from sklearn.utils.validation import check_is_fitted
-
 from latefusion.arrays import Array
 from latefusion.inputs.predictions import Layout
 from latefusion.methods.building import build_method
 from latefusion.methods.common import model_files
 from latefusion.methods.common.base import FusionMethod
+from latefusion.methods.common.estimator import Estimator
 from latefusion.methods.table import NEEDS, method_of
 
 
-class TaskModel(BaseEstimator):
-    """`method` is unfitted. Its `classes` and `missing` describe the task's input."""
+class TaskModel(Estimator):
+    """`method` is unfitted. Its `classes`, `missing` and `score_type` describe the task's input."""
 
     task: ClassVar[str]
     layout_: Layout
@@ -31,14 +29,14 @@ class TaskModel(BaseEstimator):
 
     @property
     def classes_(self) -> Array:
-        check_is_fitted(self)
+        self._check_fitted()
         return self.layout_.classes
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        check_is_fitted(self)
+        self._check_fitted()
         parts = [part.learned_state() for part in self.parts_]
         state = {"task_": self.task, "task_layout_": self.layout_, "parts_": parts}
-        model_files.write_model(path, method_of(self.method).name, self.method.get_params(deep=False), state)
+        model_files.write_model(path, method_of(self.method).name, model_files.options_of(self.method), state)
 
     def restore(self, state: dict[str, Any]) -> Self:
         layout = state["task_layout_"]
@@ -51,4 +49,4 @@ class TaskModel(BaseEstimator):
         raise NotImplementedError
 
     def _copy_of_method(self) -> FusionMethod:
-        return build_method(self.method, classes=None, missing=None)
+        return build_method(self.method, classes=None, missing=None, score_type=None)

@@ -19,9 +19,7 @@ class BadArchive(InputError):
 def unpack(archive: Path, folder: Path) -> None:
     """Replace `folder` with the archive's files. The format is told by content."""
     if not hasattr(tarfile, "data_filter"):
-        raise InputError(
-            f"Unpacking {archive} safely needs Python 3.11.4. Upgrade, or unpack it yourself."
-        )
+        raise InputError(f"Unpacking {archive} safely needs Python 3.11.4. Upgrade, or unpack it yourself.")
     staging = folder.absolute().with_name(f".{folder.name}.partial")
     shutil.rmtree(staging, ignore_errors=True)
     (new := staging / "new").mkdir(parents=True)

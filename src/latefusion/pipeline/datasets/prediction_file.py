@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from latefusion.inputs.long_votes import from_codes
 from latefusion.inputs.predictions import Layout, Predictions
+from latefusion.inputs.sparse_votes import from_codes
 from latefusion.pipeline.store import Location, read_arrays, write_arrays
 
 
