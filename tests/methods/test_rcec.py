@@ -28,13 +28,21 @@ def test_reaches_the_optimum_of_the_multiplicative_update(n, beta, lam):
     np.testing.assert_allclose(ours, literal, atol=1e-3)
 
 
-@pytest.mark.parametrize("post", POST_STRATEGIES)
-def test_labels_are_those_of_the_multiplicative_update(post):
+def test_labels_are_those_of_the_multiplicative_update():
     scores, _ = noisy_scores(200, (1.5,) * 5, 5)
     literal, _ = rcec_multiplicative(one_hot(scores.argmax(axis=2), 5), 1, tol=0, max_iter=1500)
-    expected = post_process(literal.reshape(scores.shape), parse(scores), post)
-    labels = RCEC(beta=1, post=post).fit_predict(scores)
-    np.testing.assert_array_equal(expected[np.arange(200), labels], expected.max(axis=1))
+    for post in POST_STRATEGIES:
+        expected = post_process(literal.reshape(scores.shape), parse(scores), post)
+        labels = RCEC(beta=1, post=post).fit_predict(scores)
+        np.testing.assert_array_equal(expected[np.arange(200), labels], expected.max(axis=1))
+
+
+@pytest.mark.parametrize("post", POST_STRATEGIES)
+def test_a_row_of_nan_is_no_vote(post):
+    scores, _ = noisy_scores(80, (1.5,) * 3)
+    with_absent_model = np.concatenate([scores[:, :1] * np.nan, scores], axis=1)
+    model = RCEC(post=post)
+    np.testing.assert_array_equal(model.fit_predict(with_absent_model), model.fit_predict(scores))
 
 
 @pytest.mark.parametrize("lam", [0.1, 3])

@@ -39,8 +39,8 @@ def test_the_fast_form_equals_the_posters_algorithm(lam, spoil):
 
 @pytest.mark.parametrize("lam", [0.01, 0.03, 0.3])
 def test_the_default_schedule_and_partial_svds_nearly_reach_the_posters_objective(lam):
-    scores = binary(90)
-    fused = fuse_order(scores, Settings(Weight(lam, relative=False), n_anchors=90))
+    scores = binary(60)
+    fused = fuse_order(scores, Settings(Weight(lam, relative=False), n_anchors=60))
     scores = scores[fused.order]
 
     def objective(low_rank):
@@ -186,6 +186,29 @@ def test_tuning_takes_the_best_of_the_grid_and_passes_over_zero_answers():
     assert model.tune(extra, [None] * 120 + truth.tolist()) == best
     with pytest.raises(InputError, match="all-zero"):
         RLF(lam=[1e-6]).tune(scores, truth)
+
+
+def test_tuning_goes_by_a_metric_that_it_is_handed():
+    scores, truth = noisy_scores(60, (0.3, 1.0, 2.0), 3)
+    grid = [1.5, 4, 30]
+    right = [(RLF(lam=lam, scale="relative").fit_predict(scores) == truth).mean() for lam in grid]
+    model = RLF(lam=grid, scale="relative")
+    assert np.ptp(right) > 0
+    for sign in (1, -1):
+        chosen = model.tune(
+            scores, truth, metric=lambda y, labels, *_, sign=sign: sign * (y == labels).mean()
+        )
+        assert chosen == {"lam": grid[np.argmax(sign * np.array(right))]}
+
+
+def test_a_row_of_nan_is_no_vote():
+    scores, truth = noisy_scores(90, (3.0,) * 3, 3)
+    scores[truth == 0, 0] = np.nan  # as zeros or as lowest scores, these would count against class 0
+    scores[::2, 1] = np.nan
+    assert (RLF().fit_predict(scores) == truth).mean() > 0.95
+    with_absent_model = np.concatenate([scores, scores[:, :1] * np.nan], axis=1)
+    slow = RLF(rho=1.03, tol=1e-4)  # the optimum is the same, but not the way to it
+    np.testing.assert_allclose(slow.fit_transform(with_absent_model), slow.fit_transform(scores), atol=5e-3)
 
 
 @pytest.mark.parametrize(

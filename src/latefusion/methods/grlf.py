@@ -37,7 +37,7 @@ class GRLF(RLF):
     """
 
     needs_graphs = True
-    _tunable: ClassVar[tuple[str, ...]] = ("lam", "gamma")
+    _tunable: ClassVar[dict[str, dict[str, float]]] = RLF._tunable | {"gamma": {"at_least": 0}}
 
     def __init__(
         self,
@@ -67,12 +67,6 @@ class GRLF(RLF):
             score_type=score_type,
         )
         self.gamma = gamma
-
-    def tune(
-        self, predictions: Any, y: Any, *, features: Any = None, distances: Any = None
-    ) -> dict[str, float]:
-        """As `RLF.tune`, over the grids of `lam` and `gamma`, with the validation items' own views."""
-        return self._tune_with(predictions, y, {"features": features, "distances": distances})
 
     def _gamma(self) -> Weight:
         return DEFAULT_GAMMA if self.gamma is None else Weight(float(self.gamma), self.scale == "relative")

@@ -17,7 +17,6 @@ from latefusion.methods.common.post_strategies import POST_STRATEGIES, post_proc
 from latefusion.methods.common.transductive import TransductiveMethod
 from latefusion.solvers.baselines.soft_rank import recover_path
 
-PAPER_BETAS = (0.01, 1.0, 2.0, 4.0, 6.0, 8.0, 10.0, 12.0, 14.0, 16.0, 18.0, 20.0)
 MAX_CELLS = 100_000_000  # distinct vote patterns x models x classes; the solver holds a few such arrays
 
 
@@ -75,10 +74,7 @@ class RCEC(TransductiveMethod):
         def answer_fold(_: Ints, held_out: Ints) -> Iterator[tuning.Answer]:
             fold = batch[held_out]
             for recovered, patterns, _n_iter in self._solve(fold, betas):
-                fused = np.concatenate(
-                    [post_process(recovered[patterns[rows]], part, self.post) for rows, part in fold.chunks()]
-                )
-                yield self._answer(fused, fold)
+                yield self._answer(self._post_process(recovered, patterns, fold), fold)
 
         answers = tuning.out_of_fold(validation.splits(batch, truth), answer_fold)
         return {"beta": tuning.search(betas, answers, truth, validation.metric)}
@@ -106,10 +102,11 @@ class RCEC(TransductiveMethod):
             )
 
     def _fuse(self, chunk: Predictions) -> Floats:
-        check_choice("post", self.post, POST_STRATEGIES)
-        recovered, patterns = self.recovered_, self.item_patterns_
+        return self._post_process(self.recovered_, self.item_patterns_, chunk)
+
+    def _post_process(self, recovered: Floats, patterns: Ints, batch: Predictions) -> Floats:
         return np.concatenate(
-            [post_process(recovered[patterns[rows]], part, self.post) for rows, part in chunk.chunks()]
+            [post_process(recovered[patterns[rows]], part, self.post) for rows, part in batch.chunks()]
         )
 
     def check_options(self) -> None:

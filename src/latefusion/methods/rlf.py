@@ -1,18 +1,18 @@
 """Robust late fusion by rank minimisation."""
 
 import warnings
-from dataclasses import replace
+from copy import copy
 from itertools import product
 from typing import Any, ClassVar
 
 import numpy as np
-from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 
-from latefusion.arrays import Floats, Ints
+from latefusion.arrays import Array, Floats, Ints
 from latefusion.errors import InputError
 from latefusion.inputs.parsing import parse
 from latefusion.inputs.predictions import Predictions
+from latefusion.methods.common import tuning
 from latefusion.methods.common.option_checks import check_choice, check_count, check_number
 from latefusion.methods.common.rank_scores import label_scores, mean_average_precision, tuning_items
 from latefusion.methods.common.transductive import TransductiveMethod
@@ -56,7 +56,7 @@ class RLF(TransductiveMethod):
     """
 
     needs_scores = True
-    _tunable: ClassVar[tuple[str, ...]] = ("lam",)
+    _tunable: ClassVar[dict[str, dict[str, float]]] = {"lam": {"above": 0}}  # with each one's bounds
 
     ranking_: Floats
     fused_: Floats  # the ranks, read off the probabilities
@@ -86,13 +86,7 @@ class RLF(TransductiveMethod):
         self.max_iter = max_iter
 
     def check_options(self) -> None:
-        for name in self._tunable:
-            value = getattr(self, name)
-            if _is_grid(value) and not len(value):
-                raise InputError(f"The grid for {name} is empty. Give it at least one value.")
-            for number in value if _is_grid(value) else [value]:
-                if number is not None:
-                    check_number(name, number, **{"above" if name == "lam" else "at_least": 0})
+        self._grids()
         check_choice("scale", self.scale, ("absolute", "relative"))
         if self.anchors is not None:
             check_count("anchors", self.anchors, at_least=2)
@@ -102,12 +96,41 @@ class RLF(TransductiveMethod):
         check_number("tol", self.tol, above=0)
         check_count("max_iter", self.max_iter)
 
-    def tune(self, predictions: Any, y: Any) -> dict[str, float]:
-        """The grid's options with the best mean average precision on validation items, for `set_params`.
+    def tune(
+        self,
+        predictions: Any,
+        y: Any,
+        *,
+        groups: Any = None,
+        folds: Any = None,
+        metric: tuning.Merit | None = None,
+        **views: Any,
+    ) -> dict[str, Any]:
+        """The grids' values that rank validation items best, for `set_params`. The model is not changed.
 
-        `y` is labels (n,), where None leaves an item out, or a 0/1 matrix (n, C).
+        `y` is labels (n,), where None leaves an item out, or a 0/1 matrix (n, C). The highest mean average
+        precision wins, unless labels come with a `metric`. No label enters a fit, so the items are fused
+        together, whatever their `groups` and `folds`.
         """
-        return self._tune_with(predictions, y, {})
+        grids = {name: grid for name, grid in self._grids().items() if np.ndim(getattr(self, name))}
+        if not grids:
+            return {}
+        whole = self._checked(self._orders(predictions), None)[0]
+        items, relevant = tuning_items(whole, y, missing=self.missing)
+        batch, trial = whole[items], copy(self)
+        trial.layout_, trial.class_votes_ = batch.layout, batch.class_votes()
+        trial.tol = TUNING_SLACK * self.tol
+        candidates = [dict(zip(grids, values, strict=True)) for values in product(*grids.values())]
+        settings = [trial.set_params(**options)._settings(batch) for options in candidates]
+        rankings = self._rank(batch, settings, self._graph(len(whole), views, items))
+        answers = (
+            trial._answer(label_scores(ranking, batch), batch)._replace(scores=ranking)
+            for ranking, _ in rankings.values()
+        )
+        candidates = [candidates[position] for position in rankings]
+        if metric and np.ndim(y) == 1:
+            return tuning.search(candidates, answers, relevant.argmax(axis=1), metric)
+        return tuning.search(candidates, answers, relevant, _precision)
 
     def transform(self, predictions: Any) -> Floats:
         """Fused ranking scores (n, C)."""
@@ -116,15 +139,26 @@ class RLF(TransductiveMethod):
 
     def fit_transform(self, predictions: Any, y: Any = None, **fit_options: Any) -> Floats:
         """`fit`, then `transform`. Only the order of each model's scores counts, so any scale will do."""
-        batch = parse(
+        return super().fit_transform(self._orders(predictions), y, **fit_options)
+
+    def _orders(self, predictions: Any) -> Predictions:
+        return parse(
             predictions, classes=self.classes, missing=self.missing, score_type=self.score_type, check=False
         )
-        return super().fit_transform(batch, y, **fit_options)
+
+    def _grids(self) -> dict[str, list[float]]:
+        return {
+            name: tuning.as_grid(name, getattr(self, name), **bounds)
+            for name, bounds in self._tunable.items()
+            if getattr(self, name) is not None
+        }
 
     def _gamma(self) -> Weight:
         return NO_GRAPH
 
     def _graph(self, n_items: int, views: dict[str, Any], items: Any = None) -> Smoothing | None:
+        if views:
+            raise InputError(f"rlf does not take {' or '.join(views)}. Leave it out, or use grlf.")
         return None
 
     def _fit(self, batch: Predictions, truth: Ints | None, **views: Any) -> None:
@@ -136,24 +170,9 @@ class RLF(TransductiveMethod):
     def _fuse(self, chunk: Predictions) -> Floats:
         return self.fused_.copy()
 
-    def _tune_with(self, predictions: Any, y: Any, views: dict[str, Any]) -> dict[str, float]:
-        grids = {name: list(getattr(self, name)) for name in self._tunable if _is_grid(getattr(self, name))}
-        if not grids:
-            return {}
-        whole = self._checked(predictions, None)[0]
-        items, relevant = tuning_items(whole, y, missing=self.missing)
-        batch = whole[items]
-        candidates = [dict(zip(grids, values, strict=True)) for values in product(*grids.values())]
-        settings = [clone(self).set_params(**options)._settings(batch) for options in candidates]
-        settings = [replace(candidate, tol=TUNING_SLACK * self.tol) for candidate in settings]
-        graph = self._graph(len(whole), views, items)
-        rankings = self._rank(batch, settings, graph)
-        best = max(rankings, key=lambda position: mean_average_precision(relevant, rankings[position][0]))
-        return {name: float(value) for name, value in candidates[best].items()}
-
     def _settings(self, batch: Predictions) -> Settings:
         for name in self._tunable:
-            if _is_grid(getattr(self, name)):
+            if np.ndim(getattr(self, name)):
                 raise InputError(
                     f"{name} is a grid. Choose from it on validation items first: "
                     "model.set_params(**model.tune(scores, y))."
@@ -219,5 +238,5 @@ class RLF(TransductiveMethod):
         )
 
 
-def _is_grid(value: Any) -> bool:
-    return isinstance(value, list | tuple | range) or (isinstance(value, np.ndarray) and value.ndim == 1)
+def _precision(relevant: Array, labels: Array, probabilities: Any, ranking: Any) -> float:
+    return mean_average_precision(relevant, ranking)
