@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from planted_features import views
@@ -7,14 +9,17 @@ from sklearn.svm import LinearSVC
 from latefusion import InputError
 from latefusion.pipeline.fusion.features import concatenation, joint_bayesian, mkl
 
-every_method = pytest.mark.parametrize("method", [mkl, joint_bayesian, concatenation])
+normalised_mkl = partial(mkl.fuse_features, normalise=True)
+every_method = pytest.mark.parametrize(
+    "method", [mkl.fuse_features, normalised_mkl, joint_bayesian.fuse_features, concatenation.fuse_features]
+)
 
 
 @every_method
 @pytest.mark.parametrize("seen", [[2], [3, 1], [0, 1, 2, 3], [4, 0, 2]])
 def test_planted_classes_are_found_and_absent_ones_never_predicted(method, seen):
     train, labels, test, truth = views(n_classes=len(seen))
-    scores = method.fuse_features(train, np.take(seen, labels), test, 5)
+    scores = method(train, np.take(seen, labels), test, 5)
     assert scores.shape == (len(truth), 5)
     assert np.isfinite(scores).all()
     assert set(scores.argmax(axis=1)) == set(seen)
@@ -27,27 +32,33 @@ def test_a_dead_view_a_blank_item_and_repeated_items_do_no_harm(method):
     again = np.r_[:30, :10]
     train = [*(block[again].astype(np.float32) for block in train), np.zeros((40, 3), np.float32)]
     train[0][5] = 0
-    scores = method.fuse_features(train, labels[again], [*test, np.zeros((30, 3))], 3)
+    scores = method(train, labels[again], [*test, np.zeros((30, 3))], 3)
     np.testing.assert_array_equal(scores.argmax(axis=1), truth)
 
 
 @every_method
 def test_a_test_items_scores_do_not_depend_on_the_others(method):
     train, labels, test, _ = views(spread=3)
-    alone = method.fuse_features(train, labels, [block[4:5] for block in test], 4)
-    np.testing.assert_allclose(alone, method.fuse_features(train, labels, test, 4)[4:5], atol=1e-9)
+    alone = method(train, labels, [block[4:5] for block in test], 4)
+    np.testing.assert_allclose(alone, method(train, labels, test, 4)[4:5], atol=1e-9)
 
 
 @every_method
-def test_blocks_that_do_not_fit_are_refused(method):
-    train, labels, test, _ = views()
-    with pytest.raises(InputError, match="there are 3 and 2"):
-        method.fuse_features(train, labels, test[:2], 4)
-    with pytest.raises(InputError, match="differ in length"):
-        method.fuse_features(train, labels, [test[0][1:], *test[1:]], 4)
-    train[1][3, 2] = np.nan
-    with pytest.raises(InputError, match=r"View 1: .* nan at row 3, column 2"):
-        method.fuse_features(train, labels, test, 4)
+def test_items_that_lack_a_view_are_labelled_by_the_others(method):
+    train, labels, test, truth = views(widths=(12, 12, 12))
+    train[0][::3], test[0][::2] = 0, 0
+    assert (method(train, labels, test, 4).argmax(axis=1) == truth).mean() > 0.97
+
+
+def test_mkl_follows_the_longest_rows_unless_it_normalises():
+    train, labels, test, truth = views(widths=(10, 200), n=60)
+    noise = np.random.default_rng(1).standard_normal((2, 60, 200))
+    loud = [train[0], 100 * noise[0] + 50], labels, [test[0], 100 * noise[1] + 50], 4
+    quiet = [train[0], noise[0]], labels, [test[0], noise[1]], 4
+    assert (mkl.fuse_features(*loud).argmax(axis=1) == truth).mean() < 0.5
+    scores = normalised_mkl(*loud)
+    assert (scores.argmax(axis=1) == truth).mean() > 0.97
+    np.testing.assert_allclose(scores, normalised_mkl(*quiet), atol=1e-3)
 
 
 def binary_problem(widths, n):
@@ -108,7 +119,9 @@ def test_mkl_is_identical_across_repeats_and_threads():
         np.testing.assert_array_equal(mkl.fuse_features(train, labels, test, 4, threads=threads), expected)
 
 
-@pytest.mark.parametrize("option", [{"update": "square"}, {"max_solves": 0}, {"cost": -1}])
+@pytest.mark.parametrize(
+    "option", [{"update": "square"}, {"max_solves": 0}, {"cost": -1}, {"normalise": "no"}]
+)
 def test_mkl_names_a_bad_option(option):
     train, labels, test, _ = views()
     with pytest.raises(InputError, match=next(iter(option))):

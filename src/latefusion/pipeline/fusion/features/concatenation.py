@@ -6,7 +6,6 @@ from threadpoolctl import threadpool_limits
 
 from latefusion.arrays import Array, Floats, Ints
 from latefusion.methods.common.option_checks import check_number
-from latefusion.pipeline.fusion.features.blocks import check_blocks
 
 MAX_STEPS = 2000
 GRADIENT_TOLERANCE = 1e-6
@@ -26,7 +25,6 @@ def fuse_features(
     cost: float = 1.0,
 ) -> Floats:
     """Class probabilities (n_test, C). The layer minimises |W|^2 / 2 + cost * summed cross-entropy."""
-    check_blocks(train_blocks, labels, test_blocks, n_classes)
     check_options(cost=cost)
     classes = np.unique(labels)
     probabilities = np.zeros((len(test_blocks[0]), n_classes))

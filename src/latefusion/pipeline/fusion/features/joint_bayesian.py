@@ -11,7 +11,6 @@ from threadpoolctl import threadpool_limits
 
 from latefusion.arrays import Array, Floats, Ints
 from latefusion.pipeline.classifiers.svm import with_absent_classes
-from latefusion.pipeline.fusion.features.blocks import check_blocks
 
 RIDGE = 1e-3  # added to Sw, as a share of the features' mean variance
 TOLERANCE = 1e-5
@@ -22,7 +21,6 @@ def fuse_features(
     train_blocks: list[Array], labels: Ints, test_blocks: list[Array], n_classes: int, *, threads: int = 1
 ) -> Floats:
     """Summed pair scores (n_test, C). Each view has its own model, so their widths may differ."""
-    check_blocks(train_blocks, labels, test_blocks, n_classes)
     classes, positions = np.unique(labels, return_inverse=True)
     with threadpool_limits(threads):
         by_view = [

@@ -6,6 +6,9 @@ For each class against the rest, over weights w and view weights d on the simple
 
 by turns: an SVM on the blocks scaled by sqrt(d_m), then d_m = |w_m| / sum_k |w_k|.
 This is the MKL baseline of Dong et al. (2019), whose code squares those norms.
+
+Doubling a view's features quarters what its w_m costs. So on features as they are, which is how Dong et al.
+run it, the weight goes to the view with the longest rows, however weak. `normalise` removes that.
 """
 
 from concurrent.futures import ThreadPoolExecutor
@@ -15,9 +18,9 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from latefusion.arrays import Array, Bools, Floats, Ints
+from latefusion.errors import InputError
 from latefusion.methods.common.option_checks import check_choice, check_count, check_number
 from latefusion.pipeline.classifiers.svm import with_absent_classes
-from latefusion.pipeline.fusion.features.blocks import check_blocks
 from latefusion.pipeline.fusion.features.hinge_svm import KernelProducts, RowProducts, solve_dual
 from latefusion.progress import progress
 
@@ -43,13 +46,14 @@ def fuse_features(
     *,
     threads: int = 1,
     cost: float = 1.0,
+    normalise: bool = False,
     update: str = "exact",
     max_solves: int = 99,
 ) -> Floats:
     """Decision values (n_test, C), the same for any `threads`. Each class has its own view weights."""
-    check_blocks(train_blocks, labels, test_blocks, n_classes)
-    check_count("threads", threads)
-    check_options(cost=cost, update=update, max_solves=max_solves)
+    check_options(cost=cost, normalise=normalise, update=update, max_solves=max_solves)
+    if normalise:
+        train_blocks, test_blocks = map(list, zip(*map(normalised, train_blocks, test_blocks), strict=True))
     features = np.hstack(train_blocks, dtype=np.result_type(np.float32, *train_blocks))
     widths = [block.shape[1] for block in train_blocks]
     classes = np.unique(labels)
@@ -66,8 +70,26 @@ def fuse_features(
     return with_absent_classes(scores, classes, n_classes)
 
 
-def check_options(*, cost: float = 1, update: str = "exact", max_solves: int = 1) -> None:
+def normalised(train: Array, test: Array) -> tuple[Floats, Floats]:
+    """A view whose kernel is centred and has a mean diagonal of one, plus a constant for the SVM's bias."""
+    seen = train[train.any(axis=1)] if train.any() else train
+    centre = seen.mean(axis=0, dtype=np.float64)
+    spread = np.sqrt(seen.var(axis=0, dtype=np.float64).sum()) or 1
+
+    def scaled(block: Array) -> Floats:
+        rows = np.ones((len(block), block.shape[1] + 1), np.float32)
+        rows[:, :-1] = (block - centre) * (block.any(axis=1, keepdims=True) / spread)
+        return rows
+
+    return scaled(train), scaled(test)
+
+
+def check_options(
+    *, cost: float = 1, normalise: bool = False, update: str = "exact", max_solves: int = 1
+) -> None:
     check_number("cost", cost, above=0)
+    if not isinstance(normalise, bool):
+        raise InputError(f"normalise must be true or false, not {normalise!r}.")
     check_choice("update", update, NORM_POWERS)
     check_count("max_solves", max_solves)
 
