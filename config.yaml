@@ -89,9 +89,12 @@ sources:
 methods:
   hcmf_riemannian: { method: hcmf, title: HCMF (paper's solver), options: { solver: riemannian } }
   hcmf_l2: { method: hcmf, title: HCMF (l2 loss), options: { loss: l2 } }
-  rcec: { options: { beta: [0.01, 1, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20] } }
+  rcec: { options: { beta: &betas [0.01, 1, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20] } }
+  # mkl and rcec are run as the HCMF paper runs them. These two get what their own authors would give them.
+  mkl_fair: { method: mkl, title: MKL (tuned), options: { normalise: true, cost: [0.1, 1, 10] } }
+  rcec_fair: { method: rcec, title: RCEC (tuned), options: { beta: *betas, post: [gate, ave, vote] } }
   rlf: { options: { scale: relative, lam: [2, 4, 8, 16] } }
-  grlf: { options: { scale: relative, lam: [4, 8, 16], gamma: [0.1, 0.3, 1, 3] } }
+  grlf: { options: { scale: relative, lam: [4, 8, 16], gamma: [0.3, 1, 3, 10] } }
   # Table V fuses what the networks themselves output, with no SVM between.
   joint_bayesian: { reads: pooled }
   pooling_layer: { method: concatenation, title: Pooling layer, reads: pooled }
@@ -111,15 +114,17 @@ suites:
     views: { digits: [digits_small] }
     methods:
       [
-        vote, asf, mkl, rcec, fwot, lpboost, weighting, rlf, grlf,
+        vote, asf, mkl, mkl_fair, rcec, rcec_fair, fwot, lpboost, weighting, rlf, grlf,
         hcmf, hcmf_riemannian, hcmf_l2, dawid_skene, stacking, auto,
       ]
     experiment_methods: [] # ensembles, synthetic cases and ranking show the papers' rows, and users' methods
     repeats: 2
     options:
+      mkl_fair: { cost: 10 }
       rcec: { beta: [0.01, 1, 4, 20] }
+      rcec_fair: { beta: 0.01 }
       rlf: { lam: [4, 8] }
-      grlf: { lam: 6, gamma: [0.3, 1] }
+      grlf: { lam: 6, gamma: [1, 3] }
     synthetic: { draws: 10 }
     scaling: small
     sensitivity: [digits]
@@ -168,15 +173,17 @@ suites:
       wikipedia: [sift, lda]
     methods:
       &all_methods [
-        vote, asf, mkl, rcec, fwot, lpboost, weighting, rlf, grlf,
+        vote, asf, mkl, mkl_fair, rcec, rcec_fair, fwot, lpboost, weighting, rlf, grlf,
         hcmf, hcmf_riemannian, hcmf_l2, dawid_skene, ebcc, bwa, greedy, mean, stacking, auto,
       ]
     experiment_methods: []
     repeats: 3
     options:
+      mkl_fair: { cost: [1, 10] }
       rcec: { beta: [0.01, 1, 4, 20] }
+      rcec_fair: { beta: [0.01, 1, 4, 20] }
       rlf: { lam: [4, 8, 16] }
-      grlf: { lam: [4, 8], gamma: [0.3, 1] }
+      grlf: { lam: [4, 16], gamma: [1, 3] }
     synthetic: { draws: 20 }
     scaling: full
     sensitivity: [cifar10, pets, flowers17, pascal_sentence, wikipedia]
@@ -232,7 +239,7 @@ suites:
         views: [imagenet_small, lbp]
         cost: [1, 10, 100]
         lam: [2, 4, 8, 16]
-        gamma: [0.1, 0.3, 1, 3]
+        gamma: [0.3, 1, 3, 10]
       - <<: *flowers17_ranking
         name: flowers17_handcrafted
         title: Flowers 17, our hand-crafted views
@@ -254,7 +261,7 @@ suites:
         dataset: scene15
         views: [view0, view1, view2]
         lam: [4, 8]
-        gamma: [0.3, 1]
+        gamma: [1, 3]
 
   paper:
     title: The papers' datasets and networks
