@@ -11,7 +11,7 @@ PAGE = Path(__file__).with_name("api.md")
 OPENING = """# API reference
 
 Everything that `latefusion` exports. In shapes, n counts the items, m the models and C the classes. Every
-method also has the options `classes` and `missing`, and the calls, of [`FusionMethod`](#fusionmethod).
+method also has the options `classes`, `missing` and `score_type`, and the calls, of [`FusionMethod`](#fusionmethod).
 [From Python](python.md) is the guide.
 
 This page is made from the docstrings by `python docs/api_reference.py`."""
@@ -42,7 +42,7 @@ def _own_members(export: Any) -> dict[str, Any]:
     return {
         name: value
         for kind in reversed(kinds)
-        if kind is export or kind is not base
+        if export is base or kind not in base.__mro__
         for name, value in vars(kind).items()
         if (inspect.isfunction(value) or isinstance(value, property))
         and value.__doc__

@@ -30,16 +30,16 @@ class InputError(ValueError):
 
 
 class FusionWarning(UserWarning):
-    """The answer was computed, but there is something to know before trusting it.
+    """Something that is worth knowing, though the answer stands.
 
     Examples
     --------
     >>> import warnings
     >>> from latefusion import fuse
     >>> with warnings.catch_warnings(record=True, action="always", category=FusionWarning) as caught:
-    ...     labels = fuse([["cat", "cat"], [None, None]], "vote")
+    ...     labels = fuse({"svm": ["cat"], "net": ["cat"], "truth": ["dog"]}, "vote")
     >>> print(caught[0].message)
-    1 of 2 items have no vote at all, so their labels are guesses.
+    Left out for its name: 'truth'. Rename it to fuse it.
     """
 
 

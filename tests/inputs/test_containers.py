@@ -1,4 +1,4 @@
-"""A mapping of models, and a model that is absent at prediction."""
+"""Mappings, lists, frames and tensors, and true labels that go by index."""
 
 import numpy as np
 import pandas as pd
@@ -25,11 +25,13 @@ def test_a_mapping_equals_the_stacked_array_in_any_order(array):
 
 
 @pytest.mark.parametrize("array", FORMS.values(), ids=FORMS)
-def test_an_absent_model_counts_as_missing_votes_and_a_strange_one_is_refused(array):
+def test_an_absent_model_is_refused_until_it_is_given_no_votes_and_a_strange_one_always(array):
     model, blanked = Weighting().fit(by_name(array), TRUTH), array.astype(float)
     blanked[:, 1] = np.nan
-    with pytest.warns(FusionWarning, match="lack 'b'"):
-        assert_allclose(model.transform(by_name(array, "ca")), model.transform(blanked))
+    with pytest.raises(InputError, match="lack 'b'"):
+        model.transform(by_name(array, "ca"))
+    silent = by_name(array, "ca") | {"b": np.full(array[:, 1].shape, None)}
+    assert_allclose(model.transform(silent), model.transform(blanked))
     with pytest.raises(InputError, match="but not 'd'"):
         model.predict(by_name(array) | {"d": array[:, 0]})
 
@@ -90,13 +92,19 @@ def test_true_labels_are_matched_with_a_frames_index(index, task):
     assert model.score(votes, shuffled) == model.score(votes, truth) > 0.8
 
 
-def test_bare_row_numbers_go_by_position_and_another_order_is_pointed_out():
+def test_bare_row_numbers_go_by_index_if_y_has_them_and_else_by_position():
     votes, truth = indexed_votes(range(90))
     model = Weighting().fit(votes, truth.set_axis(range(500, 590)))
+    assert model.score(votes, truth[::-1]) == model.score(votes, truth.to_numpy()) > 0.8
     with pytest.raises(InputError, match="each of 90 items"):
-        model.score(votes, truth[:60])
-    with pytest.warns(FusionWarning, match="matched by position"):
-        assert model.score(votes, truth.set_axis(range(89, -1, -1))) == model.score(votes, truth) > 0.8
+        model.score(votes, truth[:60].set_axis(range(60, 120)))
+
+
+def test_one_misspelt_id_does_not_make_y_go_by_position():
+    votes, truth = indexed_votes([f"photo{at}" for at in range(90)])
+    model = Weighting().fit(votes, truth)
+    with pytest.warns(FusionWarning, match="1 ids that have no votes"):
+        assert model.score(votes, truth.rename({"photo0": "foto0"})[::-1]) == model.score(votes, truth[1:])
 
 
 def test_multilabel_truth_is_matched_with_the_index():
@@ -107,8 +115,8 @@ def test_multilabel_truth_is_matched_with_the_index():
     assert_array_equal(fuse(frames, "stacking", task="multilabel", y=truth[::-1]), expected)
 
 
-def test_a_mark_for_unlabelled_items_is_pointed_out():
-    with pytest.warns(FusionWarning, match="y often holds -1"):
+def test_a_mark_for_unlabelled_items_is_not_learned_as_a_class():
+    with pytest.raises(InputError, match="missing=-1"):
         fuse(FORMS["labels"], "weighting", y=np.where(np.arange(40) < 15, TRUTH, -1))
 
 
@@ -116,8 +124,57 @@ def test_ids_beside_labels_are_not_taken_for_a_class():
     frames = {
         name: pd.DataFrame({"id": range(40), "label": own}) for name, own in by_name(FORMS["labels"]).items()
     }
-    with pytest.raises(InputError, match=r"set_index\('id'\)"):
-        fuse(frames)
+    assert_array_equal(fuse(frames | {"b": frames["b"][::-1].reset_index(drop=True)}), fuse(FORMS["labels"]))
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, dict])
+@pytest.mark.parametrize("form", ["binary", "labels"])
+@pytest.mark.parametrize(
+    "ids", [{"id": np.arange(40) + 1}, {"shot": [f"p{at}" for at in range(40)]}], ids=list
+)
+def test_ids_and_true_labels_in_a_table_are_not_fused(ids, form, frame):
+    table, expected = frame(ids | by_name(FORMS[form])), Weighting().fit_transform(FORMS[form], TRUTH)
+    by_id = pd.Series(TRUTH, *ids.values())[::-1]
+    assert_allclose(Weighting().fit_transform(table, by_id), expected)
+    with pytest.warns(FusionWarning, match="Left out for its name: 'y_true'"):
+        assert_allclose(
+            Weighting().fit_transform(frame(by_name(FORMS[form]) | {"y_true": TRUTH}), TRUTH), expected
+        )
+
+
+@pytest.mark.filterwarnings("error")
+def test_models_and_classes_may_have_the_names_of_other_columns():
+    for array in FORMS.values():
+        models = dict(zip(["image", "text", "judge"], array.swapaxes(0, 1), strict=True))
+        assert_array_equal(fuse(models, "mean"), fuse(array, "mean"))
+    frames = {name: pd.DataFrame(own, columns=["date", "key"]) for name, own in by_name(SCORES).items()}
+    assert_array_equal(fuse(frames, "mean") == "key", fuse(SCORES, "mean"))
+
+
+def test_a_long_table_and_a_label_with_its_confidence_are_refused():
+    with pytest.raises(InputError, match="from_long"):
+        fuse(pd.DataFrame({"task": [1, 1], "worker": [1, 2], "label": [1, 2]}))
+    with pytest.raises(InputError, match="labels or ids in its column 'label'"):
+        fuse({name: pd.DataFrame({"label": TRUTH, "score": FORMS["binary"][:, 0]}) for name in "ab"})
+
+
+@pytest.mark.parametrize("array", FORMS.values(), ids=FORMS)
+def test_a_list_of_arrays_is_read_along_the_only_sensible_axis(array):
+    model = Weighting().fit(list(array.swapaxes(0, 1)), TRUTH)
+    expected = Weighting().fit(list(array), TRUTH).transform(array)
+    assert_allclose(model.transform(list(array[:2].swapaxes(0, 1))), expected[:2])
+    assert_allclose(model.transform(list(array[:2])), expected[:2])
+    with pytest.raises(InputError, match="may hold 3 models' arrays, or 3 items'"):
+        model.transform(list(array[:3]))
+
+
+@pytest.mark.parametrize("dtype", ["bfloat16", "float16", "float8_e4m3fn", "float64"])
+def test_tensors_of_any_type_with_gradients(dtype):
+    torch = pytest.importorskip("torch")
+    tensor = torch.tensor(SCORES, requires_grad=True).to(getattr(torch, dtype))
+    expected = fuse(tensor.detach().double().numpy(), "weighting", y=TRUTH)
+    for form in (tensor, by_name(tensor), list(tensor), tensor.unbind(1)):
+        assert_array_equal(fuse(form, "weighting", y=torch.tensor(TRUTH)), expected)
 
 
 def test_columns_of_model_and_class_are_matched_by_name():
@@ -128,8 +185,8 @@ def test_columns_of_model_and_class_are_matched_by_name():
 
 
 @pytest.mark.parametrize("form", ["scores", "binary"])
-def test_probabilities_after_a_fit_on_margins_are_pointed_out(form):
+def test_probabilities_after_a_fit_on_margins_are_refused(form):
     margins = SCORES if form == "scores" else SCORES[..., 1] - SCORES[..., 0]
     chances = special.softmax(SCORES, axis=2) if form == "scores" else FORMS["binary"]
-    with pytest.warns(FusionWarning, match="look like probabilities"):
+    with pytest.raises(InputError, match="look like probabilities"):
         Weighting().fit(margins, TRUTH).predict(chances)

@@ -87,10 +87,12 @@ def test_repeated_votes_become_the_most_frequent_label_or_the_last_of_them():
         from_long(pd.concat([crowd()[0], crowd()[0][:2]]))
 
 
-@pytest.mark.parametrize(("column", "what"), [("task", "items"), ("worker", "models"), ("label", "classes")])
-def test_names_that_differ_only_by_case_are_pointed_out(column, what):
-    with pytest.warns(FusionWarning, match=f"'Ann' and 'ann' are read as two {what}"):
-        from_long({"task": [1, 1], "worker": [1, 2], "label": [0, 0]} | {column: ["ann", "Ann"]})
+def test_a_doubtful_label_is_settled_by_the_estimators_options():
+    votes = from_long({"task": [1, 1, 1, 2], "worker": [1, 2, 3, 1], "label": [-1, -1, 0, 1]})
+    with pytest.raises(InputError, match="missing=-1"):
+        fuse(votes, "vote")
+    assert fuse(votes, "vote", missing=-1).tolist() == [0, 1]
+    assert fuse(votes, "vote", classes=[-1, 0, 1]).tolist() == [-1, 1]
 
 
 def test_the_estimators_classes_and_missing_apply():
@@ -115,10 +117,9 @@ def test_votes_on_thousands_of_classes_never_become_a_dense_array(monkeypatch):
 
 def test_sparse_and_dense_tallies_break_ties_alike():
     votes = np.random.default_rng(0).integers(30, size=(200, 3)).astype(float)
-    votes[:5, 1:], votes[5] = np.nan, np.nan
-    with pytest.warns(FusionWarning):
-        model = MajorityVote().fit(votes)
-        labels, confidence = model.predict_with_confidence(votes)
+    votes[:5, 1:] = np.nan
+    model = MajorityVote().fit(votes)
+    labels, confidence = model.predict_with_confidence(votes)
     shares = model.predict_proba(votes)
     assert_array_equal(labels, model.classes_[(shares + 1e-6 * model.class_votes_).argmax(axis=1)])
     assert_allclose(confidence, shares.max(axis=1))

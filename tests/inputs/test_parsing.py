@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import special
 from simulate import noisy_labels, noisy_scores
 
-from latefusion import ASF, FusionWarning, InputError, MajorityVote, fuse
+from latefusion import ASF, FusionWarning, InputError, MajorityVote, Mean, fuse
 from latefusion.inputs.parsing import parse, parse_like
 from latefusion.inputs.predictions import CHUNK_CELLS, NO_VOTE
 from latefusion.inputs.truth import parse_truth
@@ -21,12 +21,11 @@ def spelt_out(batch):
     "rows",
     [
         [["b", "a"], ["007", "7"]],
-        [["NA", "nan"], ["None", ""]],
         [[True, False], [True, True]],
-        [[-1, 1], [-1, 0]],
+        [[-1, 1], [-1, -1]],
         [[1, 2], [3, 2**62 + 1]],
-        [[1.0, 2.0], [-3.0, 2.0]],
-        [[1, "1"], ["a", 2]],
+        [[1.0, 2.0], [3.0, 2.0]],
+        [[1, "3"], ["a", 2]],
         [["a", None], [None, "b"]],
         [[1, None], [2**62 + 1, 2]],
         [[True, None], [False, True]],
@@ -36,7 +35,6 @@ def spelt_out(batch):
 @pytest.mark.parametrize(
     "container", [list, lambda rows: pd.DataFrame(rows, dtype=object)], ids=["list", "frame"]
 )
-@pytest.mark.filterwarnings("ignore::latefusion.FusionWarning")
 def test_labels_keep_their_value_and_type(rows, container):
     assert repr(spelt_out(parse(container(rows)))) == repr(rows)
 
@@ -84,9 +82,9 @@ def test_votes_do_not_overflow_at_the_edge_of_a_small_integer_type(n_classes):
 
 
 def test_a_label_or_a_fraction_that_first_appears_in_a_late_chunk_counts():
-    labels = np.full((CHUNK_CELLS + 5, 2), 4.0)
-    labels[-1] = 2
-    assert_array_equal(parse(labels).votes, labels == 4)
+    labels = np.full((CHUNK_CELLS + 5, 2), 1.0)
+    labels[-1] = 0
+    assert_array_equal(parse(labels).votes, labels == 1)
     labels[-1] = 0.5
     assert parse(labels).layout.kind == "binary"
 
@@ -103,11 +101,16 @@ def test_every_summary_of_the_votes_equals_dense_arithmetic():
     assert_array_equal(batch.unanimous(), np.where(chosen.sum(axis=1) == 1, chosen.argmax(axis=1), NO_VOTE))
 
 
-def test_a_blank_or_level_score_row_is_a_missing_vote():
-    batch = parse([[[0.1, 0.9, 0], [np.nan] * 3, [2, 2, 2], [2, 1, 2]]])
-    assert batch.votes.tolist() == [[1, NO_VOTE, NO_VOTE, 0]]
-    assert_array_equal(batch.scores()[0, 1:3], 0)
-    assert_array_equal(batch.probabilities()[0, 1:3], 0)
+def test_a_blank_row_is_no_vote_and_a_level_one_is_a_vote():
+    batch = parse([[[0.1, 0.9, 0], [np.nan] * 3, [2, 2, 2], [2, 1, 2]], [[0, 0, 0]] * 4])
+    assert batch.present.tolist() == [[True, False, True, True], [False, True, True, True]]
+    assert batch.undecided()[0].tolist() == [False, False, True, False]
+    assert_allclose(batch.probabilities()[0, 1:3], [[0] * 3, [1 / 3] * 3])
+
+
+def test_a_half_counts_in_a_mean_and_favours_no_class_in_a_vote():
+    assert_allclose(Mean().fit_transform([[0.5, 0.5, 0.8]]), [[0.4, 0.6]])
+    assert_allclose(MajorityVote().fit_transform([[0.5, 0.5, 0.8]]), [[1, 2]])
 
 
 def test_only_the_models_that_give_logits_get_a_softmax():
@@ -147,7 +150,7 @@ def scores_with(value):
         (scores_with(np.nan), {}, "Model 1's scores for item 3 are partly NaN"),
         (scores_with(-np.inf), {}, "Model 1's scores for item 3 are infinite"),
         (scores_with(1e300), {}, "item 3 are infinite, or beyond"),
-        (pd.DataFrame({"svm": [0.5, 0.1], "net": [0.2, np.inf]}), {}, "Model 'net'.* item 1"),
+        (pd.DataFrame({"svm": [0.5, 0.1], "net": [0.2, np.inf]}), {}, "Model 'net'.* to inf"),
         (np.full((2, 2, 1), 0.3), {}, "one column"),
         (scores_with(0), {"classes": ["a", "b"]}, "2 names, but the scores have 4"),
         ([[0.5, 0.2]], {"classes": [0, 1, 2]}, "binary scores"),
@@ -156,6 +159,8 @@ def scores_with(value):
         ([["a", "b"]], {"classes": "ab"}, "list of class names"),
         ([["a", "b"]], {"classes": ["a", "b"], "missing": "b"}, "missing vote"),
         (np.arange(100_001)[:, None], {}, "item ids"),
+        ([[1]], {"missing": [0, 1]}, "missing names one value"),
+        ([[0.5]], {"score_type": "percentage"}, "Did you mean 'percent'"),
         ([[1]], {"method": "vot"}, "Did you mean 'vote'"),
     ],
 )
@@ -194,8 +199,8 @@ def test_a_small_batch_is_read_as_the_fit_was():
         ([[0, 1]], [[0.5, 0.2]], "binary scores"),
         ([[[0.2, 0.8]]], [[1]], "bare labels"),
         ([[[0.2, 0.8]]], [[[0.2, 0.7, 0.1]]], "2 classes"),
-        ([[[0.2, 0.8]]], [[[-2.0, 3.0]]], "not probabilities"),
-        ([[0.2]], [[3.5]], "not probabilities"),
+        ([[[0.2, 0.8]]], [[[-2.0, 3.0]]], "not of the type probability"),
+        ([[0.2]], [[3.5]], "not of the type probability"),
     ],
 )
 def test_new_items_in_another_form_are_refused(fitted, new, message):
@@ -235,7 +240,8 @@ def test_true_labels_become_positions_and_may_add_a_class():
         ([1], False, "each of 2 items"),
         ([[1], [2]], False, "each of 2 items"),
         ([None, np.nan], False, "no true labels"),
-        (["1", "2"], False, "Spell them alike"),
+        (["1", "2"], False, "spell them alike"),
+        (["a", "b"], False, "Spell them alike"),
         ([1, 3], True, "y holds 3"),
     ],
 )
@@ -246,5 +252,5 @@ def test_true_labels_that_do_not_fit_are_refused(y, fixed_classes, message):
 
 def test_numbers_after_a_fit_on_their_text_get_the_cure():
     model = MajorityVote().fit([["0", "0", "1"], ["1", "1", "0"]])
-    with pytest.warns(FusionWarning, match="pass these as text too"):
-        assert model.predict([[1, 1, 0]]).tolist() == [1]
+    with pytest.raises(InputError, match=r"astype\(str\)"):
+        model.predict([[1, 1, 0]])

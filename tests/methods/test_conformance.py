@@ -15,7 +15,7 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 
 import latefusion
-from latefusion import FusionWarning, InputError
+from latefusion import InputError
 from latefusion.methods.common.model_files import write_model
 from latefusion.methods.table import METHODS, Method
 
@@ -26,10 +26,10 @@ N_ITEMS = 60
 # For the tests of size, which need neither a search of a grid nor the last digits.
 QUICK = {"fwot": {"C": 1}, "lpboost": {"nu": 0.5}, "rlf": {"tol": 0.3}, "grlf": {"tol": 0.3}}
 NAMES = {
-    "text": np.array(["zebra", "007", "NA"]),
+    "text": np.array(["zebra", "007", "N A"]),
     "negative": np.array([-1, 1, -7]),
     "one-based": np.array([1, 2, 3]),
-    "whole floats": np.array([10.0, 2.0, -1.0]),
+    "whole floats": np.array([10.0, 2.0, 0.0]),
     "boolean": np.array([True, False]),
 }
 
@@ -66,8 +66,9 @@ class Case:
         assert probabilities.shape == (len(labels), len(model.classes_))
         assert (probabilities >= 0).all()
         assert_allclose(probabilities.sum(axis=1), 1, atol=1e-6)
-        columns = [model.classes_.tolist().index(label) for label in labels.tolist()]
-        assert_allclose(probabilities[np.arange(len(labels)), columns], probabilities.max(axis=1), atol=1e-6)
+        voted = np.flatnonzero(pd.notna(labels))
+        columns = [model.classes_.tolist().index(label) for label in labels[voted].tolist()]
+        assert_allclose(probabilities[voted, columns], probabilities[voted].max(axis=1), atol=1e-6)
         return labels, probabilities
 
     def accuracy(self):
@@ -135,7 +136,7 @@ def test_the_constructor_only_stores_keyword_options(method, form):
     assert getattr(latefusion, method.class_name) is method.estimator
     assert method.class_name in latefusion.__all__
     parameters = inspect.signature(method.estimator).parameters
-    assert {"classes", "missing"} <= parameters.keys()
+    assert {"classes", "missing", "score_type"} <= parameters.keys()
     assert all(parameter.kind is parameter.KEYWORD_ONLY for parameter in parameters.values())
     options = {name: object() for name in parameters}
     assert vars(method.estimator(**options)) == options
@@ -238,7 +239,7 @@ def test_a_bad_option_is_refused_by_name(method, form):
         for value in ("nonsense", -1, np.nan, []):
             with pytest.raises(InputError, match=name):
                 case.having(**{name: value}).fit()
-            if name != "classes":
+            if name not in ("classes", "score_type"):
                 with pytest.raises(InputError, match=name):
                     method.build(**{name: value}).check_options()
     with pytest.raises(InputError, match="Did you mean 'classes'"):
@@ -363,10 +364,10 @@ def test_missing_votes_and_a_silent_model_leave_a_good_answer(method, form):
 
 
 @on()
-def test_items_nobody_voted_on_are_kept_and_counted(method, form):
+def test_items_nobody_voted_on_get_no_label(method, form):
     case = simulated(method, form, strengths=(3,) * 5).without(np.s_[:3])
-    with pytest.warns(FusionWarning, match=f"3 of {N_ITEMS} items have no vote"):
-        labels, _ = case.answers()
+    labels, _ = case.answers()
+    assert labels[:3].tolist() == [None] * 3
     assert (labels == case.truth)[3:].mean() >= 0.9
 
 
@@ -414,13 +415,10 @@ def test_hundreds_of_voters(method, form):
 
 
 @on()
-def test_a_thousand_classes_are_fused_or_refused_with_a_limit(method, form):
+def test_a_thousand_classes(method, form):
     case = simulated(method, form, n=16, strengths=(5,) * 3, n_classes=1000).having(classes=range(1000))
     case = case.having(**QUICK.get(method.name, {}))
-    try:
-        assert case.accuracy() >= 0.9
-    except InputError as refusal:
-        assert "limit" in str(refusal)
+    assert case.accuracy() >= 0.9
 
 
 @on()

@@ -8,14 +8,14 @@ from sklearn.ensemble import VotingClassifier
 from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LinearRegression, RidgeClassifier
-from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score
+from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, cross_val_score
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from latefusion import HCMF, FusionClassifier, FusionWarning, InputError, Mean
+from latefusion import HCMF, FusionClassifier, InputError, Mean
 from latefusion.methods.table import METHODS
 
 IRIS = load_iris(as_frame=True)
@@ -115,9 +115,22 @@ def test_groups_go_to_the_splitter():
     np.testing.assert_array_equal(model.predict_proba(X), expected.predict_proba(X))
 
 
-def test_fitted_classifiers_whose_labels_are_encoded_apart_are_pointed_out():
+def test_groups_hold_in_the_inner_folds_without_a_splitter():
+    rng = np.random.default_rng(0)
+    patients = rng.permutation(np.arange(40).repeat(6))
+    y = patients % 2
+    features = np.column_stack([patients, y + rng.normal(0, 0.6, 240)])
+    members, views = [("who", KNeighborsClassifier(1)), ("sign", GaussianNB())], [[0], [1]]
+    model = FusionClassifier(members, "greedy", views=views)
+    assert model.fit(features, y).method_.weights_[0] > 0.5
+    assert model.fit(features, y, groups=patients).method_.weights_[0] < 0.3
+    with pytest.raises(InputError, match="one group on both sides"), pytest.warns(UserWarning):
+        model.set_params(cv=KFold(3)).fit(features, y, groups=patients)
+
+
+def test_fitted_classifiers_whose_labels_are_encoded_apart_are_refused():
     members = [("zero", GaussianNB().fit(X, IRIS.target)), ("one", GaussianNB().fit(X, IRIS.target + 1))]
-    with pytest.warns(FusionWarning, match="'one' has the classes 1, 2, 3"):
+    with pytest.raises(InputError, match="'one' has the classes 1, 2, 3"):
         FusionClassifier(members, "mean", prefit=True).fit(X)
     with pytest.raises(InputError, match="'y' has the classes 'setosa'"):
         FusionClassifier(members[:1], "mean", prefit=True).fit(X, Y)

@@ -162,7 +162,7 @@ def no_votes(
 def _within(values: Array, top: float, slack: float = SLACK) -> bool:
     """From 0 to `top`, or nearly. The slack below 0 shrinks with the values, which may be tiny margins."""
     lowest, highest = (extreme.reduce(values, axis=None, initial=0) for extreme in (np.fmin, np.fmax))
-    return bool(highest <= top * (1 + slack) and lowest >= -max(slack * highest, 1e-6))
+    return bool(highest <= top * (1 + slack) and lowest >= -max(slack * highest, 1e-12))
 
 
 def _spreads_around_zero(column: Array) -> bool:

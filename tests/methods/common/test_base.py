@@ -1,5 +1,6 @@
 """The estimator contract: whole fits, other people's classes, and scikit-learn's tools."""
 
+import subprocess
 import sys
 import warnings
 
@@ -11,6 +12,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import special
 from simulate import noisy_labels, noisy_scores
+from sklearn.base import clone, is_classifier
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.exceptions import NotFittedError
 from sklearn.metrics import accuracy_score, roc_auc_score
@@ -18,10 +20,8 @@ from sklearn.model_selection import GridSearchCV, StratifiedKFold, cross_val_sco
 
 from latefusion import (
     HCMF,
-    RLF,
     Auto,
     FusionMethod,
-    FusionWarning,
     InputError,
     MajorityVote,
     Mean,
@@ -30,9 +30,9 @@ from latefusion import (
     fuse,
     load,
 )
+from latefusion.api import make_estimator
 from latefusion.methods.building import build_method
 from latefusion.methods.common import counting, model_files
-from latefusion.methods.table import METHODS, NEEDS
 
 SCORES, TRUTH = noisy_scores(90, (2.5, 1.5, 0.5), n_classes=3)
 NAMES = np.array(["cat", "dog", "fox"])
@@ -106,17 +106,6 @@ def test_a_failed_addition_leaves_the_counts_as_they_were(step, monkeypatch):
     assert repr(vars(model)) == before
     with pytest.raises(NotFittedError):
         fresh.predict(votes)
-
-
-@pytest.mark.parametrize("model", [Stacking(), RLF()], ids=repr)
-def test_no_method_skips_the_warnings_of_a_fit(model):
-    with pytest.warns(FusionWarning, match="always votes for the same class"):
-        model.fit(100 * special.expit(SCORES[..., 0]), TRUTH == 0)
-
-
-@pytest.mark.parametrize("method", METHODS.values(), ids=METHODS)
-def test_the_table_repeats_what_the_class_declares(method):
-    assert [getattr(method, need) for need in NEEDS] == [getattr(method.estimator, need) for need in NEEDS]
 
 
 def test_options_are_checked_without_data():
@@ -266,6 +255,27 @@ def test_cross_validation_search_and_calibration(kind, form):
     assert CalibratedClassifierCV(model, cv=2).fit(x, y).score(x, y) > 0.85
 
 
+def test_options_are_shown_cloned_and_set_within_a_task():
+    model = clone(make_estimator("hcmf", "ordinal", rank=2)).set_params(method__post="ave")
+    assert repr(model) == "Ordinal(method=HCMF(post='ave', rank=2))"
+    assert is_classifier(model) and model.get_params()["method__rank"] == 2
+    with pytest.raises(InputError, match="Did you mean 'rank'"):
+        model.set_params(method__rnak=1)
+
+
+def test_the_common_methods_load_neither_scikit_learn_nor_pandas():
+    code = """
+import sys, numpy as np
+from latefusion import fuse
+from latefusion.inputs.scores import from_scores
+batch = from_scores(np.random.default_rng(0).normal(size=(30, 3, 2)), None, None)
+for method in ("auto", "mean", "vote"):
+    fuse(batch, method)
+sys.exit(", ".join({"sklearn", "pandas"} & set(sys.modules)) or 0)
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
 def test_score_leaves_out_unlabelled_items_and_takes_weights():
     model = MajorityVote().fit([["a"], ["b"]])
     new, y = [["a"], ["b"], ["b"], ["a"]], ["a", None, "a", "never predicted"]
@@ -311,8 +321,8 @@ def test_polars_labels_keep_their_type_beside_nulls():
 def test_a_pipeline_is_told_that_numbered_columns_are_not_its_labels(names):
     scores, truth = noisy_scores(60, (2, 2, 2), 3)
     y = np.array(names)[truth]
-    with pytest.warns(FusionWarning, match=r"classes=np\.unique\(y\)"):
-        assert set(Mean().fit(scores, y).predict(scores)) == {0, 1, 2}
+    with pytest.raises(InputError, match=r"classes=np\.unique\(y\)"):
+        Mean().fit(scores, y)
     with warnings.catch_warnings(action="error"):
         assert Mean(classes=np.unique(y)).fit(scores, y).score(scores, y) > 0.9
         Mean().fit(scores, truth)

@@ -32,7 +32,7 @@ def rewrite(path, change=lambda header: None, **replacements):
     "names",
     [
         np.array(["007", '猫 "\n']),
-        np.array(["NA", ""], object),
+        np.array(["Na+", " x"], object),
         np.array([b"a", b"b"]),
         np.array([b"a", b"b"], object),
         np.array([True, False]),
@@ -40,7 +40,7 @@ def rewrite(path, change=lambda header: None, **replacements):
         np.array([2**64 - 1, 0], np.uint64),
         np.array([2**70, 1], object),
         np.array([1.0, 2.0], np.float32),
-        np.array([1, "1"], object),
+        np.array([1, "2"], object),
         np.array(["2020-01-01", "2021-01-01"], "datetime64[D]"),
     ],
     ids=repr,

@@ -69,3 +69,27 @@ def test_a_bad_grid_is_refused_by_name(value):
 def test_tuning_needs_labels():
     with pytest.raises(InputError, match="true labels"):
         RCEC(beta=[1, 2]).tune(noisy_labels()[0], None)
+
+
+def test_groups_hold_and_folds_are_taken_as_they_are_handed_over():
+    scores, truth = noisy_scores(60)
+    groups = np.arange(60) % 12
+    for train, held_out in Validation(groups=groups).splits(parse(scores), truth):
+        assert len(held_out) and not set(groups[train]) & set(groups[held_out])
+    handed = Validation(folds=groups).splits(parse(scores), truth)
+    assert [set(groups[held_out]) for _, held_out in handed] == [{fold} for fold in range(12)]
+
+
+@pytest.mark.parametrize(("estimator", "option", "grid"), GRIDS)
+def test_the_metric_chooses_and_sees_every_labelled_item_out_of_fold(estimator, option, grid):
+    scores, truth = noisy_scores(60, (3, 2, 1))
+    y, seen = np.where(np.arange(60) < 50, truth, None), []
+
+    def prefers_the_second(true, labels, probabilities, fused):
+        seen.append((labels == true).mean())
+        assert probabilities.shape == fused.shape == (50, 4)
+        return len(seen) == 2
+
+    chosen = estimator(**{option: grid}).tune(scores, y, groups=np.arange(60) // 4, metric=prefers_the_second)
+    assert chosen == {option: grid[1]}
+    assert len(seen) == 3 and min(seen) > 0.7

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 
-from latefusion import FusionWarning, InputError, fuse, load
+from latefusion import InputError, fuse, load
 from latefusion.api import make_estimator
 
 
@@ -72,22 +72,26 @@ def test_bad_input_names_its_cure():
         fuse(logits, "stacking", task="multilabel", y=truth * [1, np.nan, 1])
     with pytest.raises(InputError, match="Did you mean 'multilabel'"):
         fuse(logits, task="multi-label")
-    with pytest.warns(FusionWarning, match="per cents"):
-        fuse(100 * expit(logits), "mean", task="multilabel")
 
 
 CHANCES = expit(tagged(noise=(1, 1, 1, 1))[0])
 
 
 @pytest.mark.parametrize(
-    ("scores", "message"),
+    ("scores", "options"),
     [
-        (np.log(CHANCES), "says no to every class.*logarithms"),
-        (np.where(np.arange(300)[:, None, None] % 3, CHANCES > 0.5, -1), "but for -1.*missing="),
-        (CHANCES.swapaxes(0, 1), "4 items by 300 models.*first axis"),
-        (np.stack([np.roll(CHANCES[:, at], at, axis=0) for at in range(4)], axis=1), "in one order"),
+        (np.log(CHANCES), {"score_type": "log-probability"}),
+        (100 * CHANCES, {"score_type": "percent"}),
+        (np.concatenate([CHANCES, CHANCES[:, :1] * 0 - 1], axis=1), {"missing": -1}),
     ],
 )
-def test_a_doubtful_reading_gets_a_warning_with_the_cure(scores, message):
-    with pytest.warns(FusionWarning, match=message):
+def test_doubtful_numbers_are_refused_until_an_option_settles_them(scores, options):
+    with pytest.raises(InputError, match="Say which is meant"):
         fuse(scores, "mean", task="multilabel")
+    expected = CHANCES.mean(axis=1) > 0.5
+    np.testing.assert_array_equal(fuse(scores, "mean", task="multilabel", **options), expected)
+
+
+def test_an_item_without_a_vote_gets_no_tags_made_up():
+    scores = [[[0.9, 0.2]], [[np.nan, np.nan]]]
+    assert fuse(scores, "mean", task="multilabel").tolist() == [[1, 0], [None, None]]
