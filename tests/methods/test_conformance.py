@@ -4,6 +4,7 @@ import inspect
 import pickle
 import warnings
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -23,8 +24,11 @@ from latefusion.methods.table import METHODS, Method
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "ignore::latefusion.FusionWarning")
 
 N_ITEMS = 60
-# For the tests of size, which need neither a search of a grid nor the last digits.
-QUICK = {"fwot": {"C": 1}, "lpboost": {"nu": 0.5}, "rlf": {"tol": 0.3}, "grlf": {"tol": 0.3}}
+# A search fits twenty-five times, so only the tests that it bears on have a grid, of two values.
+ONE_VALUE = {"fwot": {"C": 1}, "lpboost": {"nu": 0.5}}
+GRIDS = {"fwot": {"C": [0.01, 1]}, "lpboost": {"nu": [0.5, 0.8]}}
+# The tests of size do not need the last digits.
+ROUGH = {"rlf": {"tol": 0.3, "max_iter": 3}, "grlf": {"tol": 0.3, "max_iter": 3}}
 NAMES = {
     "text": np.array(["zebra", "007", "N A"]),
     "negative": np.array([-1, 1, -7]),
@@ -78,6 +82,9 @@ class Case:
         predictions = self.predictions if predictions is None else predictions
         return replace(self, predictions=predictions, options=self.options | options)
 
+    def searching(self):
+        return self.having(**GRIDS.get(self.method.name, {}))
+
     def items(self, rows):
         return replace(
             self, predictions=self.predictions[rows], truth=self.truth[rows], features=self.features[rows]
@@ -107,7 +114,12 @@ def simulated(method, form, n=N_ITEMS, strengths=(2.6, 2.3, 2.0, 1.8, 1.5), n_cl
     prior = np.linspace(2, 1, n_classes) / np.linspace(2, 1, n_classes).sum()
     scores, truth = noisy_scores(n, strengths, n_classes, seed, prior)
     predictions = scores if form == "scores" else scores.argmax(axis=2)
-    return Case(method, predictions, truth, special.softmax(scores, axis=2), {})
+    return Case(method, predictions, truth, special.softmax(scores, axis=2), ONE_VALUE.get(method.name, {}))
+
+
+@cache
+def plain_answers(method, form, n_classes=3):
+    return simulated(method, form, n_classes=n_classes).answers()
 
 
 def on(forms=("labels", "scores"), where=lambda method: True):
@@ -145,7 +157,7 @@ def test_the_constructor_only_stores_keyword_options(method, form):
 
 @on()
 def test_a_fit_beats_the_typical_model_quietly_and_adds_only_learned_state(method, form, capfd):
-    case = simulated(method, form)
+    case = replace(simulated(method, form), options={})
     with warnings.catch_warnings(action="error"):
         model = case.fit()
         labels, _ = case.answers(model)
@@ -168,7 +180,8 @@ def test_every_way_to_fit_gives_the_same_answer(method, form):
     assert_array_equal(deciding[np.arange(len(labels)), labels].round(6), deciding.max(axis=1).round(6))
     assert_array_equal(clone(model).fit_transform(case.predictions, **case.fit_options), fused)
     assert_array_equal(other.fit().fit_predict(case.predictions, **case.fit_options), labels)
-    assert_array_equal(latefusion.fuse(case.predictions, method.name, **case.fit_options), labels)
+    options = case.options | case.fit_options
+    assert_array_equal(latefusion.fuse(case.predictions, method.name, **options), labels)
 
 
 @on()
@@ -265,7 +278,7 @@ def test_a_fit_without_the_truth_or_features_it_needs_is_refused(method, form):
 def test_a_label_free_method_ignores_y(method, form):
     case = simulated(method, form)
     model = method.build().fit(case.predictions, case.truth[::-1], **case.fit_options)
-    assert_same(case.answers(model), case.answers(), tolerance=0)
+    assert_same(case.answers(model), plain_answers(method, form), tolerance=0)
 
 
 @on(where=lambda method: method.needs_truth)
@@ -304,10 +317,10 @@ def test_new_items_are_refused_where_they_cannot_be_labelled(method, form):
 @on()
 @pytest.mark.parametrize("names", NAMES.values(), ids=NAMES)
 def test_renaming_the_classes_renames_the_answer(method, form, names):
-    case = simulated(method, form, n_classes=len(names))
-    expected, expected_probabilities = case.answers()
-    model = case.named(names).fit()
-    labels, probabilities = case.named(names).answers(model)
+    expected, expected_probabilities = plain_answers(method, form, len(names))
+    case = simulated(method, form, n_classes=len(names)).named(names)
+    model = case.fit()
+    labels, probabilities = case.answers(model)
     assert {type(label) for label in labels.tolist()} == {type(names.tolist()[0])}
     columns = [model.classes_.tolist().index(name) for name in names.tolist()]
     assert_same((labels, probabilities[:, columns]), (names[expected], expected_probabilities))
@@ -316,7 +329,7 @@ def test_renaming_the_classes_renames_the_answer(method, form, names):
 @on()
 def test_classes_sets_the_order_of_the_columns(method, form):
     case, order = simulated(method, form), [2, 0, 1]
-    labels, probabilities = case.answers()
+    labels, probabilities = plain_answers(method, form)
     reordered = case.having(case.predictions[..., order] if case.has_scores else None, classes=order)
     assert_same(reordered.answers(), (labels, probabilities[:, order]))
 
@@ -324,7 +337,7 @@ def test_classes_sets_the_order_of_the_columns(method, form):
 @on()
 @pytest.mark.parametrize("seed", [0, 1])
 def test_the_order_of_items_and_of_models_does_not_matter(method, form, seed):
-    case = simulated(method, form, strengths=(2.0, 1.6, 1.3, 1.0), seed=seed)
+    case = simulated(method, form, strengths=(2.0, 1.6, 1.3, 1.0), seed=seed).searching()
     labels, probabilities = case.answers()
     order = np.random.default_rng(seed).permutation(len(labels))
     assert_same(case.items(order).answers(), (labels[order], probabilities[order]))
@@ -408,17 +421,23 @@ def test_a_class_nobody_predicts_keeps_its_column_and_is_never_chosen(method, fo
 
 
 @on()
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 def test_hundreds_of_voters(method, form):
     assert (
-        simulated(method, form, strengths=(1.5,) * 200).having(**QUICK.get(method.name, {})).accuracy() >= 0.9
+        simulated(method, form, strengths=(1.5,) * 200).having(**ROUGH.get(method.name, {})).accuracy() >= 0.9
     )
 
 
 @on()
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 def test_a_thousand_classes(method, form):
     case = simulated(method, form, n=16, strengths=(5,) * 3, n_classes=1000).having(classes=range(1000))
-    case = case.having(**QUICK.get(method.name, {}))
-    assert case.accuracy() >= 0.9
+    case = case.having(**ROUGH.get(method.name, {}))
+    if method.name == "ebcc":  # it has several full confusion matrices for each model
+        with pytest.raises(InputError, match="limit"):
+            case.fit()
+    else:
+        assert case.accuracy() >= 0.9
 
 
 @on()
@@ -481,4 +500,4 @@ def test_lists_and_data_frames_equal_arrays(method, form):
     other = (
         case.predictions.tolist() if case.has_scores else pd.DataFrame(case.predictions, columns=[*"edcba"])
     )
-    assert_same(case.having(other).answers(), case.answers(), tolerance=0)
+    assert_same(case.having(other).answers(), plain_answers(method, form), tolerance=0)

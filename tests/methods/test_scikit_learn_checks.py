@@ -3,6 +3,7 @@
 import pytest
 from sklearn.utils.estimator_checks import check_estimator
 
+from latefusion.inputs import rules
 from latefusion.methods.table import METHODS
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -29,6 +30,7 @@ SUPERVISED = {
 REFUSALS = {
     "needs scores": lambda method: method.needs_scores,
     "but the classes are 0, 1.": lambda method: method.needs_scores,  # its X is binary scores
+    "columns are numbered from 0": lambda method: True,  # its X is binary scores, and its y is 1 and 2
     "Labels must be single values": lambda method: method.needs_scores,  # its X holds a dict
     "unexpected keyword argument 'classes'": lambda method: method.name == "hcmf",  # the constructor takes it
     "cannot label new items": lambda method: not method.labels_new_items,
@@ -42,8 +44,10 @@ def is_excused(error, method):
 
 
 @pytest.mark.parametrize("method", METHODS.values(), ids=METHODS)
-def test_scikit_learns_checks(method):
+def test_scikit_learns_checks(method, monkeypatch):
     expected = ALL | (SUPERVISED if method.needs_truth else LABEL_FREE)
+    # Its fractions lie on any scale. `score_type` would also turn its whole numbers into scores.
+    monkeypatch.setattr(rules, "score_type_of", lambda *_, **__: "logit")
     model = method.build(**{"fwot": {"C": 1}, "lpboost": {"nu": 0.5}}.get(method.name, {}))
     results = check_estimator(model, expected_failed_checks=expected, on_fail=None, on_skip=None)
     failed = [result for result in results if result["status"] == "failed"]

@@ -1,17 +1,16 @@
 """Feature weighting via optimal thresholding: a reconstruction."""
 
-import warnings
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 
 from latefusion.arrays import Floats, Ints
 from latefusion.errors import InputError
 from latefusion.inputs.predictions import Predictions
 from latefusion.methods.common import tuning
 from latefusion.methods.common.base import FusionMethod
+from latefusion.methods.common.fit_warnings import warn_unless_converged
 from latefusion.progress import progress
 from latefusion.score_rows import shares, softmax
 from latefusion.solvers.baselines.thresholding import solve
@@ -119,12 +118,7 @@ class FWOT(FusionMethod):
         self.term_classes_, self.term_models_, self.slopes_, self.thresholds_, self.weights_ = (
             np.concatenate(column) for column in zip(*terms, strict=True)
         )
-        if not all_converged:
-            warnings.warn(
-                f"fwot did not converge in {self.n_iter_} rounds with C={self.C_:g}. Use a lower C.",
-                ConvergenceWarning,
-                stacklevel=3,
-            )
+        warn_unless_converged(all_converged, "fwot", self.n_iter_, f"Use a lower C than {self.C_:g}.")
 
     def _fuse(self, chunk: Predictions) -> Floats:
         scores = np.where(chunk.present[..., None], chunk.scores(), self.mean_scores_)

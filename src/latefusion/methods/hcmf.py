@@ -1,18 +1,17 @@
 """Hard-rank constrained matrix factorisation."""
 
-import warnings
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, TypedDict
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 
 from latefusion.arrays import Bools, Floats, Ints
-from latefusion.errors import FusionWarning, InputError
+from latefusion.errors import InputError, warn
 from latefusion.inputs import labels
 from latefusion.inputs.predictions import NO_VOTE, Predictions
 from latefusion.methods.common.counting import CountingMethod
+from latefusion.methods.common.fit_warnings import warn_unless_converged
 from latefusion.methods.common.option_checks import check_choice, check_count, check_number
 from latefusion.methods.common.post_strategies import POST_STRATEGIES, post_process
 from latefusion.solvers.hcmf.alm import LOSSES, Schedule
@@ -201,9 +200,7 @@ class HCMF(CountingMethod):
             balance=self.balance,
             indicator=self._indicator(used)[:, solved] if self._keeps_votes() else None,
         )
-        if not converged:
-            message = f"HCMF did not converge in {n_iter} iterations. Raise max_iter, rho or tol."
-            warnings.warn(message, ConvergenceWarning, stacklevel=4)
+        warn_unless_converged(converged, "HCMF", n_iter, "Raise max_iter, rho or tol.")
         whole_left = np.zeros((n_models * n_classes, len(right)))
         whole_right = np.zeros(whole_left.shape[::-1])
         whole_left[columns], whole_right[:, columns] = left, right
@@ -232,10 +229,8 @@ class HCMF(CountingMethod):
             thin = voted & (self.class_votes_ * float(self.n_items_) < RARE_ITEMS * self.class_votes_.sum())
             fact = f"fewer than {RARE_ITEMS} items of {labels.preview(self.classes_[thin])}"
         if thin.any():
-            warnings.warn(
+            warn(
                 f"HCMF was fitted on {fact}. A plain vote stands in where it saw too little. "
-                "Fit on more items; they need no true labels.",
-                FusionWarning,
-                stacklevel=5,
+                "Fit on more items; they need no true labels."
             )
         return column_votes >= np.where(thin, AMPLE_ITEMS, 1)

@@ -1,13 +1,11 @@
 """One learned weight a model."""
 
-import warnings
-
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 
 from latefusion.arrays import Floats, Ints
 from latefusion.inputs.predictions import Predictions
 from latefusion.methods.common.base import FusionMethod
+from latefusion.methods.common.fit_warnings import warn_unless_converged
 from latefusion.score_rows import softmax
 from latefusion.solvers.baselines.cross_entropy import fit_weights
 
@@ -41,12 +39,7 @@ class Weighting(FusionMethod):
         self.weights_, self.n_iter_, converged = fit_weights(
             lambda: ((chunk.scores(), truth[rows]) for rows, chunk in batch.chunks())
         )
-        if not converged:
-            warnings.warn(
-                f"weighting did not converge in {self.n_iter_} steps. Look for extreme scores.",
-                ConvergenceWarning,
-                stacklevel=3,
-            )
+        warn_unless_converged(converged, "weighting", self.n_iter_, "Look for extreme scores.")
 
     def _fuse(self, chunk: Predictions) -> Floats:
         return np.matmul(self.weights_, chunk.scores())

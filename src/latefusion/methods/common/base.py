@@ -34,10 +34,16 @@ class FusionMethod(Estimator):
     the class with most votes in the fit, then to the first in `classes_`.
 
     A subclass stores its options in its constructor, and writes `transform(scores)`, from (n, m, C) to
-    (n, C). If it learns, it also writes `fit(scores, y=None)`, and keeps what it learned in attributes
-    that end in `_`. Both get checked arrays, where a label is a one-hot row, a missing vote is zeros,
-    and `y` holds column numbers. It declares its needs in the class attributes `needs_scores`,
-    `needs_truth`, `needs_graphs` and `labels_new_items`.
+    (n, C). If it learns, it also writes `fit(scores, y=None)`. Both get all the items in one checked array,
+    of up to 1,000 million scores. There a label is a one-hot row, a missing vote is zeros, a binary
+    probability p is [1 - p, p] and a margin [-p / 2, p / 2]; `y` holds column numbers. A higher fused score
+    is better, and -inf rules a class out. `predict_proba` divides each row by its sum, or takes its softmax
+    if it has a negative score.
+
+    `save` writes the attributes that end in `_`: arrays, numbers, text, and lists and dicts of them. If
+    one is annotated in the class, `load` refuses a file that lacks it. Four class attributes declare needs:
+    `needs_truth`; `needs_scores`, if bare labels will not do; `needs_graphs`, if `fit` takes each view's
+    `features=` or `distances=`; and `labels_new_items = False`, if it answers only for the fitted items.
 
     Parameters
     ----------
@@ -83,7 +89,8 @@ class FusionMethod(Estimator):
         if cls._fuse is FusionMethod._fuse:
             plain_arrays.check_calls(cls, FusionMethod)
 
-    # The library's own methods write these in place of `fit` and `transform`, and work in chunks.
+    # The library's own methods have a line in table.py, and write these in place of `fit` and `transform`.
+    # They work through `Predictions` in chunks, so memory stays small. weighting.py is a short example.
 
     def _search(self, batch: Predictions, truth: Ints, validation: Validation) -> dict[str, Any]:
         """The options that do best on these labelled items: see `tuning.search`."""

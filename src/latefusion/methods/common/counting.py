@@ -8,7 +8,6 @@ import numpy as np
 from latefusion.arrays import Ints
 from latefusion.errors import InputError
 from latefusion.inputs import labels
-from latefusion.inputs.containers import check_classes
 from latefusion.inputs.matching import model_places
 from latefusion.inputs.predictions import NO_VOTE, Layout, Predictions, relabel
 from latefusion.methods.common.base import FusionMethod
@@ -103,6 +102,8 @@ class CountingMethod(FusionMethod):
     def _take_in(self, layout: Layout, columns: Ints) -> tuple[Ints, Ints]:
         """Make room for another layout's columns. Gives the new places of its counted models and classes."""
         if not hasattr(self, "layout_"):
+            from latefusion.inputs.containers import check_classes  # pandas, which a plain fit does without
+
             named = layout.classes if self.classes is None else check_classes(self.classes)
             self._start(replace(layout, classes=named), columns[:0])
         if self._keeps_votes() and self.n_items_ and self.votes_ is None:

@@ -29,9 +29,11 @@ def warn_of_defects(defects: dict[str, Any], names: tuple[str, ...] | None) -> N
             warn(f"{who} {DEFECTS[kind]}.")
 
 
-def warn_unless_converged(converged: bool, method: str, max_iter: int) -> None:
+def warn_unless_converged(
+    converged: bool, method: str, max_iter: int, cure: str = "Raise max_iter or tol."
+) -> None:
     if not converged:
         from sklearn.exceptions import ConvergenceWarning
 
-        message = f"{method} did not converge in {max_iter} rounds. Raise max_iter or tol."
+        message = f"{method} did not converge in {max_iter} rounds. {cure}"
         warnings.warn(message, ConvergenceWarning, stacklevel=4)
