@@ -17,7 +17,7 @@ def marks_of(missing: Any) -> tuple[Any, ...]:
     """The option `missing` as the marks that `Layout` keeps. None and NaN need no naming."""
     if np.iterable(missing) and not isinstance(missing, str | bytes):
         raise InputError(f"missing names one value, not {missing!r}. Replace the others with None.")
-    return () if (missing == missing) is False or missing is None or repr(missing) == "<NA>" else (missing,)
+    return () if not isinstance(missing, str) and str(missing) in ("None", "nan", "<NA>") else (missing,)
 
 
 def marked(labels: Array, marks: Collection[Any]) -> Bools:

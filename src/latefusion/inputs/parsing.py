@@ -121,7 +121,7 @@ def fitted_types(
     fitted = layout.score_types or np.where(layout.is_probability, "probability", "logit").tolist()
     types: list[str | None] = [fitted[at] for at in model_places(names, scores.shape[1], layout)]
     for model in (at for at, kind in enumerate(types) if kind == "logit"):
-        if rules.are_plainly_probabilities(scores[:, model]):
+        if layout.score_types and rules.are_plainly_probabilities(scores[:, model]):
             raise InputError(
                 f"{model_title(model, names)} gave logits or margins at the fit, but these look like "
                 "probabilities. Pass the same kind of score, or confirm it with score_type='logit'."

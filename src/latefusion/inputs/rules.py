@@ -88,8 +88,8 @@ def score_type_of(values: Array, who: str, *, named_margin: bool = False) -> str
             return "probability"
         if sums_to_one(values[:64] / 100) and sums_to_one(values / 100):
             return "percent"
-        if (np.fmin.reduce(values, axis=0) < 0).all():  # log-probabilities are logits too
-            return "logit"
+        if any((np.fmin.reduce(part, axis=0) < 0).all() for part in (values[:1000], values)):
+            return "logit"  # as log-probabilities are too
     elif named_margin:
         return "logit"
     elif _within(values, 1):

@@ -88,7 +88,7 @@ def from_binary(
     positive = positive.astype(np.float64)
     if is_probability is None:
         positive, _, is_probability = typed(positive, names, [None] * positive.shape[1], ask=False)
-    positive = np.where(is_probability, np.clip(positive, 0, 1), positive)
+    np.clip(positive, 0, 1, out=positive, where=is_probability)
     # Halving a logit on both sides makes the softmax of the pair its sigmoid.
     pair = np.where(is_probability, [1 - positive, positive], [-positive / 2, positive / 2])
     batch = from_scores(np.ascontiguousarray(pair.transpose(1, 2, 0)), classes, names, is_probability)
