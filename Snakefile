@@ -19,10 +19,7 @@ include: "workflow/rules/common.smk"
 include: "workflow/rules/data.smk"
 include: "workflow/rules/features.smk"
 include: "workflow/rules/classifiers.smk"
-include: "workflow/rules/fusion.smk"
-include: "workflow/rules/weak_views.smk"
-include: "workflow/rules/synthetic.smk"
-include: "workflow/rules/ranking.smk"
+include: "workflow/rules/experiments.smk"
 include: "workflow/rules/report.smk"
 
 

@@ -13,7 +13,7 @@ from latefusion.arrays import Array
 from latefusion.inputs.parsing import parse
 from latefusion.methods.common.decision import best_classes
 from latefusion.methods.common.post_strategies import post_process
-from latefusion.pipeline.experiments.published_baselines import lpboost_whole, rcec_multiplicative
+from latefusion.pipeline.experiments.published_solvers.baselines import lpboost_whole, rcec_multiplicative
 from tests.support import published_solvers
 from tests.support.simulate import noisy_scores
 

@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.measure import Row, main, peak_mb, ratio, timed
 from latefusion import HCMF
-from latefusion.pipeline.experiments.scaling import correlated_scores
+from latefusion.pipeline.experiments.scaling.measure import correlated_scores
 
 # Items, models, classes, and a single model's accuracy, which is near that on the dataset.
 SHAPES = {

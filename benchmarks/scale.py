@@ -10,7 +10,7 @@ import numpy as np
 from benchmarks.measure import Row, main, peak_mb, timed
 from latefusion import HCMF, Auto
 from latefusion.arrays import Ints
-from latefusion.pipeline.experiments.scaling import correlated_scores
+from latefusion.pipeline.experiments.scaling.measure import correlated_scores
 
 MILLION = 1_000_000
 PIECE = 100_000

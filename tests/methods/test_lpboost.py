@@ -6,7 +6,7 @@ from simulate import noisy_scores
 from latefusion import LPBoost
 from latefusion.inputs.parsing import parse
 from latefusion.methods.common.tuning import Validation
-from latefusion.pipeline.experiments.published_baselines import lpboost_whole
+from latefusion.pipeline.experiments.published_solvers.baselines import lpboost_whole
 from latefusion.score_rows import softmax
 from latefusion.solvers.baselines import margin_lp
 

@@ -8,7 +8,7 @@ from latefusion import RCEC, FusionWarning, InputError, load
 from latefusion.inputs.parsing import parse
 from latefusion.methods import rcec
 from latefusion.methods.common.post_strategies import POST_STRATEGIES, post_process
-from latefusion.pipeline.experiments.published_baselines import rcec_multiplicative
+from latefusion.pipeline.experiments.published_solvers.baselines import rcec_multiplicative
 from latefusion.solvers.baselines.soft_rank import recover_path
 
 

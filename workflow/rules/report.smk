@@ -1,51 +1,61 @@
 # Tables, figures, the report and publishing; and a target for each suite.
 
-
-include: "functions/report.smk"
-
-
-REPORT = RESULTS / "{suite}/report.html"
-PAGE_FILES = [file for file in (PACKAGE / "pages").iterdir() if file.suffix in (".css", ".jinja")]
+from latefusion.pipeline.planning.jobs import report as reports
 
 
-# A job for each experiment's tables, and one for its figures. So a table waits for no other experiment.
-for (kind, experiment), contents in content_groups().items():
+def suite_targets(*names):
+    def targets(wildcards):
+        try:
+            return [str(RESULTS / path) for path in reports.targets(PLAN, *names)]
+        except InputError as error:
+            refuse(error)
+
+    return targets
+
+
+def shown_files(name):
+    """An experiment's tables and figures. Snakemake's own report shows the first file of each."""
+    files = []
+    for kind, contents in reports.contents(PLAN, name).items():
+        for shown, (first, *others) in contents.items():
+            labels = {"Name": shown, "What it shows": getattr(PLAN.experiments[name], kind)[shown]}
+            files.append(report(str(RESULTS / first), category="{suite}", subcategory=kind.title(), labels=labels))
+            files += [str(RESULTS / path) for path in others]
+    return files
+
+
+# One job draws all of an experiment's tables and figures, so none waits for another experiment.
+for experiment_name in PLAN.experiments:
+    render = partial(reports.render, experiment=experiment_name)
 
     rule:
         name:
-            f"render_{experiment or 'verdict'}_{kind}"
+            f"render_{experiment_name}"
         input:
-            measurements=content_inputs(experiment),
+            STEPS.inputs(render),
         output:
-            [output for content in contents for output in content_outputs(content)],
+            shown_files(experiment_name),
         log:
-            LOGS / f"render_{experiment or 'verdict'}_{kind}" / "{suite}.log",
+            LOGS / f"render_{experiment_name}" / "{suite}.log",
         benchmark:
-            BENCHMARKS / f"render_{experiment or 'verdict'}_{kind}" / "{suite}.tsv"
+            BENCHMARKS / f"render_{experiment_name}" / "{suite}.tsv"
         localrule: True
         conda:
             ENVIRONMENT
-        threads: 1
         resources:
-            mem_mb=megabytes(400, per_input_gb=13_000),
-            runtime=minutes(1, per_input_gb=7),
+            **STEPS.requests(render),
         params:
-            contents=content_params(contents),
-            description=description_of,
+            STEPS.call(render),
         script:
-            "../scripts/render.py"
+            "../scripts/run_job.py"
 
 
 rule write_report:
-    """One self-contained page: the headline, verdicts, tables, figures, caveats and provenance."""
+    """One self-contained page: the verdicts, tables, figures, caveats and provenance."""
     input:
-        measurements=lambda wildcards: measurements_of(suite_of(wildcards)),
-        contents=lambda wildcards: content_files(suite_of(wildcards)),
-        manifests=lambda wildcards: manifests_of(suite_of(wildcards)),
-        template=str(ROOT / "workflow" / "report" / "report.html.jinja"),
-        look=sorted(map(str, PAGE_FILES)),
+        STEPS.inputs(reports.write_report),
     output:
-        page=REPORT,
+        [RESULTS / path for path in reports.PAGES.values()],
     log:
         LOGS / "write_report/{suite}.log",
     benchmark:
@@ -53,26 +63,18 @@ rule write_report:
     localrule: True
     conda:
         ENVIRONMENT
-    threads: 1
     resources:
-        mem_mb=megabytes(400, per_input_gb=13_000),
-        runtime=minutes(1, per_input_gb=7),
+        **STEPS.requests(reports.write_report),
     params:
-        description=description_of,
-        sources=lambda wildcards: describe_sources(PLAN, suite_of(wildcards)),
-        settings=lambda wildcards: PLAN.settings_of(wildcards.suite),
-        code=fingerprint("pipeline.report.page"),
+        STEPS.call(reports.write_report),
     script:
-        "../scripts/write_report.py"
+        "../scripts/run_job.py"
 
 
 rule publish:
     """Copy the report, tables and figures of the suite named by `publish` to results/published/."""
     input:
-        measurements=lambda wildcards: measurements_of(published_suite()),
-        contents=lambda wildcards: content_files(published_suite()),
-        manifests=lambda wildcards: manifests_of(published_suite()),
-        page=lambda wildcards: path(REPORT, suite=published_suite().name),
+        STEPS.inputs(reports.publish),
     # It declares no output: the copies are committed, and must not pass for finished work in a fresh clone.
     # Nor a benchmark, whose file would make a second `publish` seem done.
     log:
@@ -80,16 +82,12 @@ rule publish:
     localrule: True
     conda:
         ENVIRONMENT
-    threads: 1
     resources:
-        mem_mb=megabytes(400),
-        runtime=minutes(1),
+        **STEPS.requests(reports.publish),
     params:
-        description=lambda wildcards: describe_suite(PLAN, published_suite()),
-        sources=lambda wildcards: describe_sources(PLAN, published_suite()),
-        folder=lambda wildcards: str(RESULTS / "published" / config["publish"]),
+        STEPS.call(reports.publish),
     script:
-        "../scripts/publish.py"
+        "../scripts/run_job.py"
 
 
 for suite_name in PLAN.suites:

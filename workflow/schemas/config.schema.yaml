@@ -53,12 +53,15 @@ $defs:
   names: { type: array, uniqueItems: true, items: { type: string } }
   cost: { type: [number, array], exclusiveMinimum: 0, minItems: 1, items: { type: number, exclusiveMinimum: 0 } }
   views_by_dataset: { type: object, additionalProperties: { $ref: "#/$defs/names" } }
+  share: { type: number, exclusiveMinimum: 0, exclusiveMaximum: 1 }
+  # Each experiment adds its own keys: see src/latefusion/pipeline/experiments/.
   suite:
     type: object
     additionalProperties: false
     properties:
       title: { type: string }
       notice: { type: string }
+      departures: { $ref: "#/$defs/names" }
       caveats: { $ref: "#/$defs/names" }
       datasets: { $ref: "#/$defs/names" }
       views: { $ref: "#/$defs/views_by_dataset" }
@@ -74,59 +77,16 @@ $defs:
       experiment_methods: { $ref: "#/$defs/names" }
       reference: { type: string }
       metrics: { $ref: "#/$defs/names", minItems: 1 }
-      sweeps: { type: array, items: { $ref: "#/$defs/sweep" } }
-      true_labels: { type: array, uniqueItems: true, items: { type: integer, minimum: 2 } }
       repeats: { type: integer, minimum: 1 }
       options: { type: object, additionalProperties: { type: object } }
-      synthetic:
-        type: [object, "null"]
-        additionalProperties: false
-        required: [draws]
-        properties:
-          draws: { type: integer, minimum: 2 }
-      scaling: { enum: [small, full, null] }
-      sensitivity: { $ref: "#/$defs/names" }
-      published_solvers: { $ref: "#/$defs/names" }
-      weak_views: { $ref: "#/$defs/views_by_dataset" }
+      most_repeats: { type: object, additionalProperties: { type: integer, minimum: 1 } }
       stands_for: { type: object, additionalProperties: { type: string } }
       like_papers: { $ref: "#/$defs/names" }
-      feature_fusion:
-        type: [object, "null"]
-        additionalProperties: false
-        required: [methods, views]
-        properties:
-          methods: { $ref: "#/$defs/names" }
-          views: { $ref: "#/$defs/views_by_dataset" }
-      ensembles: { type: array, items: { $ref: "#/$defs/ensemble" } }
-      ranking: { $ref: ranking.schema.yaml }
-  sweep:
-    type: object
-    additionalProperties: false
-    required: [method, option, values]
-    properties:
-      method: { type: string }
-      option: { type: string, pattern: "^\\w+$" }
-      values: { type: array, minItems: 1, uniqueItems: true }
-      datasets: { $ref: "#/$defs/names" }
-  ensemble:
-    type: object
-    additionalProperties: false
-    required: [name, dataset]
-    properties:
-      name: { $ref: "#/$defs/name" }
-      title: { type: string }
-      dataset: { type: string }
-      views: { $ref: "#/$defs/names" }
-      predictions: { type: string }
-      optional: { type: boolean }
-      credit: { type: string }
-      like_papers: { type: boolean }
-      strongest: { $ref: "#/$defs/names" }
-      bad:
+      pooled:
         type: object
-        additionalProperties: false
-        minProperties: 1
-        maxProperties: 1
-        properties:
-          model: { type: string }
-          noisy_copy: { type: number, exclusiveMinimum: 0, exclusiveMaximum: 1 }
+        propertyNames: { $ref: "#/$defs/name" }
+        additionalProperties:
+          type: object
+          additionalProperties: false
+          required: [sources]
+          properties: { title: { type: string }, sources: { $ref: "#/$defs/names" } }

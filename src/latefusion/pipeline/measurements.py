@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from latefusion.pipeline.manifest import Manifest
 from latefusion.pipeline.store import Location, read_record, write_record
 
-DOES_NOT_APPLY = "does not apply"  # a row's status, beside "ok" and "not run"
-NOISY_COPY = "noisy copy"  # the name of an ensemble's simulated bad classifier
+DOES_NOT_APPLY, NOT_RUN = "does not apply", "not run"  # a row's status, beside "ok"
+VIEW = "view:"  # starts the name of a row that is one view or model, unfused
+DIFFERENCE = ["difference", "difference_low", "difference_high", "p_value"]
+STATISTICS = ["spread", "low", "high", *DIFFERENCE]
 
 
 @dataclass(frozen=True)
@@ -34,8 +35,3 @@ def metric_column(metric: str, statistic: str = "") -> str:
     if not statistic:
         return metric
     return statistic if metric == "accuracy" else f"{metric}_{statistic}"
-
-
-def dataset_notes(manifest: Manifest) -> list[str]:
-    """A dataset's caveats, each with its name, since they are printed beside other datasets'."""
-    return [f"{manifest.name}: {note}" for note in manifest.notes]

@@ -4,10 +4,32 @@ from collections.abc import Iterator, Sequence
 from importlib import import_module
 from inspect import signature
 from itertools import product
-from typing import Any
+from typing import Any, TypedDict
 
 from latefusion.errors import InputError, unknown_name
 from latefusion.pipeline.users_code import users_module
+
+
+class MethodSettings(TypedDict):
+    """All that decides a method's result, so that a change to it reruns that method alone."""
+
+    method: str  # a name, or a user's "module:Class"
+    module: str
+    class_name: str | None  # None for a fusion of features, which is its module's `fuse_features`
+    reads: str  # the views' SVM "scores" or "features", or the networks' "pooled", "logits", "probabilities"
+    needs_scores: bool
+    needs_truth: bool
+    needs_graphs: bool
+    options: dict[str, Any]
+    grids: list[str]  # the options whose lists the workflow searches
+
+
+def learns(settings: MethodSettings) -> bool:
+    """Whether true labels reach the method's fit, or its choice from a grid."""
+    return settings["needs_truth"] or any(
+        isinstance(value, list) and (len(value) > 1 or name not in settings["grids"])
+        for name, value in settings["options"].items()
+    )
 
 
 def build(module: str, class_name: str, options: dict[str, Any]) -> Any:
@@ -26,7 +48,7 @@ def users_class(module: str, class_name: str) -> type:
         place = getattr(found, "__file__", None) or module
         raise InputError(f"{place}: {unknown_name('class', class_name, classes)}")
     if not all(hasattr(classes[class_name], name) for name in ("fit", "transform")):
-        raise InputError(f"{class_name} needs the methods fit and transform. See docs/your-method.md.")
+        raise InputError(f"{class_name} needs the methods fit and transform. See docs/your-own.md.")
     return classes[class_name]
 
 
@@ -39,7 +61,7 @@ def check_calls(estimator: Any) -> None:
             (takes.bind_partial if name == "fit" and estimator.needs_graphs else takes.bind)(*arguments)
         except TypeError:
             call = f"{name}(self, {', '.join(arguments)})"
-            raise InputError(f"{type(own).__name__} must have {call}. See docs/your-method.md.") from None
+            raise InputError(f"{type(own).__name__} must have {call}. See docs/your-own.md.") from None
 
 
 def combinations(options: dict[str, Any], grids: Sequence[str]) -> Iterator[dict[str, Any]]:

@@ -1,4 +1,4 @@
-"""One method on every split of a dataset: from a job's input files to the arrays that it stores."""
+"""The job `fuse`: a method, or each variant of a sweep, on every split of a dataset."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -10,9 +10,9 @@ import numpy as np
 from latefusion.arrays import Floats, Ints
 from latefusion.pipeline.classifiers.splits import Split
 from latefusion.pipeline.classifiers.view_scores import split_features, stack_scores
-from latefusion.pipeline.fusion.fused_files import REFUSAL, Run
+from latefusion.pipeline.fusion.estimators import MethodSettings
+from latefusion.pipeline.fusion.fused_files import REFUSAL, Run, write_runs
 from latefusion.pipeline.fusion.running import UNKNOWN, Fused, NotApplicable, Task, run_method
-from latefusion.pipeline.planning.method_settings import MethodSettings
 from latefusion.pipeline.provenance import processor
 from latefusion.pipeline.store import Location, read_arrays
 from latefusion.progress import progress
@@ -20,51 +20,46 @@ from latefusion.score_rows import softmax
 
 
 class Variant(TypedDict):
-    """One point of a sweep."""
-
     settings: MethodSettings
     true_labels: int | None  # how many of the training items' labels the method may see; None is all
 
 
-def fuse_repeats(files: Any, settings: MethodSettings, *, threads: int) -> list[Run]:
-    """The method's timed run on each split.
-
-    `files` has `splits`, `graphs`, and either stored `predictions` or `views`: each view's features, or
-    each view's SVM scores on every split in turn.
-    """
-    runs: list[Run] = []
-    earlier, fused = None, None
-    for task, answers in progress(_tasks(files, settings), "Repeats", len(files.splits)):
-        # Stored predictions are the same on every split, so only their true labels can change the answer.
-        if fused is None or task.test is not earlier or settings["needs_truth"] or fused.chosen:
-            try:
-                earlier, fused = task.test, run_method(settings, task, threads=threads, benchmark=True)
-            except NotApplicable as reason:
-                return [{REFUSAL: str(reason)}] * len(files.splits)
-        runs.append(_arrays(fused, answers, threads))
-    return runs
-
-
-def sweep_repeats(
-    files: Any, variants: Sequence[Variant], *, seed: int, threads: int, labels_only: bool = False
-) -> list[list[Run]]:
-    """Each variant's run on each split. `files` is as in `fuse_repeats`."""
+def fuse(
+    output: Location,
+    *,
+    splits: Sequence[Location],
+    variants: Sequence[Variant],
+    views: Sequence[Sequence[Location]] = (),
+    predictions: Location | None = None,
+    graphs: Sequence[Location] = (),
+    metric: str = "accuracy",
+    labels_only: bool = False,
+    seed: int = 0,
+    threads: int = 1,
+) -> None:
+    """`views` has, for each split, each view's scores or features. Stored `predictions` take their place."""
     runs: list[list[Run]] = [[] for _ in variants]
-    for repeat, (task, answers) in enumerate(_tasks(files, variants[0]["settings"])):
-        task = replace(task, labels_only=labels_only)
+    answers: dict[int, Fused] = {}
+    alone = len(variants) == 1  # only then is it timed with care, and tried with every post strategy
+    tasks = _tasks(variants[0]["settings"], splits, views, predictions, graphs)
+    for repeat, (task, tested) in enumerate(progress(tasks, "Repeats", len(splits))):
+        task = replace(task, metric=metric, labels_only=labels_only, every_post=alone)
         order = np.random.default_rng([seed, repeat]).permutation(np.flatnonzero(task.labels != UNKNOWN))
-        for variant, own in zip(progress(variants, f"Repeat {repeat}, values"), runs, strict=True):
+        for index, variant in enumerate(variants):
+            settings, fused = variant["settings"], answers.get(index)
             try:
-                fused = run_method(variant["settings"], _limited(task, order, variant), threads=threads)
-                own.append(_arrays(fused, answers, threads))
+                # Stored predictions are the same on every split, so only true labels can change the answer.
+                if fused is None or not predictions or settings["needs_truth"] or fused.chosen:
+                    limited = _limited(task, order, variant["true_labels"])
+                    fused = answers[index] = run_method(settings, limited, threads=threads, timed=alone)
+                runs[index].append(_arrays(fused, tested, threads))
             except NotApplicable as reason:
-                own.append({REFUSAL: str(reason)})
-    return runs
+                runs[index].append({REFUSAL: str(reason)})
+    write_runs(output, runs)
 
 
-def _limited(task: Task, order: Ints, variant: Variant) -> Task:
+def _limited(task: Task, order: Ints, count: int | None) -> Task:
     """The task with only its first so many true labels, so that a larger number adds to a smaller."""
-    count = variant["true_labels"]
     if count is None:
         return task
     if count > len(order):
@@ -74,37 +69,56 @@ def _limited(task: Task, order: Ints, variant: Variant) -> Task:
     return replace(task, labels=labels)
 
 
-def _tasks(files: Any, settings: MethodSettings) -> Iterator[tuple[Task, Any]]:
+def _tasks(
+    settings: MethodSettings,
+    splits: Sequence[Location],
+    views: Sequence[Sequence[Location]],
+    predictions: Location | None,
+    graphs: Sequence[Location],
+) -> Iterator[tuple[Task, Any]]:
     """Each split's task, and which of its answers are those of the split's test items."""
-    stored = None
-    if files.predictions:
-        from latefusion.pipeline.datasets.prediction_file import read_predictions  # slow, and seldom needed
-
-        stored = read_predictions(files.predictions[0])
-    for repeat, split in enumerate(map(Split.read, files.splits)):
-        if stored is not None:
-            # A crowd is rated on all its votes, so every method sees them all.
-            labels = np.full(len(stored), UNKNOWN)
-            # No method can learn a class that the models lack.
-            labels[split.train] = np.where(split.labels < stored.n_classes, split.labels, UNKNOWN)
-            yield Task(stored, labels, stored), split.test
-            continue
-        views = files.views[repeat :: len(files.splits)] if settings["reads"] == "scores" else files.views
-        train, test = _blocks(settings["reads"], views, split)
-        items = (np.stack(train, axis=1), np.stack(test, axis=1)) if settings["class_name"] else (train, test)
-        graphs = [_graph_sources(files.graphs, rows) for rows in (split.train, split.test)]
-        yield Task(items[0], split.labels, items[1], graphs[0], graphs[1]), slice(None)
+    if predictions:
+        yield from _stored_tasks(predictions, splits)
+        return
+    for split, paths in zip(map(Split.read, splits), views, strict=True):
+        train, test = _items(settings, paths, split)
+        sources = [_graph_sources(graphs, rows) for rows in (split.train, split.test)]
+        yield (
+            Task(train, split.labels, test, sources[0], sources[1], split.folds, split.train_groups),
+            slice(None),
+        )
 
 
-def _blocks(reads: str, paths: Sequence[Location], split: Split) -> tuple[list[Floats], list[Floats]]:
-    """Each view's block for the training items, and for the test items."""
-    if reads == "scores":
-        train, test = (stack_scores(paths, part).swapaxes(0, 1) for part in ("out_of_fold", "test"))
-        return list(train), list(test)
-    pairs = [split_features(path, split) for path in paths]
-    if reads == "probabilities":
-        pairs = [(softmax(train), softmax(test)) for train, test in pairs]
-    return [train for train, _ in pairs], [test for _, test in pairs]
+def _stored_tasks(predictions: Location, splits: Sequence[Location]) -> Iterator[tuple[Task, Ints]]:
+    """A crowd is rated on all its votes, so every method sees them all, and the training items' labels."""
+    from latefusion.pipeline.datasets.prediction_file import read_predictions  # slow, and seldom needed
+
+    stored = read_predictions(predictions)
+    for split in map(Split.read, splits):
+
+        def spread(values: Ints, train: Ints = split.train) -> Ints:
+            everywhere = np.full(len(stored), UNKNOWN)
+            everywhere[train] = values
+            return everywhere
+
+        # No method can learn a class that the models lack.
+        labels = spread(np.where(split.labels < stored.n_classes, split.labels, UNKNOWN))
+        groups = None if split.train_groups is None else spread(split.train_groups)
+        yield Task(stored, labels, stored, folds=spread(split.folds), groups=groups), split.test
+
+
+def _items(settings: MethodSettings, paths: Sequence[Location], split: Split) -> tuple[Any, Any]:
+    """The training and the test items: (n, m, C) for a fusion of predictions, or else a block a view."""
+    if settings["reads"] == "scores":
+        parts = [list(stack_scores(paths, part).swapaxes(0, 1)) for part in ("out_of_fold", "test")]
+    else:
+        parts = [
+            list(blocks) for blocks in zip(*(split_features(path, split) for path in paths), strict=True)
+        ]
+    if settings["reads"] == "probabilities":
+        parts = [list(map(softmax, blocks)) for blocks in parts]
+    train, test = (np.stack(blocks, axis=1) if settings["class_name"] else blocks for blocks in parts)
+    return train, test
 
 
 def _graph_sources(paths: Sequence[Location], items: Ints) -> dict[str, list[Floats]]:
@@ -119,20 +133,16 @@ def _graph_sources(paths: Sequence[Location], items: Ints) -> dict[str, list[Flo
     return sources
 
 
-def _arrays(fused: Fused, answers: Any, threads: int) -> Run:
+def _arrays(fused: Fused, tested: Any, threads: int) -> Run:
     matrices = {"scores": fused.scores, "probabilities": fused.probabilities}
     return {
-        **{
-            name: values[answers].astype(np.float32)
-            for name, values in matrices.items()
-            if values is not None
-        },
-        "labels": fused.labels[answers],
+        **{name: rows[tested].astype(np.float32) for name, rows in matrices.items() if rows is not None},
+        "labels": fused.labels[tested],
         "seconds": fused.seconds,
         "tuning_seconds": fused.tuning_seconds,
         "iterations": fused.iterations,
         "threads": threads,
         "processor": processor(),
         "chosen": json.dumps(fused.chosen, default=float),
-        **{f"labels_{post}": labels[answers] for post, labels in fused.labels_by_post.items()},
+        **{f"labels_{post}": labels[tested] for post, labels in fused.labels_by_post.items()},
     }

@@ -4,24 +4,24 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from importlib import import_module
+from inspect import signature
 from typing import Any, TypeVar
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
-from latefusion.arrays import Floats, Ints
+from latefusion.arrays import Bools, Floats, Ints
 from latefusion.errors import InputError
-from latefusion.folds import draw_folds
+from latefusion.evaluation.metrics import METRICS
+from latefusion.folds import draw_folds, fold_splits
+from latefusion.methods.common import tuning
 from latefusion.methods.common.post_strategies import POST_STRATEGIES
-from latefusion.pipeline.fusion.estimators import build, combinations
-from latefusion.pipeline.planning.method_settings import MethodSettings
+from latefusion.pipeline.fusion.estimators import MethodSettings, build, combinations
 from latefusion.progress import progress
 
 T = TypeVar("T")
-
 UNKNOWN = -1
-N_FOLDS = 5
 QUICK_SECONDS = 0.1  # a quicker run is timed three times, since one timing is mostly noise
+RANKERS = ("rlf", "grlf")  # their `tune` also takes items with several classes
 
 
 class NotApplicable(Exception):
@@ -38,9 +38,12 @@ class Task:
     # For a method that needs graphs: the views of each set of items, as keyword arguments.
     train_graphs: dict[str, Any] = field(default_factory=dict)
     test_graphs: dict[str, Any] = field(default_factory=dict)
-    # Rates the fused scores of some rows of `train`, where accuracy is not what a grid should raise.
-    merit: Callable[[Floats, Ints], float] | None = None
+    folds: Ints | None = None  # of `train`, from the split. Items that were never split have none
+    groups: Ints | None = None  # of `train`
+    metric: str = "accuracy"  # what a grid should raise
+    relevant: Bools | None = None  # (n, C): what the metric takes for the truth, if not `labels`
     labels_only: bool = False  # scores and probabilities cost a pass over the items each
+    every_post: bool = False  # also label by each post strategy, if the method has them
 
     @property
     def y(self) -> Any:
@@ -48,12 +51,22 @@ class Task:
         known = self.labels != UNKNOWN
         return self.labels if known.all() else np.where(known, self.labels.astype(object), np.array(None))
 
+    def fold(self, train: Ints, held_out: Ints) -> "Task":
+        """Learning from some of the training items, and labelling others."""
+        graphs = {
+            kind: [view[np.ix_(train, train)] if kind == "distances" else view[train] for view in views]
+            for kind, views in self.train_graphs.items()
+        }
+        folds, groups = (None if part is None else part[train] for part in (self.folds, self.groups))
+        items, others = (_rows(self.train, rows) for rows in (train, held_out))
+        return Task(items, self.labels[train], others, graphs, {}, folds, groups, self.metric)
+
 
 @dataclass(frozen=True)
 class Fused:
-    scores: Floats | None
     labels: Ints
     probabilities: Floats | None = None
+    scores: Floats | None = None
     seconds: float = np.nan
     tuning_seconds: float = np.nan
     iterations: float = np.nan
@@ -61,129 +74,131 @@ class Fused:
     labels_by_post: dict[str, Ints] = field(default_factory=dict)
 
 
-def run_method(settings: MethodSettings, task: Task, *, threads: int = 1, benchmark: bool = False) -> Fused:
-    """Search the grids on the training items, then label the test items.
-
-    With `benchmark`, a quick run is timed several times, and each post strategy's labels are kept.
-    """
+def run_method(settings: MethodSettings, task: Task, *, threads: int = 1, timed: bool = False) -> Fused:
+    """Search the grids on the training items, then label the test items. A quick `timed` run is repeated."""
     if settings["needs_scores"] and not getattr(task.test, "has_scores", True):
         raise NotApplicable("It needs scores, and these are labels.")
     if settings["needs_graphs"] and not task.test_graphs:
         raise NotApplicable("It needs each view's features or distances for its graphs.")
     if settings["class_name"] is None and not isinstance(task.test, list):
         raise NotApplicable("It needs each view's features.")
-    options, chosen, seconds = settings["options"], dict[str, Any](), np.nan
-    # Before the limit on threads, which reaches only the libraries that are loaded, and before any timing.
-    if settings["class_name"]:
-        _estimator(settings, next(combinations(options, settings["grids"])))
-    else:
-        import_module(settings["module"])
-    with threadpool_limits(threads):
-        if settings["grids"]:
-            chosen, seconds = _timed(lambda: _search(settings, task, threads), benchmark)
-        fused = _run(settings, options | chosen, task, threads, benchmark)
-    tuning = seconds + np.nan_to_num(fused.tuning_seconds) if chosen else fused.tuning_seconds
-    return replace(fused, chosen=chosen | fused.chosen, tuning_seconds=float(tuning))
+    if not settings["grids"]:
+        return _run(settings, settings["options"], task, threads, timed)
+    chosen, seconds = _timed(lambda: _search(settings, task, threads), timed)
+    fused = _run(settings, settings["options"] | chosen, task, threads, timed)
+    seconds += float(np.nan_to_num(fused.tuning_seconds))
+    return replace(fused, chosen=chosen | fused.chosen, tuning_seconds=seconds)
 
 
-def run_added_method(settings: MethodSettings, task: Task, *, threads: int = 1) -> Fused:
-    """In an experiment that was not made for it, a library method that refuses the input does not apply."""
+def try_method(settings: MethodSettings, task: Task) -> Fused:
+    """For an experiment on unusual input: a method of the library that refuses it does not apply."""
     try:
-        return run_method(settings, task, threads=threads)
+        return run_method(settings, task)
     except InputError as error:
-        if not settings["module"].startswith("latefusion."):
+        if ":" in settings["method"]:
             raise
         raise NotApplicable(str(error)) from None
 
 
 def _search(settings: MethodSettings, task: Task, threads: int) -> dict[str, Any]:
-    """The values of the grids that do best on the training items. A tie goes to those listed first."""
-    trials = list(_trials(task, settings["needs_truth"]))
-
-    def merit(options: dict[str, Any]) -> float:
-        total = 0.0
-        for trial, answers, rows in trials:
-            fused = _run(settings, options, trial, threads, False)
-            if task.merit and fused.scores is not None:
-                total += task.merit(fused.scores[answers], rows) * len(rows)
-            else:
-                total += (fused.labels[answers] == task.labels[rows]).sum()
-        return total
-
+    """The values of the grids that do best on the training items: out of fold, if the method learns."""
     candidates = list(combinations(settings["options"], settings["grids"]))
-    best = max(progress(candidates, "Grid"), key=merit) if len(candidates) > 1 else candidates[0]
+    known = np.flatnonzero((task.labels != UNKNOWN) | (task.relevant is not None))
+    labels_only = METRICS[task.metric].needs == "labels"
+
+    def answers(trial: Task, rows: Any) -> Iterator[tuning.Answer]:
+        for options in progress(candidates, "Grid"):
+            fused = _run(settings, options, replace(trial, labels_only=labels_only), threads, False)
+            parts = (fused.labels, fused.probabilities, fused.scores)
+            yield tuning.Answer(*(None if part is None else part[rows] for part in parts))  # type: ignore[arg-type]
+
+    def answer_fold(_: Ints, held_out: Ints) -> Iterator[tuning.Answer]:
+        rest = np.setdiff1d(np.arange(len(task.labels)), known[held_out])  # unlabelled items too
+        return answers(task.fold(rest, known[held_out]), slice(None))
+
+    if not settings["needs_truth"]:
+        found = answers(replace(task, test=task.train, test_graphs=task.train_graphs), known)
+    elif task.folds is not None:
+        found = tuning.out_of_fold(fold_splits(task.folds[known]), answer_fold)
+    else:
+        groups = None if task.groups is None else task.groups[known]
+        folds = draw_folds(task.labels[known], tuning.N_FOLDS, np.random.default_rng(0), groups)
+        found = tuning.out_of_fold(fold_splits(folds), answer_fold)
+    truth = task.labels if task.relevant is None else task.relevant
+    best = tuning.search(candidates, found, truth[known], _merit(task.metric))
     return {name: best[name] for name in settings["grids"]}
 
 
-def _trials(task: Task, learns: bool) -> Iterator[tuple[Task, Any, Ints]]:
-    """Tasks within the training items: each with the answers that count, and their rows in `task.train`."""
-    known = np.arange(len(task.labels)) if task.merit else np.flatnonzero(task.labels != UNKNOWN)
-    if not learns:
-        yield (
-            replace(task, test=task.train, test_graphs=task.train_graphs, labels_only=not task.merit),
-            known,
-            known,
-        )
-        return
-    folds = draw_folds(task.labels[known], N_FOLDS, np.random.default_rng(0))
-    for fold in np.unique(folds):
-        held_out = known[folds == fold]
-        kept = np.setdiff1d(np.arange(len(task.labels)), held_out)
-        train, test = (_rows(task.train, rows) for rows in (kept, held_out))
-        graphs = {
-            kind: [view[np.ix_(kept, kept)] if kind == "distances" else view[kept] for view in views]
-            for kind, views in task.train_graphs.items()
-        }
-        yield Task(train, task.labels[kept], test, graphs, labels_only=not task.merit), slice(None), held_out
+def _merit(metric: str) -> tuning.Merit | None:
+    """None is accuracy. So is a metric of probabilities, for a method that gives none."""
+
+    def merit(truth: Any, labels: Any, probabilities: Floats | None, scores: Floats | None) -> float:
+        lacking = METRICS[metric].needs == "probabilities" and probabilities is None
+        return METRICS["accuracy" if lacking else metric].merit(truth, labels, probabilities, scores)
+
+    return None if metric == "accuracy" else merit
 
 
 def _rows(items: Any, rows: Ints) -> Any:
     return [block[rows] for block in items] if isinstance(items, list) else items[rows]
 
 
-def _estimator(settings: MethodSettings, options: dict[str, Any]) -> Any:
-    assert settings["class_name"]
-    return build(settings["module"], settings["class_name"], options)
-
-
-def _run(
-    settings: MethodSettings, options: dict[str, Any], task: Task, threads: int, benchmark: bool
-) -> Fused:
+def _run(settings: MethodSettings, options: dict[str, Any], task: Task, threads: int, timed: bool) -> Fused:
     if settings["class_name"] is None:
         fuse, n_classes = import_module(settings["module"]).fuse_features, int(task.labels.max()) + 1
         scores, seconds = _timed(
-            lambda: fuse(task.train, task.labels, task.test, n_classes, threads=threads, **options), benchmark
+            lambda: fuse(task.train, task.labels, task.test, n_classes, threads=threads, **options), timed
         )
-        return Fused(scores, scores.argmax(axis=1), seconds=seconds)
+        return Fused(scores.argmax(axis=1), scores=scores, seconds=seconds)
 
-    model = _estimator(settings, options)
+    model = build(settings["module"], settings["class_name"], options)
+
+    def learn(function: Callable[..., T], y: Any) -> T:
+        """A user's own `fit` or `tune` gets only those of the three keywords that it names."""
+        handed = {"groups": task.groups, "folds": task.folds, "metric": _merit(task.metric)}
+        taken = {name: handed[name] for name in handed.keys() & signature(function).parameters}
+        return function(task.train, y, **taken, **task.train_graphs)
+
     chosen: dict[str, Any] = {}
     tuning_seconds = np.nan
-    if hasattr(model, "tune") and any(isinstance(v, list | tuple) for v in model.get_params().values()):
-        chosen, tuning_seconds = _timed(
-            lambda: model.tune(task.train, task.y, **task.train_graphs), benchmark
-        )
+    y = task.relevant if task.relevant is not None and settings["method"] in RANKERS else task.y
+    if any(isinstance(value, list | tuple) for value in model.get_params().values()):
+        chosen, seconds = _timed(lambda: learn(model.tune, y), timed)
+        tuning_seconds = seconds if chosen else np.nan
         model.set_params(**chosen)
 
-    def label() -> Ints:
+    def label() -> Any:
         if settings["needs_truth"]:
-            return model.fit(task.train, task.y, **task.train_graphs).predict(task.test)
+            return learn(model.fit, task.y).predict(task.test)
         return model.fit_predict(task.test, **task.test_graphs)
 
-    labels, seconds = _timed(label, benchmark)
+    labels, seconds = _timed(label, timed)
     iterations = float(np.mean(getattr(model, "n_iter_", np.nan)))
     scores = None if task.labels_only else model.transform(task.test)
     probabilities = None if task.labels_only else model.predict_proba(task.test)
-    # A user's `post` may mean anything.
-    has_posts = ":" not in settings["method"] and getattr(model, "post", None) in POST_STRATEGIES
-    posts = POST_STRATEGIES if benchmark and has_posts else ()
-    by_post = {post: model.set_params(post=post).predict(task.test) for post in posts}
-    return Fused(scores, labels, probabilities, seconds, tuning_seconds, iterations, chosen, by_post)
+    by_post = {
+        post: _positions(model.set_params(post=post).predict(task.test)) for post in _posts(model, task)
+    }
+    return Fused(
+        _positions(labels), probabilities, scores, seconds, tuning_seconds, iterations, chosen, by_post
+    )
 
 
-def _timed(work: Callable[[], T], benchmark: bool) -> tuple[T, float]:
+def _posts(model: Any, task: Task) -> tuple[str, ...]:
+    is_ours = type(model).__module__.startswith("latefusion.")  # a user's `post` may mean anything
+    return tuple(POST_STRATEGIES) * (task.every_post and is_ours and hasattr(model, "post"))
+
+
+def _positions(labels: Any) -> Ints:
+    """An item on which no model voted has no label, which every metric counts as wrong."""
+    if labels.dtype.kind in "iu":
+        return np.asarray(labels, np.intp)
+    return np.array([UNKNOWN if label is None or label != label else label for label in labels], np.intp)
+
+
+def _timed(work: Callable[[], T], repeated: bool) -> tuple[T, float]:
     seconds: list[float] = []
-    while not seconds or (benchmark and len(seconds) < 3 and seconds[0] < QUICK_SECONDS):
+    while not seconds or (repeated and len(seconds) < 3 and seconds[0] < QUICK_SECONDS):
         start = time.perf_counter()
         result = work()
         seconds.append(time.perf_counter() - start)

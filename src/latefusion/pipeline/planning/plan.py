@@ -6,16 +6,15 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from latefusion.errors import InputError, unknown_name
-from latefusion.evaluation.metrics import find_metric
 from latefusion.pipeline.datasets.table import describe
-from latefusion.pipeline.planning.method_settings import Row, resolve_method
+from latefusion.pipeline.experiments import load_experiments
+from latefusion.pipeline.planning.method_settings import check_options, resolve_method
 from latefusion.pipeline.planning.schema import checked, merged, shipped_config
-from latefusion.pipeline.planning.suite import PAPERS_ROWS, Settings, Suite
-from latefusion.pipeline.planning.sweeps import label_sweeps, option_sweeps
+from latefusion.pipeline.planning.suite import Settings, Suite
 from latefusion.pipeline.shipped import ROOT
 
-RESERVED_SUITE_NAMES = ("all", "own_suites", "keep_features", "cache", "publish", "published")
-OWN_KINDS = ("folders", "matrices", "predictions")
+RESERVED_SUITE_NAMES = ("all", "own_suites", "cache", "publish", "published")
+OWN_KINDS = ("folders", "matrices", "predictions", "table")
 VIEW_NAME = re.compile(r"[\w][\w.-]*")
 
 
@@ -26,7 +25,9 @@ class Plan:
         # A user's own `pets` or `mfeat` must not inherit the shipped one's files, or its `optional`.
         replaced = _own_sources(config) & shipped["sources"].keys()
         shipped["sources"] |= dict.fromkeys(replaced)
-        self.config = checked(merged(shipped, config), root / "workflow" / "schemas")
+        self.root, self.experiments = root, load_experiments()
+        keys = {key: schema for found in self.experiments.values() for key, schema in found.keys.items()}
+        self.config = checked(merged(shipped, config), root / "workflow" / "schemas", keys)
         self.own_suites = [name for name in self.config["suites"] if name not in shipped["suites"]]
         self.sources: dict[str, Settings] = self.config["sources"]
         self.results_dir = Path(self.config["results_dir"]).expanduser()
@@ -41,18 +42,20 @@ class Plan:
         with _under("datasets"):
             chosen = self.config.get("datasets") or []
             chosen = chosen.split(",") if isinstance(chosen, str) else chosen
-            self.chosen = self._known_datasets(name.strip() for name in chosen if name.strip())
+            self.chosen = self.known_datasets(name.strip() for name in chosen if name.strip())
         for name in self.config["methods"]:
             with _under(f"methods.{name}"):
                 row = resolve_method(name, self.config["methods"], {})
-                if row.from_user and any(name in rows for rows in PAPERS_ROWS.values()):
-                    raise InputError(f"{name} is a row of the papers' experiments. Give yours another name.")
+                if name in config.get("methods", {}):
+                    check_options(name, row.settings)
         self.suites: dict[str, Suite] = {}
         self.refusals: dict[str, str] = {}  # of shipped suites, which matter only to a run of that suite
         for name, settings in self.config["suites"].items():
             try:
                 with _under(f"suites.{name}"):
                     self.suites[name] = self._suite(name, settings)
+                    if name in config.get("suites", {}):
+                        self._check_options(self.suites[name])
             except InputError as error:
                 if not replaced or name in config.get("suites", {}):
                     raise
@@ -81,7 +84,7 @@ class Plan:
             )
         view: Settings = named.get(name, {"network": network, "layer": layer})
         if "network" in view:
-            self._known_network(view["network"])
+            self.known_network(view["network"])
         return view
 
     def expand_views(self, dataset: str, names: Iterable[str]) -> list[str]:
@@ -93,27 +96,14 @@ class Plan:
             self.view(dataset, view)
         return views
 
-    def repeats(self, suite: str, dataset: str) -> range:
+    def repeats(self, suite: Suite, dataset: str) -> range:
         """An official split is run once, and a random one as often as the suite says."""
-        official = self.datasets[dataset].official_split
-        return range(1 if official else self.suites[suite].settings.get("repeats", 1))
+        count = 1 if self.datasets[dataset].official_split else suite.settings.get("repeats", 1)
+        return range(min(count, suite.settings.get("most_repeats", {}).get(dataset, count)))
 
-    def settings_of(self, suite: str) -> Settings:
-        """The part of the config that decides a suite's results. Its folders do not, and may be private."""
-        chosen = self.suites[suite]
-        shared = {
-            key: value
-            for key, value in self.config.items()
-            if (not isinstance(value, dict) or key == "svm") and key not in ("data_dir", "results_dir")
-        }
-        return {
-            **shared,
-            "sources": {dataset: self.sources[dataset] for dataset in chosen.datasets},
-            "views": chosen.views,
-            "methods": {name: row.settings["method"] for name, row in chosen.methods.items()},
-            "options": {name: row.settings["options"] for name, row in chosen.methods.items()},
-            "suites": {suite: chosen.settings},
-        }
+    def add_source(self, name: str, entry: Settings) -> None:
+        """For an experiment whose settings name files of their own."""
+        self.sources[name], self.datasets[name] = entry, describe(name, entry, self.data_dir)
 
     def runnable(self, names: Iterable[str]) -> list[Suite]:
         """The named suites that narrowing leaves something of. Each chosen dataset must be in one."""
@@ -121,152 +111,42 @@ class Plan:
         for suite in suites:
             if suite.name in self.refusals:
                 raise InputError(self.refusals[suite.name])
+            with _under(f"suites.{suite.name}"):
+                self._check_options(suite)
         for dataset in self.chosen:
-            if not any(dataset in suite.datasets for suite in suites):
-                homes = [suite.name for suite in self.suites.values() if dataset in suite.datasets]
+            homes = [suite.name for suite in self.suites.values() if dataset in [*suite.used, *suite.aliases]]
+            if not any(suite.name in homes for suite in suites):
                 cure = f"Run the target {' or '.join(homes)}" if homes else "Add it to a suite in the config"
                 raise InputError(
                     f"{dataset} is not in {' or '.join(suite.name for suite in suites)}. {cure}."
                 )
-        return [suite for suite in suites if suite.datasets or not self.chosen]
+        return [suite for suite in suites if suite.used or not self.chosen]
 
-    def _suite(self, name: str, settings: Settings) -> Suite:
-        if name in RESERVED_SUITE_NAMES:
-            raise InputError(f"{name!r} cannot be a suite's name. Choose another.")
-        listed = self._known_datasets(settings.get("datasets", []))
-        self._known_datasets(settings.get("views", {}))
-        views = {
-            dataset: self._views(dataset, settings.get("views", {}).get(dataset, []))
-            for dataset in listed
-            if self.datasets[dataset].at_hand
-        }
-        fusion = settings.get("feature_fusion") or {"methods": [], "views": {}}
-        networks = {
-            dataset: self._networks(dataset, fusion["views"][dataset])
-            for dataset in self._known_datasets(fusion["views"])
-        }
-        ensembles = {
-            name: self._ensemble(run)
-            for name, run in self._runs(settings, "ensembles").items()
-            if "predictions" in run or self.datasets[run["dataset"]].at_hand
-        }
-        ranking = {
-            name: {**run, "views": self.expand_views(run["dataset"], run["views"])}
-            for name, run in self._runs(settings, "ranking").items()
-            if self.datasets[run["dataset"]].at_hand
-        }
-        for method, options in settings.get("options", {}).items():
-            resolve_method(method, self.config["methods"], options)
-        used = {*views, *networks, *(run["dataset"] for run in [*ensembles.values(), *ranking.values()])}
-        kept = set(self.chosen) or used
-        datasets = [dataset for dataset in views if dataset in kept]
-        methods = self._rows(settings.get("methods", []), settings, ("scores", "features"))
-        for method in settings.get("experiment_methods", []):
-            if method not in methods:
-                raise InputError(unknown_name("method of this suite", method, methods))
-        for metric in settings.get("metrics", []):
-            find_metric(metric)
-        rows = [*methods, *fusion["methods"]]
-        if "reference" in settings and settings["reference"] not in rows:
-            raise InputError(f"{unknown_name('reference', settings['reference'], rows)} List it in methods.")
-        stands_for = settings.get("stands_for", {})
-        self._known_datasets([*settings.get("like_papers", []), *stands_for, *stands_for.values()])
-        for key in ("sensitivity", "published_solvers", "weak_views"):
-            for dataset in self._known_datasets(settings.get(key, [])):
-                if self.datasets[dataset].predictions:
-                    raise InputError(f"{key} needs SVM scores, and {dataset} is stored predictions.")
-                # A config of the released version may name more datasets under sensitivity than it runs.
-                if dataset not in listed and name in self.own_suites and key != "sensitivity":
-                    raise InputError(f"{key} names {dataset}. List it under the suite's datasets too.")
-        weak_views = {
-            dataset: [view for view in self.expand_views(dataset, names) if view not in views[dataset]]
-            for dataset, names in settings.get("weak_views", {}).items()
-            if dataset in datasets
-        }
-        return Suite(
-            name=name,
-            settings=settings,
-            narrowed=self.chosen if used - kept else [],
-            views={dataset: views[dataset] for dataset in datasets},
-            methods=methods,
-            networks={dataset: found for dataset, found in networks.items() if dataset in kept and found},
-            network_methods=self._rows(fusion["methods"], settings, ("pooled", "logits", "probabilities")),
-            ensembles={
-                name: run
-                for name, run in ensembles.items()
-                if run["dataset"] in kept and (not run.get("optional") or Path(run["predictions"]).is_file())
-            },
-            ranking={name: run for name, run in ranking.items() if run["dataset"] in kept},
-            sensitivity=[dataset for dataset in settings.get("sensitivity", []) if dataset in datasets],
-            published_solvers=[name for name in settings.get("published_solvers", []) if name in datasets],
-            weak_views={dataset: found for dataset, found in weak_views.items() if found},
-            sweeps=option_sweeps(settings, self.config["methods"], datasets),
-            label_sweeps=label_sweeps(settings, methods, datasets),
-        )
-
-    def _views(self, dataset: str, names: list[str]) -> list[str]:
-        if self.datasets[dataset].predictions and names:
-            raise InputError(
-                f"{dataset} is stored predictions, whose models are its views. Remove views.{dataset}."
-            )
-        names = names or list(self.datasets[dataset].own_matrices)
-        if not self.datasets[dataset].predictions and not names:
-            raise InputError(f"{dataset} has no views. List them under views.{dataset}.")
-        return self.expand_views(dataset, names)
-
-    def _rows(self, names: list[str], suite: Settings, reads: tuple[str, ...]) -> dict[str, Row]:
-        options = suite.get("options", {})
-        rows = {name: resolve_method(name, self.config["methods"], options.get(name, {})) for name in names}
-        for name, row in rows.items():
-            if row.settings["reads"] not in reads:
-                raise InputError(
-                    f"{name} reads {row.settings['reads']}, but must read {' or '.join(reads)} here."
-                )
-        return rows
-
-    def _runs(self, suite: Settings, key: str) -> dict[str, Settings]:
-        runs = {run["name"]: run for run in suite.get(key, [])}
-        if len(runs) < len(suite.get(key, [])):
-            raise InputError(f"Two entries of {key} have the same name. Rename one.")
-        self._known_datasets(run["dataset"] for run in runs.values())
-        return runs
-
-    def _ensemble(self, run: Settings) -> Settings:
-        if self.datasets[run["dataset"]].predictions and not run.keys() & {"views", "predictions"}:
-            return run | {"optional": False}  # its source says whether it may be absent
-        if ("views" in run) == ("predictions" in run) or (run.get("optional") and "views" in run):
-            raise InputError(
-                f"Ensemble {run['name']} needs either views, or predictions (which may be optional)."
-            )
-        if "predictions" in run:
-            return {
-                **run,
-                "predictions": str((self.data_dir or Path()) / Path(run["predictions"]).expanduser()),
-            }
-        networks = self._networks(run["dataset"], run["views"])
-        if not networks:
-            raise InputError(f"Ensemble {run['name']} fuses networks, and none of its views is a network's.")
-        if "model" in run.get("bad", {}):
-            networks = list(dict.fromkeys([*networks, self._known_network(run["bad"]["model"])]))
-        for name in set(run.get("strongest", [])) - set(networks):
-            raise InputError(unknown_name(f"network of ensemble {run['name']}", name, networks))
-        return {key: value for key, value in run.items() if key != "views"} | {"networks": networks}
-
-    def _networks(self, dataset: str, names: list[str]) -> list[str]:
-        views = [self.view(dataset, name) for name in self.expand_views(dataset, names)]
-        return list(dict.fromkeys(view["network"] for view in views if "network" in view))
-
-    def _known_network(self, name: str) -> str:
+    def known_network(self, name: str) -> str:
         if name not in self.config["networks"]:
             raise InputError(unknown_name("network", name, self.config["networks"]))
         return name
 
-    def _known_datasets(self, names: Iterable[str]) -> list[str]:
+    def known_datasets(self, names: Iterable[str]) -> list[str]:
         found = list(dict.fromkeys(names))
         for name in found:
             if name not in self.sources:
                 raise InputError(unknown_name("dataset", name, self.sources))
         return found
+
+    def _suite(self, name: str, settings: Settings) -> Suite:
+        from latefusion.pipeline.planning.planner import Planner  # which imports this module
+
+        if name in RESERVED_SUITE_NAMES:
+            raise InputError(f"{name!r} cannot be a suite's name. Choose another.")
+        return Planner(self, Suite(name, settings), self.experiments).suite
+
+    def _check_options(self, suite: Suite) -> None:
+        """That imports the methods, so it is done only for the user's suites and those that are to run."""
+        options = suite.settings.get("options", {})
+        rows = {name: resolve_method(name, self.config["methods"], options[name]) for name in options}
+        for name, row in (suite.rows | rows).items():
+            check_options(name, row.settings)
 
 
 def _own_sources(config: Settings) -> set[str]:

@@ -11,9 +11,27 @@ from jsonschema import Draft202012Validator, ValidationError
 from jsonschema.exceptions import best_match
 from referencing import Registry, Resource
 from referencing.jsonschema import DRAFT202012
+from snakemake.utils import update_config
 
 from latefusion.errors import InputError, unknown_name
-from latefusion.pipeline.planning.config_text import typed
+
+WORDS = {"true": True, "false": False, "null": None, "none": None}
+
+
+def typed(value: Any, keep: tuple[str, ...] = ()) -> Any:
+    """The number or boolean that text spells. Nested --config values, and 1e-4 in YAML, arrive as text."""
+    if isinstance(value, list):
+        return [typed(entry, keep) for entry in value]
+    if isinstance(value, dict):
+        return {key: typed(entry, keep) for key, entry in value.items()}
+    if not isinstance(value, str) or value in keep:
+        return value
+    for number in (int, float):
+        try:
+            return number(value)
+        except ValueError:
+            continue
+    return WORDS.get(value.lower(), value)
 
 
 def shipped_config(root: Path) -> dict[str, Any]:
@@ -21,20 +39,25 @@ def shipped_config(root: Path) -> dict[str, Any]:
 
 
 def merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
-    """As Snakemake joins config files: mappings merge, and all else replaces."""
-    both = (key for key in changes if isinstance(changes[key], dict) and isinstance(base.get(key), dict))
-    return base | changes | {key: merged(base[key], changes[key]) for key in both}
+    config = deepcopy(base)
+    update_config(config, changes)
+    return config
 
 
-def checked(config: dict[str, Any], schemas: Path) -> dict[str, Any]:
-    """A valid copy of `config`. Text stands for a number, a boolean or a list of one, where those are due."""
+def checked(config: dict[str, Any], schemas: Path, suite_keys: dict[str, Any]) -> dict[str, Any]:
+    """A valid copy of `config`. Text stands for a number, a boolean or a list of one, where those are due.
+
+    `suite_keys` has the schema of each key that an experiment adds to a suite.
+    """
 
     @cache
     def retrieve(name: str) -> Resource[Any]:
         return DRAFT202012.create_resource(_load(schemas / name))
 
+    schema = retrieve("config.schema.yaml").contents
+    schema["$defs"]["suite"]["properties"] |= suite_keys
     registry: Any = Registry(retrieve=retrieve)  # type: ignore[call-arg]
-    validator = Draft202012Validator(retrieve("config.schema.yaml").contents, registry=registry)
+    validator = Draft202012Validator(schema, registry=registry)
     config = deepcopy(config)
     errors = list(validator.iter_errors(config))
     if errors:

@@ -1,1 +1,1 @@
-"""From measurements to files. Imports go one way: results, claims, tables, figures, these modules."""
+"""How any table, figure, verdict and page is written. It names no experiment."""

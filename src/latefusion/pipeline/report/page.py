@@ -1,9 +1,11 @@
-"""A suite's report: one HTML page that needs no other file, and its opening as plain text."""
+"""A suite's report: one HTML page that needs no other file, and its opening as Markdown and as plain text."""
 
 import base64
-from collections.abc import Iterable
+import textwrap
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, TypedDict
 
 import yaml
 from PIL import Image
@@ -12,18 +14,16 @@ from latefusion.atomic import write_text
 from latefusion.pages.rendering import render_page
 from latefusion.pipeline.datasets import download
 from latefusion.pipeline.manifest import Manifest
-from latefusion.pipeline.measurements import DOES_NOT_APPLY, dataset_notes
-from latefusion.pipeline.planning.report_contents import EXPERIMENTS, TableOrFigure, contents_of
-from latefusion.pipeline.planning.suite_description import SourceNotes
+from latefusion.pipeline.measurements import DOES_NOT_APPLY, NOT_RUN
 from latefusion.pipeline.provenance import made_with
-from latefusion.pipeline.report import headline
-from latefusion.pipeline.report.claims.findings import RULES, findings
-from latefusion.pipeline.report.claims.verdicts import DECIDED, NOT_TESTABLE
-from latefusion.pipeline.report.rendering import build_table
-from latefusion.pipeline.report.results.measured import Results, Substitutes
-from latefusion.pipeline.report.results.wording import joined
-from latefusion.pipeline.report.tables.table import Part
+from latefusion.pipeline.report.formats import as_markdown, as_plain_text, markdown_text
+from latefusion.pipeline.report.rendering import build_table, missing_from
+from latefusion.pipeline.report.results import Description, Opening, Results
+from latefusion.pipeline.report.tables import Part, Table
+from latefusion.pipeline.report.verdicts import DECIDED, NOT_TESTED, PAPERS, RULES, Claim, Finding, findings
+from latefusion.pipeline.report.wording import counted, joined
 
+TEXT_WIDTH = 100
 SCREEN_SCALE = 0.62  # of a figure's pixels, so that its lettering matches the page's
 PROCEDURE = (
     "Every hyper-parameter is fixed, or chosen on training items.",
@@ -42,46 +42,168 @@ ABBREVIATIONS = {
 }
 RECONSTRUCTED = {"fwot": "FWOT", "grlf": "GRLF", "joint_bayesian": "Joint Bayesian"}
 
-Shown = Part | dict[str, Any]  # a table, or a figure's caption, png and width
+PLURALS = {"holds": "hold", "does not hold": "do not hold"}
 
 
-def write_report(files: Any, params: Any, output: str, substitutes: Substitutes | None = None) -> None:
-    """From the job's inputs and params. Writes summary.txt beside the page."""
-    results = Results.read(params.description, files.measurements, substitutes)
-    manifest_paths = [path for path in files.manifests if path not in (substitutes or {})]
-    manifests = [Manifest.read(path) for path in manifest_paths]
-    opening, sections = _arrange(results, Path(output).parent)
-    judged = findings(results)
+class Sources(TypedDict):
+    substitutions: list[str]  # each network that stands for another
+    credits: list[str]
+    loose_files: list[str]  # data that no manifest has a checksum of
+
+
+class Picture(NamedTuple):
+    caption: str
+    file: str
+    png: str
+    width: int
+
+
+Shown = dict[tuple[str, str], list[Part | Picture]]  # by "tables" or "figures", and name
+
+
+def write_report(
+    output: Mapping[str, str],
+    *,
+    measurements: Sequence[str],
+    figures: Sequence[str],
+    manifests: Sequence[str],
+    suite: Description,
+    sources: Sources,
+    config: dict[str, Any],
+    command: str,
+    template: str,
+    not_run: Mapping[str, str],
+) -> None:
+    results, settings = Results.read(suite, measurements, not_run), suite["settings"]
+    listed = [Manifest.read(path) for path in manifests if path not in not_run]
+    pictures = {Path(path).stem: Path(path) for path in figures if path not in not_run}
+    ran = [
+        results.of(name)
+        for name, experiment in suite["experiments"].items()
+        if experiment["reads_all"] or name in results.measurements or name in results.not_run
+    ]
+    shown = {own.experiment: _contents(own, pictures) for own in ran}
+    files = {key: suite["experiments"][name][key[0]][key[1]] for name in shown for key in shown[name]}
+    leader = next((own for own in ran if own.measured and own.defined("opening")), None)
+    opening = leader.defined("opening")(leader) if leader else Opening([], "", "")
+
+    def taken(kind: str, name: str | None) -> Any:
+        """The first part of a table or figure, which its section then leaves out."""
+        parts = shown[leader.experiment].get((kind, name)) if leader and name else None
+        return parts.pop(0) if parts else None
+
+    judged = [(claim, finding) for claim, finding in findings(results) if finding.verdict != NOT_RUN]
+    tests_papers = any(finding.verdict in DECIDED for _, finding in judged)
+    front: dict[str, Any] = {
+        "title": settings.get("title", suite["name"]),
+        "notice": settings.get("notice", ""),
+        "verdicts": list(verdict_sentences(judged)) if tests_papers else [],
+        "beside_paper": taken("tables", opening.beside_paper),
+        "departures": settings.get("departures", []),
+        "command": command,
+        "sentences": opening.sentences,
+        "table": taken("tables", opening.table),
+        "figure": taken("figures", opening.figure),
+    }
+    lists = {
+        "Data": sources["credits"],
+        "Caveats": _caveats(results, sources, listed),
+        "Provenance": [
+            f"{name}: {value}"
+            for name, value in made_with(p for p in measurements if p not in not_run).items()
+        ],
+        "Data checksums (SHA-256)": _checksums(sources, listed),
+    }
+    bases = {method["base"] for method in suite["methods"].values()}
     page = render_page(
-        files.template,
-        suite=params.description,
-        sentences=headline.sentences(results),
-        opening=opening,
-        abbreviations=[text for name, text in ABBREVIATIONS.items() if name in _used(results)],
-        decided=[(claim, finding) for claim, finding in judged if finding.verdict in DECIDED],
-        untestable=[(claim, finding) for claim, finding in judged if finding.verdict == NOT_TESTABLE],
+        template,
+        suite=suite,
+        front=front,
+        abbreviations=[text for name, text in ABBREVIATIONS.items() if name in bases],
+        claims=_by_paper(judged) if tests_papers else {},
         rules=RULES,
-        evidence=sections.pop(None, []),
-        sections=[(name, EXPERIMENTS[name], sections[name]) for name in EXPERIMENTS if sections.get(name)],
-        not_run=[f"{name}: {cause}" for name, cause in results.missing()],
-        not_applying=_not_applying(results),
-        caveats=caveats(results, params.sources, manifests),
-        provenance=provenance(manifest_paths),
-        credits=params.sources["credits"],
-        checksums=checksums(params.sources, manifests),
-        config=yaml.safe_dump(params.settings, sort_keys=False, default_flow_style=None, allow_unicode=True),
+        sections=[
+            (
+                name,
+                suite["experiments"][name]["title"],
+                [part for parts in contents.values() for part in parts],
+            )
+            for name, contents in shown.items()
+            if any(contents.values()) and (tests_papers or not suite["experiments"][name]["reads_all"])
+        ],
+        not_run=[f"{name}: {cause}" for name, cause in missing_from(results)],
+        not_applying=_not_applying(ran),
+        lists=lists,
+        config=yaml.safe_dump(config, sort_keys=False, default_flow_style=None, allow_unicode=True),
     )
-    table = next((shown for shown in opening if isinstance(shown, Part)), None)
-    write_text(Path(output).with_name("summary.txt"), headline.summary_text(results, table))
-    write_text(output, page)
+    write_text(output["summary"], _summary(front))
+    write_text(output["index"], _index(front, files, lists))
+    write_text(output["page"], page)
 
 
-def caveats(results: Results, sources: SourceNotes, manifests: Iterable[Manifest]) -> list[str]:
+def verdict_sentences(judged: Iterable[tuple[Claim, Finding]]) -> Iterator[str]:
+    """One for each paper: its main claim, and the count of verdicts on accuracy and on cost."""
+    for paper, kinds in _by_paper(judged).items():
+        clauses = []
+        for claim, finding in (pair for pairs in kinds.values() for pair in pairs if pair[0].central):
+            seen = finding.evidence.split(". ")[0].removesuffix(".") if finding.verdict == NOT_TESTED else ""
+            beside = f" ({seen[:1].lower()}{seen[1:]})" * bool(seen)
+            clauses.append(
+                f"its main claim, that {claim.statement.removesuffix('.')}, {_said(finding.verdict, 1)}{beside}"
+            )
+        for about, pairs in kinds.items():
+            counts = Counter(finding.verdict for _, finding in pairs)
+            told = [
+                f"{counts[name]} {_said(name, counts[name])}"
+                for name in (*DECIDED, NOT_TESTED)
+                if counts[name]
+            ]
+            clauses.append(f"of {counted(len(pairs), 'claim')} about {about}, {joined(told)}")
+        yield f"{paper}: {'; '.join(clauses)}."
+
+
+def _said(verdict: str, count: int) -> str:
+    if verdict in PLURALS:
+        return verdict if count == 1 else PLURALS[verdict]
+    return f"{'is' if count == 1 else 'are'} {verdict}"
+
+
+def _by_paper(judged: Iterable[tuple[Claim, Finding]]) -> dict[str, dict[str, list[tuple[Claim, Finding]]]]:
+    """By paper, and then by what the claims are about."""
+    found: dict[str, dict[str, list[tuple[Claim, Finding]]]] = {}
+    for claim, finding in sorted(judged, key=lambda pair: (list(PAPERS).index(pair[0].paper), pair[0].about)):
+        found.setdefault(PAPERS[claim.paper], {}).setdefault(claim.about, []).append((claim, finding))
+    return found
+
+
+def _contents(results: Results, pictures: Mapping[str, Path]) -> Shown:
+    """Each table, followed by the figure of its name. What has nothing to say is left out."""
+    experiment, shown = results.suite["experiments"][results.experiment], Shown()
+    for name in experiment["tables"] | experiment["figures"]:
+        if name in experiment["tables"]:
+            shown["tables", name] = [
+                part for part in build_table(results, name).parts if part.in_page and len(part.display)
+            ]
+        if name in experiment["figures"] and name in pictures:
+            with Image.open(pictures[name]) as image:
+                width = round(image.width * SCREEN_SCALE)
+            png = base64.b64encode(pictures[name].read_bytes()).decode()
+            wanted = shown.get(("tables", name), True) or experiment["reads_all"]
+            shown["figures", name] = [
+                Picture(experiment["figures"][name], f"figures/{name}.png", png, width)
+            ] * bool(wanted)
+    return shown
+
+
+def _caveats(results: Results, sources: Sources, manifests: Iterable[Manifest]) -> list[str]:
     """All that a reader must know of the data and the methods, each said once."""
-    rebuilt = [title for method, title in RECONSTRUCTED.items() if method in _used(results)]
+    bases = {method["base"] for method in results.suite["methods"].values()}
+    rebuilt = [title for method, title in RECONSTRUCTED.items() if method in bases]
+    titles = results.suite["source_titles"]
     notes = [
+        *results.settings.get("caveats", []),
         *sources["substitutions"],
-        *(note for manifest in manifests for note in dataset_notes(manifest)),
+        *(f"{titles[manifest.name]}: {note}" for manifest in manifests for note in manifest.notes),
         *(note for found in results.measurements.values() for one in found.values() for note in one.notes),
         *([f"Reconstructed without the authors' code: {joined(rebuilt)}."] if rebuilt else []),
         *PROCEDURE,
@@ -89,62 +211,53 @@ def caveats(results: Results, sources: SourceNotes, manifests: Iterable[Manifest
     return list(dict.fromkeys(notes))
 
 
-def provenance(manifest_paths: Iterable[str]) -> dict[str, str]:
-    return made_with(manifest_paths)
-
-
-def checksums(sources: SourceNotes, manifests: Iterable[Manifest]) -> list[str]:
+def _checksums(sources: Sources, manifests: Iterable[Manifest]) -> list[str]:
     found = [f"{name}: {digest}" for manifest in manifests for name, digest in manifest.checksums.items()]
     files = [path for path in map(Path, sources["loose_files"]) if path.is_file()]
     return found + [f"{path.name}: {download.digest(path)}" for path in files]
 
 
-def _arrange(results: Results, folder: Path) -> tuple[list[Shown], dict[str | None, list[Shown]]]:
-    """What the report opens with, and the rest by experiment. What has nothing to say is left out."""
-    contents = contents_of(results.description["expected"])
-    parts = {
-        content.name: [part for part in build_table(content, results).parts if len(part.display)]
-        for content in contents
-        if content.kind == "tables"
-    }
-    if len(results.description["expected"].get("accuracy", ())) == 1:
-        parts["ranks"] = []
-    opening: list[Shown] = []
-    sections: dict[str | None, list[Shown]] = {}
-    first = dict(zip(("tables", "figures"), headline.headline_names(results) or (), strict=False))
-    for content in contents:
-        shown: list[Shown] = []
-        if content.kind == "tables":
-            shown += (
-                parts[content.name] if content.name != "claims" else []
-            )  # the page lists the claims itself
-        elif parts.get(content.name, True):
-            shown += _picture(content, folder)
-        if first.get(content.kind) == content.name and shown:
-            opening.append(shown.pop(0))
-        sections.setdefault(content.experiment, []).extend(shown)
-    return opening, sections
+def _not_applying(ran: Iterable[Results]) -> list[str]:
+    titles: dict[str, dict[str, None]] = {}
+    for results in ran:
+        for row in (row for row in results.frame("summary").itertuples() if row.status == DOES_NOT_APPLY):
+            titles.setdefault(str(row.cause), {})[results.method_title(row.method)] = None
+    return [f"{joined(methods)}: {cause}" for cause, methods in titles.items()]
 
 
-def _used(results: Results) -> set[str]:
-    ranked = ("rlf", "grlf") if "ranking" in results.measurements else ()
-    return {*results.description["base_methods"].values(), *ranked}
+def _summary(front: dict[str, Any]) -> str:
+    """For the end of a run."""
+    paragraphs = [front["title"], *front["verdicts"], " ".join(front["sentences"]), front["notice"]]
+    if table := front["table"]:
+        paragraphs.append(" ".join([table.caption, *(note for note in table.notes if not note[0].isalnum())]))
+    blocks = [textwrap.fill(text, TEXT_WIDTH, break_on_hyphens=False) for text in paragraphs if text]
+    return "\n\n".join([*blocks, *([as_plain_text(table, TEXT_WIDTH)] if table else [])]) + "\n"
 
 
-def _picture(content: TableOrFigure, folder: Path) -> list[dict[str, Any]]:
-    path = folder / content.files[0]
-    if not path.exists():
-        return []
-    with Image.open(path) as image:
-        width = round(image.width * SCREEN_SCALE)
-    return [{"caption": content.caption, "png": base64.b64encode(path.read_bytes()).decode(), "width": width}]
+def _index(
+    front: dict[str, Any], files: Mapping[tuple[str, str], str], lists: Mapping[str, list[str]]
+) -> str:
+    """The first page in Markdown, with a link to each table and figure."""
 
+    def listed(heading: str, entries: Sequence[str]) -> list[str]:
+        return [heading, "\n".join(f"- {markdown_text(entry)}" for entry in entries)] * bool(entries)
 
-def _not_applying(results: Results) -> list[str]:
-    by_cause: dict[str, list[Any]] = {}
-    for row in results.rows_with_status(DOES_NOT_APPLY):
-        by_cause.setdefault(row.cause, []).append(row)
-    return [
-        f"{joined(dict.fromkeys(results.method_title(row.method) for row in rows))}: {cause}"
-        for cause, rows in by_cause.items()
+    links = [
+        f"| [{path}]({path}) | {caption} |"
+        for (kind, name), caption in files.items()
+        for path in [f"{kind}/{name}.{'md' if kind == 'tables' else 'png'}"]
     ]
+    part = front["beside_paper"]
+    blocks = [
+        f"# {markdown_text(front['title'])}",
+        *map(markdown_text, front["verdicts"]),
+        as_markdown(Table(part.display, [part])).strip() if part else "",
+        *listed("The largest departures from the papers:", front["departures"]),
+        f"To run it again: `{front['command']}`",
+        markdown_text(" ".join([*front["sentences"], front["notice"]])),
+        "[report.html](report.html) has all of it on one page. Each table also comes as CSV and LaTeX, and each "
+        "figure as PDF.",
+        "\n".join(["| File | What it shows |", "|:--|:--|", *links]),
+        *(block for heading, entries in lists.items() for block in listed(f"## {heading}", entries)),
+    ]
+    return "\n\n".join(filter(None, blocks)) + "\n"

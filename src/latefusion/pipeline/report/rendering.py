@@ -1,57 +1,49 @@
 """The renderer: from a suite's measurements, whole or partial, to the files of its tables and figures."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from importlib import import_module
 from pathlib import Path
 
 import pandas as pd
 
-from latefusion.atomic import write_text
-from latefusion.pipeline.planning.report_contents import TableOrFigure, find_content
-from latefusion.pipeline.planning.suite_description import SuiteDescription
-from latefusion.pipeline.report.results.measured import Results, Substitutes
-from latefusion.pipeline.report.results.wording import NOT_RUN
-from latefusion.pipeline.report.tables.by_dataset import mark_notes
-from latefusion.pipeline.report.tables.formats import FORMATS
-from latefusion.pipeline.report.tables.table import Part, Table
+from latefusion.atomic import atomic_path, write_text
+from latefusion.pipeline.measurements import NOT_RUN
+from latefusion.pipeline.report.formats import FORMATS
+from latefusion.pipeline.report.results import Description, Results
+from latefusion.pipeline.report.tables import Part, Table, mark_notes
 
 NOTHING = "No method of this suite belongs in this table."
 
 
 def render(
-    description: SuiteDescription,
+    output: Mapping[str, Mapping[str, Sequence[str]]],
+    *,
     measurements: Iterable[str],
-    outputs: Iterable[str | Path],
-    substitutes: Substitutes | None = None,
+    experiment: str,
+    suite: Description,
+    not_run: Mapping[str, str],
 ) -> None:
-    """Write any of a suite's tables and figures. Each output is a path such as tables/accuracy.csv."""
-    results = Results.read(description, measurements, substitutes)
-    wanted: dict[TableOrFigure, list[Path]] = {}
-    for path in map(Path, outputs):
-        wanted.setdefault(find_content(path.parent.name, path.stem), []).append(path)
-        path.parent.mkdir(parents=True, exist_ok=True)
-    for content, paths in wanted.items():
-        if content.kind == "tables":
-            table = build_table(content, results)
-            for path in paths:
-                write_text(path, FORMATS[path.suffix](table))
-        else:
-            # By name, so that a table neither waits for matplotlib nor reruns when a colour changes.
-            import_module("latefusion.pipeline.report.figures.saving").write_figure(content, results, paths)
+    """`output` has the paths of each of the experiment's "tables" and "figures"."""
+    results = Results.read(suite, measurements, not_run).of(experiment)
+    for name, paths in output["tables"].items():
+        table = build_table(results, name)
+        for path in map(Path, paths):
+            write_text(path, FORMATS[path.suffix](table))
+    for name, paths in output["figures"].items():
+        write_figure(results, name, paths)
 
 
-def build_table(content: TableOrFigure, results: Results) -> Table:
+def build_table(results: Results, name: str) -> Table:
     """The table with its caption and labels, and with what a reader must know if it is copied alone."""
-    if content.shows_gaps or results.measured(content.experiment):
-        table: Table = content.draw(results)
+    suite, missing = results.suite, missing_from(results)
+    if _has_results(results):
+        table: Table = results.defined(f"{name}_table")(results)
     else:
-        gaps = results.gaps(content.experiment)
-        data = pd.DataFrame({"name": list(gaps), "status": NOT_RUN, "cause": list(gaps.values())})
+        data = pd.DataFrame(missing, columns=["name", "cause"]).assign(status=NOT_RUN)
         table = Table(data, [Part(data[["name", "status"]].rename(columns=str.capitalize))])
-    suite, data = results.description, table.data
-    missing = results.missing(content.experiment) if content.experiment else results.missing()
-    warnings = [suite["notice"]] if suite["notice"] else []
+
+    data = table.data
+    warnings = [results.settings["notice"]] if results.settings.get("notice") else []
     if suite["narrowed"]:
         warnings.append(
             f"This run was narrowed to {', '.join(suite['narrowed'])}, and is not the whole suite."
@@ -62,10 +54,41 @@ def build_table(content: TableOrFigure, results: Results) -> Table:
     parts = [
         replace(
             part,
-            caption=part.caption or content.caption,
+            caption=part.caption or suite["experiments"][results.experiment]["tables"][name],
             notes=[*part.notes, *mark_notes(part), *(warnings if index == 0 else ())],
-            label=f"{suite['suite']}-{content.name}-{part.label}",
+            label=f"{suite['name']}-{name}-{part.label}",
         )
         for index, part in enumerate(table.parts or [Part(pd.DataFrame(columns=["Method"]), notes=[NOTHING])])
     ]
-    return Table(data, parts, [f"{name} was not run: {cause}" for name, cause in missing])
+    return Table(data, parts, [f"{what} was not run: {cause}" for what, cause in missing])
+
+
+def write_figure(results: Results, name: str, paths: Iterable[str]) -> None:
+    import matplotlib  # slow, and some experiments have only tables
+
+    from latefusion.pipeline.report.style import SETTINGS, notice
+
+    with matplotlib.rc_context(SETTINGS):
+        if _has_results(results):
+            figure = results.defined(f"{name}_figure")(results)
+        else:
+            figure = notice(f"Not run: {', '.join(dict(results.missing()))}. The report gives the cause.")
+        for path in map(Path, paths):
+            undated = {"CreationDate": None} if path.suffix == ".pdf" else {}  # equal results, equal bytes
+            with atomic_path(path) as temporary:
+                figure.savefig(temporary, format=path.suffix[1:], metadata=undated)
+            figure.set_layout_engine("none")  # laying out takes as long as drawing, and once is enough
+
+
+def missing_from(results: Results) -> list[tuple[str, str]]:
+    """What was not run of all that the experiment draws on, and the causes."""
+    read = results.suite["experiments"] if _reads_all(results) else [results.experiment]
+    return list(dict.fromkeys(gap for name in read for gap in results.of(name).missing()))
+
+
+def _reads_all(results: Results) -> bool:
+    return not results.experiment or results.suite["experiments"][results.experiment]["reads_all"]
+
+
+def _has_results(results: Results) -> bool:
+    return results.measured or _reads_all(results)

@@ -1,1 +1,121 @@
 """The experiment of the RLF poster: kernel SVMs on each view, fused, and scored by average precision."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from latefusion.pipeline.experiments import Experiment, defined, entry
+from latefusion.pipeline.planning.jobs import Job, Need
+
+if TYPE_CHECKING:
+    from latefusion.pipeline.planning.planner import Planner
+
+HERE = "pipeline.experiments.ranking"
+# Searched on the validation items. lam and gamma are on RLF's relative scale.
+GRIDS = {"cost": [0.1, 1, 10, 100, 1000], "lam": [2, 4, 8, 16, 32, 64], "gamma": [0.1, 0.3, 1, 3, 10, 30]}
+BOUNDS = {"cost": {"exclusiveMinimum": 0}, "lam": {"exclusiveMinimum": 1}, "gamma": {"minimum": 0}}
+COUNT = {"type": "integer", "minimum": 1}
+RUN = entry(
+    "name",
+    "dataset",
+    "views",
+    name=defined("name"),
+    title={"type": "string"},
+    like_papers={"type": "boolean"},
+    dataset={"type": "string"},
+    views=defined("names") | {"minItems": 1},
+    repeats=COUNT,
+    train_share=defined("share"),
+    like_views=entry("count", "level", count=COUNT, level={"type": "number", "minimum": 0, "maximum": 1}),
+    **{
+        key: {"type": "array", "minItems": 1, "items": {"type": "number", **bound}}
+        for key, bound in BOUNDS.items()
+    },
+)
+
+
+def plan(planner: Planner) -> Iterator[Job]:
+    for given in planner.runs("ranking"):
+        dataset = planner.plan.datasets[given["dataset"]]
+        title = dataset.title if given["name"] == given["dataset"] else given["name"]
+        run = {
+            "title": title,
+            "repeats": 1 if dataset.official_split else 3,
+            "train_share": 0.5,
+            **GRIDS,
+            **given,
+        }
+        views = planner.plan.expand_views(run["dataset"], run["views"]) if dataset.at_hand else []
+        if planner.takes(run["dataset"], views):
+            yield from _jobs(planner, run, views, dataset.items / 1000)
+
+
+def _jobs(planner: Planner, run: dict[str, Any], views: list[str], size: float) -> Iterator[Job]:
+    name, dataset, manifest = run["name"], run["dataset"], planner.manifest(run["dataset"])
+    distances = {view: planner.file(f"distances/{dataset}/{view}") for view in views}
+    for view, features in zip(views, planner.features(dataset, views), strict=True):
+        need = Need(600 + 130 * size, 2 + 0.7 * size, 2500)
+        yield Job(
+            f"{HERE}.distances:write_distances",
+            distances[view],
+            {"features": features},
+            {"view": view},
+            need=need,
+        )
+
+    splits, baselines = (
+        [planner.file(f"{name}/{kind}_{at}") for at in range(run["repeats"])] for kind in ("split", "scores")
+    )
+    heavy = Need(600, 7, 2500, 70)
+    for repeat, (split, scores) in enumerate(zip(splits, baselines, strict=True)):
+        settings = {"repeat": repeat, "seed": planner.seed, "train_share": run["train_share"]}
+        yield Job(f"{HERE}.splits:write_split", split, {"manifest": manifest}, settings)
+        settings = {"costs": run["cost"], "like_views": run.get("like_views")}
+        yield Job(
+            f"{HERE}.baselines:write_baselines",
+            scores,
+            {"split": split, "distances": distances},
+            settings,
+            need=heavy,
+        )
+
+    shared = {"scale": "relative", "lam": run["lam"]}
+    posters = {"rlf": {"options": shared}, "grlf": {"options": shared | {"gamma": run["gamma"]}}}
+    for ending, methods in planner.with_added_methods(posters).items():
+        fused = {method: planner.file(f"{name}/methods/{method}") for method in methods}
+        for method, own in methods.items():
+            inputs = {
+                "splits": splits,
+                "baselines": baselines,
+                "distances": distances if own["needs_graphs"] else {},
+            }
+            yield planner.running(
+                [own], Job(f"{HERE}.fusing:fuse", fused[method], inputs, {"method": own}, need=heavy)
+            )
+        yield Job(
+            f"{HERE}.measure:measure",
+            planner.measurement(name + ending),
+            {
+                "manifest": manifest,
+                "splits": splits,
+                "fused": fused,
+                "baselines": [] if ending else baselines,
+            },
+            {"name": name, "title": run["title"]},
+            need=Need(600, 2, 2000),
+        )
+
+
+EXPERIMENT = Experiment(
+    "Ranking by Robust Late Fusion",
+    plan,
+    [f"{__name__}.report", f"{__name__}.figures"],
+    keys={"ranking": {"type": "array", "items": RUN}},
+    tables={"map": "Mean average precision (Table 1 of the RLF poster)."},
+    figures={
+        "class_ap": "Average precision of each class.",
+        "map_depth": "Mean average precision at varying depths.",
+        "order_matrices": "The views' order matrices for one class, the shared low-rank matrix and the sparse errors.",
+    },
+)

@@ -11,13 +11,17 @@ MOST_ITEMS = 20_000  # 1.6 GB a view
 BLOCK_CELLS = 1 << 17
 
 
-def write_distances(features: Location, output: Location, view: str) -> None:
+def write_distances(output: Location, *, features: Location, view: str) -> None:
     stored = read_arrays(features, "features")
     values = stored["values"]
     if len(values) > MOST_ITEMS:
         raise InputError(
             f"The ranking experiment holds the distance between every two items, so it takes at most "
             f"{MOST_ITEMS:,}, but this dataset has {len(values):,}. Run it on a part of the dataset."
+        )
+    if np.isnan(values).any():
+        raise InputError(
+            f"View {view} lacks some items or numbers, so it has no distances. Leave it out of the run."
         )
     if stored["kind"] == "distances":
         distances, metric = values, "given"

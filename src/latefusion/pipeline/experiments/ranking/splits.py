@@ -1,11 +1,12 @@
 """Training, validation and test items for the ranking experiment."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 import numpy as np
 
 from latefusion.arrays import Bools, Ints
 from latefusion.errors import InputError
+from latefusion.pipeline.classifiers.splits import draw_share
 from latefusion.pipeline.manifest import Manifest
 from latefusion.pipeline.store import Location, read_arrays, write_arrays
 
@@ -23,14 +24,23 @@ class RankingSplit:
     train_labels: Bools  # (n_train, C)
     validation_labels: Bools
     origin: str
+    validation_groups: Ints | None = None
 
     def write(self, path: Location) -> None:
-        write_arrays(path, "ranking split", **asdict(self))
+        write_arrays(
+            path, "ranking split", **{key: value for key, value in vars(self).items() if value is not None}
+        )
 
     @classmethod
     def read(cls, path: Location) -> "RankingSplit":
         arrays = read_arrays(path, "ranking split")
         return cls(origin=str(arrays.pop("origin")), **arrays)
+
+
+def write_split(output: Location, *, manifest: Location, repeat: int, seed: int, train_share: float) -> None:
+    make_ranking_split(Manifest.read(manifest), repeat=repeat, seed=seed, train_share=train_share).write(
+        output
+    )
 
 
 def make_ranking_split(
@@ -57,19 +67,30 @@ def make_ranking_split(
     for name, rows in zip(PARTS[1:], parts[1:], strict=True):
         if not labels[rows].any():
             raise InputError(f"{manifest.name} has too few labelled items for a {name} part. Add some.")
-    return RankingSplit(train, validation, test, labels[train], labels[validation], origin)
+    groups = None if (codes := manifest.group_codes()) is None else codes[validation]
+    return RankingSplit(train, validation, test, labels[train], labels[validation], origin, groups)
 
 
 def _seeded_parts(
     manifest: Manifest, labels: Bools, rng: np.random.Generator, train_share: float
 ) -> list[Ints]:
-    """Cut each part class by class. An item with several classes goes with its rarest."""
+    """Cut each part class by class. An item with several classes goes with its rarest. Groups stay whole."""
     shares = {"pool": (train_share, (1 + train_share) / 2), "train": (1 - VALIDATION_SHARE, 1.0)}
     cuts = [np.split(manifest.rows("test"), [0, 0])]
+    groups = manifest.group_codes()
     for part in ("pool", "train"):
         rows = manifest.rows(part)
         frequency = np.where(labels[rows], labels[rows].sum(axis=0), len(rows) + 1)
         strata = np.where(labels[rows].any(axis=1), frequency.argmin(axis=1), -1)
+        if groups is not None and len(rows):
+            if part == "train":  # an official split may have copies of test items among its training items
+                apart = ~np.isin(groups[rows], groups[cuts[0][2]])
+                rows, strata = rows[apart], strata[apart]
+            train = draw_share(strata, groups[rows], shares[part][0], rng)
+            rest = rows[~train]
+            validation = draw_share(strata[~train], groups[rest], 0.5, rng) | (part == "train")
+            cuts.append([rows[train], rest[validation], rest[~validation]])
+            continue
         for stratum in np.unique(strata):
             members = rng.permutation(rows[strata == stratum])
             cuts.append(np.split(members, [int(share * len(members) + 0.5) for share in shares[part]]))

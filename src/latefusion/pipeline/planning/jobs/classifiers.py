@@ -8,12 +8,12 @@ from typing import Any
 from latefusion.errors import InputError, unknown_name
 from latefusion.pipeline.classifiers.scikit_learn import candidates
 from latefusion.pipeline.datasets.source import Settings
-from latefusion.pipeline.planning.config_text import typed
 from latefusion.pipeline.planning.fingerprint import users_fingerprint
 from latefusion.pipeline.planning.jobs import Job, Need
 from latefusion.pipeline.planning.jobs.data import MANIFEST, thousands
 from latefusion.pipeline.planning.jobs.features import FEATURES
 from latefusion.pipeline.planning.plan import Plan
+from latefusion.pipeline.planning.schema import typed
 from latefusion.pipeline.planning.suite import Suite
 
 SPLIT = "cache/splits/{dataset}/{repeat}.npz"

@@ -1,0 +1,53 @@
+"""The synthetic experiments of Dong et al. (2019), section V-A."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from latefusion.pipeline.experiments import Experiment, entry
+from latefusion.pipeline.planning.jobs import Job, Need
+
+if TYPE_CHECKING:
+    from latefusion.pipeline.planning.planner import Planner
+
+ROWS: dict[str, Any] = {
+    "vote": {},
+    "weighting": {},
+    "rcec": {"options": {"beta": 1.0}},  # the authors' value for their synthetic figures
+    "hcmf_l2": {"method": "hcmf", "options": {"loss": "l2"}},
+    "hcmf": {},
+    "hcmf_balanced": {"method": "hcmf", "options": {"balance": True}},
+}
+SCHEMA = entry("draws", draws={"type": "integer", "minimum": 2})
+
+
+def plan(planner: Planner) -> Iterator[Job]:
+    if not (synthetic := planner.settings.get("synthetic")):
+        return
+    for ending, methods in planner.with_added_methods(ROWS).items():
+        settings = {
+            "methods": methods,
+            "with_figures": not ending,
+            "draws": synthetic["draws"],
+            "seed": planner.seed,
+        }
+        call, output = "pipeline.experiments.synthetic.measure:measure", planner.measurement(f"all{ending}")
+        yield planner.running(methods.values(), Job(call, output, settings=settings, need=Need(600, 7)))
+
+
+EXPERIMENT = Experiment(
+    "Synthetic experiments",
+    plan,
+    [f"{__name__}.report", f"{__name__}.claims"],
+    keys={"synthetic": SCHEMA | {"type": ["object", "null"]}},
+    tables={
+        "eigenvalue_ratio": "Share of each eigenvalue in the recovered matrix.",
+        "synthetic": "Accuracy (%) with three good and three bad simulated classifiers (Table II of the HCMF paper).",
+        "unbalanced": "Accuracy (%) with unbalanced classes, and with mostly poor classifiers.",
+    },
+    figures={
+        "eigenvalue_ratio": "Share of each eigenvalue in the recovered matrix (Figure 2 of the HCMF paper).",
+        "recovery": "Noisy labels of 15 classifiers, and what HCMF recovers from them (Figure 3 of the HCMF paper).",
+    },
+)

@@ -1,0 +1,46 @@
+"""Each weak view alone, and each method with the weak views against itself without them."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from latefusion.pipeline.fusion.evaluator import Judge, view_run
+from latefusion.pipeline.fusion.fused_files import REFUSAL, Run, read_runs
+from latefusion.pipeline.measurements import DIFFERENCE, DOES_NOT_APPLY, NOT_RUN, VIEW, Measurement
+from latefusion.pipeline.store import Location
+
+
+def measure(
+    output: Location,
+    *,
+    manifest: Location,
+    splits: Sequence[Location],
+    weak: Mapping[str, Sequence[Location]],
+    fused: Mapping[str, Sequence[str]],
+    not_run: Mapping[str, str],
+) -> None:
+    """`weak` has each view's scores on every split, and `fused` each method's answers without and with them."""
+    judge = Judge([manifest], [splits])
+
+    def marks(runs: Sequence[Run]) -> Any:
+        return judge.marks(runs, ["accuracy"])["accuracy"]
+
+    def compared(paths: Sequence[str]) -> dict[str, Any]:
+        for path in not_run.keys() & paths:
+            return {"status": NOT_RUN, "cause": not_run[path]}
+        both = [read_runs(path)[0] for path in paths]
+        for run in (run for runs in both for run in runs if REFUSAL in run):
+            return {"status": DOES_NOT_APPLY, "cause": str(run[REFUSAL])}
+        before, after = map(marks, both)
+        main = {f"main_{column}": before.summary()[column] for column in ("accuracy", "spread")}
+        return {**after.summary(), **main, **after.against(before)}
+
+    rows = {VIEW + view: marks(list(map(view_run, paths))).summary() for view, paths in weak.items()}
+    rows |= {name: compared(paths) for name, paths in fused.items()}
+    blank = {"status": "ok", **dict.fromkeys(DIFFERENCE, np.nan)}
+    summary = (
+        {"dataset": judge.manifests[0].name, "method": name, **blank, **row} for name, row in rows.items()
+    )
+    Measurement({"summary": pd.DataFrame(summary)}).write(output)

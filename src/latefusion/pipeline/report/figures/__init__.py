@@ -1,1 +1,0 @@
-"""Each figure as a function of `Results`. `style` and `looks` hold what they share."""

@@ -1,1 +1,0 @@
-"""What every claim, table and figure is made from: our measurements and the papers' figures."""
