@@ -20,7 +20,8 @@ training.train("weights", small, recipe, images, labels, n_classes=2, seed=0, de
 LATER_JOBS = """
 from latefusion.pipeline.fusion import evaluator, repeats
 from latefusion.pipeline.report import rendering
-from latefusion.pipeline.report.tables import accuracy, ensemble, timing
+from latefusion.pipeline.experiments.accuracy import tables
+from latefusion.pipeline.experiments.feature_fusion import report
 """
 SHOW = "import sys; print(*sys.modules)"
 

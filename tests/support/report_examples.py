@@ -1,37 +1,56 @@
 """Results for the report's tests, from planted answers."""
 
+from functools import cache
+
+import matplotlib
 import numpy as np
 import pandas as pd
 
 from latefusion.evaluation.repeated_splits import Marks
 from latefusion.methods.table import METHODS
-from latefusion.pipeline.measurements import Measurement
-from latefusion.pipeline.planning.report_contents import find_content
+from latefusion.pipeline.fusion.evaluator import COSTS
+from latefusion.pipeline.measurements import STATISTICS, Measurement
+from latefusion.pipeline.planning.jobs.report import describe
+from latefusion.pipeline.planning.plan import Plan
 from latefusion.pipeline.report.rendering import build_table
-from latefusion.pipeline.report.results.measured import Results
+from latefusion.pipeline.report.results import Results
+from latefusion.pipeline.report.style import SETTINGS
 
 ITEMS = 1000
 
 
-def description(**changes):
+@cache
+def experiments():
+    plan = Plan({})
+    return describe(plan, plan.suites["demo"], list(plan.experiments))["experiments"]
+
+
+def description(*, from_user=(), variants=None, settings=None, **changes):
+    learners = ("lpboost", "stacking")
+    methods = {
+        name: {
+            "title": method.title,
+            "base": name,
+            "origin": "papers" if method.from_papers else "other",
+            "learns": name in learners,
+        }
+        for name, method in METHODS.items()
+    }
+    methods |= {
+        name: {"title": name, "base": f"mine:{name}", "origin": "user", "learns": False} for name in from_user
+    }
+    methods |= {name: methods[base] | {"title": name} for name, base in (variants or {}).items()}
     return {
-        "suite": "mine",
-        "title": "My suite",
-        "notice": "",
+        "name": "mine",
+        "settings": {"title": "My suite", "ensembles": [], "ranking": [], **(settings or {})},
         "narrowed": [],
         "metrics": ["accuracy"],
         "reference": "hcmf",
-        "network_reference": None,
         "dataset_titles": {},
+        "source_titles": {},
         "families": {},
-        "method_titles": {name: method.title for name, method in METHODS.items()},
-        "base_methods": {name: name for name in METHODS},
-        "not_from_papers": ["vote", "auto", "stacking"],
-        "from_user": [],
-        "learning_methods": ["lpboost", "stacking"],
-        "like_papers": {"datasets": [], "ensembles": [], "ranking": []},
-        "stands_for": {},
-        "expected": {},
+        "methods": methods,
+        "experiments": experiments(),
         **changes,
     }
 
@@ -54,26 +73,36 @@ def evaluated(dataset, accuracies, reference="hcmf"):
         rows.append({**row, "status": "ok", **marks.summary(), **tested, "seconds": 0.5})
         if "hcmf" in accuracies:
             paired.append({**row, **marks.against(planted(accuracies["hcmf"]))})
-    return Measurement({"summary": pd.DataFrame(rows), "paired": pd.DataFrame(paired)})
+    blank = [*STATISTICS, "accuracy", *COSTS]
+    summary = pd.DataFrame(
+        {"cause": "", "processor": "", "chosen": "", **dict.fromkeys(blank, np.nan), **row} for row in rows
+    )
+    return Measurement({"summary": summary, "paired": pd.DataFrame(paired)})
 
 
-def results_of(by_dataset, *, alike=(), more=None, **changes):
+def results_of(by_dataset, *, alike=(), more=None, settings=None, **changes):
     """`by_dataset` has each method's accuracy, and `more` the measurements of other experiments."""
     reference = changes.get("reference", "hcmf")
     measured = {name: evaluated(name, found, reference) for name, found in by_dataset.items()}
+    titles = {name: name.title() for name in by_dataset}
     suite = description(
-        dataset_titles={name: name.title() for name in by_dataset},
-        like_papers={"datasets": list(alike), "ensembles": [], "ranking": []},
-        expected={
-            "accuracy": {name: list(found) for name, found in by_dataset.items()},
-            **{experiment: dict.fromkeys(found, ()) for experiment, found in (more or {}).items()},
-        },
+        dataset_titles=titles, settings={"like_papers": list(alike), **(settings or {})}, **changes
     )
-    return Results(suite | changes, {"accuracy": measured, **(more or {})})
+    return Results(suite, ({"accuracy": measured} if measured else {}) | (more or {}))
+
+
+def home_of(kind, name, results):
+    return results.of(next(experiment for experiment, found in experiments().items() if name in found[kind]))
 
 
 def table_of(name, results):
-    return build_table(find_content("tables", name), results)
+    return build_table(home_of("tables", name, results), name)
+
+
+def figure_of(name, results):
+    own = home_of("figures", name, results)
+    with matplotlib.rc_context(SETTINGS):
+        return own.defined(f"{name}_figure")(own)
 
 
 def cells_of(part):

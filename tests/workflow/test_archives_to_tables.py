@@ -49,7 +49,7 @@ def test_what_cannot_be_fetched_is_marked_and_a_later_run_fills_in_only_that(ser
     work = {
         name
         for name in project.planned("tiny")
-        if not name.startswith(("tiny/tables", "tiny/figures", "tiny/report", "tiny/summary"))
+        if not name.startswith(("tiny/tables", "tiny/figures", "tiny/report", "tiny/summary", "tiny/README"))
     }
     assert work and all("pets" in name or "cifar100" in name for name in work)
     project.run("tiny")

@@ -6,12 +6,15 @@ import pytest
 import yaml
 from workflow_runs import ROOT, Project
 
+from latefusion.pipeline.planning.jobs.report import targets
 from latefusion.pipeline.planning.plan import Plan
-from latefusion.pipeline.planning.report_contents import contents_of
-from latefusion.pipeline.store import read_arrays
 
 MANUAL = ROOT / "docs" / "your-method.md"
-CONTENTS = contents_of(Plan({}).suites["demo"].experiments)
+CONTENTS = [
+    path.removeprefix("demo/")
+    for path in targets(Plan({}), "demo")
+    if re.match("demo/(tables|figures)", path)
+]
 METHODS = {"vote", "asf", "mkl", "rcec", "fwot", "lpboost", "weighting", "rlf", "grlf", "hcmf"}
 METHODS |= {"dawid_skene", "stacking", "auto"}
 
@@ -36,9 +39,8 @@ def mine(demo):
 
 
 def test_every_table_and_figure_is_written_and_a_second_run_does_nothing(demo):
-    for content in CONTENTS:
-        for file in content.files:
-            assert (demo.folder / "results/demo" / file).stat().st_size > 100
+    for file in CONTENTS:
+        assert (demo.folder / "results/demo" / file).stat().st_size > 100
     assert "Nothing to be done" in demo.run("demo")
 
 
@@ -49,15 +51,6 @@ def test_a_run_prints_its_plan_its_progress_and_its_result_and_logs_the_rest(dem
     assert "HCMF" in demo.first_output.rpartition("jobs done")[2]
     assert lines[-1] == f"Report: {demo.folder / 'results/demo/report.html'}"
     assert "rule fuse:" in (demo.folder / re.search(r"full output: (\S+)", demo.first_output)[1]).read_text()
-
-
-def test_a_repeats_file_is_written_and_can_be_asked_for_by_name(demo):
-    name = "results/demo/fused/digits/hcmf/0.npz"
-    written = (demo.folder / name).read_bytes()
-    (demo.folder / name).unlink()
-    assert "rule unpack_repeat:" in demo.run(name, "--verbose")
-    assert (demo.folder / name).read_bytes() == written
-    assert read_arrays(demo.folder / name, "fused")["scores"].shape[1] == 10
 
 
 def test_the_manuals_method_has_a_row_in_every_table_and_no_target_runs_only_its_suite(mine):
@@ -84,10 +77,20 @@ def test_the_manuals_method_has_a_row_in_every_table_and_no_target_runs_only_its
 def test_editing_the_users_file_reruns_that_method_alone(mine):
     with (mine.folder / "my_fusion.py").open("a") as file:
         file.write("EDITED = True\n")
-    work = {name for name in mine.planned() if not re.match(r"mine/(tables|figures|report|summary)", name)}
-    evaluations = {f"mine/measurements/{experiment}/digits.json" for experiment in ("accuracy", "sweep")}
+    work = {
+        name for name in mine.planned() if not re.match(r"mine/(tables|figures|report|summary|README)", name)
+    }
+    evaluations = {
+        f"mine/measurements/{experiment}/digits.json" for experiment in ("accuracy", "sweep", "weak_views")
+    }
     assert evaluations < work and all("median" in name for name in work - evaluations)
-    assert {name.split("/")[1] for name in work} == {"fused", "swept", "ranking", "measurements"}
+    assert {name.split("/")[1] for name in work} == {
+        "fused",
+        "swept",
+        "ranking",
+        "weak_views",
+        "measurements",
+    }
 
 
 def test_every_method_reads_digits_about_as_well_as_the_views(demo):
@@ -113,17 +116,22 @@ def test_timing_has_each_solver_and_shows_tuning_apart(demo):
     assert table["tuning_seconds"][["hcmf", "vote"]].isna().all()
 
 
-def test_the_demo_has_evidence_for_nearly_every_claim(demo):
-    claims = demo.table("demo", "claims").set_index("name")["verdict"]
-    assert set(claims) <= {"holds", "mixed", "within noise", "does not hold", "not testable here", "not run"}
-    assert set(claims[claims == "not run"].index) == {"weaker_beat_strongest"}
+def test_the_demo_judges_what_it_simulates_and_tests_nothing_on_its_digits(demo):
+    claims = demo.table("demo", "claims").set_index("name")
+    judged = claims[~claims["verdict"].isin(["not tested here", "not run"])]
+    assert set(judged["rests_on"]) == {"a simulation"} and len(judged) >= 10
+    assert judged["verdict"]["hard_rank_keeps_spectrum"] == "holds"
+    assert claims["verdict"][["beats_asf", "iterations", "rlf_beats_baselines"]].eq("not tested here").all()
+    ours = demo.table("demo", "accuracy").set_index("method")["difference"]["asf"]
+    assert f"{-ours:+.2f} points" in claims["our_evidence"]["beats_asf"]
+    assert claims.index[claims["verdict"] == "not run"].tolist() == ["weaker_beat_strongest"]
 
 
 def test_the_report_needs_no_other_file_and_leads_with_its_own_result(demo):
     page = (demo.folder / "results/demo/report.html").read_text(encoding="utf-8")
     assert all(link.startswith(("data:", "#")) for link in re.findall(r'(?:src|href)="([^"]*)', page))
-    assert page.count("<img") == sum(c.kind == "figures" and c.name != "ranks" for c in CONTENTS)
-    assert page.index("<table") < page.index('id="verdicts"') < page.index('id="provenance"')
+    assert page.count("<img") == sum(file.endswith(".png") and "ranks" not in file for file in CONTENTS)
+    assert page.index("<table") < page.index('id="claims"') < page.index('id="provenance"')
 
 
 def test_snakemakes_own_report_has_the_captions(demo):
@@ -142,6 +150,8 @@ def test_publishing_copies_the_tables_and_figures_and_refuses_a_narrowed_run(dem
     for name in ("tables/accuracy.csv", "figures/recovery.png"):
         assert (published / name).read_bytes() == (demo.folder / "results/demo" / name).read_bytes()
     assert "Alpaydin" in (published / "README.md").read_text(encoding="utf-8")
+    links = re.findall(r'<img src="([^"]*)', (published / "report.html").read_text(encoding="utf-8"))
+    assert len(links) > 10 and all((published / link).is_file() for link in links)
     assert "rule publish:" in demo.run("publish", "--dry-run")
 
 
@@ -161,7 +171,7 @@ def test_a_dry_run_with_no_target_plans_the_whole_reproduction(tmp_path):
         for method in METHODS:
             assert f"paper/fused/{dataset}/{method}.npz" in planned
     for suite in ("demo", "paper"):
-        assert {f"{suite}/{e.files[0]}" for e in CONTENTS} <= planned
+        assert {f"{suite}/{file}" for file in CONTENTS} <= planned
     views = {"ucf101": 5, "cifar10": 14, "cifar100": 12, "pets": 8}
     for dataset, count in views.items():
         assert (

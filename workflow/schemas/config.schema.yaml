@@ -43,6 +43,7 @@ properties:
         title: { type: string }
         reads: { enum: [scores, features, pooled, logits, probabilities] }
         options: { type: object }
+        search_folds: { type: integer, minimum: 1 }
   suites:
     type: object
     propertyNames: { $ref: "#/$defs/name" }

@@ -1,5 +1,4 @@
 import re
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -14,7 +13,8 @@ from latefusion.pipeline.datasets.fetch import fetch_dataset
 from latefusion.pipeline.datasets.own.predictions import list_predictions
 from latefusion.pipeline.datasets.prediction_file import read_predictions, write_predictions
 from latefusion.pipeline.datasets.published import arena
-from latefusion.pipeline.fusion.repeats import fuse_repeats
+from latefusion.pipeline.fusion.fused_files import read_runs
+from latefusion.pipeline.fusion.repeats import fuse
 
 ANIMALS = ["cat", "dog", "owl"]
 TRUTH = np.arange(30) % 3
@@ -114,8 +114,14 @@ def test_a_class_that_no_model_predicts_keeps_its_share_of_the_test_and_teaches_
     split = make_split(manifest, repeat=0, train_share=0.5, n_folds=5, seed=0)
     assert np.bincount(manifest.single_labels()[split.test]).tolist() == [5, 5, 5]
     split.write(cache / "split.npz")
-    files = SimpleNamespace(splits=[cache / "split.npz"], predictions=[cache / "predictions.npz"])
-    (run,) = fuse_repeats(files, settings_of("weighting"), threads=1)
+    variants = [{"settings": settings_of("weighting"), "true_labels": None}]
+    fuse(
+        cache / "fused.npz",
+        splits=[cache / "split.npz"],
+        predictions=cache / "predictions.npz",
+        variants=variants,
+    )
+    ((run,),) = read_runs(cache / "fused.npz")
     assert set(run["labels"]) == {0, 1}
 
 

@@ -9,16 +9,22 @@ from sklearn.decomposition import PCA
 
 from latefusion import HCMF
 from latefusion.inputs.parsing import parse
-from latefusion.pipeline.experiments import scaling, sensitivity, synthetic
+from latefusion.pipeline.experiments import load_experiments
+from latefusion.pipeline.experiments.scaling import measure as scaling
+from latefusion.pipeline.experiments.sensitivity import measure as sensitivity
+from latefusion.pipeline.experiments.synthetic import ROWS
+from latefusion.pipeline.experiments.synthetic import measure as synthetic
 from latefusion.pipeline.measurements import Measurement
-from latefusion.pipeline.planning.report_contents import TABLES_AND_FIGURES
-from latefusion.pipeline.report.figures.saving import write_figure
-from latefusion.pipeline.report.rendering import build_table
-from latefusion.pipeline.report.results.measured import Results
+from latefusion.pipeline.planning.method_settings import resolve_method
+from latefusion.pipeline.report.rendering import build_table, write_figure
+from latefusion.pipeline.report.results import Results
 
 SCORES, TRUTH = noisy_scores(200, (1.5,) * 4, 4)
 OURS = [
-    content for content in TABLES_AND_FIGURES if content.experiment in ("synthetic", "sensitivity", "scaling")
+    (experiment, kind, name)
+    for experiment in ("synthetic", "sensitivity", "scaling")
+    for kind in ("tables", "figures")
+    for name in getattr(load_experiments()[experiment], kind)
 ]
 
 
@@ -28,19 +34,16 @@ def results(tmp_path_factory):
         "items": sensitivity.by_items(parse(SCORES), TRUTH, seed=0),
         "settings": sensitivity.by_settings(parse(SCORES), TRUTH),
     }
+    folder = tmp_path_factory.mktemp("measurements")
+    Measurement({name: pd.DataFrame(found).assign(dataset="own") for name, found in rows.items()}).write(
+        folder / "sensitivity/own.json"
+    )
+    methods = {name: resolve_method(name, ROWS, {}).settings for name in ROWS}
+    synthetic.measure(folder / "synthetic/all.json", methods=methods, with_figures=True, draws=2, seed=0)
     with pytest.MonkeyPatch.context() as patch:
         patch.setitem(scaling.SIZES, "tiny", {"items": (100, 200), "models": (3, 4), "classes": (2, 3)})
-        measurements = {
-            "synthetic/all": synthetic.measure_synthetic(draws=2, seed=0),
-            "scaling/all": scaling.measure_scaling("tiny", seed=0),
-            "sensitivity/own": Measurement(
-                {name: pd.DataFrame(found).assign(dataset="own") for name, found in rows.items()}
-            ),
-        }
-    folder = tmp_path_factory.mktemp("measurements")
-    for name, measurement in measurements.items():
-        measurement.write(folder / f"{name}.json")
-    return Results.read(description(), map(str, folder.glob("*/*.json")))
+        scaling.measure(folder / "scaling/all.json", size="tiny", seed=0)
+    return Results.read(description(), map(str, folder.glob("*/*.json")), {})
 
 
 def test_noise_is_redrawn_from_all_classes():
@@ -63,18 +66,18 @@ def test_eigenvalue_shares_are_those_of_pca():
 
 
 def test_only_the_hard_constraint_recovers_the_rank(results):
-    ranks = results.frame("synthetic", "eigenvalues").query("ratio > 1e-9").groupby("matrix").size()
+    ranks = results.of("synthetic").frame("eigenvalues").query("ratio > 1e-9").groupby("matrix").size()
     assert ranks.to_dict() == {"truth": 19, "hcmf": 20, "rcec": 50, "rcec_strong": 50, "noisy": 50}
 
 
 def test_rcec_at_the_papers_settings_hardly_changes_its_input_and_a_stronger_penalty_does(results):
-    shares = results.frame("synthetic", "eigenvalues").pivot_table("ratio", "index", "matrix")
+    shares = results.of("synthetic").frame("eigenvalues").pivot_table("ratio", "index", "matrix")
     distance = shares.sub(shares["truth"], axis=0).abs().sum()
     assert distance["rcec"] > 0.9 * distance["noisy"] > 3 * distance["rcec_strong"]
 
 
 def test_every_group_size_scores_the_same_items(results):
-    rows = results.frame("sensitivity", "items").query("method == 'hcmf'")
+    rows = results.of("sensitivity").frame("items").query("method == 'hcmf'")
     assert rows["items"].tolist() == [200, 100, 50, 25, 12]
     whole = 100 * (HCMF().fit_predict(SCORES) == TRUTH).mean()
     np.testing.assert_allclose(rows["accuracy"] - rows["difference"], whole)
@@ -87,13 +90,15 @@ def test_simulated_models_err_together():
     assert 0.7 < (votes[:, 15] == votes[:, 16]).mean() < 0.9
 
 
-@pytest.mark.parametrize("content", OURS, ids=lambda content: f"{content.kind}/{content.name}")
-def test_each_table_and_figure_is_drawn_without_gaps(content, results, tmp_path):
-    if content.kind == "figures":
-        write_figure(content, results, [tmp_path / "figure.pdf"])
+@pytest.mark.parametrize(("experiment", "kind", "name"), OURS)
+def test_each_table_and_figure_is_drawn_without_gaps(experiment, kind, name, results, tmp_path):
+    if kind == "figures":
+        write_figure(results.of(experiment), name, [tmp_path / "figure.pdf"])
         assert (tmp_path / "figure.pdf").read_bytes().startswith(b"%PDF")
     else:
         cells = [
-            cell for part in build_table(content, results).parts for cell in part.display.to_numpy().ravel()
+            cell
+            for part in build_table(results.of(experiment), name).parts
+            for cell in part.display.to_numpy().ravel()
         ]
         assert all(isinstance(cell, str) and "nan" not in cell.split() for cell in cells)

@@ -3,8 +3,12 @@ import pytest
 from simulate import noisy_scores
 
 from latefusion import HCMF
-from latefusion.pipeline.experiments import published_solvers
-from latefusion.pipeline.experiments.published_solvers import iterations_by_rule, one_hot, seconds_by_solver
+from latefusion.pipeline.experiments.published_solvers import measure as published_solvers
+from latefusion.pipeline.experiments.published_solvers.measure import (
+    iterations_by_rule,
+    one_hot,
+    seconds_by_solver,
+)
 
 SCORES, TRUTH = noisy_scores(120, (1.5,) * 4, 3)
 

@@ -2,25 +2,26 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from report_examples import description
+from report_examples import description, figure_of, table_of
 from scipy.spatial.distance import cdist
 from sklearn.metrics import average_precision_score
 from sklearn.metrics.pairwise import additive_chi2_kernel
 from sklearn.svm import SVC
+from users_methods import settings_of
 
 from latefusion import InputError
-from latefusion.pipeline.experiments.ranking import distances, poster
-from latefusion.pipeline.experiments.ranking.evaluation import evaluate_run
+from latefusion.pipeline.experiments.ranking import distances
+from latefusion.pipeline.experiments.ranking.baselines import write_baselines
+from latefusion.pipeline.experiments.ranking.fusing import fuse
 from latefusion.pipeline.experiments.ranking.kernels import kernel, simple_mkl, svm_scores
-from latefusion.pipeline.experiments.ranking.methods import Grids, write_rankings
+from latefusion.pipeline.experiments.ranking.measure import measure
+from latefusion.pipeline.experiments.ranking.report import TITLES
 from latefusion.pipeline.experiments.ranking.splits import make_ranking_split
+from latefusion.pipeline.fusion.fused_files import read_runs
 from latefusion.pipeline.manifest import Manifest
 from latefusion.pipeline.measurements import Measurement
-from latefusion.pipeline.planning.report_contents import TABLES_AND_FIGURES
-from latefusion.pipeline.report.rendering import build_table
-from latefusion.pipeline.report.results.measured import Results
+from latefusion.pipeline.report.results import Results
 from latefusion.pipeline.store import read_arrays, write_arrays
-from latefusion.pipeline.views.feature_file import write_features
 
 
 def manifest_of(labels, parts="pool", **more):
@@ -30,8 +31,8 @@ def manifest_of(labels, parts="pool", **more):
 
 
 def measured(folder, values, kind):
-    write_features(folder / "features.npz", values.astype(np.float32), kind)
-    distances.write_distances(folder / "features.npz", folder / "distances.npz", "toy")
+    write_arrays(folder / "features.npz", "features", values=values.astype(np.float32), kind=kind)
+    distances.write_distances(folder / "distances.npz", features=folder / "features.npz", view="toy")
     return read_arrays(folder / "distances.npz", "distances")["values"]
 
 
@@ -76,6 +77,15 @@ def test_an_official_test_part_is_kept_and_its_labels_have_no_effect():
     )
     other = make_ranking_split(replace(manifest, labels=labels[:32] + [[1]] * 8), repeat=0, seed=0)
     np.testing.assert_equal(vars(other), vars(split))
+
+
+@pytest.mark.parametrize("parts", ["pool", ["train"] * 96 + ["test"] * 24])
+def test_no_group_is_in_two_parts(parts):
+    groups = np.arange(120) // 4
+    manifest = manifest_of((groups % 2)[:, None].tolist(), parts, groups=list(map(str, groups)))
+    split = make_ranking_split(manifest, repeat=0, seed=0)
+    found = [set(groups[rows]) for rows in (split.train, split.validation, split.test)]
+    assert sum(map(len, found)) == len(set.union(*found)) == 30 and min(map(len, found)) >= 6
 
 
 def test_published_splits_are_used_as_they_are():
@@ -138,9 +148,22 @@ def finished(tmp_path_factory):
     )
     for repeat in range(2):
         make_ranking_split(manifest, repeat=repeat, seed=0).write(splits[repeat])
-        write_rankings(splits[repeat], views, rankings[repeat], Grids((1, 10), (3, 9), (1, 3)), threads=1)
-    run = {"name": "toy", "title": "Toy", "views": list(views)}
-    evaluate_run(run, manifest, splits, rankings).write(folder / "toy.json")
+        write_baselines(
+            rankings[repeat], split=splits[repeat], distances=views, costs=(1, 10), like_views=None
+        )
+    files = {"splits": splits, "baselines": rankings}
+    fused = {method: folder / f"{method}.npz" for method in ("rlf", "grlf")}
+    fuse(fused["rlf"], distances={}, method=settings_of("rlf", scale="relative", lam=[3, 9]), **files)
+    fuse(
+        fused["grlf"],
+        distances=views,
+        method=settings_of("grlf", scale="relative", lam=[3, 9], gamma=[1, 3]),
+        **files,
+    )
+    manifest.write(folder / "manifest.json")
+    measure(
+        folder / "toy.json", manifest=folder / "manifest.json", fused=fused, name="toy", title="Toy", **files
+    )
     return Measurement.read(folder / "toy.json"), relevant, splits, rankings
 
 
@@ -148,38 +171,38 @@ def test_the_measurement_holds_each_classs_precision_on_the_test_items(finished)
     measurement, relevant, splits, rankings = finished
     stored, test = read_arrays(rankings[1], "rankings"), read_arrays(splits[1], "ranking split")["test"]
     found = measurement.frames["ap"].query("repeat == 1").groupby("method", sort=False)["ap"]
-    assert list(found.groups)[3:] == list(poster.TITLES)
-    for (_, values), scores in zip(found, stored["scores"], strict=True):
+    assert list(found.groups)[3:] == list(TITLES)
+    fused = [read_runs(splits[1].parent / f"{name}.npz")[0][1]["scores"] for name in ("rlf", "grlf")]
+    for (_, values), scores in zip(found, [*stored["scores"], *fused], strict=True):
         np.testing.assert_allclose(values, average_precision_score(relevant[test], scores, average=None))
     means = found.mean()
     assert means["best_view"] == means["view:good $1"]
-    assert means[list(poster.TITLES)].min() > means["view:noise"] + 0.2
+    assert means[list(TITLES)].min() > means["view:noise"] + 0.2
     deepest = measurement.frames["depth"].query("repeat == 1 and depth == depth.max()")
     np.testing.assert_allclose(deepest["map"][-len(means) :], means)
 
 
 def test_views_of_like_strength_are_chosen_on_the_validation_items_and_fused_alone(finished, tmp_path):
     split, folder = finished[2][0], finished[2][0].parent
-    grids = Grids((1,), (3,), (1,))
 
-    def ranked(views, grids):
-        write_rankings(
-            split, {view: folder / f"{view}.npz" for view in views}, tmp_path / "r.npz", grids, threads=1
+    def ranked(views, like_views=None):
+        distances = {view: folder / f"{view}.npz" for view in views}
+        write_baselines(
+            tmp_path / "r.npz", split=split, distances=distances, costs=[1], like_views=like_views
         )
         stored = read_arrays(tmp_path / "r.npz", "rankings")
         return dict(zip(stored["methods"], stored["scores"], strict=True))
 
-    chosen = ranked(["good $1", "noise", "fair"], replace(grids, like_views={"count": 2, "level": 0.4}))
+    chosen = ranked(["good $1", "noise", "fair"], {"count": 2, "level": 0.4})
     assert list(chosen)[:3] == ["view:noise", "view:fair", "view:good $1"]
-    for method, scores in ranked(["noise", "fair"], grids).items():
+    for method, scores in ranked(["noise", "fair"]).items():
         np.testing.assert_array_equal(chosen[method], scores)
 
 
 def test_the_table_and_figures_are_drawn_from_the_measurement(finished):
     measurement = finished[0]
     results = Results(description(), {"ranking": {"toy": measurement}})
-    table, *figures = (content for content in TABLES_AND_FIGURES if content.experiment == "ranking")
-    built = build_table(table, results)
+    built = table_of("map", results)
     rlf = measurement.frames["ap"].query("method == 'rlf'").groupby("repeat")["ap"].mean()
     assert built.parts[0].display.iloc[4].tolist() == [
         "RLF",
@@ -187,8 +210,10 @@ def test_the_table_and_figures_are_drawn_from_the_measurement(finished):
         "0.898 ± 0.019",
     ]
     assert any("our own seeded splits" in note for note in measurement.notes)
-    by_class, by_depth, matrices = (content.draw(results) for content in figures)
-    assert len(by_class.axes[0].lines) == len(by_depth.axes[0].lines) == len(poster.TITLES)
+    by_class, by_depth, matrices = (
+        figure_of(name, results) for name in ("class_ap", "map_depth", "order_matrices")
+    )
+    assert len(by_class.axes[0].lines) == len(by_depth.axes[0].lines) == len(TITLES)
     *_, order, errors, low_rank = (ax.images[0].get_array() for ax in matrices.axes)
     np.testing.assert_allclose(order, low_rank + errors, atol=1e-9)
     assert np.corrcoef(order.ravel(), low_rank.ravel())[0, 1] > 0.5

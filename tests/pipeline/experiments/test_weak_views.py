@@ -1,21 +1,20 @@
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 from report_examples import cells_of, description, table_of
 
 from latefusion.pipeline.classifiers.splits import make_split
-from latefusion.pipeline.experiments.weak_views import measure_weak_views
+from latefusion.pipeline.experiments.weak_views.measure import measure
 from latefusion.pipeline.fusion.fused_files import write_runs
+from latefusion.pipeline.fusion.repeats import fuse
 from latefusion.pipeline.manifest import Manifest
+from latefusion.pipeline.measurements import Measurement
 from latefusion.pipeline.planning.method_settings import resolve_method
-from latefusion.pipeline.report.results.measured import Results
+from latefusion.pipeline.report.results import Results
 from latefusion.pipeline.store import write_arrays
 
 TRUTH = np.arange(120) % 3
 
 
-@pytest.mark.filterwarnings("ignore:The models agree no more often")
 def test_two_wrong_views_outvote_a_right_one_but_do_not_fool_a_learned_weighting(tmp_path):
     ids = list(map(str, range(120)))
     manifest = Manifest(
@@ -38,17 +37,28 @@ def test_two_wrong_views_outvote_a_right_one_but_do_not_fool_a_learned_weighting
     def both(name):
         return [tmp_path / f"{name}{repeat}.npz" for repeat in range(2)]
 
-    files = SimpleNamespace(
-        manifest=tmp_path / "manifest.json",
-        splits=both("split"),
-        main_scores=both("right"),
-        weak_scores=both("wrong") * 2,
-        fused=[tmp_path / "fused.npz"] * 2,
+    fused = {"failed": [str(tmp_path / "fused.npz"), "gone"]}
+    for name in ("vote", "weighting"):
+        fused[name] = [str(tmp_path / "fused.npz"), str(tmp_path / f"{name}.npz")]
+        variants = [{"settings": resolve_method(name, {}, {}).settings, "true_labels": None}]
+        views = list(zip(both("right"), both("wrong"), both("wrong"), strict=True))
+        fuse(fused[name][1], splits=both("split"), views=views, variants=variants)
+    files = {"manifest": tmp_path / "manifest.json", "splits": both("split"), "fused": fused}
+    measure(
+        tmp_path / "toy.json",
+        weak={"hog": both("wrong"), "colour": both("wrong")},
+        not_run={"gone": "Killed."},
+        **files,
     )
-    methods = {name: resolve_method(name, {}, {}).settings for name in ("vote", "weighting")}
-    measured = measure_weak_views(files, ["hog", "colour"], methods)
+    measured = Measurement.read(tmp_path / "toy.json")
     rows = measured.frames["summary"].set_index("method")
-    assert rows["accuracy"].to_dict() == {"view:hog": 0, "view:colour": 0, "vote": 0, "weighting": 100}
+    assert rows["status"]["failed"] == "not run"
+    assert rows["accuracy"].dropna().to_dict() == {
+        "view:hog": 0,
+        "view:colour": 0,
+        "vote": 0,
+        "weighting": 100,
+    }
     assert rows["difference"].dropna().tolist() == pytest.approx([-100, 0])
 
     (part,) = table_of("weak_views", Results(description(), {"weak_views": {"toy": measured}})).parts

@@ -1,7 +1,6 @@
-"""Stored predictions, from the files of their source to the rows of a measurement."""
+"""From stored predictions or views' scores to the rows of a measurement."""
 
 from dataclasses import replace
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -12,14 +11,14 @@ from users_methods import Memory, OneModel, settings_of
 
 from latefusion import DawidSkene, InputError, from_long
 from latefusion.inputs.parsing import parse
+from latefusion.methods.table import METHODS
 from latefusion.pipeline.classifiers.splits import Split, make_split
 from latefusion.pipeline.datasets.prediction_file import write_predictions
 from latefusion.pipeline.fusion.evaluator import evaluate
-from latefusion.pipeline.fusion.fused_files import copy_repeats, read_runs, unpack_repeat, write_runs
-from latefusion.pipeline.fusion.repeats import fuse_repeats, sweep_repeats
+from latefusion.pipeline.fusion.repeats import fuse
 from latefusion.pipeline.manifest import Manifest
-from latefusion.pipeline.planning.sweeps import Sweep
-from latefusion.pipeline.store import read_arrays
+from latefusion.pipeline.measurements import Measurement
+from latefusion.pipeline.store import write_arrays
 
 SCORES, TRUTH = noisy_scores(200, (1.5,) * 3, 3)
 VOTES = SCORES.argmax(axis=2)
@@ -27,38 +26,54 @@ LABELLED = 160
 
 
 class Stored:
-    def __init__(self, folder, batch):
+    def __init__(self, folder, batch, groups=()):
         labels = [[int(label)] for label in TRUTH[:LABELLED]] + [[]] * (200 - LABELLED)
         parts = ["pool" if own else "unlabelled" for own in labels]
         ids = list(map(str, range(200)))
         manifest = Manifest("toy", "predictions", "", ["a", "b", "c"], ids, [""] * 200, labels, parts)
-        self.folder = folder
-        self.files = SimpleNamespace(
-            manifest=folder / "manifest.json",
-            splits=[folder / "0.npz", folder / "1.npz"],
-            predictions=[folder / "predictions.npz"],
-            scores=[],
-        )
-        manifest.write(self.files.manifest)
-        for repeat, path in enumerate(self.files.splits):
+        manifest = replace(manifest, groups=list(map(str, groups)), grouped_by="speaker" * bool(len(groups)))
+        self.folder, self.splits = folder, [str(folder / f"{repeat}.npz") for repeat in range(2)]
+        manifest.write(folder / "manifest.json")
+        for repeat, path in enumerate(self.splits):
             make_split(manifest, repeat=repeat, train_share=0.5, n_folds=5, seed=0).write(path)
         names = tuple(f"m{index}" for index in range(batch.n_models))
         write_predictions(
             folder / "predictions.npz", replace(batch, layout=replace(batch.layout, model_names=names))
         )
-        self.tests = [test[test < LABELLED] for test in (Split.read(path).test for path in self.files.splits)]
+        self.inputs = {"predictions": folder / "predictions.npz"}
+        self.source = {
+            "manifest": folder / "manifest.json",
+            "splits": self.splits,
+            "scores": {},
+            "predictions": [folder / "predictions.npz"],
+        }
+        self.tests = [test[test < LABELLED] for test in (Split.read(path).test for path in self.splits)]
 
-    def measure(self, methods=None, sweep=None, not_run=None, **settings):
-        runs = {name: [fuse_repeats(self.files, one, threads=1)] for name, one in (methods or {}).items()}
-        rows = [[{"method": name}] for name in runs]
-        if sweep:
-            runs["swept"] = sweep_repeats(self.files, sweep.variants, seed=0, threads=1)
-            rows.append(sweep.rows)
-        self.files.fused = [str(self.folder / f"{name}.npz") for name in runs]
-        for path, variants in zip(self.files.fused, runs.values(), strict=True):
-            write_runs(path, variants)
-        usual = {"views": [], "rows": rows, "metrics": [], "reference": None, "hcmf": "hcmf", "posts": False}
-        return evaluate(self.files, usual | settings, not_run).frames
+    def fuse(self, methods):
+        """Each method is its settings, or a list of its variants' settings and numbers of true labels."""
+        self.source["fused"], rows = [str(self.folder / f"{name}.npz") for name in methods], []
+        for path, (name, given) in zip(self.source["fused"], methods.items(), strict=True):
+            pairs = given if isinstance(given, list) else [(given, None)]
+            variants = [{"settings": settings, "true_labels": count} for settings, count in pairs]
+            fuse(path, splits=self.splits, variants=variants, **self.inputs)
+            rows.append([{"method": name}] * len(pairs))
+        return rows
+
+    def measure(self, methods=None, pooled_with=None, **settings):
+        sources = [self, *filter(None, [pooled_with])]
+        rows, *_ = [source.fuse(methods or {}) for source in sources]
+        settings = {
+            "dataset": "toy",
+            "rows": rows,
+            "metrics": [],
+            "paired_with": "hcmf",
+            "not_run": {},
+        } | settings
+        evaluate(self.folder / "toy.json", sources=[source.source for source in sources], **settings)
+        frames = Measurement.read(self.folder / "toy.json").frames
+        return {
+            name: frame[frame["post"] == ""] if "post" in frame else frame for name, frame in frames.items()
+        }
 
     def mean(self, measure):
         return np.mean([measure(test) for test in self.tests])
@@ -126,34 +141,75 @@ def test_no_test_label_reaches_a_method_that_sees_every_item(tmp_path):
 
 
 def test_a_sweep_has_a_row_for_each_value(tmp_path):
-    sweep = Sweep("mine", "model", [2, 0], ["toy"], [settings_of(OneModel, model=value) for value in (2, 0)])
-    rows = Stored(tmp_path, parse(SCORES)).measure(sweep=sweep)["summary"]
+    sweep = [(settings_of(OneModel, model=value), None) for value in (2, 0)]
+    rows = Stored(tmp_path, parse(SCORES)).measure({"mine": sweep})["summary"]
     views, swept = rows[:3].set_index("method")["accuracy"], rows[3:]
-    assert swept[["sweep", "value", "number"]].to_numpy().tolist() == [
-        ["mine_model", "2", 2],
-        ["mine_model", "0", 0],
-    ]
     assert swept["accuracy"].tolist() == views[["view:m2", "view:m0"]].tolist()
 
 
 def test_a_method_sees_just_so_many_true_labels(tmp_path, monkeypatch):
     seen, fit = [], Memory.fit
     monkeypatch.setattr(Memory, "fit", lambda self, x, y: seen.append(set(x[:, 0, 0])) or fit(self, x, y))
-    sweep = Sweep("memory", "true_labels", [5, 20, 500], ["toy"], [settings_of(Memory)] * 3)
-    rows = Stored(tmp_path, parse(SCORES)).measure(sweep=sweep)["summary"][3:]
+    sweep = [(settings_of(Memory), count) for count in (5, 20, 500)]
+    rows = Stored(tmp_path, parse(SCORES)).measure({"memory": sweep})["summary"][3:]
     assert list(map(len, seen)) == [5, 20, 5, 20] and seen[0] < seen[1] != seen[3]
-    assert rows.set_index("true_labels")["status"].to_dict() == {5: "ok", 20: "ok", 500: "does not apply"}
+    assert rows["status"].tolist() == ["ok", "ok", "does not apply"]
 
 
-def test_each_repeat_has_its_own_plain_file_and_none_is_left_from_an_older_run(tmp_path):
-    runs = [{"labels": np.full(3, repeat)} for repeat in range(12)]
-    copy_repeats(tmp_path / "vote.npz", runs)
-    write_runs(tmp_path / "vote.npz", [runs[:11]])
-    copy_repeats(tmp_path / "vote.npz", runs[:11])
-    assert [run["labels"][0] for run in read_runs(tmp_path / "vote.npz")[0]] == list(range(11))
-    assert len(list((tmp_path / "vote").iterdir())) == 11
-    unpack_repeat(tmp_path / "vote.npz", 10, tmp_path / "asked.npz")
-    assert (tmp_path / "asked.npz").read_bytes() == (tmp_path / "vote/10.npz").read_bytes()
-    assert read_arrays(tmp_path / "asked.npz", "fused")["labels"][0] == 10
-    with pytest.raises(InputError, match="Raise the suite's repeats"):
-        unpack_repeat(tmp_path / "vote.npz", 11, tmp_path / "asked.npz")
+def test_intervals_and_tests_count_groups_and_the_measurement_says_how_the_items_were_split(tmp_path):
+    groups = np.arange(200) // 10
+    votes = np.column_stack([TRUTH, np.where(groups % 2, TRUTH, (TRUTH + 1) % 3)])  # wrong on whole groups
+    alone, grouped = (
+        Stored(tmp_path / str(len(given)), parse(votes), given).measure(reference="view:m0")
+        for given in ((), groups)
+    )
+    loose, tight = (frames["summary"].iloc[1] for frames in (grouped, alone))
+    assert loose["high"] - loose["low"] > 2 * (tight["high"] - tight["low"])
+    assert loose["p_value"] > 1e-3 > 1e-9 > tight["p_value"]
+    assert "by speaker" in grouped["splits"]["how"][0] and "speaker" not in alone["splits"]["how"][0]
+
+
+def test_pooled_sources_are_one_dataset_of_all_their_test_items(tmp_path):
+    first, second = Stored(tmp_path / "a", parse(SCORES)), Stored(tmp_path / "b", parse(SCORES[:, ::-1]))
+    methods = {"mine": settings_of(OneModel, model=0)}
+    apart = [source.measure(methods)["summary"].set_index("method") for source in (first, second)]
+    pooled = first.measure(methods, pooled_with=second)["summary"].set_index("method")
+    assert apart[0]["accuracy"]["mine"] != apart[1]["accuracy"]["mine"]
+    assert pooled["accuracy"].tolist() == pytest.approx(
+        ((apart[0]["accuracy"] + apart[1]["accuracy"]) / 2).tolist()
+    )
+    assert (pooled["test_items"] == 2 * apart[0]["test_items"]).all()
+    with pytest.raises(InputError, match="different models"):
+        first.measure(pooled_with=Stored(tmp_path / "c", parse(SCORES[:, :2])))
+
+
+def test_without_its_manifest_every_row_of_a_dataset_is_marked(tmp_path):
+    stored = Stored(tmp_path, parse(SCORES))
+    rows = stored.measure({"vote": settings_of("vote")}, not_run={stored.source["manifest"]: "No network."})[
+        "summary"
+    ]
+    assert rows[["method", "status", "cause"]].to_numpy().tolist() == [["vote", "not run", "No network."]]
+
+
+@pytest.mark.parametrize("method", [*METHODS, "mkl", "concatenation"])
+def test_a_view_that_lacks_an_item_casts_no_vote_and_the_item_is_still_fused(method, tmp_path):
+    stored = Stored(tmp_path, parse(SCORES))
+    scores = 6 * np.eye(3)[TRUTH][:, None] + SCORES / 4
+    scores[::2, 0] = scores[1::4, 1] = np.nan
+    split, settings = (
+        Split.read(stored.splits[0]),
+        settings_of(method, **({"C": 1} if method == "fwot" else {})),
+    )
+    features, views = ([str(tmp_path / f"{kind}{view}.npz") for view in range(3)] for kind in "fs")
+    for view, values in enumerate(scores.swapaxes(0, 1)):
+        write_arrays(features[view], "features", values=values, kind="descriptor")
+        write_arrays(views[view], "scores", test=values[split.test], out_of_fold=values[split.train])
+    del stored.splits[1]
+    stored.inputs = {
+        "views": [views if settings["class_name"] else features],
+        "graphs": features * settings["needs_graphs"],
+    }
+    stored.source |= {"scores": {"half": views[:1]}, "predictions": []}
+    half, fused = stored.measure({"fused": settings}, metrics=["auc"])["summary"].to_dict("records")
+    assert half["accuracy"] == pytest.approx(100 * np.mean(stored.tests[0] % 2))
+    assert fused["accuracy"] > 90 and fused["auc"] > 0.9 and fused["test_items"] == len(stored.tests[0])

@@ -5,7 +5,7 @@ import pytest
 from simulate import noisy_scores
 from users_methods import Graphs, Memory, OneModel, Renaming, Switched, settings_of
 
-from latefusion import HCMF, RCEC
+from latefusion import HCMF, RCEC, LPBoost
 from latefusion.inputs.parsing import parse
 from latefusion.pipeline.fusion.running import UNKNOWN, NotApplicable, Task, run_method
 
@@ -35,6 +35,45 @@ def test_a_search_counts_only_the_items_with_a_true_label():
     for method in (OneModel, Memory):
         fused = run_method(settings_of(method, model=[0, 1, 2]), Task(everything, labels, everything))
         assert fused.chosen == {"model": 2}
+
+
+def rare_class_task():
+    """Model 0 always answers the common class. Model 1 finds the rare one too, but errs more often."""
+    truth = (np.arange(200) % 10 == 0).astype(int)
+    votes = np.column_stack([np.zeros(200, int), truth | (np.arange(200) % 7 == 1)])
+    return Task(4 * np.eye(2)[votes] - 2, truth, 4 * np.eye(2)[votes] - 2)
+
+
+@pytest.mark.parametrize("method", [OneModel, Memory])
+@pytest.mark.parametrize(("metric", "best"), [("accuracy", 0), ("macro_f1", 1), ("auc", 1)])
+def test_a_grid_is_searched_by_the_given_metric(method, metric, best):
+    task = rare_class_task()
+    task = replace(task, train=task.train + np.arange(200)[:, None, None] / 1e4, metric=metric)
+    assert run_method(settings_of(method, model=[0, 1]), task).chosen == {"model": best}
+
+
+@pytest.mark.parametrize(("search_folds", "sizes"), [(None, [20, 20, 100, 100, 120]), (1, [20, 20, 120])])
+def test_a_grid_is_searched_on_the_folds_that_are_handed_over(monkeypatch, search_folds, sizes):
+    seen, fit = [], Memory.fit
+    monkeypatch.setattr(Memory, "fit", lambda self, x, y: seen.append(len(x)) or fit(self, x, y))
+    task = replace(task_where_one_model_is_right(in_training=1, in_test=2), folds=np.arange(120) // 100)
+    assert run_method(settings_of(Memory, model=[0, 1]) | {"search_folds": search_folds}, task).chosen == {
+        "model": 1
+    }
+    assert seen == sizes
+
+
+def test_a_methods_own_search_gets_the_folds_and_the_metric_too(monkeypatch):
+    seen, search = [], LPBoost._search
+    monkeypatch.setattr(LPBoost, "_search", lambda *call: seen.append(call[-1]) or search(*call))
+    folds = np.arange(120) // 40
+    run_method(
+        settings_of("lpboost"),
+        Task(SCORES[TRAIN], TRUTH[TRAIN], SCORES[TEST], folds=folds, metric="log_loss"),
+    )
+    assert (seen[0].folds == folds).all() and seen[0].metric(
+        TRUTH, TRUTH, np.full((240, 4), 0.25), None
+    ) == pytest.approx(np.log(0.25))
 
 
 def test_hcmf_takes_the_papers_grid_of_mu():
@@ -93,5 +132,5 @@ def test_a_method_that_learns_gets_the_graphs_of_its_training_items_in_every_fol
 
 def test_a_users_subclass_may_store_its_options_as_it_likes():
     task = task_where_one_model_is_right(in_training=2, in_test=2)
-    fused = run_method(settings_of(Renaming, model=2), task, benchmark=True)
+    fused = run_method(settings_of(Renaming, model=2), replace(task, every_post=True), timed=True)
     assert (fused.labels == TRUTH[TEST]).all() and not fused.labels_by_post

@@ -1,17 +1,22 @@
+import shutil
 import sys
+from pathlib import Path
 
 import pytest
 
 from latefusion.errors import InputError
-from latefusion.methods.building import build_method
 from latefusion.methods.table import METHODS
 from latefusion.pipeline.datasets.published.arena import SETS
-from latefusion.pipeline.planning import method_settings
+from latefusion.pipeline.planning.jobs.report import write_report
 from latefusion.pipeline.planning.plan import Plan
 
 
 def plan(**overrides):
     return Plan(overrides)
+
+
+def measured(suite, experiment):
+    return [Path(path).stem for path in suite.measurements[experiment]]
 
 
 def demo(**settings):
@@ -62,14 +67,14 @@ def test_nested_command_line_values_arrive_as_text_and_are_typed():
 @pytest.mark.parametrize("datasets", ["flowers17, wikipedia", ["flowers17", "wikipedia"]])
 def test_narrowing_keeps_the_named_datasets_in_every_experiment(datasets):
     suite = plan(datasets=datasets).suites["compact"]
-    assert suite.datasets == suite.narrowed == ["flowers17", "wikipedia"]
-    assert "feature_fusion" not in suite.experiments
+    assert list(suite.used) == suite.narrowed == ["flowers17", "wikipedia"]
+    assert "feature_fusion" not in suite.measurements
 
 
 def test_an_experiment_on_a_dataset_that_the_suite_lacks():
     mine = {"datasets": ["digits"], "methods": ["asf", "hcmf"], "views": {"digits": ["hog", "colour"]}}
     skipped = plan(suites={"mine": mine | {"sensitivity": ["digits", "flowers17"]}})
-    assert skipped.suites["mine"].sensitivity == ["digits"]
+    assert measured(skipped.suites["mine"], "sensitivity") == ["digits"]
     with pytest.raises(InputError, match=r"published_solvers names flowers17\. List it"):
         plan(suites={"mine": mine | {"published_solvers": ["flowers17"]}})
 
@@ -86,8 +91,8 @@ def test_narrowing_to_a_dataset_of_another_suite_names_that_suite():
 
 def test_an_official_split_is_run_once():
     shipped = plan()
-    assert len(shipped.repeats("paper", "cifar10")) == 1
-    assert len(shipped.repeats("paper", "pets")) > 1
+    assert len(shipped.repeats(shipped.suites["paper"], "cifar10")) == 1
+    assert len(shipped.repeats(shipped.suites["paper"], "pets")) > 1
 
 
 def test_a_data_dir_that_is_no_folder_is_refused(tmp_path):
@@ -150,13 +155,14 @@ def test_a_fault_in_a_users_module_is_named_with_its_line(tmp_path, monkeypatch)
         plan(**own_class("faulty_fusion:Median"))
 
 
-def test_the_shipped_options_are_valid_and_planning_them_builds_no_estimator(monkeypatch):
-    for key, values in method_settings.TESTED_VALUES.items():
-        method, option = key.split(".")
-        for value in values:
-            build_method(method, **{option: value}).check_options()
-    monkeypatch.setattr(method_settings, "build", lambda *call: pytest.fail(f"Add to TESTED_VALUES: {call}"))
-    plan()
+def test_a_bad_option_in_the_shipped_config_is_refused_when_its_suite_is_to_run(tmp_path):
+    shipped = plan()
+    assert shipped.runnable(shipped.suites)
+    shutil.copytree(shipped.root / "workflow", tmp_path / "workflow")
+    text = (shipped.root / "config.yaml").read_text(encoding="utf-8")
+    (tmp_path / "config.yaml").write_text(text.replace("loss: l2", "loss: l3"), encoding="utf-8")
+    with pytest.raises(InputError, match=r"hcmf_l2: .*'l3'"):
+        Plan({}, tmp_path).runnable(["demo"])
 
 
 @pytest.mark.parametrize(
@@ -177,9 +183,9 @@ def test_the_experiments_take_the_suites_methods_and_always_the_users():
         **own_class("users_methods:OneModel"),
         suites={"demo": {"methods": methods}, "mine": {"methods": methods, "synthetic": {"draws": 2}}},
     )
-    assert found.suites["mine"].experiments["synthetic"] == ["all", "all.stacking", "all.own"]
-    experiments = found.suites["demo"].experiments
-    assert experiments["ensemble"] == experiments["ranking"] == ["digits", "digits.own"]
+    assert measured(found.suites["mine"], "synthetic") == ["all", "all.stacking", "all.own"]
+    shipped = found.suites["demo"]
+    assert measured(shipped, "ensemble") == measured(shipped, "ranking") == ["digits", "digits.own"]
     assert found.own_suites == ["mine"] and found.suites["mine"].methods["own"].from_user
 
 
@@ -191,23 +197,51 @@ def test_the_arena_has_every_method_that_takes_labels_on_every_public_set():
 
 def test_true_labels_are_varied_for_the_methods_that_learn_or_choose():
     suite = plan(**mine(methods=["vote", "rcec", "stacking", "mkl"], true_labels=[50, 10])).suites["mine"]
-    assert {s.method: s.values for s in suite.label_sweeps.values()} == {
-        "rcec": [10, 50],
-        "stacking": [10, 50],
+    swept = {
+        Path(path).name: job.settings["variants"] for path, job in suite.jobs.items() if "/swept/" in path
     }
+    assert list(swept) == ["rcec.true_labels.npz", "stacking.true_labels.npz"]
+    assert all([variant["true_labels"] for variant in variants] == [10, 50] for variants in swept.values())
 
 
 def test_a_reports_config_names_no_private_folder(tmp_path):
-    settings = Plan({"data_dir": str(tmp_path), "results_dir": str(tmp_path / "out")}).settings_of("demo")
-    assert settings["seed"] == 0 and str(tmp_path) not in str(settings)
+    settings = write_report(
+        Plan({"data_dir": str(tmp_path), "results_dir": str(tmp_path / "out")}), "demo"
+    ).settings
+    assert settings["config"]["seed"] == 0 and str(tmp_path) not in str(settings)
 
 
 def test_a_sweeps_value_may_be_a_list_and_then_no_label_chooses_from_it():
     sweeps = [{"method": "mean", "option": "weights", "values": [[2, 1], [1, 2]]}]
-    sweep = plan(**mine(sweeps=sweeps)).suites["mine"].sweeps["mean_weights"]
-    assert [row["value"] for row in sweep.rows] == ["[2, 1]", "[1, 2]"]
-    assert [settings["options"] for settings in sweep.settings] == [{"weights": [w]} for w in sweep.values]
-    assert not any(map(method_settings.learns, sweep.settings))
+    jobs = plan(**mine(sweeps=sweeps)).suites["mine"].jobs
+    (rows,) = jobs["mine/measurements/sweep/digits.json"].settings["rows"]
+    assert [row["value"] for row in rows] == ["[2, 1]", "[1, 2]"]
+    settings = jobs["mine/swept/digits/mean_weights.npz"].settings
+    assert [one["settings"]["options"] for one in settings["variants"]] == [
+        {"weights": [[2, 1]]},
+        {"weights": [[1, 2]]},
+    ]
+    assert "metric" not in settings
+
+
+def test_only_the_methods_that_learn_are_told_the_suites_first_metric():
+    jobs = plan(**mine(methods=["vote", "rcec"], metrics=["macro_f1", "auc"])).suites["mine"].jobs
+    assert [jobs[f"mine/fused/digits/{name}.npz"].settings.get("metric") for name in ("vote", "rcec")] == [
+        None,
+        "macro_f1",
+    ]
+
+
+def test_an_ensembles_own_file_of_predictions_is_a_source_like_any_other(tmp_path):
+    (tmp_path / "here.csv").touch()
+    runs = [
+        {"name": name, "dataset": "cifar10", "predictions": f"{name}.csv", "optional": True}
+        for name in ("here", "gone")
+    ]
+    found = plan(data_dir=str(tmp_path), datasets="cifar10", suites={"mine": {"ensembles": runs}})
+    (suite,) = found.runnable(["mine"])
+    (source,) = suite.used
+    assert measured(suite, "ensemble") == ["here"] and found.sources[source]["files"] == ["here.csv"]
 
 
 def test_one_name_stands_for_a_list_of_one():

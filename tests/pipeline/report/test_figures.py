@@ -4,13 +4,13 @@ import matplotlib
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.text import Text
-from report_examples import description, evaluated, results_of
+from report_examples import description, evaluated, figure_of, results_of
 
 from latefusion.pipeline.measurements import Measurement
-from latefusion.pipeline.planning.report_contents import find_content
-from latefusion.pipeline.report.figures.looks import LOOKS, USERS_MARKER, look
-from latefusion.pipeline.report.figures.style import SETTINGS
-from latefusion.pipeline.report.results.measured import Results
+from latefusion.pipeline.report.looks import LOOKS, look
+from latefusion.pipeline.report.results import Results
+from latefusion.pipeline.report.style import SETTINGS
+from latefusion.pipeline.report.verdicts import findings
 
 LONG = "a method with a very long name indeed, number {}"
 
@@ -40,7 +40,7 @@ def drawn(name, results):
             boxes[text] = text.get_window_extent(renderer).padded(-1)
 
     with matplotlib.rc_context(SETTINGS), pytest.MonkeyPatch.context() as patch:
-        figure = find_content("figures", name).draw(results)
+        figure = figure_of(name, results)
         patch.setattr(Text, "draw", record)
         FigureCanvasAgg(figure).draw()
     return figure, boxes
@@ -61,18 +61,31 @@ def test_a_method_has_one_colour_in_every_figure_and_a_users_is_marked():
     results = results_of({"a": {"asf": 80, "hcmf": 90, "median": 85}}, from_user=["median"])
     found = {}
     for name in ("accuracy", "timing", "ranks"):
-        with matplotlib.rc_context(SETTINGS):
-            axes = find_content("figures", name).draw(results).axes[0]
+        axes = figure_of(name, results).axes[0]
         labels = [label.get_text() for label in axes.get_yticklabels()]
         points = [line for line in axes.lines if len(line.get_ydata()) == 1]
         found[name] = {labels[int(p.get_ydata()[0])]: (p.get_color(), p.get_marker()) for p in points}
     assert found["accuracy"] == found["timing"] == found["ranks"]
-    assert found["ranks"]["median (yours)"][1] == USERS_MARKER and found["ranks"]["HCMF"] == LOOKS["hcmf"]
+    assert found["ranks"]["median (yours)"][1] == (5, 1, 0) and found["ranks"]["HCMF"] == LOOKS["hcmf"]
+
+
+def test_no_two_of_many_own_methods_look_alike():
+    names = [f"own{number}" for number in range(30)]
+    results = Results(description(from_user=names), {})
+    assert len({str(look(results, name)) for name in names}) == 30
+
+
+def test_each_paper_has_its_own_figure_of_claims_with_every_label_whole():
+    results = crowded(4)
+    written = " ".join(" ".join(text.get_text().split()) for text in drawn("claims", results)[1])
+    places = {c.where for _, finding in findings(results) for c in finding.comparisons}
+    assert max(map(len, places)) > 50 and all(place in written for place in places)
+    assert not figure_of("claims_rlf", results).axes
 
 
 def test_the_librarys_methods_differ_in_colour_and_a_variant_keeps_its_methods():
     suite = description()
-    colours = [look(Results(suite, {}), method)["color"] for method in suite["base_methods"]]
+    colours = [look(Results(suite, {}), method)["color"] for method in suite["methods"]]
     assert len(set(colours)) == len(colours)
-    variant = look(Results(description(base_methods={"smooth": "hcmf"}), {}), "smooth")
+    variant = look(Results(description(variants={"smooth": "hcmf"}), {}), "smooth")
     assert variant["color"] == LOOKS["hcmf"][0] and variant["marker"] != LOOKS["hcmf"][1]

@@ -6,8 +6,8 @@ import subprocess
 import pandas as pd
 import pytest
 
-from latefusion.pipeline.report.tables.formats import as_csv, as_latex, as_markdown, as_plain_text
-from latefusion.pipeline.report.tables.table import Part, Table
+from latefusion.pipeline.report.formats import as_csv, as_latex, as_markdown, as_plain_text
+from latefusion.pipeline.report.tables import Part, Table
 
 AWKWARD = r"50% R&D_x \input{y}"
 

@@ -1,6 +1,5 @@
 import re
 from pathlib import Path
-from types import SimpleNamespace
 
 from report_examples import results_of
 
@@ -18,12 +17,10 @@ def written(results, folder):
         paths.append(str(folder / f"measurements/accuracy/{name}.json"))
         Measurement(measurement.frames, [CAVEAT]).write(paths[-1])
     sources = {"substitutions": [CAVEAT], "credits": ["Own: its makers."], "loose_files": []}
-    write_report(
-        SimpleNamespace(measurements=paths, manifests=[], template=TEMPLATE),
-        SimpleNamespace(description=results.description, sources=sources, settings={}),
-        str(folder / "report.html"),
-    )
-    return [(folder / name).read_text(encoding="utf-8") for name in ("report.html", "summary.txt")]
+    output = {name: str(folder / name) for name in ("page", "summary", "index")}
+    given = {"figures": [], "manifests": [], "config": {}, "command": "snakemake mine", "not_run": {}}
+    write_report(output, measurements=paths, suite=results.suite, sources=sources, template=TEMPLATE, **given)
+    return [(folder / name).read_text(encoding="utf-8") for name in ("page", "summary")]
 
 
 def test_a_users_report_opens_with_its_own_result_and_has_no_verdicts(tmp_path):
@@ -41,18 +38,40 @@ def test_a_users_report_opens_with_its_own_result_and_has_no_verdicts(tmp_path):
     assert re.search(r"^LPBoost +90.00$", summary, re.MULTILINE)
 
 
-def test_only_claims_that_the_suite_can_test_are_listed_and_after_its_result(tmp_path):
-    accuracies = {"pets": {"hcmf": 90, "asf": 80}, "odd": {"hcmf": 80, "rcec": 90}}
-    page, _ = written(results_of(accuracies, alike=["pets"]), tmp_path)
-    assert page.index("<table") < page.index('id="verdicts"')
-    shown, folded = page[page.index('id="verdicts"') :].split("<details>", 1)
-    assert re.findall(r'data-verdict="(.*?)"', shown) == ["holds"] and "on 1 dataset" in shown
-    assert set(re.findall(r'data-verdict="(.*?)"', folded)) == {"not testable here"}
+def test_the_first_page_gives_the_verdict_the_gains_the_departures_and_the_command_in_that_order(tmp_path):
+    accuracies = {
+        "pets": {"view:a": 85, "view:b": 88, "hcmf": 90, "asf": 80},
+        "odd": {"view:a": 95, "hcmf": 80, "asf": 80, "rcec": 90},
+    }
+    results = results_of(accuracies, alike=["pets"], settings={"departures": ["Smaller networks."]})
+    page, summary = written(results, tmp_path)
+    verdict = "that HCMF is more accurate than ASF, holds; of 2 claims about accuracy, 1 holds and 1 is not tested here"
+    for text in (page, (tmp_path / "index").read_text(encoding="utf-8")):
+        # Over the best single model on each dataset, the paper's over ASF on Pets, and the mean with the loss in it.
+        order = [
+            verdict,
+            "+2.00 (",
+            "+0.44",
+            "-15.00 (",
+            "-6.50 (",
+            "Smaller networks.",
+            "snakemake mine",
+            "First by",
+        ]
+        places = [text.index(part) for part in order]
+        assert places == sorted(places)
+    assert "; of 1 claim about cost, 1 is not tested here." in " ".join(summary.split())
+    assert re.findall(r'<span class="verdict" data-verdict="(.*?)"', page) == [
+        "holds",
+        *["not tested here"] * 2,
+    ]
 
 
 def test_many_datasets_open_with_mean_ranks_and_the_notice(tmp_path):
     accuracies = {f"set{n}": {"hcmf": 80, "auto": 81 if n else 60} for n in range(9)}
-    page, summary = written(results_of(accuracies, notice="These are development sets."), tmp_path)
+    page, summary = written(
+        results_of(accuracies, settings={"notice": "These are development sets."}), tmp_path
+    )
     opening = page[page.index("<h1>") : page.index("<nav>")]
     assert "Mean rank" in opening and "Auto (78.67%)" in opening and "Own: its makers." in page
     assert opening.count("development sets") == page.count("development sets") == 1

@@ -1,16 +1,13 @@
 """Every table and figure copes with results that are thin or missing."""
 
-import matplotlib
 import pytest
-from report_examples import description, results_of
+from report_examples import description, evaluated, experiments, figure_of, results_of, table_of
 
+from latefusion.pipeline.experiments.accuracy.headline import opening
 from latefusion.pipeline.measurements import DOES_NOT_APPLY, Measurement
-from latefusion.pipeline.planning.report_contents import EXPERIMENTS, contents_of
-from latefusion.pipeline.report import headline
-from latefusion.pipeline.report.figures.style import SETTINGS
-from latefusion.pipeline.report.rendering import build_table, render
-from latefusion.pipeline.report.results.measured import Results
-from latefusion.pipeline.report.tables.formats import FORMATS
+from latefusion.pipeline.report.formats import FORMATS
+from latefusion.pipeline.report.rendering import render
+from latefusion.pipeline.report.results import Results
 
 THIN = {
     "views alone": lambda: results_of({"own": {"view:a": 80}}, reference="view:a"),
@@ -23,9 +20,8 @@ THIN = {
     ),
     "a metric that no row has": lambda: results_of({"own": {"hcmf": 80, "vote": 81}}, metrics=["auc"]),
     "a failed dataset": lambda: Results(
-        description(expected={"accuracy": {"own": ["view:a", "hcmf"]}}, dataset_titles={"own": "Own"}),
-        {"accuracy": {}},
-        {"accuracy": {"own": "No network."}},
+        description(dataset_titles={"own": "Own"}),
+        {"accuracy": {"own": evaluated("own", {"view:a": "not run", "hcmf": "not run"})}},
     ),
 }
 
@@ -33,24 +29,30 @@ THIN = {
 @pytest.mark.parametrize("case", THIN)
 def test_thin_results_give_tables_without_nan_and_figures(case):
     results = THIN[case]()
-    assert "nan" not in " ".join(headline.sentences(results))
-    for content in contents_of(["accuracy"]):
-        if content.kind == "tables":
-            table = build_table(content, results)
+    assert "nan" not in " ".join(opening(results.of("accuracy")).sentences)
+    for experiment in ("accuracy", "verdicts"):
+        for name in experiments()[experiment]["tables"]:
+            table = table_of(name, results)
             assert all(write(table) and "nan" not in write(table) for write in FORMATS.values())
-        else:
-            with matplotlib.rc_context(SETTINGS):
-                figure = content.draw(results)
+        for name in experiments()[experiment]["figures"]:
+            figure = figure_of(name, results)
             assert figure.axes or figure.texts
 
 
 def test_an_experiment_that_failed_says_so_even_if_an_added_method_finished(tmp_path):
-    causes = {f"{experiment}/own.json": "No network." for experiment in EXPERIMENTS}
-    added = {f"{experiment}/own.median.json": Measurement({}) for experiment in ("synthetic", "ranking")}
-    suite = description(
-        expected={name: {"own": ["hcmf"]} for name in EXPERIMENTS}, dataset_titles={"own": "Own"}
-    )
-    tables = [tmp_path / c.files[1] for c in contents_of(EXPERIMENTS) if c.kind == "tables"]
-    render(suite, causes | added, [*tables, tmp_path / "figures/recovery.png"], causes | added)
-    assert all("Own was not run: No network." in path.read_text(encoding="utf-8") for path in tables)
-    assert (tmp_path / "figures/recovery.png").stat().st_size
+    causes = {f"{name}/own.json": "No network." for name in experiments()}
+    added = [str(tmp_path / name / "own.median.json") for name in ("synthetic", "ranking")]
+    for path in added:
+        Measurement({}).write(path)
+    suite = description(dataset_titles={"own": "Own"})
+    for name, found in experiments().items():
+        tables = {table: [tmp_path / f"{table}.md"] for table in found["tables"]}
+        figures = {
+            figure: [tmp_path / f"{figure}.png"] for figure in found["figures"] if figure == "recovery"
+        }
+        output = {"tables": tables, "figures": figures}
+        render(output, measurements=[*causes, *added], experiment=name, suite=suite, not_run=causes)
+        assert all(
+            "Own was not run: No network." in path.read_text(encoding="utf-8") for (path,) in tables.values()
+        )
+    assert (tmp_path / "recovery.png").stat().st_size

@@ -22,6 +22,7 @@ class MethodSettings(TypedDict):
     needs_graphs: bool
     options: dict[str, Any]
     grids: list[str]  # the options whose lists the workflow searches
+    search_folds: int | None  # on how many of the folds, for a method that learns; None is all
 
 
 def learns(settings: MethodSettings) -> bool:

@@ -15,7 +15,7 @@ from latefusion.evaluation.metrics import METRICS
 from latefusion.folds import draw_folds, fold_splits
 from latefusion.methods.common import tuning
 from latefusion.methods.common.post_strategies import POST_STRATEGIES
-from latefusion.pipeline.fusion.estimators import MethodSettings, build, combinations
+from latefusion.pipeline.fusion.estimators import MethodSettings, build, combinations, learns
 from latefusion.progress import progress
 
 T = TypeVar("T")
@@ -116,16 +116,19 @@ def _search(settings: MethodSettings, task: Task, threads: int) -> dict[str, Any
         rest = np.setdiff1d(np.arange(len(task.labels)), known[held_out])  # unlabelled items too
         return answers(task.fold(rest, known[held_out]), slice(None))
 
-    if not settings["needs_truth"]:
-        found = answers(replace(task, test=task.train, test_graphs=task.train_graphs), known)
-    elif task.folds is not None:
-        found = tuning.out_of_fold(fold_splits(task.folds[known]), answer_fold)
+    if settings["needs_truth"]:
+        if task.folds is None:
+            groups = None if task.groups is None else task.groups[known]
+            folds = draw_folds(task.labels[known], tuning.N_FOLDS, np.random.default_rng(0), groups)
+        else:
+            folds = task.folds[known]
+        splits = fold_splits(folds)[: settings["search_folds"]]
+        found = tuning.out_of_fold(splits, answer_fold)
+        judged = known[np.isin(folds, [folds[held_out[0]] for _, held_out in splits])]
     else:
-        groups = None if task.groups is None else task.groups[known]
-        folds = draw_folds(task.labels[known], tuning.N_FOLDS, np.random.default_rng(0), groups)
-        found = tuning.out_of_fold(fold_splits(folds), answer_fold)
+        found, judged = answers(replace(task, test=task.train, test_graphs=task.train_graphs), known), known
     truth = task.labels if task.relevant is None else task.relevant
-    best = tuning.search(candidates, found, truth[known], _merit(task.metric))
+    best = tuning.search(candidates, found, truth[judged], _merit(task.metric))
     return {name: best[name] for name in settings["grids"]}
 
 
@@ -162,7 +165,7 @@ def _run(settings: MethodSettings, options: dict[str, Any], task: Task, threads:
     chosen: dict[str, Any] = {}
     tuning_seconds = np.nan
     y = task.relevant if task.relevant is not None and settings["method"] in RANKERS else task.y
-    if any(isinstance(value, list | tuple) for value in model.get_params().values()):
+    if learns(settings) and any(isinstance(value, list | tuple) for value in vars(model).values()):
         chosen, seconds = _timed(lambda: learn(model.tune, y), timed)
         tuning_seconds = seconds if chosen else np.nan
         model.set_params(**chosen)

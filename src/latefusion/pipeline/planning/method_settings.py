@@ -89,6 +89,7 @@ def resolve_method(name: str, variants: dict[str, Any], overrides: dict[str, Any
         needs_graphs=needs["needs_graphs"],
         options=options,
         grids=[key for key, value in options.items() if isinstance(value, list) and key not in own_grids],
+        search_folds=variant.get("search_folds"),
     )
     if class_name and settings["reads"] in ("features", "pooled"):
         raise InputError(

@@ -25,6 +25,7 @@ class Planner:
 
     def __init__(self, plan: Plan, suite: Suite, experiments: Mapping[str, Experiment]) -> None:
         self.plan, self.suite, self.settings, self.seed = plan, suite, suite.settings, plan.config["seed"]
+        self._listed: set[str] = set()  # the methods that the suite itself names
         listed, views = plan.known_datasets(self.settings.get("datasets", [])), self.settings.get("views", {})
         stands_for = self.settings.get("stands_for", {})
         self._pooled: dict[str, Settings] = self.settings.get("pooled", {})
@@ -51,8 +52,8 @@ class Planner:
                 suite.jobs[output] = job
                 if output.startswith(f"{suite.name}/measurements/"):
                     suite.measurements.setdefault(self.experiment, []).append(output)
-        if (reference := self.settings.get("reference")) and reference not in suite.rows:
-            raise InputError(f"{unknown_name('reference', reference, suite.rows)} List it in methods.")
+        if (reference := self.settings.get("reference")) and reference not in self._listed:
+            raise InputError(f"{unknown_name('reference', reference, self._listed)} List it in methods.")
 
     def takes(self, source: str, views: Iterable[str] = (), narrowed_as: str | None = None) -> bool:
         """Whether this run has the source. If so, the report credits it and these views of it."""
@@ -69,6 +70,7 @@ class Planner:
     def rows(self, names: Iterable[str], reads: Sequence[str]) -> dict[str, Row]:
         """The config's methods of these names, with the suite's options. The report gets their titles."""
         rows = {name: self.row(name) for name in names}
+        self._listed |= rows.keys()
         titles = [row.title for row in rows.values()]
         for name, row in rows.items():
             if row.settings["reads"] not in reads:
@@ -84,19 +86,21 @@ class Planner:
         own = self.settings.get("options", {}).get(name, {})
         return resolve_method(name, self.plan.config["methods"], own | options)
 
-    def with_added_methods(self, papers: Mapping[str, Settings]) -> dict[str, dict[str, MethodSettings]]:
+    def with_added_methods(
+        self, papers: Mapping[str, Settings], others: Sequence[str] = ()
+    ) -> dict[str, dict[str, MethodSettings]]:
         """The methods of an experiment, by the ending of their measurement's name.
 
         Under "" are the paper's rows, given as entries of `methods`. Under ".NAME" is each other method of
-        the suite that needs only predictions.
+        the suite that needs only predictions. `others` names the paper's rows that are no method.
         """
         fixed = {name: resolve_method(name, dict(papers), {}) for name in papers}
         groups = {"": {name: row.settings for name, row in fixed.items()}}
         picked = self.settings.get("experiment_methods", self.suite.methods)
         for name, row in self.suite.methods.items():
-            if row.from_user and name in papers:
+            if row.from_user and name in (*papers, *others):
                 raise InputError(f"{name} is a row of the papers' experiments. Give yours another name.")
-            if (row.from_user or name in picked) and row.reads_only_scores and name not in papers:
+            if (row.from_user or name in picked) and row.reads_only_scores and name not in (*papers, *others):
                 groups[f".{name}"] = {name: row.settings}
         self.suite.rows |= {name: row for name, row in fixed.items() if name not in self.suite.rows}
         return groups
@@ -109,12 +113,16 @@ class Planner:
         self.plan.known_datasets(run["dataset"] for run in runs)
         return runs
 
-    def scored_datasets(self, key: str) -> list[str]:
+    def scored_datasets(self, key: str, *, strict: bool = True) -> list[str]:
         """Those under a key of the suite that are also among its `datasets` in this run."""
         for dataset in self.plan.known_datasets(self.settings.get(key, [])):
             if self.plan.datasets[dataset].predictions:
                 raise InputError(f"{key} needs SVM scores, and {dataset} is stored predictions.")
-            if dataset not in self.settings.get("datasets", []) and self.suite.name in self.plan.own_suites:
+            if (
+                strict
+                and dataset not in self.settings.get("datasets", [])
+                and self.suite.name in self.plan.own_suites
+            ):
                 raise InputError(f"{key} names {dataset}. List it under the suite's datasets too.")
         return [dataset for dataset in self.settings.get(key, []) if dataset in self.suite.views]
 

@@ -51,7 +51,7 @@ def paired_tests_table(results: Results) -> Table:
     rows, reference = results.main_rows(), results.suite["reference"]
     metrics = dict.fromkeys(["accuracy", *results.suite["metrics"]])
     tested = [metric_column(metric, name) for metric in metrics for name in DIFFERENCE]
-    data = rows[["dataset", "method", "status", *tested, "cause"]]
+    data = rows.reindex(columns=["dataset", "method", "status", *tested, "cause"])
     parts = [
         part
         for metric in results.metrics

@@ -3,18 +3,13 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+from latefusion.pipeline.experiments.ranking import BASELINES
 from latefusion.pipeline.measurements import VIEW
 from latefusion.pipeline.report.results import Opening, Results
 from latefusion.pipeline.report.tables import Cell, Table, laid_out, row_title
 from latefusion.pipeline.report.verdicts import Claim, Comparison, difference_claim, paired_difference
 from latefusion.pipeline.report.wording import with_spread
 
-BASELINES = {
-    "best_view": "Best single view",
-    "kernel_average": "Kernel average",
-    "simple_mkl": "SimpleMKL",
-    "average_late_fusion": "Average late fusion",
-}
 TITLES = BASELINES | {"rlf": "RLF", "grlf": "GRLF"}
 
 # Table 1, on Flowers 17: the mean and the deviation over three splits.

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 def plan(planner: Planner) -> Iterator[Job]:
-    for dataset in planner.scored_datasets("sensitivity"):
+    for dataset in planner.scored_datasets("sensitivity", strict=False):
         scores = [planner.scores(dataset, view)[0] for view in planner.suite.views[dataset]]
         yield Job(
             "pipeline.experiments.sensitivity.measure:measure",

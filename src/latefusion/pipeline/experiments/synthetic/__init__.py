@@ -25,7 +25,7 @@ SCHEMA = entry("draws", draws={"type": "integer", "minimum": 2})
 def plan(planner: Planner) -> Iterator[Job]:
     if not (synthetic := planner.settings.get("synthetic")):
         return
-    for ending, methods in planner.with_added_methods(ROWS).items():
+    for ending, methods in planner.with_added_methods(ROWS, ["best_single", "hcmf_ave", "hcmf_vote"]).items():
         settings = {
             "methods": methods,
             "with_figures": not ending,
