@@ -42,13 +42,20 @@ def test_plain_text_keeps_every_column_within_the_width():
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
-def test_short_and_long_tables_compile_with_their_labels(tmp_path):
+def test_short_and_long_tables_compile_with_their_labels_and_fit_the_page(tmp_path):
     body = as_latex(table(AWKWARD + " ± † ‡ [x] ^~<>|")) + as_latex(table("long", rows=90))
+    wide = pd.DataFrame(
+        {"Claim": "A claim in many words " * 4, **{f"Dataset {n}": ["96.42 ± 0.45"] * 50 for n in range(6)}}
+    )
+    body += as_latex(
+        Table(wide, [Part(wide, label="prose"), Part(wide.iloc[:30, 1:], "Many words. " * 40, label="tall")])
+    )
     start = r"\documentclass{article}\usepackage{array,booktabs,graphicx,longtable}\begin{document}"
     (tmp_path / "paper.tex").write_text(f"{start}\n{body}\\end{{document}}", encoding="utf-8")
     command = ["pdflatex", "-draftmode", "-interaction=nonstopmode", "-halt-on-error", "paper.tex"]
-    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True)
-    assert (tmp_path / "paper.aux").read_text().count(r"\newlabel{tab:") == 2
+    log = subprocess.run(command, cwd=tmp_path, check=True, capture_output=True, text=True).stdout
+    assert "Overfull" not in log and "too large" not in log
+    assert (tmp_path / "paper.aux").read_text().count(r"\newlabel{tab:") == 4
 
 
 def test_greek_letters_are_spelt_so_that_pdflatex_takes_them():

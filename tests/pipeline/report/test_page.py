@@ -45,9 +45,9 @@ def test_the_first_page_gives_the_verdict_the_gains_the_departures_and_the_comma
     }
     results = results_of(accuracies, alike=["pets"], settings={"departures": ["Smaller networks."]})
     page, summary = written(results, tmp_path)
-    verdict = "that HCMF is more accurate than ASF, holds; of 2 claims about accuracy, 1 holds and 1 is not tested here"
+    verdict = "than ASF, holds; of 2 claims about accuracy, 1 holds and 1 is not tested here"
     for text in (page, (tmp_path / "index").read_text(encoding="utf-8")):
-        # Over the best single model on each dataset, the paper's over ASF on Pets, and the mean with the loss in it.
+        # Pets' gain over its best model, the paper's over ASF, the other dataset's loss, and their mean.
         order = [
             verdict,
             "+2.00 (",

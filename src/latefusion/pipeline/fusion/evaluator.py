@@ -112,7 +112,7 @@ def evaluate(
 
 
 class Judge:
-    """Holds the truth, of one source or of several end to end. Items with no true label count in no metric."""
+    """Holds the truth, of one source or of several end to end. Unlabelled items count in no metric."""
 
     def __init__(self, manifests: Sequence[Location], splits: Sequence[Sequence[Location]]) -> None:
         self.manifests = list(map(Manifest.read, manifests))

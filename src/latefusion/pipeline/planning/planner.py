@@ -201,7 +201,7 @@ class Planner:
     def evaluations(
         self, rows: Mapping[str, Mapping[str, list[Columns]]], *, with_views: bool = False, **settings: Any
     ) -> Iterator[Job]:
-        """The evaluator on each dataset. `rows` has each source's fused files, with their variants' columns."""
+        """The evaluator on each dataset. `rows` has each source's fused files, with their rows' columns."""
         pooled = {source: name for name, pool in self._pooled.items() for source in pool["sources"]}
         for dataset in dict.fromkeys(pooled.get(source, source) for source in rows):
             names = [source for source in rows if pooled.get(source, source) == dataset]

@@ -31,7 +31,7 @@ LATEX_SPELLINGS = {
     "‡": r"$^\ddagger$",
     **{character: "\\" + character for character in "&%$#_{}"},
 }
-LATEX_PAGE_ROWS = 40
+LATEX_PAGE_ROWS = 30  # with room for a long caption
 WRAP_CHARACTERS = 40  # a longer cell makes its column one of prose
 HEADING_CHARACTERS = 14
 
@@ -90,24 +90,25 @@ def markdown_text(text: str) -> str:
 
 
 def _latex_part(part: Part) -> str:
-    """A float that shrinks to the line; or, if it is long or has prose, a table that runs over pages."""
+    """A float that shrinks to the line; or, if long or with prose, wrapped columns that run over pages."""
     rows = [" & ".join(row) + r" \\" for row in _cells(part, _latex_text, r"\textbf{{{}}}")]
     sides = ["l" if index < part.text_columns else "r" for index in range(part.display.shape[1])]
-    header = " & ".join(map(_latex_heading, part.display.columns, sides)) + r" \\"
-    widths = [max(map(len, column), default=0) for column in part.display.astype(str).to_numpy().T.tolist()]
-    prose = sum(width > WRAP_CHARACTERS for width in widths)
+    columns = part.display.astype(str).to_numpy().T.tolist()
     label = re.sub(r"[^A-Za-z0-9:]+", "-", part.label).strip("-")
     title = rf"\caption{{{_latex_text(' '.join([part.caption, *part.notes]))}}}\label{{tab:{label}}}"
-    if prose > 1 or len(rows) > LATEX_PAGE_ROWS:
-        shares = [max(width, HEADING_CHARACTERS) ** 0.5 for width in widths]
-        wrapped = [
-            rf">{{\raggedright\arraybackslash}}p{{{0.9 * s / sum(shares):.2f}\linewidth}}" for s in shares
-        ]
-        columns = "".join(wrapped if prose > 1 else sides)
-        head = [r"\toprule", header, r"\midrule"]
+    has_prose = any(len(cell) > WRAP_CHARACTERS for column in columns for cell in column)
+    if has_prose or len(rows) > LATEX_PAGE_ROWS:
+        shares = list(map(_share_of_line, part.display.columns, columns))
+        layout = "".join(
+            rf">{{\ragged{'right' if side == 'l' else 'left'}\arraybackslash}}"
+            rf"p{{\dimexpr{0.99 * share / sum(shares):.3f}\linewidth-2\tabcolsep}}"
+            for side, share in zip(sides, shares, strict=True)
+        )
+        rows = [row.replace(r"\_", r"\_\allowbreak{}") for row in rows]
+        head = [r"\toprule", " & ".join(map(_latex_text, part.display.columns)) + r" \\", r"\midrule"]
         lines = [r"{\scriptsize\setlength{\tabcolsep}{3pt}\setlength{\LTcapwidth}{\linewidth}"]
         lines += [
-            rf"\begin{{longtable}}{{{columns}}}",
+            rf"\begin{{longtable}}{{{layout}}}",
             title + r" \\",
             *head,
             r"\endfirsthead",
@@ -116,11 +117,18 @@ def _latex_part(part: Part) -> str:
         ]
         lines += [*rows, r"\bottomrule", r"\end{longtable}}"]
     else:
+        header = " & ".join(map(_latex_heading, part.display.columns, sides)) + r" \\"
         lines = [r"\begin{table}\centering\small", title + r"\smallskip"]
         lines += [r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"]
         lines += [rf"\begin{{tabular}}{{{''.join(sides)}}}", r"\toprule", header, r"\midrule", *rows]
         lines += [r"\bottomrule", r"\end{tabular}}", r"\end{table}"]
     return "\n".join(lines)
+
+
+def _share_of_line(heading: str, cells: list[str]) -> float:
+    """In characters: the longest word, which cannot wrap, and some of the rest of the longest cell."""
+    word = max(map(len, re.split(r"[\s_]", " ".join([heading, *cells]))))
+    return word + 3 + 1.5 * max(max(map(len, cells)) - word, 0) ** 0.5
 
 
 def _latex_heading(text: str, side: str) -> str:

@@ -148,9 +148,8 @@ def verdict_sentences(judged: Iterable[tuple[Claim, Finding]]) -> Iterator[str]:
         for claim, finding in (pair for pairs in kinds.values() for pair in pairs if pair[0].central):
             seen = finding.evidence.split(". ")[0].removesuffix(".") if finding.verdict == NOT_TESTED else ""
             beside = f" ({seen[:1].lower()}{seen[1:]})" * bool(seen)
-            clauses.append(
-                f"its main claim, that {claim.statement.removesuffix('.')}, {_said(finding.verdict, 1)}{beside}"
-            )
+            statement = claim.statement.removesuffix(".")
+            clauses.append(f"its main claim, that {statement}, {_said(finding.verdict, 1)}{beside}")
         for about, pairs in kinds.items():
             counts = Counter(finding.verdict for _, finding in pairs)
             told = [
@@ -255,8 +254,8 @@ def _index(
         *listed("The largest departures from the papers:", front["departures"]),
         f"To run it again: `{front['command']}`",
         markdown_text(" ".join([*front["sentences"], front["notice"]])),
-        "[report.html](report.html) has all of it on one page. Each table also comes as CSV and LaTeX, and each "
-        "figure as PDF.",
+        "[report.html](report.html) has all of it on one page. Each table also comes as CSV and LaTeX, and "
+        "each figure as PDF.",
         "\n".join(["| File | What it shows |", "|:--|:--|", *links]),
         *(block for heading, entries in lists.items() for block in listed(f"## {heading}", entries)),
     ]

@@ -30,10 +30,10 @@ RULES = (
     "A comparison is for a gain if the gain is significant. It is against it if there is a significant loss, "
     "or if its 95% interval reaches zero and stays below the paper's gain. Where the paper has no figure for "
     "that dataset, its smallest gain on the others is taken.",
-    f"A comparison is for doing no harm if its interval rules out a loss of over {NEGLIGIBLE_POINTS} points, and "
-    "against it if there is a larger loss that is significant.",
+    f"A comparison is for doing no harm if its interval rules out losing over {NEGLIGIBLE_POINTS} points, "
+    "and against it if there is a larger loss that is significant.",
     f"Significant means p < {SIGNIFICANCE} after Holm's correction within the claim. Real data pair the same "
-    "items, or groups of items. Simulations pair draws, and average precision pairs classes, in Student's test.",
+    "items, or groups of items. Simulations pair draws, and average precision pairs classes.",
     "Only the datasets and settings that the config declares to be like the paper's count. With none of "
     "those, the claim is not tested here, and what the others show is given beside it.",
 )
@@ -146,14 +146,11 @@ def by_differences(
     if not alike:
         return Finding(NOT_TESTED, beside[0], comparisons=unlike) if unlike else NO_EVIDENCE
     supports = list(map(support, alike))
-    sentences = [f"Difference {_span(alike)} points."]
+    interval = f" (95% interval {alike[0].difference_low:+.2f} to {alike[0].difference_high:+.2f})"
+    sentences = [f"Difference {_span(alike)} points{interval * (len(alike) == 1)}."]
     for lead, side in {"For": 1, "Against": -1, "Undecided": 0}.items() if len(alike) > 1 else ():
         places = [c.where for c, own in zip(alike, supports, strict=True) if own == side]
         sentences += [f"{lead}: {'; '.join(places)}."] * bool(places)
-    if len(alike) == 1:
-        sentences[0] = (
-            f"{sentences[0][:-1]} (95% interval {alike[0].difference_low:+.2f} to {alike[0].difference_high:+.2f})."
-        )
     sources = frozenset(c.dataset for c in alike)
     return Finding(verdict(supports), " ".join(sentences + beside), sources, alike + unlike)
 

@@ -32,7 +32,7 @@ EXPERIMENT = Experiment(
         "gains": "HCMF's gain in accuracy over the best single model and over ASF, in points.",
         "accuracy": "Each method's result on the test items, in each of the suite's metrics.",
         "ranks": "Each method's mean rank, and its mean over all datasets and over each family of them.",
-        "paired_tests": "Each method's difference from the reference method, with a paired test on the same items.",
+        "paired_tests": "Each method's difference from the reference, with a paired test on the same items.",
         "post_strategy": "Accuracy under each post strategy (Table VIII of the HCMF paper).",
         "timing": "Seconds taken by each fusion method (Table IV of the HCMF paper).",
     },

@@ -64,9 +64,9 @@ def gains_table(results: Results) -> Table:
                 ),
             ]
     notes = [
-        "In brackets is the 95% interval, on the same test items. The best single model is picked with hindsight. "
-        "The paper's gains over ASF are from its Table III. It gives gains over a single model only in its Table "
-        "VII, for other networks.",
+        "In brackets is the 95% interval, on the same test items. The best single model is picked with "
+        "hindsight. The paper's gains over ASF are from its Table III. It gives gains over a single model "
+        "only in its Table VII, for other networks.",
         *["* Unlike the paper's setting, so no verdict rests on it."]
         * any(cell.row.endswith("*") for cell in cells),
     ]

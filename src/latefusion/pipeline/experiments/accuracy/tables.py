@@ -135,9 +135,8 @@ def timing_table(results: Results) -> Table:
         "Wall-clock time, as a mean over splits, without reading files. Other jobs may have run alongside."
     ]
     if threads := " or ".join(f"{count:g}" for count in sorted(data["threads"].dropna().unique())):
-        notes.append(
-            f"Threads: {threads}. Processor: {', '.join(data.loc[data['status'] == 'ok', 'processor'].unique())}."
-        )
+        processors = ", ".join(data.loc[data["status"] == "ok", "processor"].unique())
+        notes.append(f"Threads: {threads}. Processor: {processors}.")
     if (data["method"] == "mkl").any():
         notes.append("MKL fuses features, so its time includes its SVMs.")
     caption = "Seconds to fit each method and label the test items, without tuning."

@@ -43,6 +43,6 @@ EXPERIMENT = Experiment(
     [f"{__name__}.report"],
     keys={"feature_fusion": SCHEMA | {"type": ["object", "null"]}},
     tables={
-        "feature_fusion": "Accuracy (%) of feature fusion and of late fusion, with no SVM (Table V of the HCMF paper)."
+        "feature_fusion": "Accuracy (%) of feature and late fusion, with no SVM (Table V of the HCMF paper)."
     },
 )

@@ -30,6 +30,6 @@ EXPERIMENT = Experiment(
     [f"{__name__}.report"],
     keys={"published_solvers": defined("names")},
     tables={
-        "published_solvers": "Seconds taken by the published solvers, and HCMF's iterations by each stopping rule."
+        "published_solvers": "The published solvers' seconds, and HCMF's iterations by each stopping rule."
     },
 )

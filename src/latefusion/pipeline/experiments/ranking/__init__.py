@@ -122,6 +122,6 @@ EXPERIMENT = Experiment(
     figures={
         "class_ap": "Average precision of each class.",
         "map_depth": "Mean average precision at varying depths.",
-        "order_matrices": "The views' order matrices for one class, the shared low-rank matrix and the sparse errors.",
+        "order_matrices": "One class's order matrices, their shared low-rank matrix and their sparse errors.",
     },
 )

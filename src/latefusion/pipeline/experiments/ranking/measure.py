@@ -39,7 +39,7 @@ def measure(
     name: str,
     title: str,
 ) -> None:
-    """The rows of the `fused` methods. With the `baselines` of each split, theirs too, and the run's picture."""
+    """The rows of the `fused` methods. With each split's `baselines`, theirs too, and the picture."""
     listed, parts = Manifest.read(manifest), list(map(RankingSplit.read, splits))
     rankings = [read_arrays(path, "rankings") for path in baselines]
     runs: dict[str, list[Run]] = {}

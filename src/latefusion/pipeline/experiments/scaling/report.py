@@ -50,9 +50,9 @@ def _linear(varied: str, results: Results) -> Finding:
     margin = special.stdtrit(len(rows) - 2, 0.975) * np.sqrt(covariance[0, 0])
     support = int(power + margin <= LINEAR_EXPONENT) - int(power - margin > LINEAR_EXPONENT)
     text = (
-        f"From {rows[varied].min():,} to {rows[varied].max():,} {varied}, the time of the paper's solver grows with "
-        f"the power {power:.2f} (95% interval {power - margin:.2f} to {power + margin:.2f}). Up to {LINEAR_EXPONENT} "
-        "counts as linear."
+        f"From {rows[varied].min():,} to {rows[varied].max():,} {varied}, the time of the paper's solver "
+        f"grows with the power {power:.2f} (95% interval {power - margin:.2f} to {power + margin:.2f}). "
+        f"Up to {LINEAR_EXPONENT} counts as linear."
     )
     return by_cases([Case(SIMULATION, True, support)], lambda _: text)
 

@@ -34,6 +34,6 @@ EXPERIMENT = Experiment(
         "sensitivity_settings": "HCMF's accuracy (%) over the paper's grid of mu, rho and tolerance.",
     },
     figures={
-        "sensitivity": "HCMF's accuracy against the number of test items, and over the paper's grid of settings."
+        "sensitivity": "HCMF's accuracy by the number of test items, and over the paper's grid of settings."
     },
 )

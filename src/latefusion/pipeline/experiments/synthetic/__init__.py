@@ -43,11 +43,11 @@ EXPERIMENT = Experiment(
     keys={"synthetic": SCHEMA | {"type": ["object", "null"]}},
     tables={
         "eigenvalue_ratio": "Share of each eigenvalue in the recovered matrix.",
-        "synthetic": "Accuracy (%) with three good and three bad simulated classifiers (Table II of the HCMF paper).",
+        "synthetic": "Accuracy (%) with three good and three bad classifiers (Table II of the HCMF paper).",
         "unbalanced": "Accuracy (%) with unbalanced classes, and with mostly poor classifiers.",
     },
     figures={
         "eigenvalue_ratio": "Share of each eigenvalue in the recovered matrix (Figure 2 of the HCMF paper).",
-        "recovery": "Noisy labels of 15 classifiers, and what HCMF recovers from them (Figure 3 of the HCMF paper).",
+        "recovery": "Noisy labels of 15 classifiers, and what HCMF recovers (Figure 3 of the HCMF paper).",
     },
 )

@@ -48,7 +48,7 @@ CASES = {
 def measure(
     output: Location, *, methods: Mapping[str, MethodSettings], with_figures: bool, draws: int, seed: int
 ) -> None:
-    """The frame `accuracy` has a row per case, draw and method. The figures' are `eigenvalues` and `recovery`."""
+    """The frame `accuracy` has a row per case, draw and method. The figures have one each."""
     frames, notes, rows = {}, [], []
     problems = {
         (name, draw): _problem(case, np.random.default_rng([seed, index, draw, 1]))

@@ -36,6 +36,6 @@ EXPERIMENT = Experiment(
     keys={"true_labels": {"type": "array", "uniqueItems": True, "items": {"type": "integer", "minimum": 2}}},
     tables={"true_labels": "Each method's result against the number of true labels."},
     figures={
-        "true_labels": "Mean result against the number of true labels. Dotted lines are methods that use none."
+        "true_labels": "Mean result by the number of true labels. Dotted lines are methods that use none."
     },
 )

@@ -21,7 +21,7 @@ def measure(
     fused: Mapping[str, Sequence[str]],
     not_run: Mapping[str, str],
 ) -> None:
-    """`weak` has each view's scores on every split, and `fused` each method's answers without and with them."""
+    """`weak` has each view's scores by split, and `fused` each method's answers without and with them."""
     judge = Judge([manifest], [splits])
 
     def marks(runs: Sequence[Run]) -> Any:

@@ -27,7 +27,7 @@ def contents(plan: Plan, experiment: str, suite: str = "{suite}") -> dict[str, d
 
 
 def targets(plan: Plan, *names: str) -> list[str]:
-    """All that these suites make. Asking for the measurements makes a run fill in what an earlier one lacked."""
+    """All that these suites make. With the measurements, a run fills in what an earlier one lacked."""
     return [
         path
         for suite in plan.runnable(names)
