@@ -13,6 +13,7 @@ MODULES = (
     "baselines",
     "rlf",
     "extraction",
+    "encoders",
     "svm",
     "command_line",
     "arena",

@@ -1,4 +1,4 @@
-"""The CNN views of `compact` on Flowers 17, against a plain torchvision DataLoader loop for each network.
+"""Two stages of two ResNets on Flowers 17, against a plain torchvision DataLoader loop for each network.
 
 Both sides read the JPEGs, load the weights and use the same number of cores. `--images 1360` takes them all.
 """
@@ -30,18 +30,19 @@ from latefusion.errors import InputError
 from latefusion.pipeline.datasets import local
 from latefusion.pipeline.datasets.published import flowers17
 from latefusion.pipeline.manifest import Manifest
+from latefusion.pipeline.views.catalogue import Geometry, Network, network_settings
 from latefusion.pipeline.views.device import choose_device
 from latefusion.pipeline.views.extraction import extract
+from latefusion.pipeline.views.feature_file import filled_rows, joined, write_shard
 from latefusion.pipeline.views.inference import LayerReader
-from latefusion.pipeline.views.libraries import IMAGENET
-from latefusion.pipeline.views.loading import load_published
-from latefusion.pipeline.views.network import Network
+from latefusion.pipeline.views.libraries import IMAGENET, load_published
 from latefusion.pipeline.views.pixels import write_pixels
-from latefusion.pipeline.views.shards import joined, shard_rows, write_shard
 from latefusion.pipeline.views.weights import fetch_weights
 
 CONFIG = yaml.safe_load((Path(__file__).parents[1] / "workflow/networks.yaml").read_text(encoding="utf-8"))
-NETWORKS = {name: CONFIG["networks"][name] for name in ("resnet50", "resnet18")}
+NETWORKS = {
+    name: CONFIG["networks"][name] | {"layers": ["layer3", "layer4"]} for name in ("resnet50", "resnet18")
+}
 WHAT, TARGET = "CNN views of Flowers 17", "1.4x; cosine 0.9999"
 IMAGES = 272
 
@@ -84,26 +85,28 @@ def plain_loop(paths: list[str], folder: Path, threads: int, batch: int) -> View
     return {view: torch.cat(parts).numpy() for view, parts in found.items()}
 
 
-def extraction_job(manifest: Manifest, folder: Path, name: str, shard: int, rows: range) -> float:
+def extraction_job(manifest: Manifest, folder: Path, name: str, shard: int, rows: list[int]) -> float:
     """What the rule extract_shard does. Gives the process's peak megabytes."""
-    network, device = Network(name, NETWORKS[name]["model"]), choose_device("cpu")
-    reader = LayerReader(network, *load_published(network, folder / name), NETWORKS[name]["layers"], device)
-    write_shard(folder / f"{name}{shard}", extract(reader, manifest, rows, folder / f"pixels{shard}"))
+    network, device = Network(**network_settings(name, NETWORKS[name])), choose_device("cpu")
+    reader = LayerReader(network, load_published(network, folder / name), NETWORKS[name]["layers"], device)
+    write_shard(folder / f"{name}{shard}", extract(reader, manifest, rows, None, folder / f"pixels{shard}"))
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
 
 
 def sharded(paths: list[str], folder: Path, pool: ProcessPoolExecutor, shards: int) -> tuple[Views, float]:
     """The workflow's jobs, with one thread each and one shard for each core."""
     manifest = Manifest("flowers17", "image", "", [], paths, paths, [], [])
-    rows = {shard: shard_rows(len(paths), shard, shards) for shard in range(1, shards + 1)}
-    for job in [pool.submit(write_pixels, folder / f"pixels{k}", manifest, rows[k], 256, 224) for k in rows]:
+    rows = {shard: filled_rows(paths, shard, shards) for shard in range(1, shards + 1)}
+    for job in [
+        pool.submit(write_pixels, folder / f"pixels{k}", manifest, rows[k], Geometry(256, 224)) for k in rows
+    ]:
         job.result()
     jobs = [
         pool.submit(extraction_job, manifest, folder, name, k, rows[k]) for name in NETWORKS for k in rows
     ]
     peak = shards * max(job.result() for job in jobs)
     return {
-        (name, layer): joined([folder / f"{name}{shard}" for shard in rows], layer)[0]
+        (name, layer): joined([folder / f"{name}{shard}" for shard in rows], layer)
         for name, entry in NETWORKS.items()
         for layer in entry["layers"]
     }, peak

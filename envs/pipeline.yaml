@@ -11,6 +11,7 @@ dependencies:
       - av==18.1.1
       - charset-normalizer==3.5.3
       - click==8.5.1
+      - huggingface_hub==2.8.0
       - Jinja2==3.1.6
       - jsonschema==4.26.0
       - liblinear-official==2.50.0
@@ -30,7 +31,9 @@ dependencies:
       - scikit-learn==1.9.1
       - scipy==1.17.1
       - threadpoolctl==3.8.0
+      - tifffile==2026.3.3
       - timm==1.0.32
       - torch==2.14.1
       - torchvision==0.29.1
+      - transformers==5.27.1
       - urllib3>=2.6.3

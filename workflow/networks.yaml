@@ -7,33 +7,48 @@ networks:
   digits_resnet8: {model: cifar/resnet8, size: 8, train: *brief}
   digits_resnet14: {model: cifar/resnet14, size: 8, train: *brief}
 
-  # ImageNet.
-  resnet18: {model: timm/resnet18.a1_in1k, gflops: 3.6, checksum: "sha256:80c49dee3da4822c", layers: [layer3, layer4]}
-  resnet50: {model: timm/resnet50.a1_in1k, gflops: 8.2, checksum: "sha256:773525d5821de224", layers: [layer3, layer4]}
-  alexnet: {model: torchvision/alexnet, gflops: 1.4, layers: [classifier.2],
+  # ImageNet, all with the papers' geometry, so that they share the decoded images.
+  resnet18: {model: timm/resnet18.a1_in1k, <<: &photo {resize: 256, size: 224, interpolation: bilinear},
+    gflops: 3.6, checksum: "sha256:80c49dee3da4822c", layers: [layer3, layer4, pool]}
+  resnet50: {model: timm/resnet50.a1_in1k, <<: *photo, gflops: 8.2, checksum: "sha256:773525d5821de224",
+    layers: [layer3, layer4, pool]}
+  vgg16_timm: {model: timm/vgg16.tv_in1k, <<: *photo, gflops: 31, checksum: "sha256:57b026918159a6bf",
+    layers: [pre_logits.act1]}
+  convnext_tiny: {model: timm/convnext_tiny.fb_in1k, <<: *photo, gflops: 8.9, checksum: "sha256:08b9dc9c3a3a2942"}
+  efficientnet_b0: {model: timm/efficientnet_b0.ra_in1k, <<: *photo, gflops: 0.8, checksum: "sha256:d569899762ea9b13"}
+  mobilenetv3_small: {model: timm/mobilenetv3_small_100.lamb_in1k, <<: *photo, gflops: 0.12,
+    checksum: "sha256:46d2c063b1812588"}
+  alexnet: {model: torchvision/alexnet, <<: *photo, gflops: 1.4, layers: [classifier.2],
     weights: "https://download.pytorch.org/models/alexnet-owt-7be5be79.pth"}
-  caffenet: {model: pytorchcv/alexnet, gflops: 2.3, layers: [output.fc1],
+  caffenet: {model: pytorchcv/alexnet, <<: *photo, gflops: 2.3, layers: [output.fc1],
     stands_for: "pytorchcv's AlexNet, which has CaffeNet's widths, stands for the paper's CaffeNet."}
-  vgg16: {model: torchvision/vgg16, gflops: 31, layers: [classifier.1],
+  vgg16: {model: torchvision/vgg16, <<: *photo, gflops: 31, layers: [classifier.1],
     weights: "https://download.pytorch.org/models/vgg16-397923af.pth"}
-  vgg19: {model: torchvision/vgg19, gflops: 39, layers: [classifier.1],
+  vgg19: {model: torchvision/vgg19, <<: *photo, gflops: 39, layers: [classifier.1],
     weights: "https://download.pytorch.org/models/vgg19-dcbb9e9d.pth"}
-  googlenet: {model: torchvision/googlenet, gflops: 3,
+  googlenet: {model: torchvision/googlenet, <<: *photo, gflops: 3,
     weights: "https://download.pytorch.org/models/googlenet-1378be20.pth"}
-  resnet50_v1: {model: torchvision/resnet50, gflops: 8.2, weights: "https://download.pytorch.org/models/resnet50-0676ba61.pth"}
-  resnet101: {model: torchvision/resnet101, gflops: 16, weights: "https://download.pytorch.org/models/resnet101-63fe2227.pth"}
-  resnet152: {model: torchvision/resnet152, gflops: 23, weights: "https://download.pytorch.org/models/resnet152-394f9c45.pth"}
+  resnet50_v1: {model: torchvision/resnet50, <<: *photo, gflops: 8.2,
+    weights: "https://download.pytorch.org/models/resnet50-0676ba61.pth"}
+  resnet101: {model: torchvision/resnet101, <<: *photo, gflops: 16,
+    weights: "https://download.pytorch.org/models/resnet101-63fe2227.pth"}
+  resnet152: {model: torchvision/resnet152, <<: *photo, gflops: 23,
+    weights: "https://download.pytorch.org/models/resnet152-394f9c45.pth"}
 
   # Video.
-  r3d_18: {model: torchvision/r3d_18, gflops: 81, resize: 128, size: 112, clip: 16,
+  r3d_18: {model: torchvision/r3d_18, gflops: 81, resize: 128, size: 112, interpolation: bilinear, clip: 16,
     weights: "https://download.pytorch.org/models/r3d_18-b3b3357e.pth",
     stands_for: "R3D-18, trained on Kinetics-400, stands for the paper's C3D."}
-  r2plus1d_18: {model: torchvision/r2plus1d_18, gflops: 81, resize: 128, size: 112, clip: 16,
+  r2plus1d_18: {model: torchvision/r2plus1d_18, gflops: 81, resize: 128, size: 112, interpolation: bilinear, clip: 16,
     weights: "https://download.pytorch.org/models/r2plus1d_18-91a641e6.pth",
     stands_for: "R(2+1)D-18, trained on Kinetics-400 without optical flow, stands for the paper's temporal stream."}
-  vgg16_bn: {model: torchvision/vgg16_bn, gflops: 31, layers: [classifier.1],
+  vgg16_bn: {model: torchvision/vgg16_bn, <<: *photo, gflops: 31, layers: [classifier.1],
     weights: "https://download.pytorch.org/models/vgg16_bn-6c64b313.pth",
     stands_for: "VGG16 with batch norm, trained on ImageNet alone, stands for the paper's spatial stream."}
+
+  # Text and sound. They need the extra `transformers`.
+  minilm: {model: hf/sentence-transformers/all-MiniLM-L6-v2, gflops: 1.5, checksum: "sha256:53aa51172d142c89"}
+  whisper: {model: hf/openai/whisper-tiny, gflops: 37, checksum: "sha256:7ebd0e69e78190ff"}
 
   # CIFAR-10: Yerlan Idelbayev's ResNets.
   cifar10_resnet20: {model: cifar/resnet20, size: 32,
@@ -145,6 +160,13 @@ views:
   vgg16_fc6: {network: vgg16, layer: classifier.1}
   vgg19_fc6: {network: vgg19, layer: classifier.1}
   vgg16_bn_fc6: {network: vgg16_bn, layer: classifier.1}
+  vgg16_timm_fc6: {network: vgg16_timm, layer: pre_logits.act1}
+  # The columns of the two tables in `multimodal`.
+  picture: {column: image, network: resnet18, layer: pool}
+  sentence: {column: caption, network: minilm}
+  words: {column: caption, descriptor: words}
+  sound: {column: audio, descriptor: mfcc}
+  speech: {column: audio, network: whisper}
 
 view_sets:
   digits_small: [digits_sresnet5.pool, digits_resnet8.pool, digits_resnet14.pool, hog]
@@ -152,6 +174,8 @@ view_sets:
   imagenet_early: [resnet18.maxpool, resnet18.layer1.0, resnet18.layer1.1,
     resnet50.maxpool, resnet50.layer1.0, resnet50.layer1.1]
   imagenet_small: [resnet18.layer3, resnet18.layer4, resnet50.layer3, resnet50.layer4, hog, colour]
+  imagenet_six: [vgg16_timm_fc6, resnet18.pool, resnet50.pool, convnext_tiny.pool, efficientnet_b0.pool,
+    mobilenetv3_small.pool]
   cifar10_small: [cifar10_resnet20.pool, cifar10_resnet32.pool, cifar10_resnet44.pool, cifar10_resnet56.pool]
 
   # Section V-B of the paper.

@@ -1,5 +1,9 @@
 """Small datasets and readers for the tests of views."""
 
+import wave
+from dataclasses import replace
+from functools import partial
+
 import av
 import numpy as np
 import torch
@@ -8,7 +12,11 @@ from PIL import Image
 from workflow_runs import ROOT
 
 from latefusion.pipeline.manifest import Manifest
+from latefusion.pipeline.views.catalogue import Geometry
 from latefusion.pipeline.views.inference import LayerReader
+from latefusion.pipeline.views.libraries import IMAGENET
+from latefusion.pipeline.views.models import Classifier, Normalise
+from latefusion.pipeline.views.pixels import centre_crop
 
 CONFIG = yaml.safe_load((ROOT / "workflow/networks.yaml").read_text(encoding="utf-8"))
 CPU = torch.device("cpu")
@@ -41,8 +49,30 @@ def write_video(path, greys, size=(48, 32)):
         container.mux(stream.encode())
 
 
-def reader_of(network, model, normalise, *layers):
-    return LayerReader(network, model, normalise, layers, CPU)
+def table_of(folder, **columns):
+    ids = [f"item{row}" for row in range(len(next(iter(columns.values()))))]
+    return replace(manifest_of(folder, [""] * len(ids), "table"), ids=ids, columns=columns)
+
+
+def write_wave(path, samples, rate=16_000):
+    with wave.open(str(path), "wb") as file:
+        file.setparams((1, 2, rate, 0, "NONE", ""))
+        file.writeframes((samples * 32768).astype("<i2").tobytes())
+    return path.name
+
+
+def classifier(network, module, moments=IMAGENET):
+    """Any module, as a model that crops as `network` says."""
+    crop = partial(centre_crop, geometry=Geometry(network.resize, network.size))
+    return Classifier(module, Normalise(*moments), crop)
+
+
+def reader_of(network, model, *layers):
+    return LayerReader(network, model, layers, CPU)
+
+
+def close(ours, theirs):
+    np.testing.assert_allclose(ours, theirs, rtol=1e-4, atol=1e-5 * float(abs(theirs).max()))
 
 
 def roughen(model):

@@ -14,8 +14,8 @@ ACCELERATOR = {"gpu": 1} if config["gpu"] else {}
 wildcard_constraints:
     network=one_of(config["networks"]),
     layers=r"[^/]+",
-    resize=r"\d+",
-    size=r"\d+",
+    pixels=r"\d+-\d+(?:-[a-z]+)?",
+    column=r"(?:@[\w-]+)?",
     shard=r"\d+",
     shards=r"\d+",
 
@@ -49,9 +49,9 @@ rule decode_shard:
     output:
         RESULTS / features.DECODED,
     log:
-        LOGS / "decode_shard/{dataset}/{resize}-{size}/{shard}of{shards}.log",
+        LOGS / "decode_shard/{dataset}/{pixels}{column}/{shard}of{shards}.log",
     benchmark:
-        BENCHMARKS / "decode_shard/{dataset}/{resize}-{size}/{shard}of{shards}.tsv"
+        BENCHMARKS / "decode_shard/{dataset}/{pixels}{column}/{shard}of{shards}.tsv"
     conda:
         ENVIRONMENT
     resources:
@@ -69,9 +69,9 @@ rule train_network:
     output:
         RESULTS / features.TRAINED,
     log:
-        LOGS / "train_network/{dataset}/{network}.log",
+        LOGS / "train_network/{dataset}/{network}{column}.log",
     benchmark:
-        BENCHMARKS / "train_network/{dataset}/{network}.tsv"
+        BENCHMARKS / "train_network/{dataset}/{network}{column}.tsv"
     conda:
         ENVIRONMENT
     resources:
@@ -90,12 +90,12 @@ rule extract_shard:
     output:
         RESULTS / features.EXTRACTED,
     log:
-        LOGS / "extract_shard/{dataset}/{network}/{layers}/{shard}of{shards}.log",
+        LOGS / "extract_shard/{dataset}/{network}{column}/{layers}/{shard}of{shards}.log",
     benchmark:
-        BENCHMARKS / "extract_shard/{dataset}/{network}/{layers}/{shard}of{shards}.tsv"
+        BENCHMARKS / "extract_shard/{dataset}/{network}{column}/{layers}/{shard}of{shards}.tsv"
     conda:
         ENVIRONMENT
-    threads: 4 if config["gpu"] else 1  # the network takes one; on a GPU the others decode videos
+    threads: 4 if config["gpu"] else 1  # the network takes one; on a GPU the others decode
     resources:
         **ACCELERATOR,
         **STEPS.requests(features.extract_shard),
@@ -106,7 +106,7 @@ rule extract_shard:
 
 
 rule collect_view:
-    """One view of every item: a network's shards joined, a descriptor computed, or a given matrix read."""
+    """One view of every item: a network's shards joined, a descriptor computed, or given numbers read."""
     input:
         STEPS.inputs(features.collect_view),
     output:

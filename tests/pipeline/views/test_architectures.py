@@ -9,18 +9,21 @@ from view_examples import CONFIG, noise, reader_of
 
 from latefusion.errors import InputError
 from latefusion.pipeline.views import catalogue, inference
+from latefusion.pipeline.views.catalogue import Network
 from latefusion.pipeline.views.cifar_networks import cifar_network
 from latefusion.pipeline.views.libraries import PYTORCHCV_CIFAR, build
-from latefusion.pipeline.views.network import Network
 
 # One network for each architecture, whatever its number of classes.
 ARCHITECTURES = {
-    re.sub(r"_cifar100?$", "", entry["model"]): name for name, entry in CONFIG["networks"].items()
+    re.sub(r"_cifar100?$", "", entry["model"]): name
+    for name, entry in CONFIG["networks"].items()
+    if not entry["model"].startswith("hf/")
 }
 WIDTHS = {
     "alexnet": 4096,
     "caffenet": 4096,
     "vgg16": 4096,
+    "vgg16_timm": 4096,
     "googlenet": 1024,
     "resnet152": 2048,
     "r3d_18": 512,
@@ -59,12 +62,12 @@ def cheap(monkeypatch, shared_weights):
 def test_the_architecture_gives_its_layers(name, cheap):
     entry = CONFIG["networks"][name]
     settings = catalogue.network_settings(name, entry)
-    if entry["model"].startswith(("torchvision", "timm")):  # these pool adaptively
-        settings |= {"size": 64, "clip": entry.get("clip") and 4}
+    if entry["model"].startswith(("torchvision", "timm")):  # all but timm's VGG pool adaptively
+        settings |= {"size": 224 if name == "vgg16_timm" else 64, "clip": entry.get("clip") and 4}
     network = Network(**settings)
-    layers = entry.get("layers", catalogue.DEFAULT_LAYERS)
+    layers = catalogue.listed_layers(entry)
     pixels = noise(1, *([network.clip] if network.clip else []), network.size, network.size)
-    features = reader_of(network, *build(network), *layers)(pixels)
+    features = reader_of(network, build(network), *layers)({"pixels": pixels})
     assert all(values.ndim == 2 and np.isfinite(values).all() for values in features.values())
     assert features[layers[0]].shape[1] == WIDTHS.get(name, features[layers[0]].shape[1]) >= 64
     if classes := re.search(r"_cifar(\d+)$", entry["model"]):
@@ -99,11 +102,11 @@ def test_sizes_are_the_published_ones(name, millions):
     ],
 )
 def test_input_is_normalised_as_the_weights_expect(model, mean, cheap):
-    assert float(build(Network("net", model))[1].mean[0]) == pytest.approx(255 * mean)
+    assert float(build(Network("net", model)).normalise.mean[0]) == pytest.approx(255 * mean)
 
 
 def test_googlenet_rescales_its_input_as_its_weights_expect(cheap):
-    assert build(Network("net", "torchvision/googlenet"))[0].transform_input
+    assert build(Network("net", "torchvision/googlenet")).module.transform_input
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from workflow_runs import ROOT
 
 from latefusion.errors import InputError
 from latefusion.pipeline.views import catalogue
-from latefusion.pipeline.views.weights import published
+from latefusion.pipeline.views.weights import Published, published
 
 NETWORKS = CONFIG["networks"]
 
@@ -23,6 +23,8 @@ def network_views(names):
 
 def weights_of(name):
     entry = NETWORKS[name]
+    if entry["model"].startswith("hf/"):
+        return Published(None, entry["model"], entry.get("checksum"))
     return (
         name if "train" in entry else published(entry["model"], entry.get("weights"), entry.get("checksum"))
     )
@@ -45,7 +47,12 @@ def test_every_shipped_view_comes_from_its_networks_one_pass():
     # The early layers get short passes of their own: listing them would rename every stored extraction.
     for names in (names for name, names in CONFIG["view_sets"].items() if name != "imagenet_early"):
         for network, layer in network_views(names):
-            assert layer in NETWORKS[network].get("layers", catalogue.DEFAULT_LAYERS)
+            assert layer in catalogue.listed_layers(NETWORKS[network])
+
+
+def test_the_shipped_image_networks_keep_the_papers_geometry():
+    found = {catalogue.stated_geometry(name, e) for name, e in NETWORKS.items() if "hf/" not in e["model"]}
+    assert found == {(*sides, "bilinear") for sides in [(256, 224), (128, 112), (32, 32), (8, 8)]}
 
 
 def test_every_download_has_a_checksum():
@@ -76,15 +83,18 @@ def test_an_unlisted_layer_leaves_the_listed_pass_alone():
 def test_words_for_the_report_are_no_setting():
     entry = {"model": "cifar/resnet8", "size": 32}
     settings = catalogue.network_settings("net", entry | {"stands_for": "Text.", "layers": ["pool"]})
-    assert settings == {"name": "net", "resize": 32, **entry}
+    assert settings == {"name": "net", "resize": 32, "interpolation": "bilinear", **entry}
 
 
 @pytest.mark.parametrize(
     ("key", "entry", "message"),
     [
         ("views", {"descriptor": "color"}, "views.own: .* Did you mean 'colour'"),
-        ("views", {"network": "resnet18"}, "views.own: give `network` and `layer`"),
-        ("networks", {"model": "cifar/resnet8", "resize": 100}, "networks.own: the crop"),
+        ("views", {"network": "resnet18", "descriptor": "hog"}, "views.own: give one of `network`"),
+        ("views", {"column": "age"}, "views.own: give one of `network`"),
+        ("views", {"descriptor": "mfcc", "size": 64}, "views.own: mfcc takes no `size`"),
+        ("networks", {"model": "hf/a/b", "weights": "x"}, "networks.own: .* write hf/FOLDER"),
+        ("networks", {"model": "cifar/resnet8", "resize": 20}, "networks.own: the crop"),
         ("networks", {"model": "cifar/resnet8", "train": {}, "weights": "x.pt"}, "random weights"),
     ],
 )

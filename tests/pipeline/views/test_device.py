@@ -10,9 +10,9 @@ from view_examples import reader_of
 
 from latefusion.errors import InputError
 from latefusion.pipeline.views import device as module
+from latefusion.pipeline.views.catalogue import Network
 from latefusion.pipeline.views.device import choose_device, claim_device
 from latefusion.pipeline.views.libraries import build
-from latefusion.pipeline.views.network import Network
 
 NO_KERNEL = "CUDA error: no kernel image is available for execution on the device\nAdvice on debugging."
 SMALL = Network("small", "cifar/resnet8", 8, 8)
@@ -92,7 +92,7 @@ def test_a_fault_of_the_card_is_not_blamed_on_the_input(gpu, stage, fault, messa
     def fail(*_, **__):
         raise RuntimeError(fault)
 
-    model, normalise = build(SMALL)
-    setattr(model, stage, fail)
+    model = build(SMALL)
+    setattr(model.module, stage, fail)
     with pytest.raises(InputError, match=message), claim_device("auto", False, "small"):
-        reader_of(SMALL, model, normalise, "pool")
+        reader_of(SMALL, model, "pool")

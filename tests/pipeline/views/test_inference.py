@@ -9,27 +9,23 @@ from PIL import Image
 from torch import nn
 from torchvision import transforms
 from torchvision.models.feature_extraction import create_feature_extractor
-from view_examples import image_dataset, noise, reader_of, roughen
+from view_examples import classifier, close, image_dataset, noise, reader_of, roughen
 
 from latefusion.errors import InputError
 from latefusion.pipeline.views import pixels
+from latefusion.pipeline.views.catalogue import Geometry, Network
 from latefusion.pipeline.views.device import choose_device
 from latefusion.pipeline.views.extraction import extract, read_ahead
-from latefusion.pipeline.views.inference import average
-from latefusion.pipeline.views.libraries import IMAGENET, Normalise, build
-from latefusion.pipeline.views.network import Network
-from latefusion.pipeline.views.shards import joined, shard_rows, write_shard
+from latefusion.pipeline.views.feature_file import filled_rows, joined, write_shard
+from latefusion.pipeline.views.libraries import IMAGENET, build
+from latefusion.pipeline.views.models import average
 
 SMALL = Network("small", "cifar/resnet8", 8, 8)
 
 
 def small_reader(*layers):
     torch.manual_seed(0)
-    return reader_of(SMALL, *build(SMALL), *layers)
-
-
-def close(ours, theirs):
-    np.testing.assert_allclose(ours, theirs, rtol=1e-4, atol=1e-5 * float(abs(theirs).max()))
+    return reader_of(SMALL, build(SMALL), *layers)
 
 
 def test_shards_equal_a_plain_torchvision_pipeline(tmp_path, monkeypatch):
@@ -37,7 +33,8 @@ def test_shards_equal_a_plain_torchvision_pipeline(tmp_path, monkeypatch):
     images = [noise(*size, seed=size[0]) for size in [(50, 71), (90, 41), (36, 36), (20, 33), (47, 120)]]
     manifest = image_dataset(tmp_path, images)
     network = Network("net", "torchvision/resnet18", resize=36, size=32)
-    model, normalise = build(network)
+    built = build(network)
+    model = built.module
     # A convolution before its batch norm, a ReLU that runs twice, a stage, and the aliases.
     nodes = {"conv1": "conv1", "layer1.0.relu_1": "layer1.0.relu", "layer3": "layer3", "flatten": "pool"}
     nodes["fc"] = "logits"
@@ -47,17 +44,17 @@ def test_shards_equal_a_plain_torchvision_pipeline(tmp_path, monkeypatch):
         batch = torch.stack([plain(Image.fromarray(image)) for image in images])
         expected = create_feature_extractor(deepcopy(roughen(model)), nodes)(batch)
 
-    reader = reader_of(network, model, normalise, *nodes.values())
+    reader = reader_of(network, built, *nodes.values())
     for shards in (1, 7):  # some of seven are empty
         paths = [tmp_path / f"{shard}.npz" for shard in range(1, shards + 1)]
         for shard, path in enumerate(paths, 1):
-            rows = shard_rows(len(images), shard, shards)
-            pixels.write_pixels(tmp_path / "pixels.npz", manifest, rows, 36, 32)
-            write_shard(path, extract(reader, manifest, rows, tmp_path / "pixels.npz"))
+            rows = filled_rows(manifest.paths, shard, shards)
+            pixels.write_pixels(tmp_path / "pixels.npz", manifest, rows, Geometry(36, 32))
+            write_shard(path, extract(reader, manifest, rows, None, tmp_path / "pixels.npz"))
         for layer, values in expected.items():
-            ours, kind = joined(paths, layer)
+            ours = joined(paths, layer)
             close(ours, (values.mean((2, 3)) if values.ndim == 4 else values).numpy())
-            assert (ours.dtype, kind) == (np.float32, "logits" if layer == "logits" else "cnn")
+            assert ours.dtype == np.float32
     assert isinstance(model.layer2[0].bn1, nn.Identity), "the batch norms were not folded"
 
 
@@ -70,10 +67,10 @@ def test_shards_equal_a_plain_torchvision_pipeline(tmp_path, monkeypatch):
 )
 def test_speedups_keep_the_logits(model):
     network, images = Network("net", model, 32, 32), noise(2, 32, 32)
-    model, normalise = build(network)
+    model = build(network)
     with torch.no_grad():
-        expected = roughen(model)(normalise(torch.from_numpy(images)).contiguous())
-    close(reader_of(network, model, normalise, "logits")(images)["logits"], expected.numpy())
+        expected = roughen(model.module)(model.normalise(torch.from_numpy(images)).contiguous())
+    close(reader_of(network, model, "logits")({"pixels": images})["logits"], expected.numpy())
 
 
 class Flattening(nn.Module):
@@ -89,10 +86,11 @@ class Flattening(nn.Module):
 
 
 def test_an_awkward_model_is_read_correctly():
-    model, normalise, images = Flattening(), Normalise(*IMAGENET), noise(3, 8, 8)
+    model, images = Flattening(), noise(3, 8, 8)
+    built = classifier(SMALL, model)
     with torch.no_grad():
-        hidden = model.hidden(model.conv(normalise(torch.from_numpy(images))).flatten(1)).numpy()
-    features = reader_of(SMALL, model, normalise, "hidden", "pool")(images)
+        hidden = model.hidden(model.conv(built.normalise(torch.from_numpy(images))).flatten(1)).numpy()
+    features = reader_of(SMALL, built, "hidden", "pool")({"pixels": images})
     close(features["hidden"], hidden)
     close(features["pool"], hidden.clip(0))
 
@@ -100,14 +98,21 @@ def test_an_awkward_model_is_read_correctly():
 def test_the_pass_stops_at_the_last_layer_asked_for():
     reader, reached = small_reader("layer1", "layer2"), []
     for name in ("layer2", "layer3"):
-        reader.model.get_submodule(name).register_forward_pre_hook(lambda *_, name=name: reached.append(name))
-    reader(noise(2, 8, 8))
+        reader.model.module.get_submodule(name).register_forward_pre_hook(
+            lambda *_, name=name: reached.append(name)
+        )
+    reader({"pixels": noise(2, 8, 8)})
     assert reached == ["layer2"]
 
 
 @pytest.mark.parametrize("shape", [(2, 5, 3, 3), (2, 3, 3, 5), (2, 9, 5), (2, 5, 4, 3, 3), (2, 4, 3, 3, 5)])
 def test_maps_tokens_and_clips_are_averaged_to_their_channels(shape):
     assert average(torch.ones(shape)).shape == (2, 5)
+
+
+@pytest.mark.parametrize("shape", [(2, 5, 3, 6), (2, 3, 6, 5)])
+def test_the_maps_of_a_wide_image_are_averaged_to_their_channels(shape):
+    assert average(torch.ones(shape), aspect=0.5).shape == (2, 5)
 
 
 @pytest.mark.parametrize(
@@ -121,14 +126,14 @@ def test_maps_tokens_and_clips_are_averaged_to_their_channels(shape):
     ],
 )
 def test_the_batch_is_halved_until_it_fits(error):
-    reader, images, room = small_reader("pool"), noise(37, 8, 8), 5
+    reader, images, room = small_reader("pool"), {"pixels": noise(37, 8, 8)}, 5
     expected = reader(images)["pool"]
 
     def allocate(_module, inputs):
         if len(inputs[0]) > room:
             raise error
 
-    reader.model.layer2.register_forward_pre_hook(allocate)
+    reader.model.module.layer2.register_forward_pre_hook(allocate)
     close(reader(images)["pool"], expected)
     assert reader.batch == 4
     room = 0
@@ -141,7 +146,9 @@ def test_the_callers_thread_count_changes_no_bit():
     for threads in (2, 1):
         torch.set_num_threads(threads)
         choose_device("cpu")
-        found.append((torch.get_num_threads(), small_reader("pool")(noise(40, 8, 8))["pool"].tobytes()))
+        found.append(
+            (torch.get_num_threads(), small_reader("pool")({"pixels": noise(40, 8, 8)})["pool"].tobytes())
+        )
     assert found[0] == found[1]
 
 
@@ -149,24 +156,24 @@ def test_bad_layers_and_sizes_are_named():
     with pytest.raises(InputError, match="Did you mean 'layer3'"):
         small_reader("layer_3")
     with pytest.raises(InputError, match="never runs layer 'idle'"):
-        reader_of(SMALL, Flattening(), Normalise(*IMAGENET), "idle")
+        reader_of(SMALL, classifier(SMALL, Flattening()), "idle")
     with pytest.raises(InputError, match="Check its `size`"):
-        reader_of(Network("net", "", 9, 9), Flattening(), Normalise(*IMAGENET), "pool")
+        reader_of(SMALL, classifier(Network("net", "", 9, 9), Flattening()), "pool")
 
 
 def test_features_that_are_not_finite_are_refused(tmp_path):
     manifest, reader = image_dataset(tmp_path, noise(2, 8, 8)), small_reader("logits")
-    reader.model.linear.bias.data[0] = np.nan
-    pixels.write_pixels(tmp_path / "pixels.npz", manifest, range(2), 8, 8)
+    reader.model.module.linear.bias.data[0] = np.nan
+    pixels.write_pixels(tmp_path / "pixels.npz", manifest, range(2), Geometry(8, 8))
     with pytest.raises(InputError, match="not finite"):
-        extract(reader, manifest, range(2), tmp_path / "pixels.npz")
+        extract(reader, manifest, range(2), None, tmp_path / "pixels.npz")
 
 
 def test_an_unreadable_image_is_named_and_leaves_no_file(tmp_path):
     manifest = image_dataset(tmp_path, noise(3, 8, 8))
     (tmp_path / "2.png").write_text("no image")
     with pytest.raises(InputError, match=r"2\.png"):
-        pixels.write_pixels(tmp_path / "out/pixels.npz", manifest, range(3), 8, 8)
+        pixels.write_pixels(tmp_path / "out/pixels.npz", manifest, range(3), Geometry(8, 8))
     assert not list((tmp_path / "out").iterdir())
 
 

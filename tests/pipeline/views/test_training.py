@@ -1,16 +1,14 @@
-from copy import deepcopy
 from dataclasses import replace
 
 import numpy as np
 import pytest
 import torch
-from view_examples import CPU, image_dataset, noise, reader_of
+from view_examples import CPU, image_dataset, noise, reader_of, table_of
 
 from latefusion.errors import InputError
 from latefusion.pipeline.views import pixels, training
-from latefusion.pipeline.views.libraries import build
-from latefusion.pipeline.views.loading import load_trained
-from latefusion.pipeline.views.network import Network
+from latefusion.pipeline.views.catalogue import Geometry, Network
+from latefusion.pipeline.views.libraries import load_trained
 from latefusion.pipeline.views.training import Recipe, augment, train, training_set
 
 NETWORK = Network("net", "cifar/sresnet5", 8, 8)
@@ -53,7 +51,9 @@ def kill(path, monkeypatch):
 def test_it_learns_a_planted_rule(tmp_path):
     trained(tmp_path / "net.npz", replace(RECIPE, steps=40))
     images, labels = planted(30, 1)
-    logits = reader_of(NETWORK, *load_trained(NETWORK, tmp_path / "net.npz"), "logits")(images)["logits"]
+    logits = reader_of(NETWORK, load_trained(NETWORK, tmp_path / "net.npz"), "logits")({"pixels": images})[
+        "logits"
+    ]
     assert logits.shape == (30, 3)
     assert (logits.argmax(1) == labels).all()
 
@@ -112,8 +112,8 @@ def test_training_sees_no_item_that_may_be_tested(parts, rows, tmp_path, monkeyp
     monkeypatch.setattr(pixels, "BLOCK", 2)
     images, labels, shards = noise(5, 8, 8), np.array([0, 1, 1, 0, 0]), [tmp_path / "1", tmp_path / "2"]
     manifest = image_dataset(tmp_path, images, labels=labels, parts=parts)
-    pixels.write_pixels(shards[0], manifest, range(3), 8, 8)
-    pixels.write_pixels(shards[1], manifest, range(3, 5), 8, 8)
+    pixels.write_pixels(shards[0], manifest, range(3), Geometry(8, 8))
+    pixels.write_pixels(shards[1], manifest, range(3, 5), Geometry(8, 8))
     if rows is None:
         with pytest.raises(InputError, match="pretrain_share"):
             training_set(manifest, shards)
@@ -121,17 +121,13 @@ def test_training_sees_no_item_that_may_be_tested(parts, rows, tmp_path, monkeyp
         np.testing.assert_equal(training_set(manifest, shards), (images[rows], labels[rows]))
 
 
-def test_the_steps_are_those_of_pytorchs_own_sgd():
-    ours = build(NETWORK)[0]
-    theirs, descent = deepcopy(ours), training.MomentumDescent(ours)
-    sgd = torch.optim.SGD(theirs.parameters(), 0.1, training.MOMENTUM, weight_decay=training.WEIGHT_DECAY)
-    for batch in torch.randn(3, 4, 3, 8, 8):
-        for model in (ours, theirs):
-            model.zero_grad()
-            model(batch).square().mean().backward()
-        descent.step(0.1)
-        sgd.step()
-    torch.testing.assert_close(ours.state_dict(), theirs.state_dict(), rtol=0, atol=0)
+def test_training_passes_over_items_without_an_image(tmp_path):
+    images, paths = noise(3, 8, 8), ["0.png", "", "1.png", "2.png"]
+    image_dataset(tmp_path, images)
+    manifest = replace(table_of(tmp_path, photo=paths), labels=[[0], [0], [0], [1]])
+    manifest = replace(manifest, parts=["test", "train", "train", "train"])
+    pixels.write_pixels(tmp_path / "1", manifest, [0, 2, 3], Geometry(8, 8), "photo")
+    np.testing.assert_equal(training_set(manifest, [tmp_path / "1"], "photo"), (images[1:], [0, 1]))
 
 
 def test_running_out_of_memory_names_the_batch(tmp_path, monkeypatch):

@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 from torch import nn
-from view_examples import image_dataset, manifest_of, noise, reader_of, write_video
+from view_examples import classifier, image_dataset, manifest_of, noise, reader_of, write_video
 
 from latefusion.errors import InputError
+from latefusion.pipeline.datasets.media import decode_frames
+from latefusion.pipeline.views.catalogue import Geometry, Network
 from latefusion.pipeline.views.extraction import extract
-from latefusion.pipeline.views.libraries import Normalise
-from latefusion.pipeline.views.network import Network
-from latefusion.pipeline.views.video import decode_frames, sample_positions, sample_video, write_lengths
+from latefusion.pipeline.views.pixels import sample_positions, sample_video, write_pixels
 
 GREYS = np.arange(20, 220, 10)
 CODEC_ERROR = 4.9  # under half the step between frames
@@ -20,7 +20,7 @@ def brightness_reader(network):
     )
     model = nn.Sequential(convolution(3, 3, 1, groups=3, bias=False), pool(1), nn.Flatten())
     nn.init.constant_(model[0].weight, 255)
-    return reader_of(network, model, Normalise([0.0] * 3, [1.0] * 3), "logits")
+    return reader_of(network, classifier(network, model, ([0.0] * 3, [1.0] * 3)), "logits")
 
 
 def test_every_frame_is_decoded_in_order(tmp_path):
@@ -39,8 +39,8 @@ def test_clips_are_consecutive_and_spread_evenly():
 
 def test_sampled_clips_hold_those_frames(tmp_path):
     write_video(tmp_path / "a.avi", GREYS)
-    clips = sample_video(tmp_path / "a.avi", 20, Network("net", "", 16, 12, clip=4, samples=2))
-    assert clips.shape == (2, 4, 12, 12, 3)
+    clips = np.array(sample_video(tmp_path / "a.avi", sample_positions(20, 2, 4), np.asarray))
+    assert clips.shape == (2, 4, 32, 48, 3)
     np.testing.assert_allclose(clips.mean((2, 3, 4)), [GREYS[4:8], GREYS[12:16]], atol=CODEC_ERROR)
 
 
@@ -50,10 +50,11 @@ def test_a_videos_features_are_the_mean_over_its_samples(clip, tmp_path):
     for name, greys in videos.items():
         write_video(tmp_path / name, greys)
     manifest, rows = manifest_of(tmp_path, list(videos), "video"), range(1, 4)
-    write_lengths(tmp_path / "lengths.npz", manifest, rows)
+    write_pixels(tmp_path / "lengths.npz", manifest, rows, Geometry(16, 12))
     reader = brightness_reader(Network("net", "", 16, 12, clip=clip))
-    features = extract(reader, manifest, rows, tmp_path / "lengths.npz", threads=2)
-    np.testing.assert_allclose(features["logits"].mean(1), [GREYS.mean(), 240, 30], atol=CODEC_ERROR)
+    for decoded in (tmp_path / "lengths.npz", None):
+        features = extract(reader, manifest, rows, decoded=decoded, threads=2)
+        np.testing.assert_allclose(features["logits"].mean(1), [GREYS.mean(), 240, 30], atol=CODEC_ERROR)
 
 
 @pytest.mark.parametrize("content", [b"", b"<html>Not found</html>", None])
@@ -67,4 +68,4 @@ def test_an_unreadable_video_is_named(content, tmp_path):
 def test_a_video_network_refuses_images(tmp_path):
     reader = brightness_reader(Network("net", "", 8, 8, clip=4))
     with pytest.raises(InputError, match="reads video clips"):
-        extract(reader, image_dataset(tmp_path, noise(1, 8, 8)), range(1), tmp_path / "pixels.npz")
+        extract(reader, image_dataset(tmp_path, noise(1, 8, 8)), range(1))

@@ -1,5 +1,6 @@
 """Decoding what a manifest's cells name: images, videos, sound and text, whatever the files' names claim."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -64,6 +65,25 @@ def kind_of(cells: Iterable[str]) -> str:
     return max(found, key=found.__getitem__, default="text")
 
 
+def kind_to_read(manifest: Manifest, column: str | None, reads: str, who: str) -> str:
+    """The kind of the cells, which must suit a reader of "image", "sound" or "text".
+
+    Paths are never read as text: their folders' names would give the classes away.
+    """
+    cells = cells_of(manifest, column)
+    kind, first = kind_of(cells), next(filter(None, cells))
+    if kind == "text" and os.path.isfile(Path(manifest.root, first)):  # noqa: PTH113 (it takes any text)
+        kind = "file"
+    if kind not in ({"text", "document"} if reads == "text" else {reads, "video", "file"}):
+        place = manifest.name if column is None else f"the column {column!r} of {manifest.name}"
+        found = "text" if kind == "text" else f"paths of {kind}s"
+        raise InputError(
+            f"{who} reads {reads.replace('image', 'images')}, but {place} holds {found}, such as "
+            f"{first[:80]!r}. Name another column, or use another view."
+        )
+    return kind
+
+
 def read_images(manifest: Manifest, rows: Iterable[int], column: str | None = None) -> Iterator[Image.Image]:
     """The images of these items, upright and in RGB."""
     cells = cells_of(manifest, column)
@@ -95,6 +115,10 @@ def decode_frames(path: Path) -> Iterator[Any]:
             raise InputError(f"Cannot read the video {path}: it has no frames. {CURE}")
         yield first
         yield from frames
+
+
+def count_frames(path: Path) -> int:
+    return sum(1 for _ in decode_frames(path))  # headers can be wrong
 
 
 def upright(frame: Any) -> Image.Image:
@@ -132,7 +156,7 @@ def unreadable_rows(manifest: Manifest) -> list[int]:
     """The items that have a file which cannot be decoded."""
     decoders: dict[str, Callable[[Path], object]] = {
         "image": _decode,
-        "video": lambda file: sum(1 for _ in decode_frames(file)),
+        "video": count_frames,
         "sound": lambda file: read_sound(file, 16_000),
         "document": read_document,
     }

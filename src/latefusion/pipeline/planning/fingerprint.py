@@ -79,11 +79,6 @@ def users_fingerprint(module: str) -> str:
     return _joined([*digests, fingerprint(*sorted(ours - NEUTRAL))])
 
 
-def own_digest(module: str) -> str:
-    """Of one module of the package, without those that it imports."""
-    return _digest(_source(PACKAGE, module))[:16]
-
-
 def _exports_used(path: Path) -> list[str]:
     """What a file may take from the top package as an attribute, as in `latefusion.HCMF()`."""
     attributes = (node.attr for node in ast.walk(_tree(path)) if isinstance(node, ast.Attribute))

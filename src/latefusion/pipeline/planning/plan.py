@@ -12,6 +12,7 @@ from latefusion.pipeline.planning.method_settings import check_options, resolve_
 from latefusion.pipeline.planning.schema import checked, merged, shipped_config
 from latefusion.pipeline.planning.suite import Settings, Suite
 from latefusion.pipeline.shipped import ROOT
+from latefusion.pipeline.views.catalogue import whole_entries
 
 RESERVED_SUITE_NAMES = ("all", "own_suites", "cache", "publish", "published")
 OWN_KINDS = ("folders", "matrices", "predictions", "table")
@@ -22,6 +23,8 @@ class Plan:
     def __init__(self, config: Settings, root: Path = ROOT) -> None:
         """`config` is the user's own, which is laid over that of the workflow in `root`."""
         shipped = shipped_config(root)
+        for section, names in whole_entries(config).items():
+            shipped[section] |= dict.fromkeys(names)
         # A user's own `pets` or `mfeat` must not inherit the shipped one's files, or its `optional`.
         replaced = _own_sources(config) & shipped["sources"].keys()
         shipped["sources"] |= dict.fromkeys(replaced)

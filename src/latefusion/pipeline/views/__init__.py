@@ -1,1 +1,1 @@
-"""Views: the features of a dataset's items, from networks, descriptors or precomputed matrices."""
+"""Views: the features of a dataset's items, from networks, descriptors, columns or precomputed matrices."""

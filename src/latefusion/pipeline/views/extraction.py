@@ -1,67 +1,104 @@
 """One network's pass over one shard of a dataset."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
 from latefusion.arrays import Array
 from latefusion.errors import InputError
+from latefusion.pipeline.datasets import media
 from latefusion.pipeline.manifest import Manifest
 from latefusion.pipeline.store import Location, read_arrays
-from latefusion.pipeline.views.inference import LayerReader
-from latefusion.pipeline.views.pixels import Pixels
+from latefusion.pipeline.views.feature_file import stacked
+from latefusion.pipeline.views.inference import LayerReader, stack
+from latefusion.pipeline.views.models import Inputs
+from latefusion.pipeline.views.pixels import Pixels, sample_positions, sample_video
 from latefusion.progress import progress
+
+T = TypeVar("T")
+
+# Items prepared at once. Texts are small, and the more there are, the more share a length and so a batch.
+BLOCKS = {"image": 128, "video": 1, "sound": 16, "text": 4096}
 
 
 def extract(
-    reader: LayerReader, manifest: Manifest, rows: range, decoded: Location, threads: int = 1
+    reader: LayerReader,
+    manifest: Manifest,
+    rows: Sequence[int],
+    column: str | None = None,
+    decoded: Location | None = None,
+    threads: int = 1,
 ) -> dict[str, Array]:
-    """A matrix (len(rows), d) a layer. `decoded` is those rows' cached stage; `threads` decode videos."""
+    """A matrix (len(rows), d) a layer. `decoded` is those rows' cached stage, if any; `threads` decode."""
     name = reader.network.name
-    if manifest.media == "video":
-        parts = list(_video_features(reader, manifest, rows, decoded, threads))
-    elif reader.network.clip:
+    kind = media.kind_to_read(manifest, column, reader.model.reads, f"Network {name!r}")
+    if reader.network.clip and kind != "video":
         raise InputError(
             f"Network {name!r} reads video clips, and {manifest.name} has none. Use other views."
         )
-    else:
+    if decoded and kind != "video":
         blocks = Pixels([decoded])
-        ready = read_ahead(blocks.__getitem__, range(len(blocks)), threads=1)
-        parts = [reader(block) for block in progress(ready, f"{name}, blocks of images", len(blocks))]
-    features = {}
-    for layer in reader.layers:
-        features[layer] = np.concatenate([part[layer] for part in parts] or [np.empty((0, 0), np.float32)])
-        if not np.isfinite(features[layer]).all():
+        ready = progress(
+            read_ahead(blocks.__getitem__, range(len(blocks)), 1), f"{name}, blocks", len(blocks)
+        )
+        parts = [reader({"pixels": block}) for block in ready]
+    else:
+        parts = list(_from_files(reader, manifest, rows, column, kind, decoded, threads))
+    features = {layer: stacked([part[layer] for part in parts], layer) for layer in reader.layers}
+    for layer, values in features.items():
+        if not np.isfinite(values).all():
             raise InputError(
-                f"Layer {layer!r} of network {name!r} gave values that are not finite. "
-                "Check its weights, and turn `mixed_precision` off if it is on."
+                f"Layer {layer!r} of network {name!r} gave values that are not finite. Check that its "
+                "weights are whole, and turn `mixed_precision` off if it is on."
             )
     return features
 
 
-def _video_features(
-    reader: LayerReader, manifest: Manifest, rows: range, decoded: Location, threads: int
+def _from_files(
+    reader: LayerReader,
+    manifest: Manifest,
+    rows: Sequence[int],
+    column: str | None,
+    kind: str,
+    decoded: Location | None,
+    threads: int,
 ) -> Iterator[dict[str, Array]]:
-    """Each video's features are the mean of those of its frames or clips."""
-    from latefusion.pipeline.views.video import sample_video
+    """Block by block. An item's features are the mean over its frames, its clips or its pieces of sound."""
+    model, network, cells = reader.model, reader.network, media.cells_of(manifest, column)
+    lengths = dict(zip(rows, read_arrays(decoded, "lengths")["frames"], strict=True)) if decoded else {}
 
-    lengths = read_arrays(decoded, "lengths")["frames"]
+    def pieces(row: int) -> list[Inputs]:
+        path = Path(manifest.root, cells[row])
+        if model.reads == "text":
+            return model.prepare(media.read_document(path) if kind == "document" else cells[row])
+        if model.reads == "sound":
+            return model.prepare(media.read_sound(path, model.rate))
+        if kind != "video":
+            return model.prepare(next(media.read_images(manifest, [row], column)))
+        n_frames = lengths.get(row) or media.count_frames(path)
+        positions = sample_positions(n_frames, network.samples_a_video, network.clip or 1)
+        runs = sample_video(path, positions, lambda image: model.prepare(image)[0])
+        return [stack(run) if network.clip else run[0] for run in runs]
 
-    def sample(place: int) -> Array:
-        return sample_video(Path(manifest.root, manifest.paths[rows[place]]), lengths[place], reader.network)
+    size = BLOCKS["video" if kind == "video" else model.reads]
+    starts = range(0, len(rows), size)
+    blocks = read_ahead(lambda start: [pieces(row) for row in rows[start : start + size]], starts, threads)
+    for block in progress(blocks, f"{network.name}, {'videos' if size == 1 else 'blocks'}", len(starts)):
+        ends = np.cumsum([len(item) for item in block])[:-1]
+        yield {
+            layer: np.array([item.mean(axis=0) for item in np.split(values, ends)])
+            for layer, values in reader.each([piece for item in block for piece in item]).items()
+        }
 
-    videos = read_ahead(sample, range(len(rows)), threads)
-    for samples in progress(videos, f"{reader.network.name}, videos", len(rows)):
-        yield {layer: values.mean(axis=0, keepdims=True) for layer, values in reader(samples).items()}
 
-
-def read_ahead(read: Callable[[int], Array], positions: Iterable[int], threads: int) -> Iterator[Array]:
+def read_ahead(read: Callable[[int], T], positions: Iterable[int], threads: int) -> Iterator[T]:
     """`map(read, positions)`, with the next few read in the background while the caller works."""
     with ThreadPoolExecutor(threads) as pool:
-        pending: deque[Future[Array]] = deque()
+        pending: deque[Future[T]] = deque()
         for position in positions:
             pending.append(pool.submit(read, position))
             if len(pending) > threads:

@@ -1,13 +1,21 @@
 """What the jobs of features.smk call. Each imports only what it needs, since PyTorch takes seconds."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from latefusion.pipeline.datasets import media
 from latefusion.pipeline.manifest import Manifest
-from latefusion.pipeline.views.network import Network
-from latefusion.pipeline.views.shards import joined, shard_rows, write_shard
-
-Settings = dict[str, Any]
+from latefusion.pipeline.views import descriptors
+from latefusion.pipeline.views.catalogue import Geometry, Network, Settings
+from latefusion.pipeline.views.feature_file import (
+    filled_rows,
+    joined,
+    with_empty_rows,
+    write_features,
+    write_shard,
+)
+from latefusion.pipeline.views.pixels import write_pixels
 
 
 def fetch(output: str, *, data_dir: str | None, **source: Any) -> None:
@@ -16,87 +24,94 @@ def fetch(output: str, *, data_dir: str | None, **source: Any) -> None:
     fetch_weights(Path(output), **source, data_dir=Path(data_dir) if data_dir else None)
 
 
-def decode(output: str, manifest: str, resize: int, size: int, shard: int, shards: int) -> None:
-    from latefusion.pipeline.views.pixels import write_pixels
-
+def decode(output: str, manifest: str, column: str | None, geometry: Settings, shard: list[int]) -> None:
     items = Manifest.read(manifest)
-    rows = shard_rows(len(items), shard, shards)
-    if items.media == "video":
-        from latefusion.pipeline.views.video import write_lengths
-
-        write_lengths(output, items, rows)
-    else:
-        write_pixels(output, items, rows, resize, size)
+    rows = filled_rows(media.cells_of(items, column), *shard)
+    write_pixels(output, items, rows, Geometry(**geometry), column)
 
 
 def train_network(
     output: str,
     manifest: str,
     decoded: list[str],
+    column: str | None,
     network: Settings,
     recipe: Settings,
     seed: int,
-    wanted: str,
-    required: bool,
-    code: str,
+    hardware: Settings,
 ) -> dict[str, str]:
     from latefusion.pipeline.views.device import claim_device, device_name
     from latefusion.pipeline.views.training import Recipe, train, training_set
 
-    with claim_device(wanted, required, network["name"]) as device:
+    with claim_device(**hardware, network=network["name"]) as device:
         items = Manifest.read(manifest)
-        examples = training_set(items, decoded)
-        train(
-            output,
-            Network(**network),
-            Recipe(**recipe),
-            *examples,
-            n_classes=len(items.classes),
-            seed=seed,
-            device=device,
-            code=code,
-        )
+        images, labels = training_set(items, decoded, column)
+        details: Settings = {"n_classes": len(items.classes), "seed": seed, "device": device}
+        train(output, Network(**network), Recipe(**recipe), images, labels, **details)
     return {"Networks ran on": device_name(device)}
 
 
 def extract_shard(
     output: str,
     manifest: str,
-    decoded: str,
     weights: str,
+    column: str | None,
     network: Settings,
     layers: list[str],
     trained: bool,
     mixed_precision: bool,
-    shard: int,
-    shards: int,
-    wanted: str,
-    required: bool,
+    shard: list[int],
+    hardware: Settings,
     threads: int,
+    decoded: str | None = None,
 ) -> dict[str, str]:
     from latefusion.pipeline.views.device import claim_device, device_name
     from latefusion.pipeline.views.extraction import extract
     from latefusion.pipeline.views.inference import LayerReader
-    from latefusion.pipeline.views.loading import load_published, load_trained
+    from latefusion.pipeline.views.libraries import load_published, load_trained
+    from latefusion.pipeline.views.models import Model
 
-    with claim_device(wanted, required, network["name"]) as device:
-        items, described = Manifest.read(manifest), Network(**network)
-        model, normalise = (load_trained if trained else load_published)(described, weights)
-        reader = LayerReader(described, model, normalise, layers, device, mixed_precision)
-        write_shard(output, extract(reader, items, shard_rows(len(items), shard, shards), decoded, threads))
+    items, described = Manifest.read(manifest), Network(**network)
+    cells = media.cells_of(items, column)
+    with claim_device(**hardware, network=described.name) as device:
+        if described.library == "hf":
+            from latefusion.pipeline.views.hugging_face import load_encoder
+            from latefusion.pipeline.views.weights import folder_of
+
+            kind = media.kind_of(cells)
+            wanted = {"video": "image", "document": "text"}.get(kind, kind)
+            model: Model = load_encoder(described, folder_of(Path(weights)), wanted)
+        else:
+            model = (load_trained if trained else load_published)(described, weights)
+        reader = LayerReader(described, model, layers, device, mixed_precision)
+        write_shard(output, extract(reader, items, filled_rows(cells, *shard), column, decoded, threads))
     return {"Networks ran on": device_name(device) + ", half precision" * reader.half}
 
 
-def collect(output: str, manifest: str, parts: list[str], view: Settings) -> None:
-    from latefusion.pipeline.views.description import described
-    from latefusion.pipeline.views.feature_file import write_features
-
+def collect(output: str, manifest: str, parts: list[str], view: Settings, kind: str = "") -> None:
+    """`kind` is that of a network's features."""
+    items = Manifest.read(manifest)
     if "network" in view:
-        values, kind = joined(parts, view["layer"])
+        values = with_empty_rows(joined(parts, view["layer"]), media.cells_of(items, view.get("column")))
     elif "descriptor" in view:
-        values, kind = described(Manifest.read(manifest), parts, view["descriptor"])
+        values, kind = descriptors.described(items, view, parts)
+    elif "columns" in view:
+        values, kind = descriptors.numbers(items, view["columns"])
     else:
         from latefusion.pipeline.datasets.matrices import read_matrix  # brings in the table readers
 
-        values, kind = read_matrix(Manifest.read(manifest), view["matrix"], view.get("own"))
+        values, kind = read_matrix(items, view["matrix"], view.get("own"))
     write_features(output, values, kind)
+
+
+def check_network(network: Settings, layers: list[str]) -> None:
+    """Refuse an unknown model or layer before any job, by building the model without its memory."""
+    import torch
+
+    from latefusion.pipeline.views.inference import named_modules
+    from latefusion.pipeline.views.libraries import LIBRARIES, build
+
+    described, model = Network(**network), None
+    with suppress(Exception), torch.device("meta"):  # a few models need real memory to be built
+        model = LIBRARIES[described.library](described, described.options, None)
+    named_modules(described, model or build(described), layers)

@@ -5,7 +5,7 @@ import math
 import time
 import zlib
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import count, islice
 from pathlib import Path
 
@@ -15,12 +15,14 @@ from torch import Tensor, nn
 
 from latefusion.arrays import Array, Ints
 from latefusion.errors import InputError
+from latefusion.pipeline.datasets import media
 from latefusion.pipeline.job import log
 from latefusion.pipeline.manifest import Manifest
 from latefusion.pipeline.store import Location, read_arrays, write_arrays
+from latefusion.pipeline.views.catalogue import REVISIONS, Network
 from latefusion.pipeline.views.device import is_out_of_memory
+from latefusion.pipeline.views.feature_file import filled_rows
 from latefusion.pipeline.views.libraries import build
-from latefusion.pipeline.views.network import Network
 from latefusion.pipeline.views.pixels import Pixels
 from latefusion.progress import progress
 
@@ -44,10 +46,15 @@ class Recipe:
         return self.rate / 10 ** sum(step >= round(share * self.steps) for share in RATE_DROPS)
 
 
-def training_set(manifest: Manifest, pixels: Sequence[Location]) -> tuple[Array, Ints]:
+def training_set(
+    manifest: Manifest, pixels: Sequence[Location], column: str | None = None
+) -> tuple[Array, Ints]:
     """Images and labels of the "pretrain" items, or else the official training part. None is ever tested."""
     rows = manifest.rows("pretrain") if "pretrain" in manifest.parts else manifest.rows("train")
-    if manifest.multi_label or manifest.media != "image":
+    cells = media.cells_of(manifest, column)
+    filled = filled_rows(cells)
+    rows, _, places = np.intersect1d(rows, filled, return_indices=True)
+    if manifest.multi_label or media.kind_of(cells) == "video":
         raise InputError(
             f"Training needs images with one label each. Use published weights on {manifest.name}."
         )
@@ -58,7 +65,7 @@ def training_set(manifest: Manifest, pixels: Sequence[Location]) -> tuple[Array,
         )
     images, start = [], 0
     for block in Pixels(pixels):
-        images.append(block[rows[(start <= rows) & (rows < start + len(block))] - start])
+        images.append(block[places[(start <= places) & (places < start + len(block))] - start])
         start += len(block)
     return np.concatenate(images), np.array([manifest.labels[row][0] for row in rows])
 
@@ -73,17 +80,16 @@ def train(
     n_classes: int,
     seed: int,
     device: torch.device,
-    code: str = "",
 ) -> None:
     """Write the weights. A killed run resumes, to the same weights, if its settings are unchanged."""
     seed = zlib.crc32(f"{seed} {network.name}".encode())
     torch.manual_seed(seed)
-    model, normalise = build(network, num_classes=n_classes)
-    model.to(device).train()
-    normalise.to(device)
-    optimiser = MomentumDescent(model)
+    built = build(network, num_classes=n_classes)
+    built.to(device)
+    model, normalise = built.module.train(), built.normalise
+    optimiser = torch.optim.SGD(model.parameters(), recipe.rate, MOMENTUM, weight_decay=WEIGHT_DECAY)
 
-    run = hashlib.sha256(repr((network, recipe, n_classes, seed, code)).encode())
+    run = hashlib.sha256(repr((network, recipe, n_classes, seed, REVISIONS["network"])).encode())
     run.update(np.ascontiguousarray(images).data)
     run.update(labels.tobytes())
     checkpoint = Checkpoint(Path(f"{path}.checkpoint"), run.hexdigest(), model, optimiser)
@@ -101,7 +107,8 @@ def train(
             loss = nn.functional.cross_entropy(logits, torch.from_numpy(labels[rows]).to(device))
             model.zero_grad()
             loss.backward()
-            optimiser.step(recipe.rate_at(step))
+            optimiser.param_groups[0]["lr"] = recipe.rate_at(step)
+            optimiser.step()
         except (RuntimeError, MemoryError) as error:
             if not is_out_of_memory(error):
                 raise
@@ -134,30 +141,18 @@ def augment(images: Array, recipe: Recipe, random: np.random.Generator) -> Array
 
 
 @dataclass
-class MomentumDescent:
-    """The steps of torch.optim.SGD, which doubles a short job's time by importing PyTorch's compiler."""
-
-    model: nn.Module
-    momenta: dict[str, Tensor] = field(default_factory=dict)
-
-    def step(self, rate: float) -> None:
-        for name, parameter in self.model.named_parameters():
-            if parameter.grad is not None:
-                change = parameter.grad.add(parameter.data, alpha=WEIGHT_DECAY)
-                earlier = self.momenta.get(name)
-                self.momenta[name] = change if earlier is None else earlier.mul_(MOMENTUM).add_(change)
-                parameter.data.add_(self.momenta[name], alpha=-rate)
-
-
-@dataclass
 class Checkpoint:
     path: Path
     run: str  # a digest of all that decides the weights
     model: nn.Module
-    optimiser: MomentumDescent
+    optimiser: torch.optim.SGD
 
     def save(self, step: int) -> None:
-        momenta = {f"momentum/{name}": momentum for name, momentum in self.optimiser.momenta.items()}
+        momenta = {
+            f"momentum/{name}": self.optimiser.state[parameter]["momentum_buffer"]
+            for name, parameter in self.model.named_parameters()
+            if self.optimiser.state.get(parameter)
+        }
         write_arrays(
             self.path, "checkpoint", run=self.run, step=step, **_arrays(self.model.state_dict() | momenta)
         )
@@ -173,7 +168,7 @@ class Checkpoint:
         self.model.load_state_dict({name: torch.from_numpy(arrays[name]) for name in self.model.state_dict()})
         for name, parameter in self.model.named_parameters():
             if (momentum := arrays.get(f"momentum/{name}")) is not None:
-                self.optimiser.momenta[name] = torch.from_numpy(momentum).to(parameter)
+                self.optimiser.state[parameter]["momentum_buffer"] = torch.from_numpy(momentum).to(parameter)
         log.info("Resuming after step %d", arrays["step"])
         return int(arrays["step"])
 
