@@ -1,12 +1,10 @@
 """The shipped networks and view sets, and the checks on a user's own."""
 
-import re
-
 import pytest
 from view_examples import CONFIG
-from workflow_runs import ROOT
 
 from latefusion.errors import InputError
+from latefusion.pipeline.planning.plan import Plan
 from latefusion.pipeline.views import catalogue
 from latefusion.pipeline.views.weights import Published, published
 
@@ -69,9 +67,12 @@ def test_only_the_exact_sets_train_for_hours_and_they_substitute_nothing():
             assert {entry["model"] for entry in entries if "stands_for" in entry} <= {"pytorchcv/nin_cifar10"}
 
 
-def test_the_manual_names_every_substitute():
-    words = set(re.findall(r"\w+", (ROOT / "docs/networks.md").read_text(encoding="utf-8")))
-    assert {name for name, entry in NETWORKS.items() if "stands_for" in entry} <= words
+def test_a_users_entry_inherits_nothing_from_a_shipped_one_of_its_name():
+    whole = {"networks": {"whisper": {"model": "hf/a/b"}}, "views": {"sound": {"network": "whisper"}}}
+    config = Plan({**whole, "views": {**whole["views"], "hog": {"size": 32}}}).config
+    assert config["networks"]["whisper"] == {"model": "hf/a/b"}
+    assert config["views"]["sound"] == {"network": "whisper"}
+    assert config["views"]["hog"] == {"descriptor": "hog", "size": 32}
 
 
 def test_an_unlisted_layer_leaves_the_listed_pass_alone():

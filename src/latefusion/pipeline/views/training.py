@@ -34,7 +34,10 @@ RATE_DROPS = (35 / 70, 55 / 70)  # shares of the steps after which the rate fall
 
 @dataclass(frozen=True)
 class Recipe:
-    """The defaults are the HCMF authors' SGD settings for their CIFAR-100 ResNet-56."""
+    """The defaults are the HCMF authors' SGD settings for their CIFAR-100 ResNet-56.
+
+    They subtract a mean image, where we normalise each colour.
+    """
 
     steps: int = 70_000
     batch: int = 64
