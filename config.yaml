@@ -127,6 +127,7 @@ suites:
       grlf: { lam: 6, gamma: [1, 3] }
     synthetic: { draws: 10 }
     scaling: small
+    rank_simulation: small
     sensitivity: [digits]
     published_solvers: [digits]
     like_papers: []
@@ -186,6 +187,7 @@ suites:
       grlf: { lam: [4, 16], gamma: [1, 3] }
     synthetic: { draws: 20 }
     scaling: full
+    rank_simulation: full
     sensitivity: [cifar10, pets, flowers17, pascal_sentence, wikipedia]
     published_solvers: [cifar10, pets, flowers17, pascal_sentence]
     weak_views: { flowers17: [hog, colour], pascal_sentence: [hog, colour] }
@@ -281,6 +283,7 @@ suites:
     repeats: 5
     synthetic: { draws: 20 }
     scaling: full
+    rank_simulation: full
     sensitivity: [cifar10, cifar100, pets, flowers17]
     published_solvers: [cifar10, pets, voc2007, flowers17]
     weak_views: { flowers17: [hog, colour], pascal_sentence: [hog, colour] }

@@ -34,6 +34,7 @@ NAMES = (
     "published_solvers",
     "scaling",
     "ranking",
+    "rank_simulation",
 )
 
 
