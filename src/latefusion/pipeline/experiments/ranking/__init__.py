@@ -15,12 +15,7 @@ HERE = "pipeline.experiments.ranking"
 # Searched on the validation items. lam and gamma are on RLF's relative scale.
 GRIDS = {"cost": [0.1, 1, 10, 100, 1000], "lam": [2, 4, 8, 16, 32, 64], "gamma": [0.1, 0.3, 1, 3, 10, 30]}
 BOUNDS = {"cost": {"exclusiveMinimum": 0}, "lam": {"exclusiveMinimum": 1}, "gamma": {"minimum": 0}}
-BASELINES = {
-    "best_view": "Best single view",
-    "kernel_average": "Kernel average",
-    "simple_mkl": "SimpleMKL",
-    "average_late_fusion": "Average late fusion",
-}
+BASELINES = ("best_view", "kernel_average", "simple_mkl", "average_late_fusion")
 COUNT = {"type": "integer", "minimum": 1}
 RUN = entry(
     "name",
@@ -88,7 +83,7 @@ def _jobs(planner: Planner, run: dict[str, Any], views: list[str], size: float) 
 
     shared = {"scale": "relative", "lam": run["lam"]}
     posters = {"rlf": {"options": shared}, "grlf": {"options": shared | {"gamma": run["gamma"]}}}
-    for ending, methods in planner.with_added_methods(posters, list(BASELINES)).items():
+    for ending, methods in planner.with_added_methods(posters, BASELINES).items():
         fused = {method: planner.file(f"{name}/methods/{method}") for method in methods}
         for method, own in methods.items():
             inputs = {

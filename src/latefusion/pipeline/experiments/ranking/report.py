@@ -10,7 +10,14 @@ from latefusion.pipeline.report.tables import Cell, Table, laid_out, row_title
 from latefusion.pipeline.report.verdicts import Claim, Comparison, difference_claim, paired_difference
 from latefusion.pipeline.report.wording import with_spread
 
-TITLES = BASELINES | {"rlf": "RLF", "grlf": "GRLF"}
+TITLES = {
+    "best_view": "Best single view",
+    "kernel_average": "Kernel average",
+    "simple_mkl": "SimpleMKL",
+    "average_late_fusion": "Average late fusion",
+    "rlf": "RLF",
+    "grlf": "GRLF",
+}
 
 # Table 1, on Flowers 17: the mean and the deviation over three splits.
 MAP = {
