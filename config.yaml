@@ -25,7 +25,7 @@ svm:
   folds: 5 # for the out-of-fold scores that supervised methods learn from
 
 # Datasets. `train_share` applies where there is no official split. Each of the `shards` is one
-# extraction job. docs/your-data.md shows how to add your own.
+# extraction job. docs/your-own.md shows how to add your own.
 sources:
   digits: { train_share: 0.07, pretrain_share: 0.15 }
   flowers17: { shards: 2 }
@@ -37,7 +37,9 @@ sources:
   voc2007: { shards: 4 }
   ucf101: { shards: 32 }
   ccv: {}
-  # These three have no download address here. A suite uses them when data_dir has their files.
+  pascal_captions: { shards: 2 }
+  spoken_digits: { shards: 2 }
+  # These have no download address here. A suite uses them when data_dir has their files.
   cifar100_networks:
     kind: predictions
     title: CIFAR-100 (network outputs)
@@ -45,6 +47,28 @@ sources:
     optional: true
     credit: Krizhevsky, Nair and Hinton. Stored outputs by Gupta and Ramdas (AIgen/df-posthoc-calibration, MIT).
     caveat: Four networks' stored outputs on the official test images stand for SVM scores. Each split tests on half.
+  ucf101_split1: &ucf101_streams
+    kind: predictions
+    title: UCF-101, split 1 (network outputs)
+    files: [predictions/ucf101_split1_streams5.npz]
+    score_type: logit
+    grouped_by: source video
+    items: 3783
+    optional: true
+    credit: >-
+      Soomro, Zamir and Shah. Stored outputs by Shou et al. (DMC-Net) and Wu et al. (CoViAR), from
+      facebookresearch/dmc-net (MIT).
+    caveat: >-
+      These are five video networks' stored outputs on the official test clips, and not our SVMs' scores. Each
+      repeat tests on half of the source videos.
+  ucf101_split2:
+    <<: *ucf101_streams
+    title: UCF-101, split 2 (network outputs)
+    files: [predictions/ucf101_split2_streams5.npz]
+  ucf101_split3:
+    <<: *ucf101_streams
+    title: UCF-101, split 3 (network outputs)
+    files: [predictions/ucf101_split3_streams5.npz]
   mfeat:
     kind: matrices
     title: Multiple Features digits

@@ -10,6 +10,7 @@ import hashlib
 import io
 import tarfile
 import threading
+import wave
 import zipfile
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from importlib import import_module
@@ -194,9 +195,34 @@ def flowers17():
 
 def pascal_sentence():
     images = {f"{VOC_CLASSES[label]}/2008_{n:05d}{label}.jpg": image(label, n) for label, n in _items()}
-    rows = (f'<tr><td><img src="{name}"></td><td><table><tr><td>A caption.</table></tr>' for name in images)
+    rows = (
+        f'<tr><td><img src="{name}"></td><td><table><tr><td> A {name.partition("/")[0]}.</td></tr>\n'
+        f"<tr><td>Sun &amp; sky.</table></tr>"
+        for name in images
+    )
     page = lines(['<html><body><img src="../logo.jpg"><table>', *rows, "</table></body></html>"])
     return {"pascal-sentences.html": page, **images}
+
+
+def pascal_captions():
+    release = pascal_sentence()
+    return release | {"pascal-captions.html": release["pascal-sentences.html"]}
+
+
+def tone(label, seed=0):
+    """A fifth of a second, whose pitch tells its label."""
+    buffer, rng = io.BytesIO(), np.random.default_rng([label, seed])
+    samples = np.sin(np.arange(1600) * 0.3 * (label + 1)) + rng.normal(0, 0.1, 1600)
+    with wave.open(buffer, "wb") as file:
+        file.setparams((1, 2, 8000, 0, "NONE", ""))
+        file.writeframes((8000 * samples).astype("<i2").tobytes())
+    return buffer.getvalue()
+
+
+def spoken_digits():
+    takes = {f"{label}_voice{n % 6}_{n // 6}": tone(label, n) for label, n in _items()}
+    files = {f"fsdd/recordings/{name}.wav": data for name, data in (takes | {"0_voice0_10": tone(0)}).items()}
+    return {"free-spoken-digit-dataset-1.0.10.tar.gz": tar(files)}
 
 
 def wikipedia():
@@ -287,5 +313,17 @@ def ccv():
 
 RELEASES = {
     release.__name__: release
-    for release in (flowers17, pascal_sentence, wikipedia, cifar10, cifar100, pets, voc2007, ucf101, ccv)
+    for release in (
+        flowers17,
+        pascal_sentence,
+        pascal_captions,
+        spoken_digits,
+        wikipedia,
+        cifar10,
+        cifar100,
+        pets,
+        voc2007,
+        ucf101,
+        ccv,
+    )
 }

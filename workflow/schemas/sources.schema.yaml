@@ -1,5 +1,5 @@
 $schema: https://json-schema.org/draft/2020-12/schema
-description: The config's `sources`. See docs/datasets.md and docs/your-data.md.
+description: The config's `sources`. See docs/datasets.md and docs/your-own.md.
 type: object
 propertyNames: { pattern: "^[A-Za-z0-9][A-Za-z0-9_-]*$" }
 additionalProperties:
@@ -24,7 +24,10 @@ additionalProperties:
           urls: { type: array, items: { $ref: "#/$defs/address" } }
           checksum: { $ref: "#/$defs/checksum" }
     labels: { $ref: "#/$defs/file" }
-    parts: { $ref: "#/$defs/file" }
+    file: { $ref: "#/$defs/file" }
+    parts: { $ref: "#/$defs/name_or_false" }
+    groups: { $ref: "#/$defs/name_or_false" }
+    grouped_by: { type: string } # what the report calls a group of stored predictions
     splits: { $ref: "#/$defs/file" }
     features: { $ref: "#/$defs/views" }
     distances: { $ref: "#/$defs/views" }
@@ -34,6 +37,7 @@ additionalProperties:
     caveat: { type: string }
     # The command line's reading flags.
     layout: { enum: [labels, scores, binary, long] }
+    score_type: { enum: [probability, percent, logit, log-probability, loss] }
     id_column: { $ref: "#/$defs/words" }
     model_column: { type: string }
     label_column: { $ref: "#/$defs/words" }
@@ -51,13 +55,18 @@ additionalProperties:
     truth: [files]
     optional: [kind]
     caveat: [files]
+    grouped_by: [files]
     features: [kind, labels]
     distances: [kind, labels]
-    parts: [kind, labels]
     splits: [kind, labels]
   dependentSchemas:
-    optional: { properties: { kind: { enum: [predictions, matrices] } } }
-    labels: { required: [kind], properties: { kind: { enum: [matrices] } } }
+    optional: { properties: { kind: { enum: [predictions, matrices, table] } } }
+    labels: { required: [kind], properties: { kind: { enum: [matrices, table] } } }
+    parts: { required: [kind], properties: { kind: { enum: [matrices, table, predictions] } } }
+    file: { required: [kind], properties: { kind: { enum: [table] } } }
+    features: &of_matrices { properties: { kind: { enum: [matrices] } } }
+    distances: *of_matrices
+    splits: *of_matrices
     files: { required: [kind], properties: { kind: { enum: [predictions] } } }
   allOf:
     - if: { required: [kind], properties: { kind: { const: predictions } } }
@@ -66,8 +75,11 @@ additionalProperties:
       then: { required: [path] }
     - if: { required: [kind], properties: { kind: { const: matrices } } }
       then: { required: [labels] }
+    - if: { required: [kind], properties: { kind: { const: table } } }
+      then: { required: [file] }
 
 $defs:
+  name_or_false: { type: [string, boolean], minLength: 1, not: { const: true } }
   file: { type: string, minLength: 1 }
   address: { type: string, pattern: "^https?://[^/]" }
   checksum: { type: [string, "null"], pattern: "^(sha256|sha1|md5):[0-9A-Fa-f]+$" }

@@ -8,7 +8,7 @@ import numpy as np
 from latefusion.arrays import Bools, Ints
 from latefusion.pipeline.store import Location, read_record, write_record
 
-Media = Literal["image", "video", "table", "predictions", "none"]
+Media = Literal["image", "video", "sound", "table", "predictions", "none"]
 Part = Literal["train", "test", "pool", "pretrain", "unlabelled"]
 
 
@@ -38,6 +38,8 @@ class Manifest:
     grouped_by: str = ""  # what a group is, such as "speaker". Identical items are a group in any case
     # A table's cells, without its ids, labels, groups and parts: heading -> one text an item, "" if empty.
     columns: dict[str, list[str]] = field(default_factory=dict)
+    # The headings of a user's labels, groups and parts. A column so headed is never a feature.
+    reserved: list[str] = field(default_factory=list)
 
     def __len__(self) -> int:
         return len(self.ids)

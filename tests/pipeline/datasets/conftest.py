@@ -33,10 +33,10 @@ def load(cache, data_dir):
     """Both jobs, from a source's settings to its manifest as a later job reads it."""
 
     def run(name, settings=None, **options):
-        settings = settings or {}
-        module = table.describe(name, settings, data_dir).import_name
-        fetch_dataset(name, module, settings, data_dir, cache / name, cache / "source.json")
-        list_dataset(name, module, settings, cache / "source.json", **options).write(cache / "manifest.json")
+        dataset = table.describe(name, settings or {}, data_dir)
+        source = name, dataset.import_name, dataset.settings
+        fetch_dataset(cache / "source.json", *source, data_dir, cache / name)
+        list_dataset(cache / "manifest.json", *source, cache / "source.json", **options)
         return Manifest.read(cache / "manifest.json")
 
     return run

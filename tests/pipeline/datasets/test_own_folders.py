@@ -27,12 +27,12 @@ def saved(picture, kind, **options):
 
 
 def test_folders_are_classes_and_litter_is_ignored(load, photos, data_dir):
-    stamp, clean = table.stamp("mine", SETTINGS, data_dir), load("mine", SETTINGS)
+    stamp, clean = table.describe("mine", SETTINGS, data_dir).stamp, load("mine", SETTINGS)
     litter = ("cat/._a.jpg", "cat/Thumbs.db", ".DS_Store", "__MACOSX/cat/a.jpg", ".ipynb_checkpoints/a.jpg")
     write_files(photos, dict.fromkeys(litter, b"litter"))
     (photos / "cat/loop").symlink_to(photos / "cat")
     assert load("mine", SETTINGS) == clean
-    assert table.stamp("mine", SETTINGS, data_dir) == stamp
+    assert table.describe("mine", SETTINGS, data_dir).stamp == stamp
     assert (clean.classes, clean.labels, clean.notes) == (["café", "cat"], [[0], [1], [1]], [])
     assert [np.asarray(found).mean(axis=(0, 1)).argmax() for found in read_images(clean, [2, 0, 1])] == [
         0,
@@ -52,6 +52,29 @@ def test_train_and_test_folders_are_an_official_split(load, data_dir):
     assert table.describe("mine", SETTINGS, data_dir).official_split
 
 
+@pytest.mark.parametrize("names", [("train", "val"), ("Training", "Test"), ("valid", "test_set")])
+def test_the_usual_names_of_parts_are_a_split_and_not_classes(load, data_dir, names):
+    for seed, name in enumerate(names):
+        write_files(data_dir / "photos" / name, {"oak/a.jpg": image(0, seed), "elm/a.jpg": image(1, seed)})
+    manifest = load("mine", SETTINGS)
+    assert (manifest.classes, manifest.parts) == (["elm", "oak"], ["train", "train", "test", "test"])
+    assert manifest.ids[0] == f"{names[0]}/elm/a.jpg"
+
+
+def test_a_class_may_be_called_train(load, data_dir):
+    write_files(data_dir / "photos", {"train/a.jpg": image(0), "bus/a.jpg": image(1)})
+    assert load("mine", SETTINGS).classes == ["bus", "train"]
+
+
+def test_a_pattern_finds_each_files_group(load, data_dir):
+    names = ["ill/P1_a.jpg", "ill/p1_b.jpg", "ill/p2_a.jpg", "well/p2_b.jpg"]
+    write_files(data_dir / "photos", {name: image(0, seed) for seed, name in enumerate(names)})
+    assert load("mine", SETTINGS | {"groups": "^([^_]+)_"}).groups == ["p1", "p1", "p2", "p2"]
+    for pattern, message in {r"^(p\d)": "no group in.*P1_a", "p.": "no brackets", "(": "missing"}.items():
+        with pytest.raises(InputError, match=message):
+            load("mine", SETTINGS | {"groups": pattern})
+
+
 def test_folders_of_videos(load, data_dir):
     write_files(data_dir / "photos", {"run/a.avi": video(0), "walk/a.avi": video(1)})
     assert load("mine", SETTINGS, skip_unreadable=True).media == "video"
@@ -61,7 +84,8 @@ def test_folders_of_videos(load, data_dir):
     ("names", "message"),
     [
         (["a.jpg", "b.jpg"], "one folder for each"),
-        (["train/cat/a.jpg", "val/cat/a.jpg"], "train and test"),
+        (["train/a.jpg", "val/a.jpg"], "train and test"),
+        (["Oak/a.jpg", "oak/a.jpg", "elm/a.jpg"], "are 'Oak' and 'oak' one class"),
         (["train/cat/a.jpg", "train/dog/a.jpg", "test/Dog/a.jpg"], "'Dog' under test but not under train"),
         (["cat/a.jpg", "dog/a.mp4"], "both images and videos"),
     ],
@@ -106,7 +130,7 @@ def test_the_stamp_sees_every_change_and_the_digest_only_those_of_content(load, 
     stamps, digests = [], []
     for change in changes:
         change()
-        stamps.append(table.stamp("mine", SETTINGS, data_dir))
+        stamps.append(table.describe("mine", SETTINGS, data_dir).stamp)
         digests.append(load("mine", SETTINGS).checksums["mine (contents)"])
     assert len(set(stamps)) == 4
     assert digests[0] == digests[1]
@@ -122,4 +146,4 @@ def test_the_stamp_of_a_huge_copy_still_sees_new_files(photos, monkeypatch):
 
 def test_a_data_dir_changes_only_the_stamps_of_the_datasets_in_it(photos, data_dir):
     for name in table.BUILT_IN:
-        assert table.stamp(name, {}, data_dir) == table.stamp(name, {}, None)
+        assert table.describe(name, {}, data_dir).stamp == table.describe(name, {}, None).stamp

@@ -9,7 +9,6 @@ from tiny_datasets import mat, write_files
 
 from latefusion.errors import InputError
 from latefusion.pipeline.datasets import matrices, table
-from latefusion.pipeline.planning import fingerprint
 
 IDS = ["007", "010", "b", "a"]
 NAMES = ["chat", "bébé phoque", "chat", "NA"]
@@ -74,14 +73,6 @@ def test_an_id_may_start_like_a_comment(own):
     assert manifest.ids == ["007", "010", "# 3", "a"]
 
 
-def test_a_pattern_for_column_names_is_no_part_of_reading_features(monkeypatch):
-    digested = []
-    monkeypatch.setattr(fingerprint, "_digest", lambda path: digested.append(path) or "")
-    fingerprint.fingerprint.__wrapped__("pipeline.datasets.matrices", "pipeline.datasets.own.matrices")
-    folders = {path.parent.name for path in digested}
-    assert "formats" in folders and not folders & {"columns", "matching", "inputs"}
-
-
 MATRIX_FORMS = {
     "spaces and decimal commas": SHUFFLED.to_csv(sep=" ", decimal=","),
     "shuffled": SHUFFLED.to_csv(),
@@ -124,7 +115,19 @@ def test_distances_are_matched_by_id_on_both_axes(own):
     assert kind == "distances"
 
 
-def test_several_labels_with_parts_and_splits(own):
+def test_an_empty_row_is_an_item_that_the_view_lacks(own):
+    values, _ = read_matrix(own({"x.csv": FRAME.mask(FRAME.index.to_series() == "b").to_csv()}), "x")
+    np.testing.assert_array_equal(values, np.where([[1], [1], [0], [1]], VALUES, np.nan))
+
+
+def test_groups_that_only_the_features_name_are_not_passed_over(own):
+    files = {"x.csv": FRAME.add_prefix("f").assign(patient=[1, 1, 2, 2]).to_csv()}
+    with pytest.raises(InputError, match="'patient', which the file of labels lacks"):
+        own(files)
+    np.testing.assert_array_equal(read_matrix(own(files, groups=False), "x")[0], VALUES)
+
+
+def test_several_labels_with_parts_and_splits(own, data_dir):
     files = {
         "labels.csv": "id,dog,video,note,part\n007,1,0,,train\n010,1E+00,TRUE,seen,Train\n"
         "b,0,0,,test\na,0,1.0,,test",
@@ -139,8 +142,12 @@ def test_several_labels_with_parts_and_splits(own):
         {"train": [0, 3], "validation": [2], "test": [1]},
         {"train": [0, 2], "validation": [1], "test": [3]},
     ]
-    assert table.describe("mine", {"kind": "matrices", **settings}).official_split
-    assert "is not used" in own(files).notes[0]
+    source = {"kind": "matrices", "labels": "labels.csv"}
+    for parts in ({"parts": "labels.csv"}, {"parts": "part"}, {}):
+        assert own(files, **parts).parts == manifest.parts
+        assert table.describe("mine", source | parts, data_dir).official_split
+    assert own(files, parts=False).parts == ["pool"] * 4
+    assert not table.describe("mine", source | {"parts": False}, data_dir).official_split
 
 
 FAULTS = {
@@ -194,5 +201,5 @@ def test_a_faulty_array_is_explained(own, data_dir, key, reference, message):
 
 
 def test_an_item_without_a_part_is_named(own):
-    with pytest.raises(InputError, match=r"parts\.txt, line 3, has 'dev'"):
-        own({"parts.txt": "train\ntest\ndev\ntest\n"}, parts="parts.txt")
+    with pytest.raises(InputError, match=r"parts\.txt, line 3, has 'later'"):
+        own({"parts.txt": "train\ntest\nlater\ntest\n"}, parts="parts.txt")

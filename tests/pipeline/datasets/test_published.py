@@ -77,6 +77,7 @@ def test_an_unpacked_copy_gives_the_download_s_items_and_agrees_with_the_table(s
     assert sorted(data_dir.rglob("*")) == before
     described = table.describe(name, {})
     assert described.matrices == tuple(copied.matrices)
+    assert described.columns == tuple(copied.columns)
     assert described.official_split == ("pool" not in copied.parts)
     assert described.items == import_module(described.import_name).OFFICIAL_ITEMS
 
@@ -127,12 +128,12 @@ def test_flowers_splits_and_distances_follow_the_items_that_are_left(load, data_
 def test_flowers_do_without_their_optional_files_until_these_are_put_in_data_dir(server, load, data_dir):
     settings = server.publish("flowers17")
     optional = {name: server.files.pop(f"flowers17/{name}") for name in list(settings["archives"])[1:]}
-    manifest, stamp = load("flowers17", settings), table.stamp("flowers17", settings, data_dir)
+    manifest, stamp = load("flowers17", settings), table.describe("flowers17", settings, data_dir).stamp
     assert (len(manifest), manifest.matrices, manifest.ranking_splits) == (36, {}, [])
     with pytest.raises(InputError, match=r"no matrix 'hsv'.*distancematrices17itfeat08\.mat.*data_dir"):
         read_matrix(manifest, "hsv")
     write_files(data_dir / "flowers17", optional)
-    assert table.stamp("flowers17", settings, data_dir) != stamp
+    assert table.describe("flowers17", settings, data_dir).stamp != stamp
     assert len(load("flowers17", settings).matrices) == 7
 
 
@@ -168,6 +169,31 @@ def test_ucf101_loads_flat_or_in_class_folders_and_skips_a_broken_video(load, da
     for path, label in zip(manifest.paths, manifest.single_labels(), strict=True):
         with av.open(str(Path(manifest.root, path))) as clip:
             assert next(clip.decode(video=0)).to_ndarray(format="rgb24").mean(axis=(0, 1)).argmax() == label
+
+
+def test_ucf101s_clips_are_grouped_by_their_video(load, data_dir):
+    unpack_release("ucf101", data_dir)
+    write_files(data_dir, {"UCF101/v_Archery_g01_c02.avi": tiny.video(1, 99)})
+    with (data_dir / "ucfTrainTestlist/trainlist01.txt").open("a") as file:
+        file.write("Archery/v_Archery_g01_c02.avi 2\n")
+    manifest = load("ucf101")
+    assert Counter(manifest.groups).most_common(2) == [("v_archery_g01", 2), ("v_applyeyemakeup_g01", 1)]
+    assert "by source video: each of the 36 groups" in manifest.how_split()
+
+
+def test_the_multimodal_sets_come_from_their_makers_or_from_a_table_in_data_dir(server, load, data_dir):
+    captions = load("pascal_captions", server.publish("pascal_captions"))
+    assert captions.columns["caption"] == [f"A {name.partition('/')[0]}. Sun & sky." for name in captions.ids]
+    pictures = read_images(captions, range(36), "image")
+    assert [np.mean(one, axis=(0, 1)).argmax() for one in pictures] == captions.single_labels().tolist()
+    speech = load("spoken_digits", server.publish("spoken_digits"))
+    assert Counter(speech.groups) == {f"voice{n}": 6 for n in range(6)}
+    assert Path(speech.root, speech.columns["audio"][-1]).read_bytes() == tiny.tone(2, 11)
+    rows = zip(speech.ids, speech.columns["audio"], speech.groups, speech.single_labels(), strict=True)
+    text = [f"{item},{speech.root}/{file},{speaker},{label}" for item, file, speaker, label in rows]
+    write_files(data_dir, {"items/spoken_digits.csv": tiny.lines(["id,audio,speaker,label", *text])})
+    copy = load("spoken_digits")
+    assert (copy.ids, copy.labels, copy.groups) == (speech.ids, speech.labels, speech.groups)
 
 
 def test_ccv_is_multi_label_and_must_be_fetched_by_hand(load, data_dir):

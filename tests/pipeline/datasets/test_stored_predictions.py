@@ -11,10 +11,11 @@ from latefusion.pipeline.datasets import table
 from latefusion.pipeline.datasets.download import Unavailable
 from latefusion.pipeline.datasets.fetch import fetch_dataset
 from latefusion.pipeline.datasets.own.predictions import list_predictions
-from latefusion.pipeline.datasets.prediction_file import read_predictions, write_predictions
+from latefusion.pipeline.datasets.prediction_file import read_predictions
 from latefusion.pipeline.datasets.published import arena
 from latefusion.pipeline.fusion.fused_files import read_runs
 from latefusion.pipeline.fusion.repeats import fuse
+from latefusion.pipeline.manifest import Manifest
 
 ANIMALS = ["cat", "dog", "owl"]
 TRUTH = np.arange(30) % 3
@@ -39,12 +40,12 @@ def read(cache, data_dir):
 
     def run(name="stored", **settings):
         dataset = table.describe(
-            name, settings if name in arena.SETS else {"kind": "predictions", **settings}
+            name, settings if name in arena.SETS else {"kind": "predictions", **settings}, data_dir
         )
-        fetch_dataset(name, dataset.import_name, dataset.settings, data_dir, cache / name, cache / "source")
-        manifest, batch = list_predictions(name, dataset.settings, cache / "source")
-        write_predictions(cache / "predictions.npz", batch)
-        return manifest, read_predictions(cache / "predictions.npz")
+        fetch_dataset(cache / "source", name, dataset.import_name, dataset.settings, data_dir, cache / name)
+        output = {"manifest": cache / "manifest.json", "predictions": cache / "predictions.npz"}
+        list_predictions(output, name, dataset.settings, cache / "source")
+        return Manifest.read(output["manifest"]), read_predictions(output["predictions"])
 
     return run
 
@@ -79,9 +80,9 @@ def test_files_are_found_named_and_matched_by_id(read, data_dir, settings, model
     np.testing.assert_array_equal(in_id_order(manifest, batch.votes), VOTES)
     np.testing.assert_array_equal(in_id_order(manifest, manifest.single_labels()), TRUTH)
     source = {"kind": "predictions", **settings}
-    before = table.stamp("stored", source, data_dir)
+    before = table.describe("stored", source, data_dir).stamp
     write_files(data_dir, {"runs/b.csv": labels_csv(TRUTH) + b"\n"})
-    assert table.stamp("stored", source, data_dir) != before
+    assert table.describe("stored", source, data_dir).stamp != before
 
 
 def test_a_crowd_stays_sparse_and_its_unlabelled_items_are_never_trained_on(read, data_dir, cache):

@@ -19,17 +19,19 @@ class _Findings:
 
 
 def fetch_dataset(
-    name: str, module: str, settings: Settings, data_dir: Path | None, workspace: Path, record: store.Location
+    record: store.Location,
+    name: str,
+    module: str,
+    settings: Settings,
+    data_dir: store.Location | None,
+    workspace: store.Location,
 ) -> None:
     """Write the record of a source. Downloads and unpacked archives go to `workspace`."""
-    workspace = workspace.absolute()
+    data_dir, workspace = Path(data_dir) if data_dir else None, Path(workspace)
     published, copies, named = locate(name, module, settings, data_dir)
     files = _with_overrides(name, published, settings.get("archives", {}))
     # A slip in `path` must not end in a download.
-    for path in (local.own_paths(settings, data_dir) | named).values():
-        if not path.exists():
-            also = f", nor is it in {data_dir}" if data_dir else ""
-            raise InputError(f"sources.{name} names {path}, which does not exist{also}. Correct the path.")
+    local.require_paths(name, (local.own_paths(settings, data_dir) | named).values(), data_dir)
     found = _Findings(places={key: str(path) for key, path in named.items()})
     failures: dict[File, str] = {}
     for file in files:

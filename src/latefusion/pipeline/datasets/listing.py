@@ -2,9 +2,10 @@
 
 import hashlib
 import os
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -13,15 +14,17 @@ import numpy as np
 
 from latefusion.errors import InputError
 from latefusion.pipeline import store
-from latefusion.pipeline.datasets import media
+from latefusion.pipeline.datasets import copies, media
 from latefusion.pipeline.datasets.source import Settings, Source
 from latefusion.pipeline.job import log
 from latefusion.pipeline.manifest import Manifest
+from latefusion.progress import progress
 
 MOST_NAMES_IN_A_NOTE = 20
 
 
 def list_dataset(
+    output: store.Location,
     name: str,
     module: str,
     settings: Settings,
@@ -29,8 +32,8 @@ def list_dataset(
     *,
     skip_unreadable: bool = False,
     seed: int = 0,
-) -> Manifest:
-    """The manifest of a source whose `record` the fetching job wrote."""
+) -> None:
+    """Write the manifest of a source whose `record` the fetching job wrote."""
     source, loader = Source.fetched(name, settings, record), import_module(module)
     manifest: Manifest = loader.load(source)
     if official := getattr(loader, "OFFICIAL_ITEMS", None):
@@ -39,11 +42,18 @@ def list_dataset(
         manifest = _without_unreadable(manifest)
     if not len(manifest):
         raise InputError(f"{name} has no usable items in {', '.join(map(str, source.places.values()))}.")
-    manifest = _with_pretraining(_without_empty_classes(manifest), settings.get("pretrain_share", 0), seed)
+    manifest = _without_empty_classes(manifest)
+    contents = {heading: _contents(manifest.root, cells) for heading, cells in manifest.columns.items()}
+    own = _contents(manifest.root, manifest.paths)
+    if settings.get("groups") is not False:
+        manifest = copies.joined(
+            manifest, own, *contents.values(), copies.of_cells(manifest.columns, contents)
+        )
+    manifest = _with_pretraining(manifest, settings.get("pretrain_share", 0), seed)
     checksums = dict(source.checksums)
     if not checksums or checksums.keys() != source.places.keys():
-        checksums[f"{name} (contents)"] = _content_digest(manifest)
-    return _with_root(replace(manifest, notes=[*manifest.notes, *source.notes], checksums=checksums))
+        checksums[f"{name} (contents)"] = _content_digest(manifest, [own, *contents.values()])
+    _with_root(replace(manifest, notes=[*manifest.notes, *source.notes], checksums=checksums)).write(output)
 
 
 def _without_absent_files(manifest: Manifest, official: int) -> Manifest:
@@ -82,18 +92,25 @@ def _without_empty_classes(manifest: Manifest) -> Manifest:
 
 
 def _with_pretraining(manifest: Manifest, share: float, seed: int) -> Manifest:
-    """Set aside the same share of each class, from the items that a split could have trained on."""
+    """Set aside the same share of each class, in whole groups, from what a split could have trained on."""
     if not share:
         return manifest
     parts = list(manifest.parts)
-    eligible = [row for row, part in enumerate(parts) if part in ("pool", "train")]
+    groups: Sequence[object] = manifest.groups or range(len(parts))
+    tested = {groups[row] for row in manifest.rows("test")}
+    eligible = [
+        row for row, part in enumerate(parts) if part in ("pool", "train") and groups[row] not in tested
+    ]
+    members = defaultdict(list)
+    for row in eligible:
+        members[groups[row]].append(row)
     sizes = Counter(tuple(manifest.labels[row]) for row in eligible)
     wanted = {labels: min(round(share * size), size - 1) for labels, size in sizes.items()}
     for row in np.random.default_rng(seed).permutation(eligible):
-        labels = tuple(manifest.labels[row])
-        if wanted[labels]:
-            wanted[labels] -= 1
-            parts[row] = "pretrain"
+        if wanted[tuple(manifest.labels[row])] > 0:
+            for member in members.pop(groups[row], []):
+                wanted[tuple(manifest.labels[member])] -= 1
+                parts[member] = "pretrain"
     splits = [
         {part: [row for row in rows if parts[row] != "pretrain"] for part, rows in split.items()}
         for split in manifest.ranking_splits
@@ -115,6 +132,8 @@ def _subset(manifest: Manifest, rows: Sequence[int]) -> Manifest:
         paths=kept(manifest.paths),
         labels=kept(manifest.labels),
         parts=kept(manifest.parts),
+        groups=manifest.groups and kept(manifest.groups),
+        columns={heading: kept(cells) for heading, cells in manifest.columns.items()},
         matrices={
             name: matrix | {"rows": kept(matrix.get("rows") or range(len(manifest)))}
             for name, matrix in manifest.matrices.items()
@@ -130,22 +149,38 @@ def _noted(manifest: Manifest, note: str) -> Manifest:
     return replace(manifest, notes=[*manifest.notes, note])
 
 
-def _content_digest(manifest: Manifest) -> str:
-    """Of the labels and of every file that is used, whatever folder they are in."""
-    files = [media.file_of(path) for path in manifest.paths if path]
-    matrices: Any = manifest.matrices
-    files += [Path(file) for matrix in matrices.values() for file, _ in matrix["files"]]
-    digest = hashlib.sha256(repr((manifest.classes, manifest.labels)).encode())
-    for path in dict.fromkeys(files):
-        if os.access(path, os.R_OK):  # the job that reads the item reports it
-            with path.open("rb") as file:
-                digest.update(hashlib.file_digest(file, "sha256").digest())
-    return digest.hexdigest()
+def _contents(root: str, cells: list[str]) -> list[str | None]:
+    """The SHA-256 of what each cell names. None if it is no readable file: the job that reads it says so."""
+    stack = cache(lambda file: np.load(file, mmap_mode="r"))
+
+    def content(cell: str) -> str | None:
+        file = Path(root, media.file_of(cell))
+        if record := media.RECORD.fullmatch(cell):
+            return hashlib.sha256(stack(file)[int(record[2])].tobytes()).hexdigest()
+        return _digest(file)
+
+    return [content(cell) if cell else None for cell in progress(cells, "Comparing items")]
+
+
+def _digest(file: Path) -> str | None:
+    if not (os.path.isfile(file) and os.access(file, os.R_OK)):  # noqa: PTH113 (a sentence is no valid path)
+        return None
+    with file.open("rb") as opened:
+        return hashlib.file_digest(opened, "sha256").hexdigest()
+
+
+def _content_digest(manifest: Manifest, contents: list[list[str | None]]) -> str:
+    """Of the labels, the cells and every file that is used, whatever folder they are in."""
+    files = dict.fromkeys(file for matrix in manifest.matrices.values() for file, _ in matrix["files"])
+    matrices = [_digest(Path(file)) for file in files]
+    parts = manifest.classes, manifest.labels, manifest.columns, contents, matrices
+    return hashlib.sha256(repr(parts).encode()).hexdigest()
 
 
 def _with_root(manifest: Manifest) -> Manifest:
     folders = {path.rpartition(os.sep)[0] for path in manifest.paths if path}
-    if not folders:
+    # One archive may be in data_dir and another in the cache, of which only one has an absolute path.
+    root = os.path.commonpath(folders) if len({folder[:1] == os.sep for folder in folders}) == 1 else ""
+    if not root:
         return manifest
-    root = os.path.commonpath(folders)
     return replace(manifest, root=root, paths=[path[len(root) :].lstrip(os.sep) for path in manifest.paths])

@@ -9,10 +9,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from latefusion.errors import InputError
-from latefusion.pipeline.datasets.source import File, Settings
+from latefusion.pipeline.datasets.source import File, Settings, fixed_parts, part_named
 from latefusion.pipeline.manifest import Part
 
 LITTER = {"__macosx", "thumbs.db", "ehthumbs.db", "desktop.ini", "icon\r", "$recycle.bin", "@eadir"}
+MATRIX_KINDS = {"features": "precomputed", "distances": "distances"}
 ARCHIVES = (".zip", ".tar", ".tar.gz", ".tgz")
 # A stamp looks at this many files, and of one a folder after that.
 MOST_FILES_EXAMINED = 100_000
@@ -31,10 +32,14 @@ def subfolders(folder: Path) -> list[Path]:
     return [Path(entry) for entry in entries(folder) if entry.is_dir() and os.access(entry, os.X_OK)]
 
 
-def split_folders(top: Path) -> dict[Part, Path]:
-    """The folders train and test, if `top` has both."""
-    folders = {folder.name.lower(): folder for folder in subfolders(top)}
-    return {"train": folders["train"], "test": folders["test"]} if {"train", "test"} <= set(folders) else {}
+def split_folders(top: Path) -> list[tuple[Part, Path]]:
+    """The folders of a fixed split, training first. Beside train and test, one for validation is not used."""
+    folders = [folder for folder in subfolders(top) if subfolders(folder)]
+    if {"train", "test"} <= {part_named(folder.name) for folder in folders}:
+        folders = [folder for folder in folders if part_named(folder.name) != "validation"]
+    parts = fixed_parts(folder.name for folder in folders)
+    found = [(parts[folder.name], folder) for folder in folders if folder.name in parts]
+    return sorted(found, key=lambda pair: pair[0] == "test")
 
 
 def walk(folder: str | Path, above: tuple[str, ...] = ()) -> Iterator[os.DirEntry[str]]:
@@ -53,38 +58,53 @@ def resolve(path: str | Path, data_dir: Path | None) -> Path:
     given = Path(path).expanduser()
     if data_dir and not given.exists() and (data_dir / given).exists():
         given = data_dir / given
-    return given.absolute()
+    return given
+
+
+def require_paths(name: str, paths: Iterable[Path], data_dir: Path | None) -> None:
+    for path in (path for path in paths if not path.exists()):
+        also = f", nor is it in {data_dir}" if data_dir else ""
+        raise InputError(f"sources.{name} names {path}, which does not exist{also}. Correct the path.")
 
 
 def split_member(reference: str) -> tuple[str, str | None]:
-    """The file and the array in it, from FILE.npz:NAME or FILE.mat:NAME."""
-    named = re.fullmatch(r"(.+\.(?:npz|mat)):(.+)", reference, re.I)
+    """The file and the array or sheet in it, from FILE:NAME."""
+    named = re.fullmatch(r"(.+\.(?:npz|mat|xlsx|xls|ods)):(.+)", reference, re.I)
     return (named[1], named[2]) if named else (reference, None)
 
 
 def own_paths(settings: Settings, data_dir: Path | None) -> dict[str, Path]:
-    """The files that list the items of a user's own dataset, or else its folder."""
-    references = [settings[key] for key in ("labels", "parts", "splits") if key in settings]
+    """The files that list the items of a user's own dataset, as the config names them, or else its folder."""
+    if "file" in settings:
+        references = [settings["file"]]
+    else:
+        references = [settings[key] for key in ("labels", "splits") if key in settings]
+        references += settings.get("first_matrix", [])[1:]
     if not references:
         return {"path": resolve(settings["path"], data_dir)} if "path" in settings else {}
-    names = (split_member(reference)[0] for reference in references)
-    return {name: _own_file(name, settings, data_dir) for name in names}
+    parts = settings.get("parts") or ""  # a file, or else a column
+    if "file" not in settings and ("." in parts or _own_file(parts, settings, data_dir).is_file()):
+        references.append(parts)
+    return {reference: _own_file(reference, settings, data_dir) for reference in references}
 
 
 def own_matrices(settings: Settings, data_dir: Path | None) -> dict[str, Settings]:
     """Where a user's matrices are. They stay out of the manifest, so that each reruns its view alone."""
-    found: dict[str, Settings] = {}
-    for key, kind in {"features": "precomputed", "distances": "distances"}.items():
-        for view, reference in settings.get(key, {}).items():
-            if view in found:
-                raise InputError(f"{view!r} is under both features and distances. Rename one.")
-            name, member = split_member(reference)
-            found[view] = {"kind": kind, "file": str(_own_file(name, settings, data_dir)), "member": member}
-    return found
+    for view in settings.get("features", {}).keys() & settings.get("distances", {}).keys():
+        raise InputError(f"{view!r} is under both features and distances. Rename one.")
+    return {
+        view: own_matrix(key, reference, _own_file(reference, settings, data_dir))
+        for key in MATRIX_KINDS
+        for view, reference in settings.get(key, {}).items()
+    }
 
 
-def _own_file(name: str, settings: Settings, data_dir: Path | None) -> Path:
-    return resolve(Path(settings.get("path", "")) / Path(name).expanduser(), data_dir)
+def own_matrix(key: str, reference: str, file: Path) -> Settings:
+    return {"kind": MATRIX_KINDS[key], "file": str(file), "member": split_member(reference)[1]}
+
+
+def _own_file(reference: str, settings: Settings, data_dir: Path | None) -> Path:
+    return resolve(Path(settings.get("path", "")) / Path(split_member(reference)[0]).expanduser(), data_dir)
 
 
 def find_copies(
@@ -95,7 +115,7 @@ def find_copies(
         top = resolve(settings["path"], data_dir)
         own, others = _with_descendants([top.parent if top.is_file() else top]), []
     elif data_dir:
-        top = data_dir.absolute()
+        top = data_dir
         others = subfolders(top)
         homes = [folder / home for home in (name, settings.get("kind", name)) for folder in (top, *others)]
         own = [*_with_descendants([home for home in dict.fromkeys(homes) if home.is_dir()]), top]

@@ -2,24 +2,50 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from latefusion.arrays import Floats
+from latefusion.arrays import Array, Floats
 from latefusion.errors import InputError
-from latefusion.pipeline.datasets.own.tables import Numbers, read_numbers, rows_by_id
+from latefusion.inputs.headings import kind_of, plain
+from latefusion.io.tables import read_array, read_table, rows_by_id
+from latefusion.pipeline.datasets.own.roles import PART_HEADINGS
 from latefusion.pipeline.datasets.source import MatrixKind, Settings, fetch_again, stored_matrix
+from latefusion.pipeline.job import WARNING, log
 from latefusion.pipeline.manifest import Manifest
 
 # Distances computed in single precision can fall just below zero.
 ROUNDING = 1e-5
+ARRAY_SUFFIXES = (".npy", ".npz", ".mat")
+LABEL_HEADINGS = ("label", "labels", "class", "truth", "target", "category")
+# Columns that describe an item. As features they could hand the classifier its answer.
+NO_FEATURES = {
+    *LABEL_HEADINGS,
+    *PART_HEADINGS,
+    "fold",
+    "id",
+    "ids",
+    "item",
+    "file",
+    "filename",
+    "image",
+    "video",
+}
+ITEMS_TO_TELL_A_COPY = 20  # among fewer, a column may follow the labels by chance
+
+
+class Numbers(NamedTuple):
+    values: Floats  # (rows, columns)
+    ids: list[str] | None = None
+    columns: list[str] | None = None
 
 
 def read_matrix(manifest: Manifest, name: str, own: Settings | None = None) -> tuple[Floats, MatrixKind]:
     """Features (n, d) or distances (n, n) in single precision and manifest order, and which they are.
 
     `own` is the matrix's entry in `local.own_matrices`, if it is a user's and not the dataset's.
+    An item that the matrix lacks is a row of NaN.
     """
     stored: dict[str, Any]
     if own:
@@ -38,23 +64,75 @@ def read_matrix(manifest: Manifest, name: str, own: Settings | None = None) -> t
             f"{' '.join(parts)} Put what is missing in data_dir, or {fetch_again(manifest.name)}"
         )
     where = " and ".join(f"{file}:{member}" if member else file for file, member in stored["files"])
-    table = _stacked([read_numbers(Path(file), member) for file, member in stored["files"]], where)
+    table = _stacked([_numbers(file, member, manifest.reserved) for file, member in stored["files"]], where)
     if table.ids is None:
         _check_count(table.values, stored["count"], where)
         rows = stored.get("rows") or range(stored["count"])
     else:
-        rows = rows_by_id(table.ids, manifest.ids, where)
+        rows = rows_by_id(table.ids, manifest.ids, where).tolist()
     values = table.values[rows]
     if stored["kind"] == "distances":
         values = values[:, _distance_columns(table, rows, manifest.ids, where)]
-    _refuse(~np.isfinite(values), "is missing, infinite or too large", manifest, where)
+    elif own:
+        values = _without_labels(values, table.columns, manifest, where)
+    present = ~np.isnan(values).all(axis=1)
+    needed = present[:, None] & (present if stored["kind"] == "distances" else True)
+    _refuse(needed & ~np.isfinite(values), "is missing, infinite or too large", manifest, where)
     if stored["kind"] == "distances":
-        slack = ROUNDING * values.max()
+        slack = ROUNDING * np.nanmax(values)
         _refuse(values < -slack, "is negative, so these are not distances", manifest, where)
-        if values.diagonal().mean() > values.mean():
+        if np.nanmean(values.diagonal()) > np.nanmean(values):
             raise InputError(f"{where} is largest on its diagonal: it holds similarities. Give distances.")
         values = np.maximum(values, 0)
     return np.ascontiguousarray(values), stored["kind"]
+
+
+def _numbers(file: str, member: str | None, reserved: list[str]) -> Numbers:
+    """A matrix in single precision, with the ids and headings that a table gives it."""
+    path = f"{file}:{member}" if member else file
+    with np.errstate(over="ignore"):  # what overflows is reported as infinite
+        if file.lower().endswith(ARRAY_SUFFIXES):
+            array = read_array(path)
+            if array.dtype.kind not in "fiub" or array.ndim not in (1, 2) or not array.size:
+                raise InputError(
+                    f"{path} holds {array.dtype} of shape {array.shape}. Save numbers, one row for each item."
+                )
+            return Numbers(array.reshape(len(array), -1).astype(np.float32))
+        table = read_table(path)
+        names = table.names
+        if table.has_header and set(names) != set(table.ids or ()):  # distances are headed by their ids
+            # Headings that are numbers only count columns, in the labels' file as here.
+            barred = NO_FEATURES | {plain(name) for name in reserved if not name.isdigit()}
+            names = [
+                name
+                for name in names
+                if plain(name) not in barred and not plain(name).endswith("_id") and kind_of(name) != "group"
+            ]
+        if not names:
+            raise InputError(f"{path} has no column of numbers. Separate its cells with commas or tabs.")
+        return Numbers(
+            table.numbers(names).astype(np.float32), table.ids, names if table.has_header else None
+        )
+
+
+def _without_labels(values: Floats, headings: list[str] | None, manifest: Manifest, where: str) -> Floats:
+    """Less any column that is the labels in another coding: one whole number for each class."""
+    rows = np.flatnonzero(~np.isnan(values).all(axis=1))
+    if manifest.multi_label or len(rows) < ITEMS_TO_TELL_A_COPY:
+        return values
+    _, first, labels = np.unique(manifest.single_labels()[rows], return_index=True, return_inverse=True)
+
+    def is_copy(codes: Array, column: Array) -> bool:
+        whole = len(set(codes)) == len(codes) > 1 and (codes == codes.round()).all()
+        return bool(whole and (codes[labels] == column[rows]).all())
+
+    found = [at for at, codes in enumerate(values[rows[first]].T) if is_copy(codes, values[:, at])]
+    if len(found) == values.shape[1]:
+        raise InputError(f"{where} holds only the labels. Name a matrix of features.")
+    for at in found:
+        name = repr(headings[at]) if headings else at + 1
+        log.warning("%s%s: column %s repeats the labels, so it is not a feature.", WARNING, where, name)
+    return np.delete(values, found, axis=1) if found else values
 
 
 def _stacked(tables: list[Numbers], where: str) -> Numbers:
@@ -78,7 +156,7 @@ def _distance_columns(table: Numbers, rows: Sequence[int], ids: list[str], where
     if height != width:
         raise InputError(f"{where} is {height:,} by {width:,}, but distances need one column for each row.")
     if table.ids and table.columns and set(table.columns) == set(table.ids):
-        return rows_by_id(table.columns, ids, where)
+        return rows_by_id(table.columns, ids, where).tolist()
     return rows
 
 

@@ -1,5 +1,6 @@
-"""What a dataset's module declares (`FILES`) and what its `load` is given (a `Source`)."""
+"""What a dataset's module declares (`FILES`), what its `load` gets (a `Source`), and what loaders share."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,6 +12,11 @@ from latefusion.pipeline.store import Location, read_record
 
 Settings = Mapping[str, Any]
 MatrixKind = Literal["precomputed", "distances"]
+PART_NAMES = {
+    "train": "train|training",
+    "validation": "val|valid|validation|dev|eval",
+    "test": "test|testing",
+}
 
 
 @dataclass(frozen=True)
@@ -35,6 +41,7 @@ class Item(NamedTuple):
     path: str | Path
     labels: list[int]
     part: Part = "pool"
+    group: str = ""
 
 
 @dataclass(frozen=True)
@@ -64,10 +71,21 @@ class Source:
         media: Media,
         classes: Sequence[str],
         items: Iterable[Item],
+        grouped_by: str = "",
         **details: Any,
     ) -> Manifest:
         """With absolute paths. The listing job drops the items whose files are absent, and sets the root."""
         rows = list(items)
+        # P1 and p1 are one patient. An item without a group stands alone.
+        groups = [item.group.casefold() or f"Item {row}" for row, item in enumerate(rows)]
+        if self.settings.get("groups") is not False and len(set(groups)) < len(groups):
+            details |= {"groups": groups, "grouped_by": grouped_by}
+            trained = {group for group, item in zip(groups, rows, strict=True) if item.part == "train"}
+            for item in (item for item in rows if item.part == "test" and item.group.casefold() in trained):
+                raise InputError(
+                    f"{self.name}: {grouped_by} {item.group!r} has items in both training and testing. Put "
+                    f"them on one side, or if they may be on both, set sources.{self.name}.groups to false."
+                )
         return Manifest(
             name=self.name,
             media=media,
@@ -79,6 +97,32 @@ class Source:
             parts=[item.part for item in rows],
             **details,
         )
+
+
+def part_named(word: str) -> str:
+    """A key of `PART_NAMES`, or "" if the word is none's name."""
+    names = PART_NAMES.items()
+    return next(
+        (part for part, name in names if re.fullmatch(rf"({name})([ _-]?(set|data))?", word, re.I)), ""
+    )
+
+
+def fixed_parts(words: Iterable[str]) -> dict[str, Part]:
+    """What each word among these means, if they name a split. Validation trains, unless there is no test."""
+    named = {word: part for word in set(words) if (part := part_named(word))}
+    if len(set(named.values())) < 2:
+        return {}
+    tested = "test" if "test" in named.values() else "validation"
+    return {word: "test" if part == tested else "train" for word, part in named.items()}
+
+
+def refuse_twins(classes: Sequence[str], place: Callable[[int], str]) -> None:
+    """Oak beside oak is nearly always a slip. Single letters are exempt: a and A differ in handwriting."""
+    spelt: dict[str, str] = {}
+    for at, name in enumerate(classes):
+        if len(name) > 1 and (twin := spelt.setdefault(" ".join(name.casefold().split()), name)) != name:
+            both = " and ".join(map(repr, sorted([twin, name])))
+            raise InputError(f"{place(at)}: are {both} one class? Spell them alike, or more differently.")
 
 
 def stored_matrix(kind: MatrixKind, count: int, *files: tuple[Path, str | None]) -> dict[str, Any]:

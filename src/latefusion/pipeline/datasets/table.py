@@ -1,83 +1,161 @@
 """The one table of datasets. The Snakefile reads it; no job does, so a new line reruns nothing."""
 
-from collections.abc import Callable
+import re
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 from latefusion.errors import InputError, unknown_name
-from latefusion.pipeline.datasets import local, prediction_sources
-from latefusion.pipeline.datasets.locating import locate
+from latefusion.pipeline.datasets import local
+from latefusion.pipeline.datasets.locating import Needs, locate, named_paths
 from latefusion.pipeline.datasets.published import arena
-from latefusion.pipeline.datasets.source import Settings
+from latefusion.pipeline.datasets.source import Settings, Source
+from latefusion.pipeline.manifest import Manifest
 
 FLOWER_DISTANCES = ("colour_gc", "shape_gc", "texture_gc", "hsv", "hog_published", "sift_int", "sift_bdy")
 
 
 @dataclass(frozen=True)
 class Dataset:
-    """What is known of a dataset before any of it is read."""
+    """What planning knows of a dataset. A user's table is read only when a run asks what it holds."""
 
     module: str  # in this package; unless it reads predictions, it has `FILES` and `load(source)`
     title: str = ""
     items: int = 10_000  # roughly, for sizing jobs
-    official_split: bool = False
+    credit: str = ""
+    has_split: bool = False
     megabytes: int = 0  # of the download and its unpacked files
     videos: bool = False
     matrices: tuple[str, ...] = ()
+    headings: tuple[str, ...] = ()  # the columns that its views can read
+    table: str = ""  # a file in data_dir that serves in place of the download
     own_matrices: dict[str, Settings] = field(default_factory=dict)
-    credit: str = ""
     family: str = ""  # sets of one kind, which tables sum up together
     predictions: bool = False  # it holds stored predictions, whose models stand for views
     at_hand: bool = True  # false for an optional source whose files are absent
     settings: Settings = field(default_factory=dict)  # built in, and then overridden by the config
-    # Where the user's settings or folders decide whether there is an official split.
-    finds_split: Callable[[Settings, Path | None], bool] | None = None
+    name: str = ""
+    data_dir: Path | None = None
 
     @property
     def import_name(self) -> str:
         return f"{__package__}.{self.module}"
 
+    @cached_property
+    def needs(self) -> Needs:
+        return locate(self.name, self.import_name, self.settings, self.data_dir)
 
-def _has_split_folders(settings: Settings, data_dir: Path | None) -> bool:
-    return bool(local.split_folders(local.resolve(settings["path"], data_dir)))
+    @cached_property
+    def official_split(self) -> bool:
+        if self.module == "own.folders":
+            return bool(local.split_folders(self.needs.named["path"]))
+        if self.predictions and self.needs.named:
+            from latefusion.pipeline.datasets.own.predictions import has_fixed_split
+
+            return has_fixed_split(self._source)
+        return "test" in self._listed.parts if self.module == "own.tables" else self.has_split
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The headings that a view may name."""
+        return tuple(self._listed.columns) if "file" in self.settings else self.headings
+
+    @cached_property
+    def stamp(self) -> str:
+        """Changes when a local copy of the source appears, moves or is edited."""
+        paths = list((self.needs.named | self.needs.copies).values())
+        if "file" in self.settings:
+            from latefusion.pipeline.datasets.own.tables import named_files
+
+            paths += named_files(self._listed)
+        return local.stamp(paths)
+
+    @property
+    def _source(self) -> Source:
+        return Source(self.name, self.settings, Path(), self.needs.named)
+
+    @cached_property
+    def _listed(self) -> Manifest:
+        from latefusion.pipeline.datasets.own.tables import listed_items  # Arrow is slow to import
+
+        local.require_paths(self.name, self.needs.named.values(), self.data_dir)
+        return listed_items(self._source)
 
 
+PASCAL_SENTENCE = "Rashtchian, Young, Hodosh and Hockenmaier."
+CIFAR = "Krizhevsky, Nair and Hinton."
 DATASETS = {
-    "digits": Dataset("published.digits", "Digits", 1_797),
+    "digits": Dataset(
+        "published.digits", "Digits", 1_797, "Alpaydin and Kaynak, as bundled with scikit-learn."
+    ),
     "flowers17": Dataset(
-        "published.flowers17", "Oxford Flowers 17", 1_360, megabytes=150, matrices=FLOWER_DISTANCES
+        "published.flowers17",
+        "Oxford Flowers 17",
+        1_360,
+        "Nilsback and Zisserman.",
+        megabytes=150,
+        matrices=FLOWER_DISTANCES,
     ),
-    "pascal_sentence": Dataset("published.pascal_sentence", "Pascal Sentence", 1_000, megabytes=100),
+    "pascal_sentence": Dataset(
+        "published.pascal_sentence", "Pascal Sentence", 1_000, PASCAL_SENTENCE, megabytes=100
+    ),
+    "pascal_captions": Dataset(
+        "published.pascal_captions",
+        "Pascal Sentence with captions",
+        1_000,
+        PASCAL_SENTENCE,
+        megabytes=100,
+        headings=("image", "caption"),
+        table="items/pascal_sentence.csv",
+    ),
+    "spoken_digits": Dataset(
+        "published.spoken_digits",
+        "Spoken digits",
+        600,
+        "Jackson et al., Free Spoken Digit Dataset (CC BY-SA 4.0).",
+        megabytes=30,
+        headings=("audio",),
+        table="items/spoken_digits.csv",
+    ),
     "wikipedia": Dataset(
-        "published.wikipedia", "Wikipedia", 2_866, megabytes=2_800, matrices=("sift", "lda")
+        "published.wikipedia",
+        "Wikipedia",
+        2_866,
+        "Rasiwasia et al.",
+        megabytes=2_800,
+        matrices=("sift", "lda"),
     ),
-    "cifar10": Dataset("published.cifar10", "CIFAR-10", 60_000, megabytes=350, official_split=True),
-    "cifar100": Dataset("published.cifar100", "CIFAR-100", 60_000, megabytes=350, official_split=True),
-    "pets": Dataset("published.pets", "Oxford-IIIT Pet", 7_349, megabytes=1_600),
-    "voc2007": Dataset("published.voc2007", "PASCAL VOC 2007", 6_295, megabytes=1_800),
+    "cifar10": Dataset("published.cifar10", "CIFAR-10", 60_000, CIFAR, megabytes=350, has_split=True),
+    "cifar100": Dataset("published.cifar100", "CIFAR-100", 60_000, CIFAR, megabytes=350, has_split=True),
+    "pets": Dataset(
+        "published.pets", "Oxford-IIIT Pet", 7_349, "Parkhi, Vedaldi, Zisserman and Jawahar.", megabytes=1_600
+    ),
+    "voc2007": Dataset("published.voc2007", "PASCAL VOC 2007", 6_295, "Everingham et al.", megabytes=1_800),
     "ucf101": Dataset(
-        "published.ucf101", "UCF-101", 13_320, megabytes=14_000, videos=True, official_split=True
+        "published.ucf101",
+        "UCF-101",
+        13_320,
+        "Soomro, Zamir and Shah.",
+        megabytes=14_000,
+        videos=True,
+        has_split=True,
     ),
-    "ccv": Dataset("published.ccv", "CCV", 9_317, official_split=True, matrices=("sift", "stip", "mfcc")),
-    "folders": Dataset("own.folders", finds_split=_has_split_folders),
-    "matrices": Dataset("own.matrices", finds_split=lambda settings, _: "parts" in settings),
+    "ccv": Dataset(
+        "published.ccv",
+        "CCV",
+        9_317,
+        "Jiang, Ye, Chang, Ellis and Loui.",
+        has_split=True,
+        matrices=("sift", "stip", "mfcc"),
+    ),
+    "folders": Dataset("own.folders"),
+    "table": Dataset("own.tables"),
+    "matrices": Dataset("own.tables"),
     "predictions": Dataset("own.predictions", predictions=True),
     **{
         name: Dataset("own.predictions", known.title, predictions=True, settings=arena.as_source(name))
         for name, known in arena.SETS.items()
     },
-}
-CREDITS = {
-    "digits": "Alpaydin and Kaynak, as bundled with scikit-learn.",
-    "flowers17": "Nilsback and Zisserman.",
-    "pascal_sentence": "Rashtchian, Young, Hodosh and Hockenmaier.",
-    "wikipedia": "Rasiwasia et al.",
-    "cifar10": "Krizhevsky, Nair and Hinton.",
-    "cifar100": "Krizhevsky, Nair and Hinton.",
-    "pets": "Parkhi, Vedaldi, Zisserman and Jawahar.",
-    "voc2007": "Everingham et al.",
-    "ucf101": "Soomro, Zamir and Shah.",
-    "ccv": "Jiang, Ye, Chang, Ellis and Loui.",
 }
 # The kinds that need no entry under `sources`.
 BUILT_IN = tuple(name for name, dataset in DATASETS.items() if dataset.title)
@@ -92,27 +170,43 @@ def describe(name: str, settings: Settings, data_dir: Path | None = None) -> Dat
         raise InputError(f"sources.{name}: {unknown_name('kind', kind, DATASETS)}")
     dataset = DATASETS[kind]
     settings = {**dataset.settings, **settings}
+    if (
+        dataset.table
+        and not settings.keys() & {"path", "archives"}
+        and local.resolve(dataset.table, data_dir).is_file()
+    ):
+        dataset, settings = replace(dataset, module="own.tables"), {**settings, "file": dataset.table}
+    if kind == "folders" and settings.get("groups"):
+        _check_pattern(name, settings["groups"])
+    matrices = [[key, file] for key in local.MATRIX_KINDS for file in settings.get(key, {}).values()]
+    if matrices and settings.get("groups") is not False:
+        # Copies of an item are looked for in one matrix, so that a change to another reruns its view alone.
+        settings = {**settings, "first_matrix": matrices[0]}
     own_matrices = local.own_matrices(settings, data_dir)
     needed = [Path(matrix["file"]) for matrix in own_matrices.values()]
-    if settings.get("optional") and "files" in settings:
-        needed += prediction_sources.named_paths(settings, data_dir).values()
+    if settings.get("optional"):
+        needed += (named_paths if "files" in settings else local.own_paths)(settings, data_dir).values()
     return replace(
         dataset,
+        name=name,
+        data_dir=data_dir,
         title=settings.get("title", dataset.title if kind == name else name),
         items=int(settings.get("items", dataset.items)),
-        official_split=dataset.finds_split(settings, data_dir)
-        if dataset.finds_split
-        else dataset.official_split,
         own_matrices=own_matrices,
-        credit=settings.get("credit", CREDITS.get(kind, "")),
+        credit=settings.get("credit", dataset.credit),
         family=settings.get("family", ""),
         at_hand=not settings.get("optional") or all(path.exists() for path in needed),
         settings=settings,
     )
 
 
-def stamp(name: str, settings: Settings, data_dir: Path | None) -> str:
-    """Changes when a local copy of the source appears, moves or is edited."""
-    dataset = describe(name, settings, data_dir)
-    needs = locate(name, dataset.import_name, dataset.settings, data_dir)
-    return local.stamp((needs.named | needs.copies).values())
+def _check_pattern(name: str, pattern: str) -> None:
+    try:
+        fault = "" if re.compile(pattern).groups else "it has no brackets"
+    except re.error as error:
+        fault = str(error)
+    if fault:
+        raise InputError(
+            f"{name}.groups, {pattern}, cannot find a group in a file's name: {fault}. "
+            "Write a regular expression such as '^([^_]+)_'."
+        )

@@ -1,31 +1,18 @@
-"""A user's own images or videos: one folder a class, under train/ and test/ if the split is fixed."""
+"""A user's own images, videos or sounds: one folder a class, under train/ and test/ if the split is fixed."""
 
 import os
+import re
 import unicodedata
 from pathlib import Path
 
 from latefusion.errors import InputError
 from latefusion.pipeline.datasets import local
-from latefusion.pipeline.datasets.source import Item, Source
-from latefusion.pipeline.manifest import Manifest, Part
+from latefusion.pipeline.datasets.media import SUFFIXES
+from latefusion.pipeline.datasets.source import Item, Source, part_named, refuse_twins
+from latefusion.pipeline.manifest import Manifest, Media, Part
 
 FILES = ()
-IMAGES = {
-    ".jpg",
-    ".jpeg",
-    ".jpe",
-    ".jfif",
-    ".png",
-    ".gif",
-    ".bmp",
-    ".tif",
-    ".tiff",
-    ".webp",
-    ".ppm",
-    ".pgm",
-    ".jp2",
-}
-VIDEOS = {".avi", ".mp4", ".m4v", ".mov", ".mkv", ".webm", ".mpg", ".mpeg", ".wmv"}
+KINDS: tuple[Media, ...] = ("image", "video", "sound")
 
 
 def load(source: Source) -> Manifest:
@@ -34,32 +21,49 @@ def load(source: Source) -> Manifest:
         raise InputError(
             f"{top} is not a folder. Unpack it, and name the folder that holds one folder a class."
         )
-    parts: dict[Part, Path] = local.split_folders(top) or {"pool": top}
-    found = [
+    files = [
         (_name(folder.name, folder), Path(file), part)
-        for part, parent in parts.items()
+        for part, parent in local.split_folders(top) or [("pool", top)]
         for folder in local.subfolders(parent)
         for file in local.walk(folder)
-        if Path(file).suffix.lower() in IMAGES | VIDEOS
     ]
+    by_kind = {kind: [one for one in files if one[1].suffix.lower() in SUFFIXES[kind]] for kind in KINDS}
+    if by_kind["image"] and by_kind["video"]:
+        raise InputError(
+            f"{top} holds both images and videos, such as {by_kind['video'][0][1]}. Keep one kind."
+        )
+    kind = next((kind for kind in KINDS if by_kind[kind]), "image")
+    found = by_kind[kind]
     classes = sorted({name for name, _, _ in found})
     _check_classes(top, classes, found)
     position = {name: label for label, name in enumerate(classes)}
     items = [
-        Item(_name(file.relative_to(top).as_posix(), file), file, [position[name]], part)
+        Item(
+            _name(file.relative_to(top).as_posix(), file), file, [position[name]], part, _group(source, file)
+        )
         for name, file, part in found
     ]
-    videos = [file for _, file, _ in found if file.suffix.lower() in VIDEOS]
-    if 0 < len(videos) < len(found):
-        raise InputError(f"{top} holds both images and videos, such as {videos[0]}. Keep one kind.")
     used = {str(item.path) for item in items}
-    unused = [Path(file).relative_to(top).as_posix() for file in local.walk(top) if file.path not in used]
+    unused = [
+        Path(file).relative_to(top).as_posix() for file in local.walk(top) if str(Path(file)) not in used
+    ]
     notes = (
-        [f"Not used, being no image or video of a class: {len(unused):,} files, such as {unused[0]!r}."]
+        [f"Not used, being no {kind} of a class: {len(unused):,} files, such as {unused[0]!r}."]
         if unused
         else []
     )
-    return source.manifest("video" if videos else "image", classes, items, notes=notes)
+    return source.manifest(kind, classes, items, grouped_by="group in the file's name", notes=notes)
+
+
+def _group(source: Source, file: Path) -> str:
+    if not (pattern := source.settings.get("groups")):
+        return ""
+    if not ((match := re.search(pattern, _name(file.name, file))) and match[1]):
+        raise InputError(
+            f"sources.{source.name}.groups, {pattern}, finds no group in the name of {file}. "
+            "Rename the file, or correct the pattern."
+        )
+    return match[1]
 
 
 def _name(text: str, path: Path) -> str:
@@ -71,12 +75,11 @@ def _name(text: str, path: Path) -> str:
 
 
 def _check_classes(top: Path, classes: list[str], found: list[tuple[str, Path, Part]]) -> None:
-    if len(classes) < 2 or (
-        "train" in map(str.lower, classes) and {"val", "valid", "validation"} & set(map(str.lower, classes))
-    ):
+    # A class may be called train, beside bus and car.
+    if len(classes) < 2 or len(set(map(part_named, classes)) - {""}) > 1:
         raise InputError(
-            f"{top} has images or videos in {', '.join(classes) or 'no subfolder'}. It needs one folder for "
-            "each of two or more classes, or two folders train and test that hold those."
+            f"{top} has images, videos or sounds in {', '.join(classes) or 'no subfolder'}. It needs one "
+            "folder for each of two or more classes, or two folders train and test that hold those."
         )
     trained = {name for name, _, part in found if part != "test"}
     for name in classes:
@@ -84,3 +87,4 @@ def _check_classes(top: Path, classes: list[str], found: list[tuple[str, Path, P
             raise InputError(
                 f"{top} has the class {name!r} under test but not under train. Spell them alike."
             )
+    refuse_twins(classes, lambda _: str(top))

@@ -1,28 +1,37 @@
 """The job that reads stored predictions as the command line does, and lists their items."""
 
-import hashlib
 import os
 import re
 import warnings
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from latefusion.errors import FusionWarning, InputError
-from latefusion.inputs.predictions import NO_VOTE, Predictions
+from latefusion.inputs.predictions import NO_VOTE
 from latefusion.io.options import ReadOptions
-from latefusion.io.reading import Loaded, read_files
+from latefusion.io.reading import Loaded, Truth, read_files
+from latefusion.io.tables import read_table
 from latefusion.pipeline import store
-from latefusion.pipeline.datasets.prediction_sources import Reference, parse_reference
+from latefusion.pipeline.datasets.download import digest
+from latefusion.pipeline.datasets.locating import Reference, parse_reference
+from latefusion.pipeline.datasets.own.roles import group_column, part_column, parts_of
+from latefusion.pipeline.datasets.prediction_file import write_predictions
 from latefusion.pipeline.datasets.source import Item, Settings, Source
 from latefusion.pipeline.job import WARNING, log
-from latefusion.pipeline.manifest import Manifest
+from latefusion.pipeline.manifest import Part
 
 NAMED_DELIMITERS = {"tab": "\t", "space": " "}
 
 
-def list_predictions(name: str, settings: Settings, record: store.Location) -> tuple[Manifest, Predictions]:
-    """The manifest and the predictions of a source whose `record` the fetching job wrote."""
+def list_predictions(
+    output: Mapping[str, store.Location], name: str, settings: Settings, record: store.Location
+) -> None:
+    """Write the "manifest" and the "predictions" of a source whose `record` the fetching job wrote."""
     source = Source.fetched(name, settings, record)
     with warnings.catch_warnings(record=True) as raised:
         warnings.simplefilter("always", FusionWarning)
@@ -40,14 +49,36 @@ def list_predictions(name: str, settings: Settings, record: store.Location) -> t
             f"Labelled items that no file of predictions lists are left out: {truth.n_unpredicted:,}."
         )
     classes = [*map(str, batch.layout.classes), *truth.other_classes]
-    ids = map(str, range(len(batch))) if loaded.ids is None else loaded.ids.to_pylist()
-    items = [
-        Item(item, "", [], "unlabelled") if label == NO_VOTE else Item(item, "", [label], "pool")
-        for item, label in zip(ids, truth.codes.tolist(), strict=True)
-    ]
-    manifest = source.manifest("predictions", classes, items)
+    ids = list(map(str, range(len(batch)))) if loaded.ids is None else loaded.ids.to_pylist()
+    labels = [[] if label == NO_VOTE else [label] for label in truth.codes.tolist()]
+    grouped_by = group_column(name, settings, truth.headings, truth.column)
+    groups = truth.column(grouped_by) if grouped_by else [""] * len(ids)
+    items = map(Item, ids, [""] * len(ids), labels, _parts(source, truth, ids), groups)
+    manifest = source.manifest("predictions", classes, items, settings.get("grouped_by", grouped_by or ""))
     notes = [*filter(None, [settings.get("caveat")]), *dict.fromkeys(notes), *source.notes]
-    return replace(manifest, notes=notes, checksums=_checksums(source)), batch
+    write_predictions(output["predictions"], batch)
+    replace(manifest, notes=notes, checksums=_checksums(source)).write(output["manifest"])
+
+
+def has_fixed_split(source: Source) -> bool:
+    """For planning. Where a download holds the parts, its one split is run once for each repeat."""
+    if "parts" in source.settings or "truth" not in source.settings:
+        return bool(source.settings.get("parts"))
+    for path in _paths(source, parse_reference(source.settings["truth"])):
+        with suppress(InputError):  # the job explains it
+            table = read_table(path, ReadOptions(no_id=True))
+            return part_column(source.name, source.settings, table.names, table.texts) is not None
+    return False
+
+
+def _parts(source: Source, truth: Truth, ids: list[str]) -> list[Part]:
+    labelled = np.flatnonzero(truth.codes != NO_VOTE)
+    parts = np.full(len(ids), "unlabelled")
+    parts[labelled] = "pool"
+    if heading := part_column(source.name, source.settings, truth.headings, truth.column):
+        cells = np.array(truth.column(heading))[labelled].tolist()
+        parts[labelled] = parts_of(cells, lambda at: f"{truth.path}, item {ids[labelled[at]]!r}")
+    return parts.tolist()
 
 
 def _read(source: Source) -> Loaded:
@@ -97,7 +128,6 @@ def _as_note(warning: str, source: Source) -> str:
 def _checksums(source: Source) -> dict[str, str]:
     found = {}
     for key, path in source.places.items():
-        with path.open("rb") as file:
-            label = path.name if "\t" in key or Path(key).is_absolute() else key
-            found[f"{source.name}/{label}"] = hashlib.file_digest(file, "sha256").hexdigest()
+        label = path.name if "\t" in key or Path(key).is_absolute() else key
+        found[f"{source.name}/{label}"] = digest(path)
     return found

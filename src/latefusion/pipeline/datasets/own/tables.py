@@ -1,165 +1,231 @@
-"""A user's tables of labels and features, in text or in arrays."""
+"""The items that a user's table lists, a row each: `kind: table`, and the labels of `kind: matrices`."""
 
-import unicodedata
+import os
+import re
 from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
-from pyarrow import compute as pc
 
-from latefusion.arrays import Floats
 from latefusion.errors import InputError
-from latefusion.io.formats.cell_text import has_value, is_number, trimmed
-from latefusion.io.formats.header import ragged
-from latefusion.io.formats.numbers import as_numbers
-from latefusion.io.formats.opening import open_table
-from latefusion.io.formats.table import Column, blank_rows, damage_explained
-from latefusion.pipeline.datasets.array_files import read_array
+from latefusion.inputs.headings import kind_of
+from latefusion.io.options import ReadOptions
+from latefusion.io.tables import NamedTable, is_number, read_table, rows_by_id, spelling_key
+from latefusion.pipeline.datasets import copies, media
+from latefusion.pipeline.datasets.local import own_matrix, split_member
+from latefusion.pipeline.datasets.matrices import ARRAY_SUFFIXES, LABEL_HEADINGS, read_matrix
+from latefusion.pipeline.datasets.own.roles import group_column, named_column, part_column, parts_of
+from latefusion.pipeline.datasets.source import Item, Source, part_named, refuse_twins
+from latefusion.pipeline.manifest import Manifest, Part
 
-BINARY_SUFFIXES = (".npy", ".npz", ".mat")
-ID_HEADINGS = (
-    "",
-    "id",
-    "ids",
-    "item",
-    "item id",
-    "index",
-    "file",
-    "filename",
-    "image",
-    "video",
-    "unnamed: 0",
-)
-# Columns that describe an item. As features they would hand the classifier its answer.
-LABEL_HEADINGS = ("label", "labels", "class", "truth", "target", "category")
-PART_HEADINGS = ("part", "split", "set", "subset")
-COLUMNS_AT_ONCE = 256  # Arrow holds at most 2 GB of text in one array
+FLAGS = {"0": False, "1": True, "-1": False, "false": False, "true": True}
+RANKING_PARTS = ("train", "validation", "test")
+READING_KEYS = ("delimiter", "encoding", "header", "id_column")
 
 
-class Numbers(NamedTuple):
-    values: Floats  # (rows, columns)
-    ids: list[str] | None = None
-    columns: list[str] | None = None
-
-
-class TextCells(NamedTuple):
-    header: list[str] | None
-    columns: list[Column]
-    place: Callable[[int], str]  # a row's file and line
-
-    def texts(self, at: int) -> list[str]:
-        return [unicodedata.normalize("NFC", cell) for cell in self.columns[at].to_pylist()]
-
-
-@dataclass(frozen=True)
-class OwnHeader:
-    """A `HeaderRule`. `names_columns` judges a first row that has no familiar name."""
-
-    names_columns: Callable[[list[str], list[list[str]]], bool]
-
-    def is_familiar(self, cell: str) -> bool:
-        return heading(cell) in ("id", *LABEL_HEADINGS, *PART_HEADINGS)
-
-    def is_header(self, place: str, cells: list[str], body: list[list[str]]) -> bool:
-        return (len(cells) > 1 and heading(cells[0]) in ID_HEADINGS) or self.names_columns(cells, body)
-
-
-def heading(cell: str) -> str:
-    return " ".join(cell.lower().replace("_", " ").split())
-
-
-def read_text(path: Path, rule: OwnHeader) -> TextCells:
-    """Without blank rows, or the empty columns that a spreadsheet leaves beside a table."""
-    with damage_explained(str(path)):
-        table = open_table(str(path), path, rule)
-        blocks = [list(map(trimmed, block)) for block, _ in table.blocks()]
-    if table.shortest_row:  # a label or a feature is never missing
-        raise ragged(str(path), table.shortest_row[1], table.shortest_row[0], table.width)
-    columns = [pa.concat_arrays(parts) for parts in zip(*blocks, strict=True)]
-    rows = np.flatnonzero(~blank_rows(columns)) if columns else np.empty(0, int)
-    if not len(rows):
-        raise InputError(f"{path} has a header but no rows. Give it one row for each item.")
-    names = [unicodedata.normalize("NFC", name) for name in table.names or [""] * table.width]
-    used = [at for at, name in enumerate(names) if name or pc.max(columns[at]).as_py()]
-    kept = slice(used[0], used[-1] + 1)
-    columns = [column.take(rows) for column in columns[kept]]
-    return TextCells(table.names and names[kept], columns, lambda row: table.place(int(rows[row])))
-
-
-def read_numbers(path: Path, member: str | None = None) -> Numbers:
-    """A matrix in single precision, with the ids and column names that a text file gives it."""
-    with np.errstate(over="ignore"):  # what overflows is reported as infinite
-        if path.suffix.lower() not in BINARY_SUFFIXES:
-            return _text_numbers(path)
-        array = read_array(path, member)
-        if array.dtype.kind not in "fiub" or array.ndim not in (1, 2) or not array.size:
+def load(source: Source) -> Manifest:
+    manifest = listed_items(source)
+    if not (first := source.settings.get("first_matrix")):
+        return manifest
+    key, reference = first
+    values, _ = read_matrix(manifest, "", own_matrix(key, reference, source.places[reference]))
+    if not manifest.groups and source.places[reference].suffix.lower() not in ARRAY_SUFFIXES:
+        table = source_table(source, reference, ReadOptions())
+        if heading := group_column(source.name, {}, table.names, table.texts):
             raise InputError(
-                f"{path} holds {array.dtype} of shape {array.shape}. Save numbers, one row for each item."
+                f"{table.path} has the column {heading!r}, which the file of labels lacks. Copy it there, so "
+                f"that no split divides a group, or set sources.{source.name}.groups to false."
             )
-        return Numbers(array.reshape(len(array), -1).astype(np.float32))
+    return copies.joined(manifest, copies.of_rows(values))
 
 
-def rows_by_id(found: Sequence[str], wanted: Sequence[str], where: object) -> list[int]:
-    """The row of each wanted id. Rows with other ids are left out."""
-    refuse_repeats(found, where)
-    position = {name: row for row, name in enumerate(found)}
-    absent = [name for name in wanted if name not in position]
-    if absent:
-        raise InputError(
-            f"{where} has no row for {len(absent):,} of the labelled items, such as {absent[0]!r}; its own "
-            f"ids look like {found[0]!r}. Give it and the labels the same ids, in a column named id."
+def listed_items(source: Source) -> Manifest:
+    """All that the table itself says. It opens no file that a cell names, so that planning can call it."""
+    name, settings = source.name, source.settings
+    holds_items = "file" in settings
+    options = ReadOptions(**{key: settings[key] for key in READING_KEYS if key in settings})
+    if holds_items:  # a column of paths must stay a column, so its ids are not left to the reader
+        table = source_table(
+            source, settings["file"], replace(options, id_column=(), no_id=True, header=True)
         )
-    return [position[name] for name in wanted]
+        keys = [*options.id_column] or [*filter(None, [table.find("id", "item_id", "sample_id")])]
+        table = _with_ids(table, [key for key in keys if key != settings.get("groups")])
+    else:
+        table = source_table(source, settings["labels"], options)
+    ids = table.ids or [str(row) for row in range(table.n_rows)]
+    labelled = _label_columns(source, table)
+    classes, labels = _classes(table, *labelled) if len(labelled) == 1 else _flags(table, labelled)
+    if len(classes) < 2:
+        raise InputError(f"{table.path} names fewer than two classes. Give each item its class.")
+    others = [heading for heading in table.names if heading not in labelled]
+    grouped_by = group_column(name, settings, others, table.texts)
+    groups = list(map(spelling_key, table.texts(grouped_by))) if grouped_by else [""] * len(ids)
+    part, parts = _parts(source, table, others, ids)
+    reserved = [*labelled, *filter(None, [grouped_by, part])]
+    manifest = source.manifest(
+        "table" if holds_items else "none",
+        classes,
+        map(Item, ids, [""] * len(ids), labels, parts, groups),
+        grouped_by=grouped_by or "",
+        multi_label=any(len(own) != 1 for own in labels),
+        ranking_splits=_ranking_splits(source, ids),
+        reserved=reserved,
+    )
+    if not holds_items:
+        return manifest
+    columns = {heading: table.texts(heading) for heading in table.names if heading not in reserved}
+    answers = table.texts(labelled[0])
+    columns = {heading: cells for heading, cells in columns.items() if cells != answers}
+    return replace(manifest, root=str(source.places[settings["file"]].parent), columns=columns)
 
 
-def refuse_repeats(ids: Sequence[str], where: object) -> None:
+def named_files(manifest: Manifest) -> list[Path]:
+    """The files that a table's cells name. A column in which most paths lead to one must have no other."""
+    files: list[Path] = []
+    for heading, cells in manifest.columns.items():
+        paths = {cell: Path(manifest.root, cell) for cell in cells if cell}
+        # Unlike Path.is_file, this takes a sentence for no file.
+        found = {cell: path for cell, path in paths.items() if os.path.isfile(path)}  # noqa: PTH113
+        if len(paths) / 2 < len(found) < len(paths):
+            absent = [cell for cell in paths if cell not in found]
+            raise InputError(
+                f"sources.{manifest.name}: the column {heading!r} names {absent[0]}, and {paths[absent[0]]} "
+                f"is not a file (such cells: {len(absent):,}). Correct the path, or empty the cell."
+            )
+        files += found.values()
+    return files
+
+
+def source_table(source: Source, reference: str, options: ReadOptions) -> NamedTable:
+    path = source.places[reference]
+    if path.is_dir():
+        raise InputError(f"sources.{source.name} names {path}, which is a folder. Name a file.")
+    member = split_member(reference)[1]
+    return read_table(f"{path}:{member}" if member else path, options)
+
+
+def _with_ids(table: NamedTable, keys: list[str]) -> NamedTable:
+    if not keys:
+        return table
+    ids = ["|".join(parts) for parts in zip(*map(table.texts, keys), strict=True)]
     name, count = Counter(ids).most_common(1)[0]
     if count > 1:
-        raise InputError(f"{where} has the id {name!r} {count} times. Give each item one row and its own id.")
+        raise InputError(
+            f"{table.path} has the id {name!r} {count} times. Give each row its own, or if those rows belong "
+            f"together, set `groups: {keys[0]}`."
+        )
+    paths = [key for key in keys if media.kind_of(table.texts(key)) != "text"]
+    kept = {name: cells for name, cells in table.columns.items() if name not in keys or name in paths}
+    return replace(table, ids=ids, columns=kept)
 
 
-def id_column(header: list[str]) -> int | None:
-    """The column of ids. A named one wins over the unnamed row numbers that pandas and R put first."""
-    columns = [at for at, cell in enumerate(header) if heading(cell) in ID_HEADINGS]
-    ranks = {"id": 0, "": 2, "unnamed: 0": 2, "index": 2}
-    return min(columns, key=lambda at: ranks.get(heading(header[at]), 1), default=None)
-
-
-def _text_numbers(path: Path) -> Numbers:
-    table = read_text(path, OwnHeader(_heads_numbers))
-    names = table.header or []
-    described = {
-        at
-        for at, name in enumerate(names)
-        if heading(name) in (*ID_HEADINGS, *LABEL_HEADINGS, *PART_HEADINGS)
+def _label_columns(source: Source, table: NamedTable) -> list[str]:
+    """One column of classes, or one column of 0 and 1 for each class."""
+    settings = source.settings
+    if "file" in settings and "labels" in settings:
+        return [str(named_column(source.name, settings, "labels", table.names))]
+    truths = (heading for heading in table.names if kind_of(heading) == "truth")
+    if headed := table.find(*LABEL_HEADINGS) or next(truths, None):
+        return [headed]
+    if "file" in settings:
+        raise InputError(
+            f"{table.path} has no column headed label. Set sources.{source.name}.labels to one of "
+            f"{', '.join(table.names)}."
+        )
+    rest = {
+        heading: cells
+        for heading in table.names
+        if heading != settings.get("groups") and not all(map(part_named, cells := table.texts(heading)))
     }
-    ids_at = id_column(names)
-    if ids_at is None and _is_word(table.columns[0][0].as_py()) and 0 not in described:
-        ids_at = 0
-    kept = [at for at in range(len(table.columns)) if at != ids_at and at not in described]
-    if not kept:
-        raise InputError(f"{path} has no column of numbers. Separate its cells with commas or tabs.")
-    values = np.empty((len(table.columns[0]), len(kept)), np.float32)
-    for start in range(0, len(kept), COLUMNS_AT_ONCE):
-        some = kept[start : start + COLUMNS_AT_ONCE]
-
-        def place(row: int, at: int, some: list[int] = some) -> str:
-            return f"{table.place(row)}, column {some[at] + 1}"
-
-        values[:, start : start + len(some)] = as_numbers([table.columns[at] for at in some], place)
-    ids = None if ids_at is None else table.texts(ids_at)
-    return Numbers(values, ids, table.header and [names[at] for at in kept])
-
-
-def _heads_numbers(cells: list[str], body: list[list[str]]) -> bool:
-    if len(cells) > 1 and cells == [str(at) for at in range(len(cells))]:  # pandas' own column names
-        return any("." in cell or "," in cell for row in body[:1] for cell in row)
-    return all(map(_is_word, cells[1:] or cells))
+    rest = {
+        heading: cells
+        for heading, cells in rest.items()
+        if kind_of(heading) not in ("group", "item") or all(_flag(cell) is not None for cell in cells)
+    } or rest
+    if len(rest) == 1:
+        return list(rest)
+    # Beside the classes' columns there may be one of remarks, which holds no number.
+    flagged = [
+        heading
+        for heading, cells in rest.items()
+        if not any(cells) or any(is_number(cell) or _flag(cell) is not None for cell in cells)
+    ]
+    if len(flagged) < 2:
+        raise InputError(f"{table.path} has no column that is clearly the labels. Head that column label.")
+    return flagged
 
 
-def _is_word(cell: str) -> bool:
-    return has_value(cell) and not is_number(cell)
+def _classes(table: NamedTable, heading: str) -> tuple[list[str], list[list[int]]]:
+    names = list(map(spelling_key, table.texts(heading)))
+    for row, name in enumerate(names):
+        if name.lower() in ("", "nan", "#n/a"):
+            raise InputError(f"{table.place(row)}, has no label. Give it one, or remove the row.")
+    refuse_twins(names, table.place)
+    numeric = all(re.fullmatch(r"-?\d+", name) for name in set(names))
+    classes = sorted(set(names), key=lambda name: (int(name) if numeric else 0, name))
+    position = {name: label for label, name in enumerate(classes)}
+    return classes, [[position[name]] for name in names]
+
+
+def _flags(table: NamedTable, headings: list[str]) -> tuple[list[str], list[list[int]]]:
+    flags = np.zeros((table.n_rows, len(headings)), bool)
+    for label, heading in enumerate(headings):
+        for row, cell in enumerate(table.texts(heading)):
+            if (flag := _flag(cell)) is None:
+                raise InputError(
+                    f"{table.place(row)}, has {cell!r} in column {heading}. Head the file with "
+                    "id,label, or give each class a column of 0 and 1."
+                )
+            flags[row, label] = flag
+    return headings, [np.flatnonzero(row).tolist() for row in flags]
+
+
+def _flag(cell: str) -> bool | None:
+    return FLAGS.get(spelling_key(cell).lower())
+
+
+def _parts(
+    source: Source, table: NamedTable, headings: list[str], ids: list[str]
+) -> tuple[str | None, list[Part]]:
+    """The column of `table` that holds the parts, if one does, and each item's part."""
+    settings = source.settings
+    if settings.get("parts") in source.places:
+        found = _part_columns(source, settings["parts"], ids, ("train", "test"))
+        if len(found) > 1:
+            raise InputError(f"{settings['parts']} has several columns of train and test. Keep one.")
+        return None, parts_of(*found[0])
+    if "splits" in settings and "parts" not in settings:
+        return None, ["pool"] * len(ids)
+    part = part_column(source.name, settings, headings, table.texts)
+    return part, parts_of(table.texts(part), table.place) if part else ["pool"] * len(ids)
+
+
+def _ranking_splits(source: Source, ids: list[str]) -> list[dict[str, list[int]]]:
+    if "splits" not in source.settings:
+        return []
+    splits = []
+    for cells, place in _part_columns(source, source.settings["splits"], ids, RANKING_PARTS):
+        parts = np.array(list(map(part_named, cells)))
+        for row in np.flatnonzero(parts == ""):
+            raise InputError(f"{place(row)}, has {cells[row]!r}. Write {' or '.join(RANKING_PARTS)}.")
+        splits.append({part: np.flatnonzero(parts == part).tolist() for part in RANKING_PARTS})
+    return splits
+
+
+def _part_columns(
+    source: Source, reference: str, ids: list[str], needed: tuple[str, ...]
+) -> list[tuple[list[str], Callable[[int], str]]]:
+    """A file's columns that assign items to parts, in the order of `ids`, with their cells' places."""
+    table = source_table(source, reference, ReadOptions())
+    if table.ids is None and table.n_rows != len(ids):
+        raise InputError(
+            f"{table.path} has {table.n_rows:,} rows, but there are {len(ids):,} labelled items. "
+            "Give each item one row, or give both files a column named id."
+        )
+    rows = np.arange(len(ids)) if table.ids is None else rows_by_id(table.ids, ids, table.path)
+    columns = [cells for cells in map(table.texts, table.names) if set(needed) <= set(map(part_named, cells))]
+    if not columns:
+        raise InputError(f"{table.path} has no column that holds each of {', '.join(needed)}. Add one.")
+    return [([cells[row] for row in rows], lambda at: table.place(int(rows[at]))) for cells in columns]

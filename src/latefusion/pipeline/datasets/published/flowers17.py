@@ -5,7 +5,6 @@ from pathlib import Path
 import numpy as np
 
 from latefusion.errors import InputError
-from latefusion.pipeline.datasets.array_files import read_array
 from latefusion.pipeline.datasets.source import File, Item, Source, stored_matrix
 from latefusion.pipeline.manifest import Manifest
 
@@ -72,8 +71,10 @@ def load(source: Source) -> Manifest:
 
 
 def _split(path: Path, number: int) -> dict[str, list[int]]:
+    from latefusion.io.tables import read_array  # planning imports this module, and does without Arrow
+
     split = {
-        part: np.sort(read_array(path, f"{variable}{number}").ravel().astype(int) - 1)
+        part: np.sort(read_array(f"{path}:{variable}{number}").ravel().astype(int) - 1)
         for part, variable in SPLIT_VARIABLES.items()
     }
     rows = np.concatenate(list(split.values()))

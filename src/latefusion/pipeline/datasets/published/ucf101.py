@@ -42,8 +42,9 @@ def load(source: Source) -> Manifest:
         return PurePosixPath(entry), labels[entry.partition("/")[0].lower()]
 
     items = (
-        Item(entry.stem, videos.get(entry.name.lower(), folder / entry), [label], part)
+        # v_Archery_g01_c02 is a clip of the video v_Archery_g01.
+        Item(entry.stem, videos.get(entry.name.lower(), folder / entry), [label], part, entry.stem[:-4])
         for name, part in PARTS.items()
         for ((entry, label),) in read_list(lists / name, labelled)
     )
-    return source.manifest("video", classes, items)
+    return source.manifest("video", classes, items, grouped_by="source video")

@@ -3,9 +3,7 @@
 from dataclasses import fields
 
 from latefusion.io.options import ReadOptions
-from latefusion.pipeline.datasets.locating import locate
 from latefusion.pipeline.datasets.source import Settings
-from latefusion.pipeline.datasets.table import stamp
 from latefusion.pipeline.planning.jobs import Job, Need
 from latefusion.pipeline.planning.plan import Plan
 
@@ -16,7 +14,19 @@ PREDICTIONS = "cache/predictions/{dataset}.npz"
 # Raise it when a change gives the same files another manifest. Every feature is then extracted again.
 REVISION = 1
 # What the other keys of a source change comes later: titles, splits and the size of jobs.
-FILE_KEYS = ("kind", "path", "archives", "labels", "parts", "splits", "files", "truth")
+FILE_KEYS = (
+    "kind",
+    "path",
+    "archives",
+    "file",
+    "labels",
+    "parts",
+    "splits",
+    "first_matrix",
+    "files",
+    "truth",
+)
+LISTING_KEYS = (*FILE_KEYS, "groups", *(option.name for option in fields(ReadOptions)))
 
 
 def fetch_dataset(plan: Plan, dataset: str) -> Job:
@@ -24,7 +34,7 @@ def fetch_dataset(plan: Plan, dataset: str) -> Job:
     workspace = plan.results_dir / "cache" / "downloads" / dataset
 
     def download_size() -> float:
-        at_hand = locate(dataset, found.import_name, found.settings, plan.data_dir).copies
+        at_hand = found.needs.copies or found.needs.named
         return (
             0
             if at_hand or any(workspace.glob("*")) or "archives" in found.settings
@@ -32,7 +42,7 @@ def fetch_dataset(plan: Plan, dataset: str) -> Job:
         )
 
     return Job(
-        "pipeline.datasets.jobs:fetch",
+        "pipeline.datasets.fetch:fetch_dataset",
         SOURCE.format(dataset=dataset),
         settings={"name": dataset, "settings": _settings(plan, dataset, *FILE_KEYS)},
         # Naming a data_dir must rerun only the datasets that it holds, which the stamp sees to.
@@ -42,7 +52,7 @@ def fetch_dataset(plan: Plan, dataset: str) -> Job:
             "workspace": str(workspace),
         },
         revision=REVISION,
-        stamps=stamp(dataset, plan.sources[dataset], plan.data_dir),
+        stamps=found.stamp,
         need=Need(400, 10 + 3 * thousands(plan, dataset)),
         bytes_written=download_size,
     )
@@ -51,29 +61,33 @@ def fetch_dataset(plan: Plan, dataset: str) -> Job:
 def list_dataset(plan: Plan, dataset: str) -> Job:
     skips, size = plan.config["skip_unreadable"], thousands(plan, dataset)
     return Job(
-        "pipeline.datasets.jobs:list_items",
+        "pipeline.datasets.listing:list_dataset",
         MANIFEST.format(dataset=dataset),
         inputs={"record": SOURCE.format(dataset=dataset)},
         settings={
             "name": dataset,
-            "settings": _settings(plan, dataset, *FILE_KEYS, "pretrain_share"),
+            "settings": _settings(plan, dataset, *LISTING_KEYS, "pretrain_share"),
             "skip_unreadable": skips,
             # Without a share to draw, a new seed must not extract the features again.
             "seed": plan.config["seed"] if plan.sources[dataset].get("pretrain_share") else 0,
         },
         context={"module": plan.datasets[dataset].import_name},
         revision=REVISION,
-        need=Need(500 + 6 * size, 2 + (1.5 if skips else 0.15) * size),
+        stamps=plan.datasets[dataset].stamp,
+        need=Need(500 + 6 * size, 2 + (1.5 if skips else 0.3) * size),
     )
 
 
 def list_predictions(plan: Plan, dataset: str) -> Job:
-    keys = (*FILE_KEYS, "caveat", *(option.name for option in fields(ReadOptions)))
     return Job(
-        "pipeline.datasets.jobs:list_predictions",
+        "pipeline.datasets.own.predictions:list_predictions",
         {"manifest": MANIFEST.format(dataset=dataset), "predictions": PREDICTIONS.format(dataset=dataset)},
         inputs={"record": SOURCE.format(dataset=dataset)},
-        settings={"name": dataset, "settings": _settings(plan, dataset, *keys)},
+        settings={
+            "name": dataset,
+            "settings": _settings(plan, dataset, *LISTING_KEYS, "caveat", "grouped_by"),
+        },
+        stamps=plan.datasets[dataset].stamp,
         need=Need(1200 + 15 * thousands(plan, dataset), 3),
     )
 

@@ -1,0 +1,45 @@
+"""Which of a user's columns hold the groups and the parts, in a table or beside stored predictions."""
+
+from collections.abc import Callable, Collection, Sequence
+
+from latefusion.errors import InputError, unknown_name
+from latefusion.inputs.headings import kind_of, plain
+from latefusion.pipeline.datasets.source import Settings, fixed_parts, part_named
+from latefusion.pipeline.manifest import Part
+
+PART_HEADINGS = ("split", "part", "set", "subset", "partition")
+Cells = Callable[[str], Sequence[str]]  # a heading's column
+
+
+def group_column(name: str, settings: Settings, headings: Collection[str], cells: Cells) -> str | None:
+    """The one that the config names, or else the first that is headed as groups and joins some items."""
+    if "groups" in settings:
+        return named_column(name, settings, "groups", headings)
+    headed = (heading for heading in headings if kind_of(heading) == "group")
+    return next((heading for heading in headed if len(set(cells(heading))) < len(cells(heading))), None)
+
+
+def part_column(name: str, settings: Settings, headings: Collection[str], cells: Cells) -> str | None:
+    """The one that the config names, or else the first that is headed as a split and holds one."""
+    if "parts" in settings:
+        return named_column(name, settings, "parts", headings)
+    headed = (heading for heading in headings if plain(heading) in PART_HEADINGS)
+    return next((heading for heading in headed if fixed_parts(cells(heading))), None)
+
+
+def named_column(name: str, settings: Settings, key: str, headings: Collection[str]) -> str | None:
+    if (given := settings[key]) is False:
+        return None
+    for heading in sorted(headings, key=lambda heading: heading != given):
+        if plain(heading) == plain(str(given)):
+            return heading
+    raise InputError(f"sources.{name}.{key}: {unknown_name('column', given, headings)}")
+
+
+def parts_of(cells: Sequence[str], place: Callable[[int], str]) -> list[Part]:
+    for row, cell in enumerate(cells):
+        if not part_named(cell):
+            raise InputError(f"{place(row)}, has {cell!r}. Write train or test, or set `parts: false`.")
+    if not (parts := fixed_parts(cells)):
+        raise InputError(f"{place(0)}, has {cells[0]!r}, as all rows do. A split needs train and test.")
+    return [parts[cell] for cell in cells]

@@ -1,0 +1,152 @@
+"""In each case the features say nothing of the class, so an honest split scores at chance."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from tiny_datasets import image, write_files
+
+from latefusion import Stacking
+from latefusion.pipeline.classifiers.splits import make_split
+from latefusion.pipeline.classifiers.view_scores import stack_scores, write_view_scores
+from latefusion.pipeline.datasets import table
+from latefusion.pipeline.datasets.fetch import fetch_dataset
+from latefusion.pipeline.datasets.matrices import read_matrix
+from latefusion.pipeline.datasets.media import read_images
+from latefusion.pipeline.datasets.own.predictions import list_predictions
+from latefusion.pipeline.manifest import Manifest
+from latefusion.pipeline.store import write_arrays
+
+PATIENTS = np.repeat(np.arange(90), 8)
+CLASSES = PATIENTS % 3
+
+
+def who_it_is(seed=0):
+    rng = np.random.default_rng(seed)
+    return rng.normal(size=(90, 80))[PATIENTS] + rng.normal(0, 0.3, (720, 80))
+
+
+def split_of(manifest):
+    return make_split(manifest, repeat=0, train_share=0.5, n_folds=5, seed=0)
+
+
+@pytest.fixture
+def scores(tmp_path):
+    def run(manifest, values):
+        split_of(manifest).write(tmp_path / "split")
+        write_arrays(tmp_path / "features", "features", values=values, kind="precomputed")
+        write_view_scores(tmp_path / "scores", tmp_path / "features", tmp_path / "split")
+        return [stack_scores([tmp_path / "scores"], part)[:, 0] for part in ("test", "out_of_fold")]
+
+    return run
+
+
+def accuracy(manifest, test_scores):
+    return np.mean(test_scores.argmax(axis=1) == manifest.single_labels()[split_of(manifest).test])
+
+
+@pytest.fixture
+def matrices(load, data_dir, scores):
+    """The manifest and the accuracy of a file of labels and a file of features."""
+
+    def run(labels, features, **settings):
+        pd.DataFrame(labels).to_csv(data_dir / "labels.csv", index=False)
+        features.round(3).to_csv(data_dir / "x.csv", index=False)
+        settings |= {"kind": "matrices", "labels": "labels.csv", "features": {"x": "x.csv"}}
+        manifest = load("mine", settings)
+        values, _ = read_matrix(manifest, "x", table.describe("mine", settings, data_dir).own_matrices["x"])
+        return manifest, accuracy(manifest, scores(manifest, values)[0])
+
+    return run
+
+
+def frame(values):
+    return pd.DataFrame(values).add_prefix("f")
+
+
+@pytest.mark.parametrize("heading", ["group", "Patient", "subject_id", "speaker"])
+def test_a_view_that_only_tells_who_the_patient_is(matrices, heading):
+    labels = {heading: PATIENTS, "label": CLASSES}
+    assert matrices(labels, frame(who_it_is()))[1] == pytest.approx(1 / 3, abs=0.15)
+    assert matrices(labels, frame(who_it_is()), groups=False)[1] > 0.8
+
+
+def test_the_inner_folds_of_a_fixed_split_keep_patients_whole(matrices, scores):
+    parts = np.where(PATIENTS < 60, "train", "test")
+    manifest, _ = matrices({"patient": PATIENTS, "split": parts, "label": CLASSES}, frame(who_it_is()))
+    split = split_of(manifest)
+    assert split.test.tolist() == list(range(480, 720))
+    useful = np.random.default_rng(1).normal(2 * np.eye(3)[CLASSES])
+    test, out_of_fold = np.array([scores(manifest, view) for view in (who_it_is(), useful)], object).T
+    assert np.mean(out_of_fold[0].argmax(axis=1) == split.labels) == pytest.approx(1 / 3, abs=0.15)
+    fused = Stacking().fit(
+        np.stack(out_of_fold, 1), split.labels, groups=split.train_groups, folds=split.folds
+    )
+    assert accuracy(manifest, fused.predict_proba(np.stack(test, 1))) > accuracy(manifest, test[1]) - 0.05
+
+
+def test_numeric_ids_that_rise_with_the_class(matrices):
+    ids, noise = 1000 + np.arange(400), frame(np.random.default_rng(0).normal(size=(400, 4)))
+    noise.insert(0, "sample_id", ids)
+    manifest, right = matrices({"sample_id": ids, "label": ids >= 1200}, noise.sample(frac=1, random_state=0))
+    assert manifest.ids[0] == "1000"
+    assert right == pytest.approx(0.5, abs=0.1)
+
+
+@pytest.mark.parametrize(("heading", "codes"), [("outcome", [0, 1]), ("outcome", "ab"), ("other", [7, 2])])
+def test_features_that_repeat_the_labels(matrices, heading, codes):
+    truth, ids = np.arange(400) % 2, [f"i{row}" for row in range(400)]
+    features = frame(np.random.default_rng(0).normal(size=(400, 4)))
+    features = features.assign(id=ids, **{heading: np.array(list(codes))[truth]})
+    assert matrices({"id": ids, "outcome": truth}, features)[1] == pytest.approx(0.5, abs=0.1)
+
+
+def test_the_same_row_of_features_stored_three_times(matrices):
+    labels, features = {"label": np.arange(360) // 3 % 2}, frame(who_it_is()[:120].repeat(3, axis=0))
+    assert matrices(labels, features)[1] == pytest.approx(0.5, abs=0.15)
+    assert matrices(labels, features, groups=False)[1] > 0.7
+
+
+def test_the_same_image_stored_three_times(load, data_dir, scores):
+    files = {f"{n % 2}/{n} copy {copy}.png": image(0, n, "PNG") for n in range(80) for copy in range(3)}
+    settings = {"kind": "folders", "path": str(write_files(data_dir / "photos", files))}
+    manifest, unaware = load("mine", settings), load("mine", settings | {"groups": False})
+    pixels = np.array([np.ravel(one)[:300] for one in read_images(manifest, range(240))], float)
+    assert accuracy(manifest, scores(manifest, pixels)[0]) == pytest.approx(0.5, abs=0.15)
+    assert accuracy(unaware, scores(unaware, pixels)[0]) > 0.75
+    assert "identical items stay together (copies: 160)" in manifest.how_split()
+    pretraining = load("mine", settings | {"pretrain_share": 0.25})
+    assert len({*zip(pretraining.groups, pretraining.parts, strict=True)}) == 80
+    assert pretraining.parts.count("pretrain") == 60
+
+
+@pytest.fixture
+def stored(cache, data_dir):
+    def run(**settings):
+        dataset = table.describe("mine", {"kind": "predictions", **settings}, data_dir)
+        fetch_dataset(cache / "source", "mine", dataset.import_name, dataset.settings, data_dir, cache)
+        output = {name: cache / name for name in ("manifest", "predictions")}
+        list_predictions(output, "mine", dataset.settings, cache / "source")
+        return Manifest.read(output["manifest"]), dataset
+
+    return run
+
+
+def test_stored_predictions_that_are_right_only_on_their_own_training_items(stored, data_dir):
+    ids, trained = [f"i{row}" for row in range(720)], PATIENTS < 60
+    votes = np.where(trained[:, None], CLASSES[:, None], np.random.default_rng(0).integers(0, 3, (720, 2)))
+    pd.DataFrame({"id": ids, "a": votes[:, 0], "b": votes[:, 1]}).to_csv(data_dir / "votes.csv", index=False)
+    truth = {"id": ids, "split": np.where(trained, "train", "test"), "ward": PATIENTS // 2, "label": CLASSES}
+    pd.DataFrame(truth)[::-1].to_csv(data_dir / "truth.csv", index=False)
+    manifest, dataset = stored(files=["votes.csv"], truth="truth.csv", groups="ward")
+    assert accuracy(manifest, np.eye(3)[votes[split_of(manifest).test, 0]]) == pytest.approx(1 / 3, abs=0.1)
+    assert dataset.official_split
+    assert manifest.groups == list(map(str, PATIENTS // 2))
+
+
+def test_an_array_of_groups_beside_stored_scores_is_used(stored, data_dir):
+    np.savez(
+        data_dir / "all.npz", scores=who_it_is()[:, :6].reshape(-1, 2, 3), truth=CLASSES, groups=PATIENTS
+    )
+    split = split_of(stored(files=["all.npz"])[0])
+    assert not set(PATIENTS[split.train]) & set(PATIENTS[split.test])
+    assert stored(files=["all.npz"], groups=False)[0].groups == []
