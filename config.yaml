@@ -363,3 +363,16 @@ suites:
     title: Columbia Consumer Video
     ranking:
       - { name: ccv, dataset: ccv, views: [sift, stip, mfcc], like_papers: true }
+
+  multimodal:
+    title: Images with their captions, and spoken digits
+    caveats:
+      - Neither paper used these views. The suite shows late fusion across modalities, and tests no claim.
+      - The spoken digits have six speakers, so each repeat tests on three, and their intervals are wide.
+    datasets: [pascal_captions, spoken_digits]
+    views:
+      pascal_captions: [picture, sentence, words]
+      spoken_digits: [sound, speech]
+    methods: [vote, asf, mean, hcmf, auto, weighting, stacking]
+    repeats: 5
+    like_papers: []
