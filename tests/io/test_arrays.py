@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.lib import format as npy
-from prediction_files import Reading, refusal
+from prediction_files import Reading, offered, refusal
 from simulate import noisy_scores
 
 SCORES, TRUTH = noisy_scores(n=20, strengths=(2, 2, 1))
@@ -25,7 +25,7 @@ def test_scores_in_one_file_or_one_for_each_model(tmp_path, form):
 
 
 @pytest.mark.parametrize(
-    "labels", [[[-1, 1], [1, 1]], [[True, False], [True, True]], [["a", "NA"], ["a", "a"]]]
+    "labels", [[[-1, 1], [1, 1]], [[True, False], [True, True]], [["a", "é"], ["a", "a"]]]
 )
 def test_labels_of_any_type(tmp_path, labels):
     array = np.array(labels)
@@ -37,8 +37,20 @@ def test_labels_of_any_type(tmp_path, labels):
 def test_binary_scores(tmp_path):
     positive = np.array([[0.2, 0.4], [0.9, np.nan]])
     assert Reading(save(tmp_path, a=positive[:, 0], b=positive[:, 1])).votes == [["0", "0"], ["1", None]]
-    assert "--layout binary" in refusal(save(tmp_path, all=positive))
-    assert Reading(save(tmp_path, all=positive), layout="binary").votes == [["0", "0"], ["1", None]]
+    assert Reading(save(tmp_path, all=positive)).votes == [["0", "0"], ["1", None]]
+    assert "--layout binary" in refusal(save(tmp_path, all=positive - 0.3))
+
+
+def test_more_models_than_items_may_be_the_models_first(tmp_path):
+    paths = save(tmp_path, all=SCORES.swapaxes(0, 1))
+    assert [one["layout"] for one in offered(paths)] == ["models-first", "scores"]
+    np.testing.assert_array_equal(Reading(paths, layout="models-first").scores, SCORES)
+
+
+@pytest.mark.parametrize("top", ["# Created by Octave 9.2.0\n", ""])
+def test_octaves_text_format_is_refused(tmp_path, top):
+    (path := tmp_path / "a.mat").write_text(f"{top}# name: labels\n# type: matrix\n# rows: 2\n 1 2\n 2 2\n")
+    assert "save -v7" in refusal([path])
 
 
 def test_an_npz_with_truth_models_and_missing_votes(tmp_path):

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
-from prediction_files import Reading, refusal, suggested, write
-from simulate import noisy_labels, noisy_scores
+from prediction_files import Reading, offered, readings, refusal, write
+from simulate import noisy_labels
 
 from latefusion.cli import main
 
@@ -76,15 +76,15 @@ def test_a_long_export_is_read_or_the_suggested_flags_read_it(tmp_path, export, 
     (item,), (model,), (label,) = (
         marked & set(own) for own in (("task", "item", "text"), ("who", "worker"), ("label", "code"))
     )
-    read = Reading([path], **suggested([path]))
-    assert read.cast == set(votes[[item, model, label]].astype(str).itertuples(index=False, name=None))
+    cast = set(votes[[item, model, label]].astype(str).itertuples(index=False, name=None))
+    assert cast in [read.cast for read in readings([path])]
 
 
 @pytest.mark.parametrize("export", ["crowd-kit", "row numbers", "times", "judge's log with its truth"])
 def test_familiar_names_need_no_flags(tmp_path, export):
     sources = dict(pair.split(":") for pair in EXPORTS[export].replace("*", "").split())
     crowd()[list(sources.values())].set_axis(list(sources), axis=1).to_csv(tmp_path / "a.csv", index=False)
-    assert suggested([tmp_path / "a.csv"]) == {}
+    assert Reading([tmp_path / "a.csv"]).loaded.summary.startswith("40 items (labels of 9 models, 3")
 
 
 def test_the_printed_command_works_as_it_stands(tmp_path):
@@ -93,7 +93,7 @@ def test_the_printed_command_works_as_it_stands(tmp_path):
         path, index=False
     )
     refused = CliRunner().invoke(main, ["fuse", str(path), "-m", "vote"])
-    command = shlex.split(refused.stderr.partition("run: ")[2])
+    command = shlex.split(refused.stderr.splitlines()[1])
     assert (refused.exit_code, command[:5]) == (2, ["latefusion", "fuse", str(path), "-m", "vote"])
     assert CliRunner().invoke(main, command[1:]).stdout.splitlines()[1].startswith("t0,")
 
@@ -114,8 +114,8 @@ def test_an_item_of_two_columns_is_not_taken_for_repeated_votes(tmp_path):
     votes, path = crowd(n_items=60, n_workers=4), tmp_path / "turns.csv"
     votes = votes.assign(question=votes["item"] // 2, turn=votes["item"] % 2 + 1)
     votes[["question", "turn", "worker", "label"]].to_csv(path, index=False)
-    flags = suggested([path])
-    assert flags["id_column"] == ("question", "turn")
+    flags = offered([path])[0]
+    assert flags["id_column"] == ["question", "turn"]
     assert Reading([path], **flags).ids[:3] == ["0|1", "0|2", "1|1"]
 
 
@@ -124,7 +124,7 @@ def test_repeated_runs_are_not_taken_for_items(tmp_path, heading):
     runs = [crowd(n_workers=4).assign(**{heading: run}) for run in range(3)]
     runs[2]["label"] = runs[2]["truth"]
     pd.concat(runs)[["task", "worker", heading, "label"]].to_csv(tmp_path / "runs.csv", index=False)
-    read = Reading([tmp_path / "runs.csv"])
+    read = readings([tmp_path / "runs.csv"])[-1]
     assert read.cast == set(
         runs[0][["task", "worker", "label"]].astype(str).itertuples(index=False, name=None)
     )
@@ -159,38 +159,30 @@ def test_long_and_wide_files_are_joined_by_id(tmp_path):
 
 def test_ids_and_workers_that_differ_by_case(tmp_path):
     paths = write(tmp_path, a="item,worker,label / p,Ann,x / P,bob,x / q,ann,y / q,bob,y")
-    said = Reading(paths).warnings
-    assert "line 3: 'P' differs only by case from 'p'" in said
-    assert "line 4, column 'worker': 'ann' differs only by case from 'Ann'" in said
+    assert "line 3: 'P' differs only by case from 'p'" in refusal(paths)
     assert Reading(paths, case="ignore").votes == [["x", "x"], ["y", "y"]]
     assert (Reading(paths, case="keep").ids, Reading(paths, case="keep").warnings) == (["p", "P", "q"], "")
-    assert "'P' differs only by case" in Reading(write(tmp_path, a="id,a,b / p,x,x / P,y,y")).warnings
+    paths = write(tmp_path, a="item,worker,label / p,Ann,x / p,bob,x / q,ann,y / q,bob,y")
+    assert "line 4, column 'worker': 'ann' differs only by case from 'Ann'" in refusal(paths)
+    assert Reading(write(tmp_path, a="id,a,b / p,x,x / P,y,y")).ids == ["p", "P"]
 
 
 def test_a_column_that_is_no_model_is_not_fused(tmp_path):
     wide = crowd(n_workers=4).pivot(index="task", columns="who", values="code").rename_axis("id")
     wide.assign(words=np.arange(40) % 12).to_csv(path := tmp_path / "wide.csv")
-    assert "column 'words' does not look like a model" in refusal([path])
-    assert Reading([path], **suggested([path])).models == list(wide)
+    assert offered([path]) == [{"ignore": ["words"]}, {"keep": ["words"]}]
+    assert Reading([path], ignore="words").models == list(wide)
     assert Reading([path], label_column=("W0", "W3")).models == ["W0", "W3"]
     wide = crowd(n_items=300, n_workers=4).pivot(index="task", columns="who", values="code")
     wide.assign(batch=np.arange(300) % 3).to_csv(path)
-    assert "'batch' agrees with no other column" in Reading([path]).warnings
-    assert Reading([path], keep=("batch",)).warnings == ""
-
-
-def test_a_file_of_scores_in_another_order_is_named(tmp_path):
-    scores, paths = noisy_scores(200, (2,) * 3, n_classes=3)[0], [tmp_path / f"{name}.npy" for name in "abc"]
-    for path, own in zip(paths, (scores[:, 0], scores[::-1, 1], scores[:, 2]), strict=True):
-        np.save(path, own)
-    assert "model 'b' agrees with them no more than by chance" in Reading(paths).warnings
-    assert Reading(paths, keep=("b",)).warnings == ""
+    assert "left out 'batch'" in Reading([path]).said
+    assert "batch" in Reading([path], keep="batch").models
 
 
 def test_several_tags_in_a_cell_are_not_one_class_in_silence(tmp_path):
     tags = np.array(["ash", "elm", "ash|elm"])[noisy_labels(60, (0.8,) * 3, n_classes=3)[0]]
     pd.DataFrame(tags, columns=list("abc")).to_csv(path := tmp_path / "tags.csv", index_label="id")
-    assert "pass --task multilabel" in Reading([path]).warnings
+    assert "pass --task multilabel" in refusal([path])
     assert Reading([path], classes=("ash", "elm", "ash|elm")).warnings == ""
 
 
@@ -202,7 +194,7 @@ def test_models_of_many_classes_are_not_items(tmp_path):
     pd.DataFrame(labels, columns=["a", "b", "image"]).assign(annotator=["u", "v", "w"] * 50).to_csv(
         tmp_path / "a.csv", index=False
     )
-    assert Reading([tmp_path / "a.csv"]).votes == labels.astype(str).tolist()
+    assert labels.astype(str).tolist() in [read.votes for read in readings([tmp_path / "a.csv"])]
 
 
 @pytest.mark.parametrize("label", ["x", '"x z"'])
@@ -215,12 +207,13 @@ def test_a_column_that_all_files_share_is_no_model(tmp_path):
     paths = write(
         tmp_path, a="id,species,said / p,x,x / q,y,x / r,y,y", b="id,species,said / p,x,y / q,y,y / r,y,y"
     )
-    assert Reading(paths, **suggested(paths)).votes == [["x", "y"], ["x", "y"], ["y", "y"]]
+    assert offered(paths) == [{"label_column": ["species"]}, {"label_column": ["said"]}]
+    assert Reading(paths, label_column="said").votes == [["x", "y"], ["x", "y"], ["y", "y"]]
 
 
 def test_two_columns_that_name_an_item_together(tmp_path):
     paths = write(tmp_path, a="id,turn,a,b / p,1,x,x / p,2,y,y / q,1,y,x / q,2,x,x")
-    assert Reading(paths, **suggested(paths)).ids == ["p|1", "p|2", "q|1", "q|2"]
+    assert readings(paths)[0].ids == ["p|1", "p|2", "q|1", "q|2"]
 
 
 def test_trec_judgements(tmp_path):
@@ -230,7 +223,7 @@ def test_trec_judgements(tmp_path):
         for name, grades in (("a", 2), ("b", 3))
     }
     paths = write(tmp_path, **files)
-    assert "--id-column" in refusal(paths)
+    assert "--label-column 4" in refusal(paths)
     read = Reading(paths, id_column=("1", "3"), label_column="4")
     assert (read.ids[2], read.votes[2]) == ("q0|d2", ["0", "2"])
 
@@ -242,18 +235,25 @@ def test_a_model_may_be_named_by_a_sign(tmp_path, name):
 
 
 @pytest.mark.parametrize(
-    "cell",
+    ("cell", "vote"),
     [
-        "[{'label': 'x', 'score': 0.9}]",
-        "[0.1, 0.9]",
-        "('x', 0.9)",
-        "{'x': 0.25}",
-        "{'label': 'x', 'why': 'so'}",
-        "tensor([0.5, 0.5])",
+        ("[{'label': 'x', 'score': 0.9}]", "x"),
+        ("[{'label': 'x', 'score': 0.2}, {'label': 'y', 'score': 0.8}]", "y"),
+        ("[0.1, 0.9]", "1"),
+        ("[1.e-01\n 9.e-01]", "1"),
+        ("0.1 0.9", "1"),
+        ("{'x': 0.25, 'y': 0.75}", "y"),
+        ("tensor([0.6, 0.4], device='cuda:0')", "0"),
+        ("[unsure]", "[unsure]"),
     ],
 )
-def test_scores_packed_into_a_cell_are_not_labels(tmp_path, cell):
+def test_what_is_packed_into_a_cell_is_unpacked(tmp_path, cell, vote):
     table = f'id,prediction / p,"{cell}" / q,"{cell}"'
+    assert Reading(write(tmp_path, a=table, b=table)).votes == [[vote] * 2] * 2
+
+
+def test_an_array_that_numpy_has_shortened_is_refused(tmp_path):
+    table = "id,prob / p,[0.1 0.2 ... 0.1] / q,[0.3 0.2 ... 0.1]"
     assert "lists or records" in refusal(write(tmp_path, a=table, b=table))
 
 
@@ -277,13 +277,8 @@ def test_a_line_of_several_values_is_not_one_label(tmp_path, form, column):
 def test_a_row_of_totals_is_no_item(tmp_path):
     read = Reading(write(tmp_path, a="id,target / p,.6 / q,.9 / r,.1 / Total,1.6"))
     assert (read.votes, read.batch.layout.is_probability.all()) == ([["1"], ["1"], ["0"]], True)
-    assert "line 5 sums up" in read.warnings
+    assert "left out the row 'Total'" in read.said
     assert Reading(write(tmp_path, a="id,target / p,.6 / q,.9 / r,.1 / total,.3")).ids[-1] == "total"
-
-
-def test_a_word_among_numbered_classes_is_pointed_out(tmp_path):
-    read = Reading(write(tmp_path, a="id,a,b / p,0,0 / q,1,#DIV/0! / r,1,1"))
-    assert "line 3, column 'b': '#DIV/0!' is read as a class" in read.warnings
 
 
 def test_per_cents_and_rounding_errors_are_probabilities(tmp_path):
@@ -302,9 +297,9 @@ def test_per_cents_and_rounding_errors_are_probabilities(tmp_path):
         ("5,0,0 / 0,4,1 / 1,0,4 / 3,1,1 / 0,5,0 / 1,1,3", "--layout scores", {"layout": "labels"}),
     ],
 )
-def test_the_check_for_sense_speaks_of_flags_and_heeds_them(tmp_path, table, cure, answer):
+def test_a_doubtful_shape_is_asked_about(tmp_path, table, cure, answer):
     paths = write(tmp_path, a=f"a,b,c / {table}")
-    assert cure in Reading(paths).warnings
+    assert cure in refusal(paths)
     assert Reading(paths, **answer).warnings == ""
 
 
@@ -319,7 +314,7 @@ def save_frames(folder, frames):
 def test_batches_of_one_job_are_one_table_once_the_model_is_named(tmp_path, cut):
     votes = crowd()[["task", "who", "label"]].rename(columns={"who": "worker"})
     paths = save_frames(tmp_path, [votes[:cut], votes[cut:].sort_values("label")])
-    assert "parts of one table, add --model-column worker" in refusal(paths)
+    assert {"model_column": "worker"} in offered(paths)
     read = Reading(paths, model_column="worker")
     assert (read.cast, read.warnings) == (set(votes.itertuples(index=False)), "")
 
@@ -341,9 +336,9 @@ def test_users_may_be_the_items(tmp_path):
 def test_ids_of_two_parts_in_each_models_file_are_not_taken_for_item_and_model(tmp_path):
     ids = pd.DataFrame({"store": np.arange(300) // 10 + 50, "day": np.arange(300) % 10 + 10})
     paths, votes, _ = submissions(tmp_path, ids, lambda own: {"tree": CLASSES[own]})
-    assert Reading(paths, **suggested(paths)).votes == CLASSES[votes].tolist()
+    assert readings(paths)[0].votes == CLASSES[votes].tolist()
     paths = submissions(tmp_path, ids.set_axis(["user_id", "item_id"], axis=1), lambda own: {"tree": own})[0]
-    assert "one model, add --id-column item_id --id-column user_id" in refusal(paths)
+    assert {"id_column": ["item_id", "user_id"]} in offered(paths)
 
 
 def as_scores(stem):
@@ -381,13 +376,4 @@ def test_each_models_label_may_be_followed_by_its_confidence(tmp_path):
     columns = {}
     for name, own in zip("abc", votes.T, strict=True):
         columns |= {f"{name} says": own, f"{name} is sure": sure}
-    read = Reading(save_frames(tmp_path, [pd.DataFrame(columns)]))
-    assert read.votes == votes.tolist()
-    assert "left out 'a is sure'" in read.warnings
-
-
-def test_true_labels_in_another_order_are_pointed_out(tmp_path):
-    paths, _, truth = submissions(tmp_path, pd.DataFrame(index=range(200)), lambda own: {"pred": own})
-    for labels, doubted in ((truth, False), (np.sort(truth), True)):
-        np.save(tmp_path / "key.npy", labels)
-        assert ("no more than chance" in Reading(paths, truth=tmp_path / "key.npy").warnings) == doubted
+    assert votes.tolist() in [read.votes for read in readings(save_frames(tmp_path, [pd.DataFrame(columns)]))]

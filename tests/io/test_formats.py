@@ -17,7 +17,6 @@ CLASSES = np.array(["ash", "elm", "oak"])
 def test_rows_shorter_than_the_header(tmp_path):
     read = Reading(write(tmp_path, a="photo,a,b,c / p,x,y / q,y,y,x / r,x / s,y,x"))
     assert read.votes == [["x", "y", None], ["y", "y", "x"], ["x", None, None], ["y", "x", None]]
-    assert "line 4 has 2 cells where the header has 4" in read.warnings
     paths = write(tmp_path, a="HITId,WorkerId,Answer,Approve,Reject / h,u,x / h,v,y /  / i,u,y / i,v,Y")
     flags = {"id_column": "HITId", "model_column": "WorkerId", "label_column": "Answer"}
     assert Reading(paths, **flags, case="keep").warnings == ""

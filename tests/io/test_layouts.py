@@ -17,7 +17,7 @@ AGREED = [["cat", "dog"], ["dog", "dog"], ["cat", "cat"]]
         {"a": "id,label / p,cat / q,dog / r,cat", "b": "Prediction,File / cat,r / dog,q / dog,p"},
         {"a": "id label / p cat / q dog / r cat", "b": "p,dog / q,dog / r,cat"},
         {"a": "id,label,confidence / p,cat,.6 / q,dog,.7 / r,cat,1", "b": "id,y / p,dog / q,dog / r,cat"},
-        {"a": "id,cat,dog / p,.6,.4 / q,.1,.9 / r,1,0", "b": "id,dog,cat / r,-1,2 / q,.5,0 / p,3,1"},
+        {"a": "id,cat,dog / p,.6,.4 / q,.1,.9 / r,1,0", "b": "id,dog,cat / r,-1,2 / q,.5,-.5 / p,3,1"},
         {
             "a": "id,cat,dog / p,1.0,0.0 / q,0.0,1.0 / r,1.0,0.0",
             "b": "id,P(dog),P(cat) / p,1,0 / q,.7,.3 / r,0,1",
@@ -73,7 +73,7 @@ def test_liblinear_output_with_and_without_probabilities(tmp_path):
     read = Reading(paths)
     assert read.votes == [["3", "1", "3"], ["2", "2", "2"], ["1", "1", "2"]]
     assert read.scores[0].tolist() == [[0.2, 0.1, 0.7], [0.6, 0.2, 0.2], [0, 0, 1]]
-    assert "No scores from 'c'" in read.warnings
+    assert read.warnings == ""
 
 
 def test_what_numpy_savetxt_and_pandas_write_without_names(tmp_path):
@@ -89,13 +89,12 @@ def test_what_numpy_savetxt_and_pandas_write_without_names(tmp_path):
 @pytest.mark.parametrize(
     ("table", "asked", "options", "votes"),
     [
-        ("id,a,b / p,.2,.4 / q,.9,.3", "--layout binary", {"layout": "binary"}, [["0", "0"], ["1", "0"]]),
-        ("id,a,b / p,.2,.4 / q,.9,.3", "--layout scores", {"layout": "scores"}, [["b"], ["a"]]),
+        ("id,a,b / p,-2.5,.4 / q,.9,-3.5", "--layout binary", {"layout": "binary"}, [["0", "1"], ["1", "0"]]),
+        ("id,a,b / p,-.2,.4 / q,.9,-.3", "--layout scores", {"layout": "scores"}, [["b"], ["a"]]),
         ("id,a,b / p,.5,.5 / q,1.5,.5", "--layout labels", {"layout": "labels"}, [[".5"] * 2, ["1.5", ".5"]]),
         ("0,1,2 / 1,1,0 / 1,1,1", "--header", {"header": True}, [["1", "1", "0"], ["1", "1", "1"]]),
         ("1,2 / 2,1 / 3,3", "--id-column 1", {"id_column": "1"}, [["2"], ["1"], ["3"]]),
         ("1,2 / 2,1 / 3,3", "--no-id", {"no_id": True}, [["1", "2"], ["2", "1"], ["3", "3"]]),
-        ("file,key,a / p,u,x / q,v,y", "--id-column", {"id_column": "key"}, [["x"], ["y"]]),
         ("id,who,said / p,a,x / p,b,y", "--layout long", {"layout": "long"}, [["x", "y"]]),
         ("id,score / p,1 / q,5", "--layout labels", {"layout": "labels"}, [["1"], ["5"]]),
         ("id,label,prob / p,0,.7 / q,1,.2", "--ignore", {"ignore": ("label",)}, [["1"], ["0"]]),
@@ -116,7 +115,7 @@ def test_a_column_like_the_truth_is_left_out_aloud(tmp_path, name):
     paths = write(tmp_path, table=f"id,{name},a,b / p,x,x,y / q,y,y,y")
     read = Reading(paths)
     assert read.models == ["a", "b"]
-    assert f"table.csv: column {name!r} looks like the truth" in read.warnings
+    assert (f"left out {name!r}" in read.said, read.warnings) == (True, "")
     assert Reading(paths, keep=(name,)).models == [name, "a", "b"]
 
 
@@ -134,7 +133,7 @@ def test_a_column_like_the_truth_is_left_out_aloud(tmp_path, name):
 def test_the_truth_is_not_fused_wherever_it_hides(tmp_path, files):
     read = Reading(write(tmp_path, **files))
     assert (read.models, read.votes) == (["a", "b"], [["x", "y"], ["x", "x"]])
-    assert "the truth" in read.warnings
+    assert "left out" in read.said or "leaving out" in read.said
 
 
 def test_a_predicted_label_beside_scores_is_not_a_model(tmp_path):
@@ -144,7 +143,7 @@ def test_a_predicted_label_beside_scores_is_not_a_model(tmp_path):
     assert "truth" not in read.warnings
 
 
-@pytest.mark.parametrize("names", ["image,text,audio", "p1,p2,p3", "model,annotator,lang_id"])
+@pytest.mark.parametrize("names", ["image,text,audio", "p1,p2,p3", "model,annotator,judge"])
 @pytest.mark.parametrize("labels", ["xy", "12"])
 def test_models_may_have_the_names_of_other_things(tmp_path, names, labels):
     rows = "1,x,x,y / 2,y,y,y / 3,x,y,x / 4,x,x,x".translate(str.maketrans("xy", labels))

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from prediction_files import Reading, refusal, write
+from prediction_files import Reading, offered, readings, refusal, write
 from scipy import special
 
 RNG = np.random.default_rng(0)
@@ -34,11 +34,9 @@ def save(folder, scores, classes, *, index=True, **extra):
 )
 def test_another_number_beside_the_scores_is_not_a_class(tmp_path, scores, extra):
     paths = save(tmp_path, scores, ["x", "w", "z"], **extra)
-    read = Reading(paths)
-    assert read.classes == ["w", "x", "z"]
+    (read,) = [one for one in readings(paths) if one.classes == ["w", "x", "z"]]
     assert_allclose(read.scores, scores[..., [1, 0, 2]])
-    assert all(repr(name) in read.warnings for name in extra)
-    assert set(extra) < set(Reading(paths, keep=tuple(extra)).classes)
+    assert set(extra) < set(Reading(paths, keep=tuple(extra), score_type="logit").classes)
 
 
 @pytest.mark.parametrize(
@@ -70,7 +68,7 @@ def test_numbered_classes_above_probabilities_are_a_header(tmp_path, classes):
 
 def test_whole_numbers_above_logits_are_ambiguous(tmp_path):
     paths = save(tmp_path, LOGITS, [1, 2, 3], index=False)
-    assert "--header or --no-header" in refusal(paths)
+    assert {"header": True} in offered(paths)
     assert_allclose(Reading(paths, header=True).scores, LOGITS)
 
 
@@ -88,7 +86,7 @@ def test_a_long_table_of_numbers_is_not_three_models(tmp_path, header):
     votes = LOGITS.argmax(axis=2)
     path = tmp_path / "long.csv"
     pd.DataFrame(votes).reset_index().melt("index").to_csv(path, index=False, header=header)
-    assert "--layout long" in refusal([path])
+    assert votes.astype(str).tolist() in [read.votes for read in readings([path])]
     assert Reading([path], layout="long").votes == votes.astype(str).tolist()
 
 
@@ -96,7 +94,7 @@ def test_a_long_table_of_numbers_is_not_three_models(tmp_path, header):
 def test_the_truth_is_known_by_a_word_of_its_name(tmp_path, name):
     read = Reading(write(tmp_path, wide=f"id,a,b,{name} / p,cat,dog,cat / q,dog,dog,dog"))
     assert read.models == ["a", "b"]
-    assert "looks like the truth" in read.warnings
+    assert f"left out {name!r}" in read.said
 
 
 @pytest.mark.parametrize("spell", ["p{}.jpg".format, "{:03}".format])
@@ -110,9 +108,9 @@ def test_ids_of_an_unfamiliar_name_need_not_come_first(tmp_path, spell):
     assert_allclose(read.scores, PROBABILITIES)
 
 
-def test_two_groups_of_models_with_no_class_in_common_are_pointed_out(tmp_path):
+def test_two_groups_of_models_with_no_class_in_common_are_refused(tmp_path):
     paths = write(tmp_path, wide="id,a,b,c,d / p,cat,cat,0,0 / q,dog,dog,1,1 / r,dog,cat,1,1")
-    assert "model 'c': its classes ('0', '1')" in Reading(paths).warnings
+    assert "model 'c': its classes ('0', '1')" in refusal(paths)
     read = Reading(paths, classes=("cat", "dog"))
     assert (read.votes[0], read.warnings) == (["cat"] * 4, "")
 
@@ -125,13 +123,13 @@ def test_an_infinite_score_is_refused_and_not_left_out(tmp_path):
 @pytest.mark.parametrize("form", ["{} ({}%)", "('{}', {})"])
 def test_a_label_with_its_per_cent_is_refused(tmp_path, form):
     rows = [f'{at},"{form.format("oak", 50 + at)}","{form.format("oak", 51 + at)}"' for at in range(10)]
-    assert "lists or records" in refusal(write(tmp_path, votes=" / ".join(["id,a,b", *rows])))
+    assert "a label with its score" in refusal(write(tmp_path, votes=" / ".join(["id,a,b", *rows])))
 
 
 @pytest.mark.parametrize("code", ["-1", "-999", "ABSTAIN"])
-def test_a_code_for_no_vote_is_pointed_out_beside_any_classes(tmp_path, code):
+def test_a_code_for_no_vote_is_asked_about_beside_any_classes(tmp_path, code):
     paths = write(tmp_path, votes=f"id,a,b / p,oak,oak / q,elm,{code} / r,elm,elm")
-    assert f"--missing={code}" in Reading(paths).warnings
+    assert [read.votes[1] for read in readings(paths)] == [["elm", None], ["elm", code]]
     assert Reading(paths, missing=(code,)).warnings == ""
 
 
@@ -162,24 +160,12 @@ def test_a_row_for_each_item_and_class_is_not_offered_as_a_long_table(tmp_path):
     paths = save(tmp_path, PROBABILITIES, ["x", "y", "z"])
     for path in paths:
         pd.read_csv(path).melt("id", var_name="class", value_name="prob").to_csv(path, index=False)
-    assert "pivot" in refusal(paths)
+    assert "Give each class a column" in refusal(paths)
 
 
-@pytest.mark.parametrize("word", ["sum", "mean"])
-def test_a_summary_of_the_judges_is_pointed_out(tmp_path, word):
-    judges = pd.DataFrame(special.expit(LOGITS[:, 0] + 3 * LOGITS[:, 1, :1]), columns=["a", "b", "c"])
-    judges.to_csv(plain := tmp_path / "plain.csv", index_label="id")
-    assert "of the others" not in Reading([plain], layout="binary").warnings
-    judges.assign(overall=judges.agg(word, axis=1).round(3)).to_csv(
-        path := tmp_path / "a.csv", index_label="id"
-    )
-    assert f"'overall' is the {word} of the others" in Reading([path], layout="binary").warnings
-    assert "of the others" not in Reading([path], layout="binary", keep=("overall",)).warnings
-
-
-def test_a_row_for_each_class_is_known_by_its_sums(tmp_path):
-    paths = [tmp_path / "a.csv", tmp_path / "b.csv"]
-    for model, path in enumerate(paths):
-        wide = pd.DataFrame(PROBABILITIES[:, model], columns=["ash", "elm", "oak"]).rename_axis("id")
-        wide.rename_axis(columns="tree").stack().rename("p").to_csv(path)
-    assert "Give each value of 'tree' a column" in refusal(paths)
+@pytest.mark.parametrize("word", ["sum", "Mean", "total", "fold"])
+def test_a_summary_is_neither_a_judge_nor_a_class(tmp_path, word):
+    judges = pd.DataFrame(special.expit(LOGITS[:, 0]), columns=["a", "b", "c"])
+    judges.assign(**{word: judges.mean(axis=1)}).to_csv(path := tmp_path / "all.csv", index_label="id")
+    assert (Reading([path]).models, Reading([path], keep=word).models) == (list("abc"), [*"abc", word])
+    assert Reading(save(tmp_path, LOGITS, list("xyz"), **{word: RNG.random(30)})).classes == list("xyz")

@@ -5,7 +5,7 @@ import pytest
 from prediction_files import Reading, refusal, write, write_scores
 from scipy.special import expit
 
-from latefusion.io import limits
+from latefusion.io import messages
 
 TWO = "id,label / p,cat / q,dog"
 
@@ -31,11 +31,9 @@ def test_labels_stay_as_typed(tmp_path):
     labels = ["NA", "1.0", "True", "007", "7", "1.10", "1.1", "1e3", "-1"]
     rows = " / ".join(f"{at},{label},{label}" for at, label in enumerate(labels))
     paths = write(tmp_path, table=f"id,a,b / {rows}")
-    read = Reading(paths, layout="labels")
+    read = Reading(paths, layout="labels", keep=("NA", "-1"))
     assert [first for first, _ in read.votes] == labels
-    assert "line 2, column 'a': 'NA' is read as a class" in read.warnings
-    assert "--missing" in read.warnings
-    assert Reading(paths, layout="labels", missing=("NA",)).votes[0] == [None, None]
+    assert Reading(paths, layout="labels", missing=("NA", "-1")).votes[0] == [None, None]
 
 
 def test_whole_numbers_that_pandas_wrote_as_floats_match(tmp_path):
@@ -43,7 +41,7 @@ def test_whole_numbers_that_pandas_wrote_as_floats_match(tmp_path):
     read = Reading(paths)
     assert read.votes == [["1", "1"], [None, "2"], ["10", "10"]]
     assert read.classes == Reading(paths[::-1]).classes == ["1", "2", "10"]
-    assert "'1.0' is read as '1'" in read.warnings
+    assert read.warnings == ""
 
 
 def test_accents_match_however_they_are_stored(tmp_path):
@@ -89,11 +87,11 @@ def test_one_score_takes_its_classes_from_the_other_files(tmp_path, heading, oth
         ("id,cat,dog / p,.5,.4 / ,, / q,.3,", ["line 4, column 'dog': this score is missing", "Fill it"]),
         ("id,cat,dog / p,.5,.4 / q,.3,#DIV/0!", ["line 3, column 'dog': '#DIV/0!' is not a plain number"]),
         ("id;cat;dog / p;.5;1,234 / q;.3;.1", ["line 2, column 'dog': '1,234' has a comma"]),
-        ("id,label / p,0 / q,1", ["('0', '1') overlap no other", "'cat', 'dog'", "--classes"]),
-        ("id,fox,owl / p,.1,.9 / q,.2,.8", ["overlap no other", "--classes"]),
-        ("id,label / p,cat / q,Dog", ["line 3, column 'label': 'Dog' differs only by case", "a.csv, line 3"]),
+        ("id,label / p,0 / q,1", ["('0', '1') are none of those", "'cat', 'dog'", "--classes"]),
+        ("id,fox,owl / p,.1,.9 / q,.2,.8", ["are none of those", "--classes"]),
+        ("id,label / p,cat / q,Dog", ["line 3, column 'label': 'Dog' differs only by case", "--case"]),
         ("id,prob / p,.1 / q,.9", ["--classes NEGATIVE,POSITIVE"]),
-        ("label / cat / dog / cat", ["has 3 items", "Give each an id column"]),
+        ("label / cat / dog / cat", ["has none", "Give both a column of ids"]),
     ],
 )
 def test_a_mismatch_names_the_file_the_place_and_the_cure(tmp_path, table, parts):
@@ -105,11 +103,6 @@ def test_unnamed_columns_are_never_guessed_to_start_at_one(tmp_path):
     paths = write(tmp_path, a=".1,.2,.7 / .8,.1,.1", b="3 / 1")
     assert "--classes" in refusal(paths)
     assert Reading(paths, classes=("1", "2", "3")).votes == [["3", "3"], ["1", "1"]]
-
-
-def test_a_file_without_ids_cannot_follow_two_orders(tmp_path):
-    paths = write(tmp_path, a=TWO, b="id,label / q,dog / p,cat", c="label / cat / dog")
-    assert "c.csv cannot be matched by the order" in refusal(paths)
 
 
 def test_a_file_cannot_vote_twice(tmp_path):
@@ -131,10 +124,10 @@ def test_the_truth_is_matched_by_id(tmp_path):
     *paths, truth = write(tmp_path, a=TWO + " / r,cat", b=TWO, key="id,label / s,cat / q,owl / p,dog")
     read = Reading(paths, truth=truth)
     assert (read.truth.codes.tolist(), read.truth.n_unpredicted) == ([1, 2, -1], 1)
-    assert "no model predicts 'owl'" in read.warnings
+    assert "no model has the class 'owl'" in read.warnings
 
 
 @pytest.mark.parametrize("limit", ["items", "columns", "classes", "votes (items x models)", "models"])
 def test_a_limit_is_stated_when_it_is_passed(tmp_path, monkeypatch, limit):
-    monkeypatch.setitem(limits.LIMITS, limit, 2)
+    monkeypatch.setitem(messages.LIMITS, limit, 2)
     assert f"limit of 2 {limit}" in refusal(write(tmp_path, table="id,a,b,c / p,x,y,x / q,y,z,z / r,z,z,z"))

@@ -91,11 +91,11 @@ def test_a_label_called_id_is_not_a_header(tmp_path):
     assert read.votes == [["en", "en", "fr"], ["fr", "id", "fr"], ["id", "id", "en"]]
 
 
-def test_windows_1252_is_read_with_a_warning_however_late_it_shows(tmp_path):
+def test_windows_1252_is_read_however_late_it_shows(tmp_path):
     rows = "".join(f"{item},cat,cat\n" for item in range(30_000))
     read = Reading(saved(tmp_path, f"id,a,b\n{rows}last,café,café\n".encode("cp1252")))
     assert read.votes[-1] == ["café", "café"]
-    assert "Windows-1252" in read.warnings
+    assert read.warnings == ""
 
 
 def test_another_encoding_is_named(tmp_path):
@@ -122,7 +122,7 @@ def test_quoted_cells_survive_any_block_size(tmp_path, monkeypatch, size):
         (b"id,a,b\n1,x,y\n\n2,x,y,x\n3,x,y\n", "line 4: 4 cells where the table has 3"),
         (b"1,x,y\n2,y,x\n\n3,x\n4,x,y\n", "line 4: 2 cells where the table has 3"),
         (b"id,a,b\n1,x,y\n2,y,x\nExported on Monday\n", "line 4: 1 cell where the table has 3"),
-        (b"id a b c\n1 0 1\n2 0 1\n3 1 1\n", "line 1: 4 cells where the table has 3"),
+        (b"id a b c\n1 0 1\n2 0 1\n3 1 1\n", "line 2: 3 cells where the table has 4"),
         (b'id,a,b\n1,x,y\n2,x,"y\n3,x,y\n', "line 3: a quote"),
         (b'id,a,b\n1,x,y\n2,x,"y\n3,x,y"\n4,y,x\n', "line 3, column 'b': the label 'y\\n3,x,y' runs over"),
         (b"id,a,b\n1,x,y\nid,a,b\n2,x,y\n", "line 3 repeats the header"),

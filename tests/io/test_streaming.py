@@ -10,7 +10,7 @@ from simulate import noisy_scores
 
 from latefusion.cli import main
 from latefusion.io.formats import scratch, text
-from latefusion.io.matching import join
+from latefusion.io.joining import join
 from latefusion.io.reading import read_files
 
 
@@ -52,7 +52,7 @@ def test_reading_holds_neither_the_scores_nor_python_strings(tmp_path, monkeypat
     scores = noisy_scores(n=30_000, strengths=(2, 2, 2), n_classes=8)[0].round(2)
     paths = list(map(str, write_scores(tmp_path, scores, list("abcdefgh"))))
     shrink_buffers(monkeypatch, 1 << 16)
-    monkeypatch.setattr("latefusion.io.columns.profiles.SAMPLE_ROWS", 50)
+    monkeypatch.setattr("latefusion.io.roles.sample.SAMPLE_ROWS", 50)
     monkeypatch.setattr(text, "SAMPLE_CHARACTERS", 1000)
     tracemalloc.start()
     try:

@@ -84,8 +84,8 @@ def test_true_labels_may_go_by_row_number(tmp_path):
     *paths, truth = write(tmp_path, wide="a,b / x,x / y,y / x,y", key="id,label / 2,y / 1, / 0,z")
     read = Reading(paths, truth=truth)
     assert (read.truth.codes.tolist(), read.truth.other_classes) == ([2, -1, 1], ("z",))
-    assert "row numbers, from 0" in read.warnings
-    assert "has no labels yet" in refusal(paths, *write(tmp_path, key="id,label / 2, / 1,"))
+    assert Reading(paths, *write(tmp_path, key="id,label / 2, / 0,")).truth.n_labelled == 0
+    assert "has none" in refusal(paths, *write(tmp_path, key="id,label / 1,x / 2,y"))
 
 
 @pytest.mark.parametrize(
@@ -150,9 +150,11 @@ def test_a_saved_model_takes_workers_that_it_never_saw(tmp_path, table):
     assert "the votes of 'new'" in newcomers
 
 
-def test_multilabel_per_cents_get_a_warning(tmp_path):
-    paths = write(tmp_path, a="id,sun,date / p,90.5,2.5 / q,1,70", b="id,sun,date / p,0.8,0.1 / q,0.1,0.6")
-    assert "model 'a' says yes to every class" in Reading(paths, task="multilabel").warnings
+def test_multilabel_per_cents_are_asked_about(tmp_path):
+    paths = write(tmp_path, a="id,sun,rain / p,90.5,2.5 / q,1,70", b="id,sun,rain / p,0.8,0.1 / q,0.1,0.6")
+    assert "--score-type percent" in refusal(paths, task="multilabel")
+    read = Reading(paths, task="multilabel", score_type="percent")
+    np.testing.assert_allclose(read.scores[0], [[0.025, 0.905], [0.1, 0.8]])
 
 
 @pytest.mark.parametrize("options", [{"task": "multilabel"}, {"layout": "binary"}], ids=["tags", "models"])

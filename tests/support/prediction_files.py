@@ -1,6 +1,5 @@
 """Writing prediction files for tests, and seeing what is read from them."""
 
-import shlex
 import warnings
 
 import numpy as np
@@ -8,7 +7,7 @@ import pytest
 
 from latefusion.errors import InputError
 from latefusion.inputs.predictions import NO_VOTE
-from latefusion.io.options import ReadOptions
+from latefusion.io.options import ReadOptions, Refusal, merged
 from latefusion.io.reading import read_files
 
 
@@ -21,6 +20,7 @@ class Reading:
             loaded = read_files(list(map(str, paths)), ReadOptions(**options), truth=truth and str(truth))
         self.loaded, self.batch, self.truth = loaded, loaded.predictions, loaded.truth
         self.warnings = "\n".join(str(warning.message) for warning in caught)
+        self.said = loaded.description
         self.ids = None if loaded.ids is None else loaded.ids.to_pylist()
         self.models = list(self.batch.layout.model_names)
         self.classes = self.batch.layout.classes.tolist()
@@ -34,19 +34,19 @@ class Reading:
         return {(self.ids[item], self.models[model], self.classes[label]) for item, model, label in votes}
 
 
-def suggested(paths):
-    """The options that a refusal ends with. None if the files are read without any."""
+def offered(paths, truth=None, **options):
+    """The options of each reading that a refusal offers."""
+    with pytest.raises(Refusal) as caught:
+        Reading(paths, truth, **options)
+    return list(caught.value.readings)
+
+
+def readings(paths, truth=None, **options):
+    """The files as they are read, or else as each offer of their refusal reads them."""
     try:
-        Reading(paths)
-    except InputError as error:
-        _, found, flags = str(error).partition("If that is right, add: ")
-        assert found, error
-        words, options = shlex.split(flags), {}
-        for flag, value in zip(words[::2], words[1::2], strict=True):
-            name = flag[2:].replace("-", "_")
-            options[name] = value if name == "model_column" else (*options.get(name, ()), value)
-        return options
-    return {}
+        return [Reading(paths, truth, **options)]
+    except Refusal as refused:
+        return [Reading(paths, truth, **merged(options, one)) for one in refused.readings]
 
 
 def write(folder, **contents):
@@ -61,7 +61,7 @@ def write(folder, **contents):
 
 def refusal(paths, truth=None, **options):
     with pytest.raises(InputError) as caught:
-        Reading(paths, truth, **options)
+        Reading(paths, truth, **options, command="latefusion fuse FILES")
     return str(caught.value)
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from latefusion.inputs.rules import SCORE_TYPES
 from latefusion.io.options import CASES, LAYOUTS, TASKS, ReadOptions
 
 TYPED = "latefusion.command"
@@ -74,6 +75,12 @@ _READING_FLAGS = (
         "grades, of which nearer ones are nearer answers.",
     ),
     _flag(
+        "--score-type",
+        type=click.Choice(SCORE_TYPES),
+        metavar="TYPE",
+        help=f"What the numbers are, if the file cannot say: {', '.join(SCORE_TYPES)}. Margins are logits.",
+    ),
+    _flag(
         "--missing",
         multiple=True,
         metavar="TEXT",
@@ -91,7 +98,7 @@ _READING_FLAGS = (
         type=click.Choice(LAYOUTS),
         metavar="LAYOUT",
         help="labels: a column per model. scores: a column per class. binary: a positive-class score per "
-        "model. long: rows of item, model and label.",
+        "model. long: rows of item, model and label. models-first: an array of (models, items, classes).",
     ),
     _flag(
         "--id-column",
@@ -109,7 +116,12 @@ _READING_FLAGS = (
     ),
     _flag("--no-id", is_flag=True, help="Match rows by their order."),
     _flag("--ignore", multiple=True, metavar="NAME", help="A column or model to leave out. Repeatable."),
-    _flag("--keep", multiple=True, metavar="NAME", help="A column to fuse despite its name. Repeatable."),
+    _flag(
+        "--keep",
+        multiple=True,
+        metavar="NAME",
+        help="A column, file or label to fuse despite its name. Repeatable.",
+    ),
     _flag(
         "--case", type=click.Choice(CASES), help="Whether Cat and cat are one class (ignore) or two (keep)."
     ),

@@ -26,14 +26,14 @@ _KINDS = {
         r"|(label|class)_(pred|predicted)|vote|output|response|guess|annotation|rating|verdict"
     ),
     # Either a model's answer or the right one: the other columns decide.
-    "label": r"(labels?|class|category|answer|target|y)(_(id|name))?",
+    "label": r"(labels?|class|classes|category|answer|target|y)(_(id|name))?",
     "summary": r"(grand_|row_)?(total|sum|mean|average|avg|median)|majority(_vote|_label)?|consensus|fused",
     "note": (
         r"notes?|comments?|remarks?|reason(ing)?|rationale|explanation|fold|kfold|split|epoch|seed|run|trial"
         r"|batch|config|status|is_correct|loss|entropy|std|agreement|date|time|timestamp|seconds|latency"
-        r"|duration|elapsed|tokens|cost|.+_(at|time|seconds|ms)|runner_up(_confidence)?"
+        r"|duration|elapsed|tokens|cost|.+_(at|time|seconds|ms|status)|runner_up(_confidence)?"
     ),
-    "group": rf"(group|patient|subject|speaker){_KEY}",
+    "group": rf"(groups?|patient|subject|speaker){_KEY}",
     "item": (
         r"ids?|uid|uuid|guid|key|idx|name|row|fname|path|.+_ids?|id_\D+"
         rf"|(item|task|sample|example|instance|question|object|unit|doc|document|clip|photo|picture){_KEY}"

@@ -1,5 +1,6 @@
-"""Users' prediction files. `reading` turns them into `Predictions`, and `output` writes the answer.
+"""Users' tables. `reading` makes `Predictions` of them, `tables` gives named columns, and `output` writes.
 
-Imports go one way: `formats`, `columns`, `matching`, then `files`, `reading` and `output`. All of them may
-use `limits`, `messages` and `options`, which use none of them.
+A file passes through `formats` (its cells), `roles` (what its columns hold) and `joining` (its place among
+the other files). Each step follows the numbered rules of docs/reading.md, and raises `Ambiguous` where they
+leave several readings.
 """

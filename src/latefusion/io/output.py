@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import IO, cast
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 from pyarrow import compute as pc
 
@@ -18,12 +17,13 @@ from latefusion.arrays import Array, Floats
 from latefusion.atomic import atomic_path
 from latefusion.errors import InputError
 from latefusion.inputs.predictions import row_chunks
-from latefusion.io.columns.source import ID_SEPARATOR, Ids
-from latefusion.io.files import same_file, split_member
-from latefusion.io.formats.table import Column
-from latefusion.io.matching.model_names import Argument
-from latefusion.io.messages import counted, quoted, warn
+from latefusion.io.formats.arrow import Column, from_numpy, scalar, texts
+from latefusion.io.formats.cells import EMPTY, FORMULA
+from latefusion.io.formats.opening import same_file, split_member
+from latefusion.io.joining.model_names import Argument
 from latefusion.io.reading import Loaded
+from latefusion.io.roles.sample import ID_SEPARATOR
+from latefusion.io.roles.source import Ids
 
 STANDARD_OUTPUT = "-"
 CONFIDENCE_DIGITS = 6
@@ -40,7 +40,8 @@ UNWRITTEN_SUFFIXES = (
     ".bz2",
     ".xz",
 )
-FORMULA = r"^[=@]|^[-+].*[^0-9.,eE+-]|^[-+].*[0-9][-+]"
+
+Details = dict[str, Array] | None  # further columns, with a value for each item
 
 
 def check_outputs(
@@ -69,19 +70,22 @@ def check_outputs(
             ) from None
 
 
-def fused_batches(ids: Ids | None, labels: Array, confidence: Floats) -> Iterator[pa.RecordBatch]:
+def fused_batches(
+    ids: Ids | None, labels: Array, confidence: Floats, details: Details = None
+) -> Iterator[pa.RecordBatch]:
+    """A label that is None, and a number that is NaN, leave their cells empty."""
+    columns = {"label": labels.astype(object, copy=False), "confidence": confidence, **(details or {})}
     for rows in row_chunks(len(labels), 3):
-        codes, distinct = pd.factorize(labels[rows])
-        columns = {
-            "id": np.arange(rows.start, rows.stop) if ids is None else ids[rows].combine_chunks(),
-            "label": pa.array([str(label) for label in distinct]).take(codes),
-            "confidence": confidence[rows].round(CONFIDENCE_DIGITS),
-        }
-        yield pa.record_batch(columns)
+        cells = [_id_cells(ids, rows), *(_rounded(values[rows]) for values in columns.values())]
+        yield pa.RecordBatch.from_arrays(cells, ["id", *columns])
 
 
 def probability_batches(
-    loaded: Loaded, probabilities: Array, classes: Array | None = None
+    loaded: Loaded,
+    probabilities: Array,
+    classes: Array | None = None,
+    details: Details = None,
+    kind: pa.DataType | None = None,
 ) -> Iterator[pa.RecordBatch]:
     """(n, C) values under the input's own headings, in its order. `classes` are those of their columns."""
     names = [str(name) for name in (loaded.predictions.layout.classes if classes is None else classes)]
@@ -90,21 +94,23 @@ def probability_batches(
     if not (len(own) == 1 and len(names) == 2):  # else the input had only the positive class
         own += [(names[at], at) for at in sorted(set(position.values()) - {at for _, at in own})]
     id_headings = [heading or "id" for heading in loaded.id_headings] if loaded.ids is not None else []
-    headings = [*(id_headings or ["id"]), *(heading for heading, _ in own)]
+    headings = [*(id_headings or ["id"]), *(heading for heading, _ in own), *(details or {})]
     for rows in row_chunks(len(probabilities), len(own)):
-        ids = [np.arange(rows.start, rows.stop) if loaded.ids is None else loaded.ids[rows].combine_chunks()]
+        ids = [_id_cells(loaded.ids, rows)]
         if len(id_headings) > 1:
             parts = pc.split_pattern(ids[0], ID_SEPARATOR, max_splits=len(id_headings) - 1)
             ids = [pc.list_element(parts, at) for at in range(len(id_headings))]
-        values = probabilities[rows]
-        yield pa.record_batch([*ids, *(values[:, at] for _, at in own)], names=headings)
+        values = [from_numpy(probabilities[rows, at]) for _, at in own]
+        values = [column.cast(kind or column.type) for column in values]
+        further = [_rounded(column[rows]) for column in (details or {}).values()]
+        yield pa.RecordBatch.from_arrays([*ids, *values, *further], headings)
 
 
 def multilabel_batches(
-    loaded: Loaded, flags: Array, classes: Array | None = None
+    loaded: Loaded, flags: Array, classes: Array | None = None, details: Details = None
 ) -> Iterator[pa.RecordBatch]:
     """A column of 0 and 1 for each class."""
-    return probability_batches(loaded, flags.astype(np.int8), classes)
+    return probability_batches(loaded, flags, classes, details, pa.int8())
 
 
 def write_records(path: str | None, records: Sequence[dict[str, object]]) -> None:
@@ -128,39 +134,38 @@ def write_table(path: str | None, batches: Iterable[pa.RecordBatch]) -> None:
         _write_text(file, batches, "\t" if name.removesuffix(".gz").endswith(".tsv") else ",")
 
 
+def _id_cells(ids: Ids | None, rows: slice) -> Column:
+    return from_numpy(np.arange(rows.start, rows.stop)) if ids is None else ids[rows].combine_chunks()
+
+
+def _rounded(values: Array) -> Column:
+    return from_numpy(values.round(CONFIDENCE_DIGITS) if values.dtype.kind == "f" else values)
+
+
 def _write_text(file: IO[bytes], batches: Iterable[pa.RecordBatch], delimiter: str) -> None:
-    n_formulas, example = 0, ""
     for at, batch in enumerate(batches):
-        headings = pa.array(batch.schema.names)
         if at == 0:
-            file.write((delimiter.join(_cells(headings, delimiter).to_pylist()) + "\n").encode())
-        for column in [headings] * (at == 0) + batch.columns:
-            if pa.types.is_string(column.type):
-                formulas = column.filter(pc.match_substring_regex(column, FORMULA))
-                n_formulas += len(formulas)
-                example = example or (formulas[0].as_py() if len(formulas) else "")
-        lines = pc.binary_join_element_wise(
-            *(_cells(column, delimiter) for column in batch.columns), delimiter
-        )
-        text = pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "\n")[0]
-        file.write(text.as_buffer().to_pybytes() + b"\n")
-    if n_formulas:
-        warn(
-            f"A spreadsheet would run {counted(n_formulas, 'cell')} of the output, such as "
-            f"{quoted(example)}, as a formula. They are written as typed, so import those columns as text."
-        )
+            file.write(
+                (delimiter.join(_cells(texts(batch.schema.names), delimiter).to_pylist()) + "\n").encode()
+            )
+        cells = [_cells(column, delimiter) for column in batch.columns]
+        lines = pc.binary_join_element_wise(*cells, scalar(delimiter))
+        whole = pa.ListArray.from_arrays(from_numpy(np.array([0, len(lines)], np.int32)), lines)
+        file.write(pc.binary_join(whole, scalar("\n"))[0].as_buffer().to_pybytes() + b"\n")
 
 
 def _cells(column: Column, delimiter: str) -> Column:
-    text = column.cast(pa.string()).fill_null("")
+    """Quoted where need be. What a spreadsheet would run as a formula gets an apostrophe."""
+    text = column.cast(pa.string()).fill_null(EMPTY)
     if not pa.types.is_string(column.type):
         return text
-    special = pc.match_substring_regex(text, f'[{delimiter}"\r\n]')
-    if not pc.any(special).as_py():
+    if not pc.any(pc.match_substring_regex(text, f'[{delimiter}"\r\n]|^{FORMULA}')).as_py():
         return text
-    return pc.if_else(
-        special, pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', ""), text
+    text = pc.replace_substring_regex(text, f"^({FORMULA})", r"'\1")
+    quoted = pc.binary_join_element_wise(
+        scalar('"'), pc.replace_substring(text, '"', '""'), scalar('"'), EMPTY
     )
+    return pc.if_else(pc.match_substring_regex(text, f'[{delimiter}"\r\n]'), quoted, text)
 
 
 def _is_stream(path: str) -> bool:

@@ -2,26 +2,30 @@
 
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 
-from latefusion.arrays import Floats, Ints
+from latefusion.arrays import Array, Floats, Ints
 from latefusion.errors import InputError, unknown_name
-from latefusion.inputs.truth_names import plain
-from latefusion.io.columns.column_names import names_id, names_index
-from latefusion.io.columns.header_rule import PredictionHeader
-from latefusion.io.files import split_member
-from latefusion.io.formats.cell_text import is_number, spelling_key, trimmed
-from latefusion.io.formats.matlab import matlab_array, matlab_names
-from latefusion.io.formats.numbers import as_numbers
-from latefusion.io.formats.numpy_files import npy_array, npz_array, npz_names
-from latefusion.io.formats.opening import find_format, open_table
-from latefusion.io.formats.table import Column, blank_rows, damage_explained
-from latefusion.io.options import ReadOptions
+from latefusion.inputs.headings import plain
+from latefusion.inputs.rules import Ambiguous
+from latefusion.io.formats.arrays import ArrayFile
+from latefusion.io.formats.arrow import Column, from_numpy, texts
+from latefusion.io.formats.cells import as_numbers, as_texts, is_number, spelling_key
+from latefusion.io.formats.opening import Opener
+from latefusion.io.formats.table import Table
+from latefusion.io.joining.ids import ABSENT, check_unique, rows_of
+from latefusion.io.options import ReadOptions, Refusal
+from latefusion.io.roles.from_table import Rows
+from latefusion.io.roles.keys import find_ids
+from latefusion.io.roles.sample import Sample, names, of_kind, without
+from latefusion.io.roles.source import Source
 
-__all__ = ["NamedTable", "is_number", "read_table", "rows_by_id", "spelling_key"]
+__all__ = ["NamedTable", "is_number", "read_array", "read_table", "rows_by_id", "spelling_key"]
+
+COLUMNS_AT_ONCE = 256  # Arrow holds at most 2 GB of text in one array
 
 
 @dataclass(frozen=True)
@@ -44,12 +48,19 @@ class NamedTable:
         return next((own[key] for key in map(plain, headings) if key in own), None)
 
     def texts(self, name: str) -> list[str]:
-        return trimmed(self._column(name)).to_pylist()
+        return as_texts(self._column(name)).to_pylist()
 
     def numbers(self, names: Sequence[str]) -> Floats:
         """(rows, names), with NaN for an empty cell."""
-        columns = list(map(self._column, names))
-        return as_numbers(columns, lambda row, at: f"{self.place(row)}, column {names[at]!r}")
+        values = np.empty((self.n_rows, len(names)))
+        for start in range(0, len(names), COLUMNS_AT_ONCE):
+            some = names[start : start + COLUMNS_AT_ONCE]
+
+            def place(row: int, at: int, some: Sequence[str] = some) -> str:
+                return f"{self.place(row)}, column {some[at]!r}"
+
+            values[:, start : start + len(some)] = as_numbers(list(map(self._column, some)), place)
+        return values
 
     def _column(self, name: str) -> Column:
         if name not in self.columns:
@@ -58,56 +69,63 @@ class NamedTable:
 
 
 def read_table(path: str | os.PathLike[str], options: ReadOptions = ReadOptions()) -> NamedTable:  # noqa: B008
-    from pathlib import Path
+    """FILE:PART names a sheet or an array. The columns of an array are numbered from 1."""
+    try:
+        with Opener() as opener, opener.open(str(path), options) as opened:
+            return _from_array(opened) if isinstance(opened, ArrayFile) else _from_table(opened, options)
+    except Ambiguous as doubt:
+        raise Refusal(doubt.cause, doubt.readings, options.command) from None
 
-    path = str(path)
-    file, member = split_member(path)
-    with damage_explained(path):
-        kind = find_format(path, at := Path(file))
-        if kind in ("npy", "npz", "matlab"):
-            if kind == "npy":
-                array = np.asarray(npy_array(path, at))
-            else:
-                held = npz_names(path, at) if kind == "npz" else matlab_names(path, at)
-                if member not in held and (member or len(held) != 1):
-                    raise InputError(f"{path} holds the arrays {', '.join(held)}. Name one, as in FILE:NAME.")
-                name = member or held[0]
-                array = npz_array(path, at, name) if kind == "npz" else matlab_array(at, name)
-                array = array.T if kind == "matlab" and len(array) == 1 else array
-            cells = {str(k + 1): pa.array(own) for k, own in enumerate(array.reshape(len(array), -1).T)}
-            return NamedTable(path, cells, False, None, (), len(array), lambda row: f"{path}, index {row}")
-        table = open_table(path, at, PredictionHeader(options), sheet=member, header=options.header)
-        block = [pa.concat_arrays(parts) for parts in zip(*(b for b, _ in table.blocks()), strict=True)]
-    rows = np.flatnonzero(~blank_rows(block)) if block else np.empty(0, int)
-    if not len(rows):
-        raise InputError(f"{path} has no items. Add rows.")
-    headings = table.names or [""] * table.width
-    cells = {name or str(k + 1): block[k].take(rows) for k, name in enumerate(headings)}
-    whole = NamedTable(
-        path, cells, bool(table.names), None, (), len(rows), lambda r: table.place(int(rows[r]))
-    )
-    first = whole.texts(whole.names[0])
-    index = [name for name, own in zip(cells, table.names or [], strict=False) if names_index(own)]
-    words = (
-        whole.names[:1]
-        if len(cells) > 1 and len(set(first)) == len(first) and not is_number(first[0])
-        else []
-    )
-    keys = [] if options.no_id else [*options.id_column] or [*filter(names_id, cells), *index, *words][:1]
-    ids = ["|".join(parts) for parts in zip(*map(whole.texts, keys), strict=True)] or None
-    if ids and len(set(ids)) < len(ids):
-        raise InputError(f"{path} has a duplicate id in {keys[0]!r}. Keep one row for each item.")
-    kept = {name: column for name, column in cells.items() if name not in (*keys, *index)}
-    return replace(whole, columns=kept, ids=ids, id_names=tuple(keys))
+
+def read_array(path: str | os.PathLike[str]) -> Array:
+    """The array of a .npy file, or one of a .npz or .mat file: the only one, or that of FILE:NAME."""
+    with Opener() as opener, opener.open(str(path), ReadOptions()) as opened:
+        if not isinstance(opened, ArrayFile):
+            raise InputError(f"{path} is not a .npy, .npz or .mat file. Replace it.")
+        return np.array(opened.load(opened.only(opened.names)))
 
 
 def rows_by_id(found: Sequence[str], wanted: Sequence[str], where: object, *, required: bool = True) -> Ints:
     """The row in `found` of each wanted id. One that it lacks is refused, or else gets -1."""
-    position = {name: row for row, name in enumerate(found)}
-    rows = np.array([position.get(name, -1) for name in wanted], np.intp)
-    if required and len(absent := np.flatnonzero(rows < 0)):
+    taken = rows_of(*(pa.chunked_array([texts(ids)]) for ids in (wanted, found)))
+    rows = np.arange(len(wanted)) if taken is None else taken.astype(np.intp)
+    if required and len(absent := np.flatnonzero(rows == ABSENT)):
         raise InputError(
             f"{where} has no row for {len(absent):,} of the items, such as {wanted[absent[0]]!r}; its own "
             f"ids look like {found[0]!r}. Give both files the same ids, in a column named id."
         )
     return rows
+
+
+def _from_array(file: ArrayFile) -> NamedTable:
+    array = np.asarray(file.load(file.only(file.names)))
+    cells = {str(at): from_numpy(np.array(own)) for at, own in enumerate(array.reshape(len(array), -1).T, 1)}
+    return NamedTable(file.path, cells, False, None, (), len(array), lambda row: f"{file.path}, index {row}")
+
+
+def _from_table(table: Table, options: ReadOptions) -> NamedTable:
+    sample = Sample(table, options)
+    keys = sample.named(options.id_column)
+    if len(keys) < len(options.id_column):
+        absent = next(name for name in options.id_column if name not in names(keys))
+        raise InputError(f"{table.path}: {unknown_name('column', absent, names(sample.fields))}")
+    # Here a column of whole numbers may be a feature, so only its heading can make it the ids.
+    usable = [one for one in sample.free if one.kind or not one.is_numeric]
+    keys = [] if options.no_id else keys or find_ids(sample, usable)
+    kept = without(sample.free + sample.named([*options.label_column]), keys, of_kind(sample.free, "index"))
+    sample.check_names(keys + kept)
+    rows = Rows(table, keys, kept)
+    for _ in rows:
+        pass
+    ids = rows.take_ids()
+    check_unique(Source(table.path, rows.n_items, ids, rows.place, [], ""))
+    listed = None if ids is None else ids.to_pylist()
+    return NamedTable(
+        table.path,
+        rows.take_columns(),
+        sample.has_header,
+        listed,
+        tuple(names(keys)),
+        rows.n_items,
+        rows.place,
+    )

@@ -1,1 +1,1 @@
-"""From bytes to a table of text. The workflow reads its tables here too, so no column's name is known."""
+"""From bytes to a table of cells, or to named arrays."""

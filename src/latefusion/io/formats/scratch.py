@@ -63,9 +63,17 @@ class Scratch:
     def __init__(self) -> None:
         self.free_bytes = MEMORY_BYTES
 
-    def gather(self, blocks: Iterable[Array]) -> Array:
-        """The blocks, one or more of one type, joined along the first axis."""
+    def gather(self, blocks: Iterable[Array], n_rows: int | None = None) -> Array:
+        """The blocks, one or more of one type, joined along the first axis. Knowing `n_rows` saves a copy."""
         stream, held, size = iter(blocks), [], 0
+        if n_rows is not None:
+            first = next(stream)
+            if n_rows * first[0].nbytes > max(self.free_bytes, ALWAYS_IN_MEMORY_BYTES):
+                return _spill(chain([first], stream))
+            whole, start = np.empty((n_rows, *first.shape[1:]), first.dtype), 0
+            for block in chain([first], stream):
+                whole[start : (start := start + len(block))] = block
+            return whole
         for block in stream:
             held.append(block)
             size += block.nbytes

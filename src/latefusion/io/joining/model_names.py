@@ -2,19 +2,18 @@
 
 import os
 import re
-import shlex
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
 from latefusion.errors import InputError
-from latefusion.inputs.predictions import NO_VOTE, Layout
-from latefusion.io.columns.column_names import names_answer
-from latefusion.io.columns.source import Crowd, Labels, Model, Source
-from latefusion.io.messages import listed, quoted, warn
-from latefusion.io.options import ReadOptions
+from latefusion.inputs.predictions import Layout
+from latefusion.inputs.rules import Ambiguous
+from latefusion.io.formats.cells import is_number
+from latefusion.io.messages import listed, quoted
+from latefusion.io.options import Reading, ReadOptions
+from latefusion.io.roles.source import Crowd, Source
 
 _SUFFIXES = re.compile(
     r"^.*\.\w+:|(\.(csv|tsv|txt|tab|out|pred|predict|parquet|pq|npy|npz|mat|jsonl?|ndjson|xls[xmb]?|ods))?(\.(gz|bz2|xz))?$",
@@ -57,42 +56,26 @@ def name_models(arguments: list[Argument], sources: list[Source], options: ReadO
                 raise _shared_name(owners[name], source, name, options)
 
 
-def _shared_name(first: Source, second: Source, name: str, options: ReadOptions) -> InputError:
-    """What two files have alike, such as the truth, is no model's."""
-    fault = f"{first.path} and {second.path} both have a model {quoted(name)}."
-    if first.model_column and second.model_column and not options.model_column:
-        parts = [*(name for name in first.id_columns if name not in options.id_column), first.model_column]
-        as_ids = shlex.join(word for part in parts for word in ("--id-column", part))
-        joined = shlex.join(["--model-column", first.model_column])
-        return InputError(
-            f"{fault} If each file is one model, add {as_ids}. If the files are parts of one table, "
-            f"{f'add {joined}' if first.is_crowd else 'join them'}. If the models differ, name the files, as "
-            "in first=FILE second=FILE."
-        )
-    ours, theirs = (
-        {model.name: _label_counts(model) for model in source.models} for source in (first, second)
-    )
-    differing = [str(column) for column in ours if ours[column] != theirs.get(column)]
-    differing = list(filter(names_answer, differing)) or differing
-    if len(ours) > 1 and len(differing) == 1:
-        flags = shlex.join(["--label-column", *differing])
-        return InputError(
-            f"{fault} Column {listed(differing)} seems to hold each file's labels. "
-            f"{options.rerun_with(flags)}"
-        )
-    return InputError(
-        f"{fault} If one column holds each file's labels, name it with --label-column; if the columns are "
-        "classes, pass --layout scores or --task multilabel; if the files are parts of one table, join them; "
-        "if the models differ, name the files, as in first=FILE second=FILE."
+def _shared_name(first: Source, second: Source, name: str, options: ReadOptions) -> Ambiguous:
+    readings: list[Reading]
+    if first.model_column and second.model_column:
+        parts = [*(name for name in first.id_names if name not in options.id_column), first.model_column]
+        readings = [{"model_column": first.model_column}] * first.is_crowd
+        readings += [{"id_column": parts}] * (not options.model_column)
+    else:
+        varied = [model for model in first.models if len(model.spellings) > 1 and first.models[1:]]
+        readings = [{"label_column": [model.name]} for model in varied[:6]]
+        labels = {text for model in first.models for text in model.spellings}
+        if varied and all(map(is_number, labels)):
+            readings.append({"task": "multilabel"} if len(labels) == 2 else {"layout": "scores"})
+    return Ambiguous(
+        f"{first.path} and {second.path} both have a model {quoted(name)}. If the models differ, name the "
+        "files, as in first=FILE second=FILE. Otherwise each file is one model, or a part of one table.",
+        readings,
     )
 
 
-def _label_counts(model: Model) -> dict[str, int]:
-    counts = np.bincount(model.codes[model.codes != NO_VOTE]).tolist() if isinstance(model, Labels) else []
-    return dict(zip(model.spellings, counts, strict=False))
-
-
-def fitted_positions(names: list[str], fitted: Layout, *, crowd: bool) -> list[int]:
+def fitted_positions(names: list[str], fitted: Layout, ignored: Collection[str], *, crowd: bool) -> list[int]:
     """Each new model's position among the fitted ones. A crowd's new workers come after them."""
     if fitted.model_names is None:
         if len(names) != fitted.n_models:
@@ -107,16 +90,20 @@ def fitted_positions(names: list[str], fitted: Layout, *, crowd: bool) -> list[i
         names, known = _cores(names), _cores(known)
     position = {name: at for at, name in enumerate(known)}
     strangers = [name for name in names if name not in position]
-    if crowd:
-        position |= {name: len(known) + at for at, name in enumerate(strangers)}
-        return [position[name] for name in names]
-    if strangers:
+    if strangers and not crowd:
         raise InputError(
             f"The saved model knows {listed(known, 12)}, but not {listed(strangers)}. Name a file's model as "
             "in NAME=FILE, leave a column out with --ignore, or fit again."
         )
-    if absent := sorted(set(known) - set(names)):
-        warn(f"The files lack {listed(absent)}, which the saved model fuses. Their votes count as missing.")
+    present = set(names)
+    absent = [name for name, core in zip(fitted.model_names, known, strict=True) if core not in present]
+    if not crowd and (absent := [name for name in absent if name not in ignored]):
+        raise Ambiguous(
+            f"The files lack {listed(absent)}, which the saved model fuses. Add what is missing, or go "
+            "without those votes.",
+            [{"ignore": absent}],
+        )
+    position |= {name: len(known) + at for at, name in enumerate(strangers)}
     return [position[name] for name in names]
 
 

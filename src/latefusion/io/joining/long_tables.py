@@ -10,17 +10,20 @@ from latefusion.arrays import Ints
 from latefusion.errors import InputError
 from latefusion.inputs.predictions import NO_VOTE
 from latefusion.inputs.sparse_votes import deciding_rows
-from latefusion.io.columns.source import Crowd, Labels, Source
-from latefusion.io.formats.cell_text import spelling_key
-from latefusion.io.limits import check_size
-from latefusion.io.messages import case_twins, name_files, quoted, warn
+from latefusion.io.formats.arrow import first_true, from_numpy, to_numpy
+from latefusion.io.formats.cells import spelling_key
+from latefusion.io.joining.ids import id_keys
+from latefusion.io.messages import case_twins, check_size, name_files, quoted
+from latefusion.io.roles.source import Crowd, Labels, Source
 
 
 def by_item(rows: Source, voters: Labels, case: str | None) -> Source:
     """`rows` holds one column of labels, or one block of scores, and `voters` says who gave each."""
-    source, items = _distinct_items(rows, fold=case == "ignore")
+    source, items = _distinct_items(rows, case)
     if (voters.codes == NO_VOTE).any():
         raise InputError(f"{voters.place(int(voters.codes.argmin()))}: the model is not named. Fill it in.")
+    if len(rows.models) > 1:
+        raise InputError(f"{rows.path}: a row holds one vote, so name one column with --label-column.")
     names, models = _distinct_voters(voters, case)
     (given,) = rows.models
     if isinstance(given, Labels):
@@ -61,7 +64,7 @@ def pooled(sources: list[Source], case: str | None) -> list[Source]:
         ]
         return Labels(None, list(known), np.concatenate(codes), place)
 
-    ids = [chunk for source, crowd in parts for chunk in source.ids.take(crowd.items).chunks]
+    ids = [chunk for source, crowd in parts for chunk in source.ids.take(from_numpy(crowd.items)).chunks]
     rows = replace(
         parts[0][0],
         path=name_files([source.path for source, _ in parts]),
@@ -73,63 +76,52 @@ def pooled(sources: list[Source], case: str | None) -> list[Source]:
     return [whole, *(source for source in sources if not source.is_crowd)]
 
 
-def one_vote_per_item(rows: Source, case: str | None) -> Source:
-    """One model's labels, where it was asked more than once about an item."""
-    (labels,) = rows.models
-    assert isinstance(labels, Labels)
-    source, items = _distinct_items(rows, fold=case == "ignore")
-    return _labelled_by(source, labels, items, deciding_rows(items, labels.codes)[0])
-
-
-def truth_per_item(rows: Source, case: str | None) -> Source:
-    """The true labels of a long table, which repeats them on each of an item's rows."""
-    (labels,) = rows.models
-    assert isinstance(labels, Labels)
-    source, items = _distinct_items(rows, fold=case == "ignore")
-    stated = np.flatnonzero(labels.codes != NO_VOTE)
-    codes = np.empty(source.n_items, labels.codes.dtype)
-    codes[items[stated]] = labels.codes[stated]
-    for row in stated[codes[items[stated]] != labels.codes[stated]][:1].tolist():
+def one_label_an_item(rows: Source, case: str | None, *, must_agree: bool) -> Source:
+    """One model's labels where it was asked again, or true labels that a long table repeats."""
+    labels = rows.models[0]
+    if rows.ids is None or len(rows.models) > 1 or not isinstance(labels, Labels):
+        return rows
+    source, items = _distinct_items(rows, case)
+    own_row = np.full(source.n_items, -1)
+    deciding = deciding_rows(items, labels.codes)[0]
+    own_row[items[deciding]] = deciding
+    codes = np.where(own_row < 0, NO_VOTE, labels.codes[own_row])
+    keys = np.unique([*map(spelling_key, labels.spellings), ""], return_inverse=True)[1]
+    differing = (labels.codes != NO_VOTE) & (keys[codes[items]] != keys[labels.codes]) & must_agree
+    for row in np.flatnonzero(differing)[:1].tolist():
         raise InputError(
-            f"{labels.place(row)}: item {quoted(rows.id_of(row))} has another true label on a later row. "
+            f"{labels.place(row)}: item {quoted(rows.id_of(row))} has another true label on another row. "
             "Make them agree, or name the right column with --truth-column."
         )
-    return _labelled_by(source, labels, items, stated)
-
-
-def _labelled_by(source: Source, labels: Labels, items: Ints, rows: Ints) -> Source:
-    """Give each item the label of its last row among `rows`."""
-    own_row = np.full(source.n_items, -1)
-    own_row[items[rows]] = rows
-    codes = np.where(own_row < 0, NO_VOTE, labels.codes[own_row])
     source.models = [replace(labels, codes=codes, place=lambda item: labels.place(int(own_row[item])))]
     return source
 
 
-def _distinct_items(rows: Source, *, fold: bool) -> tuple[Source, Ints]:
+def _distinct_items(rows: Source, case: str | None) -> tuple[Source, Ints]:
     """A source of the distinct ids, in the order of their first rows, and each row's item."""
-    keys = pc.utf8_lower(rows.ids) if fold else rows.ids
-    if not pc.all(pc.string_is_ascii(keys)).as_py():
-        keys = pc.utf8_normalize(keys, "NFD")
-    items = pc.index_in(keys, pc.unique(keys)).to_numpy()
+    keys = id_keys(rows.ids, case)
+    distinct = pc.unique(keys)
+    items = to_numpy(pc.index_in(keys, distinct))
     first_rows = np.flatnonzero(np.diff(np.maximum.accumulate(items), prepend=-1))
-    source = replace(rows, n_items=len(first_rows), ids=rows.ids.take(first_rows), models=[])
-    place = rows.place
+    if case is None and len(distinct) < len(keys):
+        twins = pc.index_in(lowered := pc.utf8_lower(distinct), lowered)
+        if (at := first_true(pc.not_equal(twins, from_numpy(np.arange(len(twins)))))) is not None:
+            row, other = first_rows[at], first_rows[twins[at].as_py()]
+            raise case_twins(rows.place(row), rows.id_of(row), rows.id_of(other), "item")
+    taken, place = from_numpy(first_rows), rows.place
+    source = replace(rows, n_items=len(first_rows), ids=rows.ids.take(taken), models=[])
     source.place = lambda item: place(int(first_rows[item]))
+    source.others = {name: cells.take(taken) for name, cells in rows.others.items()}
     return source, items
 
 
 def _distinct_voters(voters: Labels, case: str | None) -> tuple[list[str], Ints]:
     """The models' names in sorted order, and each row's model."""
-    key = str.casefold if case == "ignore" else str
+    key = str if case == "keep" else str.casefold
     first: dict[str, str] = {}
     spelt = [first.setdefault(key(spelling_key(name)), name) for name in voters.spellings]
-    names = sorted(first.values())
-    if case is None:
-        first.clear()
-        for name in names:
-            if (twin := first.setdefault(name.casefold(), name)) != name:
-                warn(case_twins(voters.place_of(name), name, twin, "model"))
-                break
-    position = {name: at for at, name in enumerate(names)}
-    return names, np.array([position[name] for name in spelt], np.int32)[voters.codes]
+    for name, twin in zip(voters.spellings, spelt, strict=True):
+        if case is None and spelling_key(name) != spelling_key(twin):
+            raise case_twins(voters.place_of(name), name, twin, "model")
+    position = {name: at for at, name in enumerate(sorted(first.values()))}
+    return list(position), np.array([position[name] for name in spelt], np.int32)[voters.codes]

@@ -1,1 +1,0 @@
-"""Which column is the item, the model, the label or a score."""

@@ -1,0 +1,1 @@
+"""Matching several files by their ids, classes and models."""

@@ -1,0 +1,89 @@
+"""Rule 8 for each model of the files: what its numbers are."""
+
+from contextlib import suppress
+
+import numpy as np
+
+from latefusion.arrays import Array
+from latefusion.inputs.headings import names_margin
+from latefusion.inputs.predictions import Layout, row_chunks
+from latefusion.inputs.rules import Ambiguous, are_plainly_probabilities, has_fractions, score_type_of
+from latefusion.io.options import Reading, ReadOptions
+from latefusion.io.roles.source import Scores
+
+JUDGED_CELLS = 1 << 22
+
+
+def settle_score_types(
+    models: list[tuple[str, Scores, int]], options: ReadOptions, fitted: Layout | None
+) -> None:
+    """Each model comes with its title for messages, and its position among those of `fitted`."""
+    for _, scores, _ in models:
+        _share_counts(scores, options)
+    if options.score_type is not None:
+        plain = [_are_probabilities(who, scores, options) for who, scores, _ in models]
+        for (_, scores, _), is_plain in zip(
+            models, plain, strict=True
+        ):  # the flag is for those that cannot say
+            is_plain &= not all(plain) and (scores.width > 1 or options.score_type in ("percent", "logit"))
+            scores.score_type = "probability" if is_plain else options.score_type
+    elif fitted is None or fitted.kind == "labels":
+        for who, scores, _ in models:
+            scores.score_type = _type_of(who, scores, options)
+    else:  # a few new items may not show it
+        types = fitted.score_types or np.where(fitted.is_probability, "probability", "logit").tolist()
+        for who, scores, at in models:
+            scores.score_type = types[at]
+            if types[at] == "logit" and are_plainly_probabilities(judged(scores.rows(slice(1000)), options)):
+                cause = f"{who} gave logits or margins at the fit, but these look like probabilities."
+                raise Ambiguous(f"{cause} Give the same kind of score.", [{"score_type": "logit"}])
+
+
+def judged(rows: Array, options: ReadOptions) -> Array:
+    """As the shared rules take them: a lone column, if each score stands on its own."""
+    return rows.ravel() if rows.shape[1] == 1 or options.task == "multilabel" else rows
+
+
+def _type_of(who: str, scores: Scores, options: ReadOptions) -> str:
+    margin = bool(scores.headings) and all(map(names_margin, scores.headings))
+
+    def judge(items: slice) -> str:
+        return score_type_of(judged(np.asarray(scores.rows(items)), options), who, named_margin=margin)
+
+    with suppress(Ambiguous):  # a large file is judged in parts, if they agree
+        if len(types := set(map(judge, row_chunks(len(scores.stored), scores.width, JUDGED_CELLS)))) == 1:
+            return types.pop()
+    try:
+        return judge(slice(None))
+    except Ambiguous as doubt:
+        raise Ambiguous(doubt.cause, _file_readings(scores, options) + doubt.readings) from None
+
+
+def _are_probabilities(who: str, scores: Scores, options: ReadOptions) -> bool:
+    with suppress(Ambiguous):
+        return _type_of(who, scores, options) == "probability"
+    return False
+
+
+def _file_readings(scores: Scores, options: ReadOptions) -> list[Reading]:
+    """Beside those of the numbers themselves: they are labels, or some columns are no classes."""
+    top = np.asarray(scores.rows(slice(1000)))
+    if scores.width == 1:
+        given = top[~np.isnan(top)]
+        coarse = 2 * len(np.unique(given)) <= len(given) or 2 * np.count_nonzero(given % 1) < len(given)
+        return [{"layout": "labels"}] if coarse and not options.layout else []
+    positive = [name for name, column in zip(scores.headings, top.T, strict=False) if not (column < 0).any()]
+    return [{"ignore": positive}] if 0 < 2 * len(positive) < scores.width else []
+
+
+def _share_counts(scores: Scores, options: ReadOptions) -> None:
+    """Whole numbers with one sum in every row are counts of votes, whose shares are probabilities."""
+    if scores.width > 1 and options.task != "multilabel" and not has_fractions(scores.rows(slice(100))):
+        rows = np.asarray(scores.rows(slice(None)))
+        totals = rows.sum(axis=1, keepdims=True, dtype=np.float64)
+        if (
+            not options.score_type
+            and not (rows < 0).any()
+            and 1 < np.fmin.reduce(totals) == np.fmax.reduce(totals)
+        ):
+            scores.stored, scores.part = rows / totals, ()

@@ -1,1 +1,0 @@
-"""Joining files by id and class."""

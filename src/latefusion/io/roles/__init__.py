@@ -1,0 +1,1 @@
+"""What the columns or arrays of one file hold."""

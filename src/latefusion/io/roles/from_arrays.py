@@ -1,0 +1,169 @@
+"""What the arrays of a .npy, .npz or .mat file hold."""
+
+from collections import deque
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+
+from latefusion.arrays import Array
+from latefusion.errors import InputError
+from latefusion.inputs.headings import kind_of
+from latefusion.inputs.predictions import row_chunks
+from latefusion.inputs.rules import SLACK, Ambiguous, has_fractions, sums_to_one
+from latefusion.io.formats.arrays import ArrayFile
+from latefusion.io.formats.arrow import from_numpy
+from latefusion.io.formats.cells import LabelCoder, as_texts, is_number, spelling_key
+from latefusion.io.messages import check_size, quoted
+from latefusion.io.roles.source import Context, Labels, Model, Scores, Source, checked_scores
+
+PREDICTIONS = ("scores", "labels")  # the scores are read if a file has both
+NAMES = ("models", "classes", "ids")
+BESIDE_TRUTH = ("groups", "group", "split", "part", "parts", "fold")
+
+
+def read_arrays(file: ArrayFile, context: Context, *, as_truth: bool = False) -> Source:
+    """Arrays `scores` or `labels`, in which -1 is no vote, and optionally `truth` and those of NAMES."""
+    path, options, held = file.path, context.options, file.names
+    truths = [name for name in held if name == options.truth_column or kind_of(name) == "truth"]
+    truth = options.truth_column if options.truth_column in held else next(iter(truths), None)
+    data = [name for name in held if name not in (*NAMES, *BESIDE_TRUTH, *truths, *options.ignore)]
+    preferred = [truth] if as_truth else [*options.label_column, *PREDICTIONS]
+    name = file.only([name for name in preferred if name and name in held][:1] or data)
+    array, extras = file.load(name), {key: file.load(key) for key in NAMES if key in held}
+    if options.layout == "models-first" and array.ndim > 1 and not as_truth:
+        array = np.asarray(array).swapaxes(0, 1)
+    layout = _layout(path, array, context, name, as_truth, [*extras, *truths])
+    width = 1 if array.ndim == 1 or (array.ndim == 2 and layout == "scores") else array.shape[1]
+    check_size(path, "columns", max(array.shape[1:], default=1), "Put the items on the first axis.")
+
+    def listed_in(key: str, count: int) -> list[str]:
+        if key in extras and extras[key].shape != (count,):
+            raise InputError(f"{path}: {key!r} has shape {extras[key].shape}, but must name {count:,}.")
+        return as_texts(from_numpy(extras[key])).to_pylist() if key in extras else []
+
+    def place(item: int, *rest: int) -> str:
+        return f"{path}, index {[item, *rest][: array.ndim]}"
+
+    given = [] if as_truth else listed_in("models", width)
+    names: list[str | None] = [*given] or [str(at) if width > 1 else None for at in range(width)]
+    from_one = file.kind == "matlab" and _counts_from_one(file, truths)
+    models: list[Model] = []
+    if layout == "labels":
+        classes = listed_in("classes", extras["classes"].size) if "classes" in extras else []
+        marks = set(map(spelling_key, options.missing))
+        if name and (name == "labels" or as_truth) and "-1" not in (*(options.classes or ()), *classes):
+            marks.add("-1")
+        for at, own in enumerate(names):
+            coder = LabelCoder(path)
+            for rows in row_chunks(len(array), width, 1 << 22):
+                coder.add(from_numpy(array[rows].reshape(-1, width)[:, at]))
+            labels = Labels(own, *coder.finish(), lambda item, at=at: place(item, at))  # type: ignore[misc]
+            labels.blank(lambda text: spelling_key(text) in marks)
+            labels.spellings = _named_positions(labels.spellings, classes, from_one)
+            models.append(labels)
+    else:
+        n_columns = array[0].size // width
+        classes = listed_in("classes", max(n_columns, 2))
+        classes = classes or [str(at + 1) for at in range(n_columns if from_one and n_columns > 1 else 0)]
+        whole_rows = not as_truth and options.task != "multilabel"
+
+        def blocks() -> Iterator[Array]:
+            for rows in row_chunks(len(array), array[0].size):
+
+                def cell(row: int, column: int, start: int = rows.start) -> str:
+                    item, model = divmod(row, width)
+                    return place(start + item, *((model, column) if array.ndim == 3 else (model + column,)))
+
+                scores = np.asarray(array[rows]).reshape(-1, n_columns)
+                yield checked_scores(scores, options.missing, cell, whole_rows=whole_rows).reshape(
+                    -1, width, n_columns
+                )
+
+        if options.missing or array.ndim < 3:
+            stored = context.scratch.gather(blocks())
+        else:  # checked, but not copied
+            stored = array
+            deque(blocks(), maxlen=0)
+        models = [Scores(own, classes, stored, path, (at,)) for at, own in enumerate(names)]
+    ids = None
+    if "ids" in extras and not options.no_id:
+        ids = pa.chunked_array([from_numpy(np.array(listed_in("ids", len(array)), object))])
+    kind = "labels" if layout == "labels" else "scores"
+    origin = f"{kind} of shape {array.shape}" + (f" in array {quoted(name)}" if name else "")
+    source = Source(path, len(array), ids, place, models, origin, tuple(held))
+    source.truth_name = None if file.member else truth
+    beside = {key: file.load(key) for key in held if as_truth and key in (*BESIDE_TRUTH, *options.ignore)}
+    source.others = {key: from_numpy(own) for key, own in beside.items() if own.shape == (len(array),)}
+    return source
+
+
+def _layout(path: str, array: Array, context: Context, name: str, as_truth: bool, beside: list[str]) -> str:
+    """`beside` are the file's other arrays, which settle what the axes are."""
+    named = "models" in beside
+    options, numeric = context.options, array.dtype.kind not in "US"
+    multilabel = options.task == "multilabel"
+    shapes = {(False, False): (1, 2, 3), (False, True): (2, 3), (True, False): (1, 2), (True, True): (2,)}
+    scored = (
+        multilabel
+        or array.ndim == 3
+        or (not as_truth and (name == "scores" or options.layout in ("scores", "binary")))
+    )
+    if array.ndim not in shapes[as_truth, multilabel] or (scored and not numeric):
+        raise InputError(
+            f"{path} holds {array.dtype} of shape {array.shape}. Save labels as (items,) or (items, models), "
+            "and scores as numbers: (items,), (items, classes) or (items, models, classes)."
+        )
+    if as_truth and not multilabel:
+        if array.size != len(array):
+            raise InputError(f"{path} has shape {array.shape}, but the truth is one label for each item.")
+        return "labels"
+    if (
+        array.ndim == 3
+        and array.shape[1] > len(array)
+        and not (options.layout or context.fitted or set(beside) - {"classes"})
+    ):
+        raise Ambiguous(
+            f"{path} has shape {array.shape}: more models than items, unless the models come first.",
+            [{"layout": "models-first"}, {"layout": "scores"}],
+        )
+    if multilabel or array.ndim == 3:
+        return "scores"
+    if options.layout in ("labels", "scores", "binary"):
+        return options.layout
+    if not numeric or name == "labels":
+        return "labels"
+    top = np.asarray(array[:1000], np.float64).reshape(-1, array[0].size)
+    fractional = array.dtype.kind == "f" and any(
+        has_fractions(array[rows]) for rows in row_chunks(len(array), top.shape[1])
+    )
+    if top.shape[1] > 1 and sums_to_one(top) and (fractional or scored or context.several_files):
+        return "scores"
+    if options.task == "ordinal" or not (fractional or scored or options.score_type):
+        return "labels"
+    if top.shape[1] == 1 or (context.several_files and not named):
+        return "scores"
+    if named or context.fitted or options.score_type or not ((top < -SLACK) | (top > 1 + SLACK)).any():
+        return "binary"
+    raise Ambiguous(
+        f"{path}: its {top.shape[1]} columns may each be a binary model, or be one model's classes.",
+        [{"layout": "binary"}, {"layout": "scores"}],
+    )
+
+
+def _counts_from_one(file: ArrayFile, truths: list[str]) -> bool:
+    """As MATLAB does, if its labels never use 0."""
+    numbered = [file.load(name) for name in file.names if name == "labels" or name in truths]
+    return bool(numbered) and all(
+        a.dtype.kind in "iuf" and (a != 0).all() and (a > 1).any() for a in numbered
+    )
+
+
+def _named_positions(spellings: list[str], classes: list[str], from_one: bool) -> list[str]:
+    """Labels that are positions in the file's `classes`, by their names."""
+    from_one = from_one and not any(map(is_number, classes))
+    positions = {str(at): name for at, name in enumerate(classes, int(from_one))}
+    keys = list(map(spelling_key, spellings))
+    if set(spellings) <= set(classes) or not set(keys) <= positions.keys():
+        return spellings
+    return [positions[key] for key in keys]

@@ -1,0 +1,351 @@
+"""Rules 6, 7 and 12: which columns are predictions, and in which layout."""
+
+import re
+from collections import defaultdict
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from latefusion.errors import InputError
+from latefusion.inputs.headings import class_in, kind_of, plain
+from latefusion.inputs.rules import SLACK, Ambiguous, sums_to_one
+from latefusion.inputs.scores import probability_groups
+from latefusion.io.formats.cells import spelling_key
+from latefusion.io.messages import listed, quoted
+from latefusion.io.options import Reading
+from latefusion.io.roles.keys import MOST_READINGS, check_repeats, find_keys, is_vote, long_readings
+from latefusion.io.roles.sample import Field, Roles, Sample, matrix, names, of_kind, without
+from latefusion.io.roles.source import Context
+
+RESERVED = ("index", "truth", "summary", "note", "group")
+DESCRIPTIVE = ("item", "content", "model")  # unless the column holds predictions: a model may be `image`
+FLAGS = {"0", "1", "-1", "True", "False"}
+GRADES: list[Reading] = [{"task": "ordinal"}, {"layout": "labels"}]
+
+
+def prediction_roles(sample: Sample, context: Context) -> Roles:
+    options = sample.options
+    stated = sample.named(options.label_column)
+    ranked = None if options.layout == "labels" else _ranked(stated or sample.free)
+    free = without(sample.free, ranked.values + ranked.ranks if ranked else ())
+    ids, model = find_keys(sample, free)
+    if context.several_files and not options.id_column:
+        _check_row_numbers(sample, ids, free)
+    rest = without(free, ids, [model])
+    for one in of_kind(rest[:1], None):
+        if (
+            ids
+            and not one.position
+            and one.counts_rows
+            and (sample.n_rows > 3 or not sample.shares_labels(one))
+        ):
+            one.kind = "index"
+    check_repeats(sample, ids, model, stated + rest)
+    chooser = _Chooser(sample, context, model)
+    roles = ranked or (chooser.layout_of(stated) if stated else chooser.choose(rest))
+    unsettled = not (model or stated or options.layout or options.no_id or options.id_column)
+    if unsettled and roles.layout == "labels" and all(one.is_numeric for one in ids):
+        _check_not_long(sample, roles.values, context.several_files)
+    sample.check_names([*ids, *roles.values])
+    left_out = without(rest, roles.values)
+    truths = sample.named([options.truth_column]) or of_kind(left_out + sample.named(options.ignore), "truth")
+    truths += [one for one in of_kind(left_out + sample.named(options.ignore), "label") if one.varies]
+    shown = [] if stated else [one for one in left_out if one.values and one.kind != "index"]
+    return replace(roles, ids=ids, model=model, truth=next(iter(truths), None), left_out=shown)
+
+
+class _Chooser:
+    def __init__(self, sample: Sample, context: Context, model: Field | None) -> None:
+        self.sample, self.options, self.fitted = sample, sample.options, context.fitted
+        self.model, self.is_long = model, model is not None
+        self.one_model = self.is_long or context.several_files
+        fitted_labels = self.fitted is not None and self.fitted.kind == "labels"
+        self.graded = self.options.task == "ordinal" or self.options.layout == "labels" or fitted_labels
+
+    def choose(self, rest: list[Field]) -> Roles:
+        """Among the columns that no flag names."""
+        if self.options.task == "multilabel":
+            return Roles("scores", flag_columns(self.sample, rest))
+        rest = self._one_list(rest)
+        if self.options.layout not in ("labels", "binary") and (classes := self._probabilities(rest)):
+            return self._class_scores(classes, rest)
+        usable = [one for one in rest if not self._is_reserved(one)]
+        if not any(one.values for one in usable):
+            usable = [one for one in rest if one.is_nested] or usable
+        if self.options.layout in ("scores", "binary"):
+            numbers = [one for one in usable if one.is_numeric or one.has_fractions]
+            return self.layout_of(
+                [one for one in numbers if one.has_fractions or not one.is_answer] or numbers
+            )
+        usable = (
+            without(usable, [one for one in of_kind(usable, "confidence") if one.has_fractions]) or usable
+        )
+        fractions = [one for one in usable if one.has_fractions and not self.graded]
+        labels = without(usable, fractions)
+        if fractions and not self._are_confidences(fractions, labels):
+            return self._scores(fractions, labels, rest)
+        scored = [one for one in of_kind(labels, "score") if one.has_fractions]
+        return self.layout_of(self._models(without(labels, scored) if self._worded(labels) else labels))
+
+    def layout_of(self, values: list[Field]) -> Roles:
+        """Rule 8, as far as it decides the layout."""
+        options, path = self.options, self.sample.path
+        if options.task == "multilabel":
+            return Roles("scores", values)
+        if options.layout in ("labels", "scores", "binary"):
+            return Roles(options.layout, values)
+        filled = [one for one in values if one.values]
+        if not filled or not all(one.is_numeric or one.has_fractions for one in filled):
+            return Roles("labels", values)
+        rows = matrix(filled)
+        fractional = any(one.has_fractions for one in filled)
+        if len(filled) > 1 and sums_to_one(rows) and (fractional or self.one_model):
+            return Roles("scores", filled)
+        if self.graded or not (fractional or self._are_whole_scores(filled)):
+            return Roles("labels", values)
+        headings = {class_in(one.heading) or one.heading for one in filled}
+        classes = options.classes or (self.fitted.classes if self.fitted else ())
+        if len(filled) == 1 or self.one_model or headings == set(map(str, classes)):
+            return Roles("scores", filled)
+        are_chances = np.nanmin(rows) >= -SLACK and np.nanmax(rows) <= 1 + SLACK
+        if are_chances and probability_groups(rows):
+            raise InputError(
+                f"{path} holds several models' probabilities side by side. Give each model a file, or name "
+                "one column of each with --label-column."
+            )
+        if self.fitted or options.score_type or are_chances:
+            return Roles("binary" if not self.fitted or self.fitted.n_models > 1 else "scores", values)
+        raise Ambiguous(
+            f"{path}: its {len(filled)} columns of numbers may each be a binary model, be one model's "
+            "classes, or hold grades.",
+            [{"layout": "binary"}, {"layout": "scores"}, *GRADES * _are_coarse(filled)],
+        )
+
+    def _one_list(self, rest: list[Field]) -> list[Field]:
+        """A list of scores, which is the columns NAME.0, NAME.1 and so on, has no other scores beside it."""
+        lists: dict[str, list[Field]] = defaultdict(list)
+        for one in rest:
+            if (one.is_numeric or one.has_fractions) and (entry := re.fullmatch(r"(.*\D)\.\d+", one.heading)):
+                lists[entry[1]].append(one)
+        found = {
+            name: own for name, own in lists.items() if own[1:] and any(one.has_fractions for one in own)
+        }
+        chosen = [own for name, own in found.items() if len(found) == 1 or kind_of(name) == "score"]
+        if found and not (self.one_model and chosen) and len(found) > 1:
+            raise InputError(
+                f"{self.sample.path} has lists of scores in {listed(found)}. Give each model a file."
+            )
+        chosen.sort(key=lambda own: not sums_to_one(matrix(own)))
+        return without(rest, [one for one in rest if chosen and one.has_fractions and one not in chosen[0]])
+
+    def _probabilities(self, rest: list[Field]) -> list[Field]:
+        """The columns that sum to one. They are classes whatever their headings, and no others are."""
+        numbers = [one for one in rest if one.has_fractions or (one.is_numeric and one.values <= {"0", "1"})]
+        unreserved = [one for one in numbers if one.kind not in (*RESERVED, "prediction", "label")]
+        for group in (
+            [one for one in numbers if one.has_fractions or one in unreserved],
+            [one for one in unreserved if one.kind != "confidence"],
+            [one for one in numbers if one.has_fractions],
+            [one for one in numbers if class_in(one.heading)],
+        ):
+            if len(group) > 1 and any(one.has_fractions for one in group) and sums_to_one(matrix(group)):
+                kept = self.sample.named(self.options.keep)
+                return sorted({*group, *kept}, key=lambda one: one.position)
+        return []
+
+    def _is_reserved(self, one: Field) -> bool:
+        if one.name in self.options.keep:
+            return False
+        if one.has_fractions and one.kind != "summary":  # a time or a count is never negative
+            return one.kind in RESERVED and not (one.numbers < 0).any()
+        return (
+            one.kind in RESERVED
+            or one.is_nested
+            or (one.kind in DESCRIPTIVE and not is_vote(self.sample, one))
+        )
+
+    def _worded(self, labels: list[Field]) -> bool:
+        return any(one.is_answer or (one.values and not one.is_numeric) for one in labels)
+
+    def _are_confidences(self, fractions: list[Field], labels: list[Field]) -> bool:
+        """Whether each fraction says how sure a label is. Beside true labels it would be the prediction."""
+        labels = [one for one in labels if one.values]
+        if (
+            len(fractions) > len(labels)
+            or of_kind(fractions, "score") != fractions
+            or not self._worded(labels)
+        ):
+            return False
+        if len(fractions) > 1:
+            return not all(one.is_answer for one in labels)
+        may_be_truth = all(one.kind == "label" and len(one.values) <= 2 for one in labels)
+        return not may_be_truth or not (fractions[0].numbers < 0.5).any()
+
+    def _scores(self, fractions: list[Field], labels: list[Field], rest: list[Field]) -> Roles:
+        """Fractions are the predictions, unless there are columns beside them that may be models too."""
+        explained = len(fractions) > 1 or fractions[0].kind == "prediction"
+        rivals = [one for one in labels if one.values and not (one.is_answer and explained)]
+        rivals = [one for one in rivals if one.is_numeric or one.is_answer or (one.varies and one.repeats)]
+        kept = [one for one in rivals if one.name in self.options.keep]
+        if self.options.score_type:
+            kept += [one for one in rivals if one.is_numeric and not (one.values <= FLAGS or one.is_answer)]
+        if rivals := without(rivals, kept):
+            numeric = all(one.is_numeric for one in rivals)
+            each = sorted(rivals, key=lambda one: not one.is_answer)[:MOST_READINGS] if self.one_model else []
+            readings: list[Reading] = [{"label_column": [one.name]} for one in each]
+            readings += [{"label_column": names(rivals)}] * (not each) + [{"ignore": names(rivals)}]
+            readings += [{"keep": names(rivals)}, *GRADES * _are_coarse(fractions)] * numeric
+            raise Ambiguous(
+                f"{self.sample.path} has labels in {listed(names(rivals))}, and fractions in "
+                f"{listed(names(fractions))}. Either may be the predictions.",
+                readings,
+            )
+        empty = [one for one in labels if not one.values and not one.is_answer]
+        roles = self.layout_of(sorted({*fractions, *kept, *empty}, key=lambda one: one.position))
+        return self._class_scores(roles.values, rest) if roles.layout == "scores" else roles
+
+    def _class_scores(self, values: list[Field], rest: list[Field]) -> Roles:
+        """A label beside numbered scores must not call their best column something else."""
+        numbers = [class_in(one.heading) or one.heading for one in values]
+        if len(values) > 1 and all(map(str.isdigit, numbers)) and not self.options.classes:
+            best = matrix(values).argmax(axis=1).tolist()
+            for label in (one for one in without(rest, values) if one.is_answer and not one.has_fractions):
+                pairs = set(zip(best, label.cells.to_pylist(), strict=False))
+                called = dict(sorted(pairs))
+                one_to_one = len(pairs) == len(called) == len(set(called.values())) > 1
+                if one_to_one and any(spelling_key(text) != numbers[at] for at, text in called.items()):
+                    readings: list[Reading] = [{"label_column": [label.name]}, {"ignore": [label.name]}]
+                    raise Ambiguous(
+                        f"{self.sample.path}: the scores are numbered {listed(numbers)}, but column "
+                        f"{quoted(label.name)} calls them {listed(called.values())}.",
+                        [{"classes": list(called.values())}] * (len(called) == len(values)) + readings,
+                    )
+        return Roles("scores", values)
+
+    def _models(self, labels: list[Field]) -> list[Field]:
+        """A column headed `label` is the truth beside models' labels, and the prediction beside others."""
+        if len(labels) < 2:
+            return labels
+        headed = [one for one in of_kind(labels, "label") if one.name not in self.options.keep]
+        answers = of_kind(labels, "prediction") or headed
+        others = [one for one in without(labels, answers, headed) if one.varies and one.repeats]
+        if self.one_model and len(answers) == 1:
+            if others and not answers[0].varies and answers[0].kind == "label":
+                return self._only_vote([*others, *answers])
+            if self.is_long or not any(
+                one.values & answers[0].values for one in without(labels, answers, headed)
+            ):
+                return answers
+        if self.is_long:
+            return self._only_vote([one for one in answers if one.repeats] or others or labels)
+        headed = [one for one in headed if "." not in one.heading]  # not the fields of one record
+        return without(labels, headed) or self._only_vote(headed)
+
+    def _only_vote(self, candidates: list[Field]) -> list[Field]:
+        if candidates[1:]:
+            wide = [{"ignore": [self.model.name]}] if self.model and not self.options.model_column else []
+            raise Ambiguous(
+                f"{self.sample.path}: each of {listed(names(candidates))} may hold the votes.",
+                [{"label_column": [one.name]} for one in candidates[: 2 * MOST_READINGS]] + wide,
+            )
+        return candidates
+
+    def _are_whole_scores(self, values: list[Field]) -> bool:
+        """Whole numbers are labels, unless a flag or a fit says otherwise. Two shapes are asked about."""
+        beyond_flags = any(not one.values <= FLAGS and one.kind != "label" for one in values)
+        if (self.options.score_type and beyond_flags) or (self.fitted and self.fitted.kind == "binary"):
+            return True
+        if self.options.label_column or self.fitted:
+            return False
+        rows = matrix(values)
+        totals = rows.sum(axis=1)
+        are_counts = rows.min() >= 0 and 0 < totals.min() == totals.max() and (rows != rows[0]).any()
+        if are_counts and len(rows) > 2:
+            raise Ambiguous(
+                f"{self.sample.path}: every row sums to {totals[0]:g}, so its numbers may be counts of votes "
+                "for each class, or models' labels.",
+                [{"layout": "scores"}, {"layout": "labels"}],
+            )
+        if beyond_flags and of_kind(values, "score", "confidence") == values and not self.options.classes:
+            raise Ambiguous(
+                f"{self.sample.path}: {listed(names(values))} is headed as scores, but holds whole numbers.",
+                [*GRADES, {"score_type": "percent" if np.nanmin(rows) >= 0 else "logit"}],
+            )
+        return False
+
+
+def flag_columns(sample: Sample, rest: list[Field]) -> list[Field]:
+    """With several labels an item: the columns of scores, or of 0 and 1. A class may be called `date`."""
+    flags = [one for one in rest if one.has_fractions or (one.values and one.values <= FLAGS)]
+    flags += [one for one in of_kind(rest, None) if one.is_numeric and sample.options.score_type]
+    flags = [one for one in flags if one.kind not in ("summary", "index") and plain(one.heading) != "fold"]
+    flags = [one for one in flags if not (one.has_fractions and one.kind == "note") or one.numbers.max() <= 1]
+    chosen = {*flags, *(one for one in rest if one.name in sample.options.keep)}
+    if not chosen:
+        raise InputError(
+            f"{sample.path}: --task multilabel needs a column for each class, of scores or 0 and 1."
+        )
+    return sorted(chosen, key=lambda one: one.position)
+
+
+def _ranked(fields: list[Field]) -> Roles | None:
+    """Labels paired with scores: by their numbers, as label_0 and prob_0 are, or else side by side."""
+    series: dict[str, dict[str, Field]] = defaultdict(dict)
+    for one in fields:
+        if numbered := re.fullmatch(r"(.*?)(\d+)(\D*)", one.heading):
+            series[f"{numbered[1]} {numbered[3]}"][numbered[2]] = one
+    kinds = {stem: kind_of(plain(stem).rpartition("_")[2]) for stem in series}
+    labels = [series[stem] for stem in series if kinds[stem] in ("label", "prediction", "index")]
+    labels.sort(key=lambda own: all(one.is_numeric for one in own.values()))  # names before numbers
+    scored = [series[stem] for stem in series if kinds[stem] in ("score", "confidence")]
+    if labels and len(scored) == 1 and labels[0].keys() == scored[0].keys():
+        ranks, scores = [labels[0][number] for number in scored[0]], list(scored[0].values())
+    else:
+        pairs = [pair for pair in pairwise(fields) if pair[1].has_fractions and not pair[0].has_fractions]
+        ranks, scores = [label for label, _ in pairs], [score for _, score in pairs]
+        if len(pairs) < sum(one.has_fractions for one in fields) or (
+            pairs and (np.diff(matrix(scores)) > 0).any()
+        ):
+            return None
+    rows = [
+        list(filter(None, row)) for row in zip(*(one.cells[:100].to_pylist() for one in ranks), strict=True)
+    ]
+    # Models, each with its confidence, would agree now and then.
+    if (
+        len(ranks) < 2
+        or any(one.has_fractions for one in ranks)
+        or any(len(set(row)) < len(row) for row in rows)
+    ):
+        return None
+    return Roles("ranked", scores, ranks=ranks)
+
+
+def _are_coarse(fields: list[Field]) -> bool:
+    """Whether the numbers go in steps, as half stars do."""
+    return all(2 * one.n_distinct <= max(len(one.cells), 20) and one.n_distinct <= 101 for one in fields)
+
+
+def _check_row_numbers(sample: Sample, ids: list[Field], free: list[Field]) -> None:
+    """Each file may number its rows in an order of its own."""
+    if len(ids) == 1 and ids[0].counts_rows:
+        for one in of_kind(without(free, ids), "item"):
+            if not (one.repeats or one.counts_rows or one.has_fractions):
+                raise Ambiguous(
+                    f"{sample.path}: the id may be {quoted(one.name)}, or the number {quoted(ids[0].name)}.",
+                    [{"id_column": [one.name]}, {"id_column": [ids[0].name]}],
+                )
+
+
+def _check_not_long(sample: Sample, labels: list[Field], several_files: bool) -> None:
+    """Models use much the same classes. An item, a worker and a label do not."""
+    sizes = [one.n_distinct for one in labels]
+    if len(labels) != 3 or min(sizes) < 2 or sample.n_rows < 4:
+        return
+    unlike = max(sizes) > 2 * min(sizes) or not sample.shares_labels(labels[0])
+    if unlike and (readings := long_readings(sample, labels, [], [])):
+        together = [{"id_column": [*readings[0]["id_column"], readings[0]["model_column"]]}] * several_files
+        raise Ambiguous(
+            f"{sample.path} may have a row for each vote, or a column for each of three models.",
+            [*together, *readings, {"layout": "labels"}],
+        )
