@@ -1,11 +1,14 @@
 """Tables as other tools export them are read right, or refused with a command that reads them right."""
 
+import re
 import shlex
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
+from command_line import EXAMPLES, run
 from prediction_files import Reading, offered, readings, refusal, write
 from simulate import noisy_labels
 
@@ -377,3 +380,39 @@ def test_each_models_label_may_be_followed_by_its_confidence(tmp_path):
     for name, own in zip("abc", votes.T, strict=True):
         columns |= {f"{name} says": own, f"{name} is sure": sure}
     assert votes.tolist() in [read.votes for read in readings(save_frames(tmp_path, [pd.DataFrame(columns)]))]
+
+
+def test_the_manuals_command_names_the_columns_that_the_rules_find(monkeypatch):
+    monkeypatch.chdir(EXAMPLES.parent)
+    (command,) = re.findall(r"(?m)^latefusion (.*)", Path("docs/reading.md").read_text())
+    assert run(*command.split()).stdout == run(*command.split()[:2]).stdout
+
+
+def test_a_printed_command_answers_every_question_at_once(tmp_path):
+    paths = write(tmp_path, a="id,a,b / p,Cat,cat / q,NA,dog / r,dog,dog")
+    assert {"missing": ("NA",), "case": "ignore"} in offered(paths)
+    assert [read.votes[1][0] for read in readings(paths)][:2] == [None, None]
+
+
+def test_the_truth_brings_its_groups_and_other_columns(tmp_path):
+    key = "id,Split,patient,label / r,test,7,y / q,train,,x / p,train,7,x"
+    *paths, truth = write(tmp_path, a="id,a,b / p,x,x / q,x,y / r,y,y / s,y,y", key=key)
+    found = Reading(paths, truth).truth
+    assert (found.codes.tolist(), found.groups.tolist()) == ([0, 0, 1, -1], [0, 1, 0, 2])
+    assert found.column("split") == ["train", "train", "test", ""]
+    assert Reading(paths, truth, ignore="patient").truth.groups is None
+
+
+@pytest.mark.parametrize(
+    ("others", "key", "fault"),
+    [
+        (["id,pred / 1,x / 2,y / 3,x / 4,y"], None, "counts its ids from 0 and one from 1"),
+        (["id,pred / 0,x / 7,y / 8,x / 9,y"], None, "shares only 1 of its 4 ids"),
+        (["id,pred / 0,x / 1,y / 2,x / 3,x", "id,label / 0,x / 1,y / 2,x / 3,x"], None, "--ignore c"),
+        ([], "label / x / y / x / y", "has none"),
+        ([], "id,label / 0,x / 1,?", "--missing '?'"),
+    ],
+)
+def test_files_that_may_not_belong_together_are_refused(tmp_path, others, key, fault):
+    paths = write(tmp_path, a="id,pred / 0,x / 1,y / 2,x / 3,y", **dict(zip("bc", others, strict=False)))
+    assert fault in refusal(paths, key and write(tmp_path, key=key)[0])

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from prediction_files import Reading, refusal, write
+from prediction_files import Reading, readings, refusal, write
 
 AGREED = [["cat", "dog"], ["dog", "dog"], ["cat", "cat"]]
 
@@ -26,6 +26,7 @@ AGREED = [["cat", "dog"], ["dog", "dog"], ["cat", "cat"]]
             "a": "id,pred,size / p,cat,31 / q,dog,45 / r,cat,31",
             "b": "id,text,label / p,hi,dog / q,ho,dog / r,,cat",
         },
+        {"a": "ID,CAT,DOG / p,.6,.4 / q,.1,.9 / r,1,0", "b": "id,dog,cat / r,.2,.8 / q,.7,.3 / p,.9,.1"},
         {"long": "item,model,label / p,b,dog / p,a,cat / q,a,dog / r,b,cat / q,b,dog / r,a,cat"},
         {"long": "worker,task,label / a,p,cat / a,q,dog / a,r,cat / b,p,dog / b,q,dog / b,r,cat"},
         {
@@ -98,7 +99,7 @@ def test_what_numpy_savetxt_and_pandas_write_without_names(tmp_path):
         ("id,who,said / p,a,x / p,b,y", "--layout long", {"layout": "long"}, [["x", "y"]]),
         ("id,score / p,1 / q,5", "--layout labels", {"layout": "labels"}, [["1"], ["5"]]),
         ("id,label,prob / p,0,.7 / q,1,.2", "--ignore", {"ignore": ("label",)}, [["1"], ["0"]]),
-        ("id,a,b / p,Cat,cat / q,dog,dog", "--case ignore", {"case": "ignore"}, [["Cat"] * 2, ["dog"] * 2]),
+        ("id,a,b / p,Cat,cat / q,dog,dog", "--case ignore", {"case": "ignore"}, [["cat"] * 2, ["dog"] * 2]),
         ("id,a,b / p,A,a / q,b,b", "--case keep", {"case": "keep"}, [["A", "a"], ["b", "b"]]),
     ],
 )
@@ -166,6 +167,19 @@ def test_a_long_table_can_carry_its_truth(tmp_path):
     (path,) = write(tmp_path, long="item,model,label,gold / p,a,x,y / p,b,y,y / q,a,y,x")
     read = Reading([path], truth=path)
     assert (read.votes, read.truth.codes.tolist()) == ([["x", "y"], ["y", None]], [1, 0])
+
+
+@pytest.mark.parametrize("heading", ["index", "name", "species"])
+def test_the_confidence_in_a_class_is_not_taken_for_a_binary_score(tmp_path, heading):
+    classes = "3737" if heading == "index" else "uvuv"
+    table = " / ".join(
+        [f"file,{heading},prob", *(f"f{at}.jpg,{k},.{at + 5}" for at, k in enumerate(classes))]
+    )
+    assert readings(write(tmp_path, a=table, b=table))[0].votes == [[k, k] for k in classes]
+
+
+def test_a_title_above_bare_labels_does_not_shift_them(tmp_path):
+    assert Reading(write(tmp_path, a='Spring round / "" / 2 / 0 / 2')).votes == [["2"], ["0"], ["2"]]
 
 
 def test_a_misspelt_column_gets_the_nearest_name(tmp_path):

@@ -60,7 +60,7 @@ def plain(heading: str) -> str:
     )
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1 << 17)
 def kind_of(heading: str) -> str | None:
     """A key of `_KINDS`. A heading in parts, such as `GOLDEN:result`, goes by its last known part."""
     parts = re.split(r":|\.(?=[^\W\d])", heading[:200])

@@ -27,7 +27,11 @@ def from_numpy(values: Array) -> Column:
     """NaN and None become null."""
     if values.dtype.kind in "OUS":
         cells = values.astype(str).tolist() if values.dtype.kind == "S" else values.tolist()
-        return nulled(texts(map(str, cells)), from_numpy(np.array([cell is None for cell in cells], bool)))
+        position = {cell: at for at, cell in enumerate(dict.fromkeys(cells))}
+        distinct = nulled(
+            texts(map(str, position)), from_numpy(np.array([c is None for c in position], bool))
+        )
+        return distinct.take(from_numpy(np.fromiter(map(position.get, cells), np.int32, len(cells))))
     if values.dtype.kind == "b":
         return from_numpy(values.view(np.uint8)).cast(pa.bool_())
     kind = np.result_type(values.dtype, np.float32 if values.dtype.kind == "f" else values.dtype)

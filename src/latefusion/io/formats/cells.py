@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from functools import lru_cache
 
 import numpy as np
@@ -75,26 +75,39 @@ def spelling_key(text: str) -> str:
     return unicodedata.normalize("NFC", text).replace("\xa0", " ")
 
 
+def stacked(columns: list[Column]) -> Column:
+    """Columns one after another, since each call to Arrow costs as much as a thousand cells."""
+    alike = len({column.type for column in columns}) == 1
+    return pa.concat_arrays(columns if alike else list(map(as_texts, columns)))
+
+
 class LabelCoder:
-    """Numbers the distinct labels of one column as its blocks arrive. Only those become Python strings."""
+    """Numbers the distinct labels of some columns as their blocks arrive. Only those become strings."""
 
     def __init__(self, where: str, limit: str = "classes") -> None:
         self.where, self.limit = where, limit
         self.positions: dict[str, int] = {}
         self.parts: list[Ints] = []
 
-    def add(self, column: Column) -> "LabelCoder":
-        encoded, known = pc.dictionary_encode(column, null_encoding="encode"), self.positions
+    def add(self, columns: list[Column]) -> "LabelCoder":
+        encoded, known = pc.dictionary_encode(stacked(columns), null_encoding="encode"), self.positions
         found = as_texts(encoded.dictionary).to_pylist()
         lookup = [known.setdefault(text, len(known)) if text else NO_VOTE for text in found]
-        cure = "If the column holds ids, name it with --id-column; otherwise leave it out with --ignore."
+        cure = "If a column holds ids, name it with --id-column; otherwise leave it out with --ignore."
         check_size(self.where, self.limit, len(known), cure)
-        self.parts.append(np.array(lookup, vote_dtype(len(known)))[to_numpy(encoded.indices)])
+        codes = np.array(lookup, vote_dtype(len(known)))[to_numpy(encoded.indices)]
+        self.parts.append(codes.reshape(len(columns), -1))
         return self
 
-    def finish(self) -> tuple[list[str], Ints]:
-        codes, self.parts = np.concatenate(self.parts), []
-        return list(self.positions), codes
+    def finish(self) -> Iterator[tuple[list[str], Ints]]:
+        """Each column's own labels, and its cells' positions among them."""
+        table, labels, self.parts = np.concatenate(self.parts, axis=1), list(self.positions), []
+        for codes in table:
+            used = np.zeros(len(labels) + 1, bool)
+            used[codes] = True
+            if not used[:-1].all():
+                codes[:] = np.append(np.cumsum(used[:-1]) - 1, NO_VOTE).astype(codes.dtype)[codes]
+            yield [labels[at] for at in np.flatnonzero(used[:-1])], codes
 
 
 def as_numbers(

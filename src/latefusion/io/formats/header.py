@@ -45,7 +45,10 @@ def find_header(path: str, rows: list[Row], options: ReadOptions) -> Header:
     first, below = rows[start], [row.cells for row in rows[start + 1 :]]
     if options.header is False:
         return Header(None, len(first.cells), first.first_line - 1)
-    if options.header or _n_known(first, rows, options) or _is_header(path, first, below):
+    known = options.header or _n_known(first, rows, options)
+    if not known and width == 1 and below and _is_header(path, first, below):
+        return Header(first.cells, 1, rows[start + 1].first_line - 1)  # perhaps a title, with a gap below
+    if known or _is_header(path, first, below):
         # R gives its row names no heading.
         unnamed = [""] * (len(first.cells) == width - 1 and any(cells[-1] for cells in below))
         return Header(unnamed + first.cells, len(unnamed + first.cells), first.last_line)
@@ -68,7 +71,7 @@ def _start(rows: list[Row], width: int, options: ReadOptions) -> int:
             continue
         n_known = 0 if options.header is False else _n_known(row, rows, options)
         lone = width > 1 and sum(map(bool, row.cells)) == 1 and (bool(row.cells[0]) or width > 2)
-        is_item = _like_an_item(row.cells, [later.cells for later in rows[at + 1 :]])
+        is_item = not named and _like_an_item(row.cells, [later.cells for later in rows[at + 1 :]])
         if n_known > 1 and (not named or "item" in map(kind_of, row.cells[:100])):
             return at
         if n_known and not lone and not any(was_item for _, was_item in fitting):

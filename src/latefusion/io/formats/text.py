@@ -125,7 +125,7 @@ class _Delimited:
 
     def _body(self) -> Iterator[str]:
         above = self.above
-        for piece in self.file.pieces(BLOCK_CHARACTERS):
+        for piece in self.file.pieces(BLOCK_CHARACTERS * min(1 + self.width // 1000, 16)):
             *skipped, rest = piece.split("\n", above)
             above -= len(skipped)
             if not above:
@@ -151,8 +151,8 @@ class _Delimited:
             if last[0] != "\x03":
                 return None
             return text_columns([self._fitted(line, cells) for line, cells in records], self.width)
-        closed = table[0][-1].as_py() == "\x03"
-        return [column.chunk(0)[:-1] for column in table.combine_chunks().columns] if closed else None
+        (batch,) = table.combine_chunks().to_batches()
+        return batch[:-1].columns if batch[0][-1].as_py() == "\x03" else None
 
     def _fitted(self, line: int, cells: list[str]) -> list[str]:
         """A row may leave off the header's last cells. Between spaces, the gap could be anywhere."""
@@ -175,12 +175,11 @@ class _Delimited:
 
 def _find_delimiter(start: str) -> str:
     bare = re.sub(rf"(?<![^{DELIMITERS} \n]){QUOTED_CELL}|[\"']", "q", start)
-    lines = list(islice((line[:4000] for line in bare.split("\n") if not _is_filler(line)), SNIFFED_LINES))
+    lines = list(islice((line for line in bare.split("\n") if not _is_filler(line)), SNIFFED_LINES))
     if lines[1:] and all(re.search(r"\d,\d+ +-?\d+,\d", line) for line in lines[1:]):
         return SPACES  # the commas are decimal ones
     # The sniffer goes by how evenly a mark recurs, so it is shown the marks alone.
-    marks = [re.sub(f"[^{DELIMITERS}]+", "", line) for line in bare.split("\n") if not _is_filler(line)]
-    marks = [line for line in marks[:SNIFFED_LINES] if line]
+    marks = list(filter(None, (re.sub(f"[^{DELIMITERS}]+", "", line) for line in lines)))
     sniffer = csv.Sniffer()
     sniffer.preferred = list(DELIMITERS)
     for n_titles in range(len(marks)):
@@ -211,7 +210,7 @@ def _top_rows(start: str, delimiter: str) -> list[Row]:
             # numpy.savetxt writes its header as a comment.
             headed = comment and not rows and len(comment.cells) == len(cells) and is_number(row.cells[-1])
             rows += [comment, row] if comment and headed else [row]
-        if len(rows) >= SAMPLE_ROWS:
+        if len(rows) >= SAMPLE_ROWS or (rows and above > 50 * SAMPLE_ROWS):
             break
     return rows
 

@@ -89,6 +89,10 @@ class Vocabulary:
         for scores in scored:
             self._name_columns(scores)
         labelled = [model for model in models if isinstance(model, Labels)]
+        own = [self.stated, *(scores.spellings for scores in scored)]
+        no_twins = all(len(set(map(loose_key, names))) == len(names) for names in own)
+        if options.case is None and no_twins and not (labelled or self.by_value):
+            self.key = loose_key  # the case of a heading changes nothing
         blank_no_votes(labelled, [*self.stated, *(text for one in scored for text in one.spellings)], options)
         self.seen: dict[str, Model] = {}  # each spelling, and the first model that used it
         for model in models:
@@ -179,7 +183,7 @@ class Vocabulary:
 
     def _check_case(self) -> None:
         first, stated = {loose_key(text): text for text in self.stated}, set(map(spelling_key, self.stated))
-        for text, model in self.seen.items() if self.options.case is None else ():
+        for text, model in self.seen.items() if self.options.case is None and self.key != loose_key else ():
             twin = first.setdefault(loose_key(text), text)
             if spelling_key(twin) != spelling_key(text) and spelling_key(text) not in stated:
                 raise case_twins(model.place_of(text), text, twin, "class")
@@ -240,7 +244,10 @@ class Vocabulary:
         with_scores = Counter(match[1] for match in map(WITH_SCORE.fullmatch, labels) if match)
         for text, model in () if self.options.layout == "labels" else labels.items():
             parts = set(re.split(r"\s*[;|,+&]\s*|\s+", text))
-            if len(parts) > 1 and parts <= labels.keys() and text not in self.options.keep:
+            joins = parts <= labels.keys() or not labels.keys().isdisjoint(
+                re.findall(r"[^;|]+(?=[;|])|(?<=[;|])[^;|]+", text)
+            )
+            if len(parts) > 1 and joins and text not in self.options.keep:
                 raise Ambiguous(
                     f"{model.place_of(text)}: {quoted(text)} joins other labels. If an item may have "
                     "several, give each a column of 0 and 1, and pass --task multilabel. It may also be a "
@@ -264,11 +271,12 @@ class Vocabulary:
         return fixed + sorted(set(map(self.key, self.seen)) - set(map(self.key, fixed)), key=float)
 
     def _spell(self, fixed: list[str]) -> list[str]:
-        """Of several spellings, the shortest."""
+        """Of several spellings, the shortest, and then that in lower case."""
         if len(set(map(self.key, fixed))) < len(fixed):
             raise InputError(f"The classes {listed(fixed)} name one class twice. Name each once.")
         chosen = {
-            self._key(text): text for text in sorted(self.seen, key=lambda t: (len(t), t), reverse=True)
+            self._key(text): text
+            for text in sorted(self.seen, key=lambda t: (len(t), t.swapcase()), reverse=True)
         }
         allowed = set(map(self.key, self.stated))
         for key, text in chosen.items() if self.options.classes else ():

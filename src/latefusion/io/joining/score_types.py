@@ -73,7 +73,11 @@ def _file_readings(scores: Scores, options: ReadOptions) -> list[Reading]:
         coarse = 2 * len(np.unique(given)) <= len(given) or 2 * np.count_nonzero(given % 1) < len(given)
         return [{"layout": "labels"}] if coarse and not options.layout else []
     positive = [name for name, column in zip(scores.headings, top.T, strict=False) if not (column < 0).any()]
-    return [{"ignore": positive}] if 0 < 2 * len(positive) < scores.width else []
+    return (
+        [{"ignore": positive}]
+        if 0 < 2 * len(positive) < scores.width
+        else [{"layout": "binary"}] * (not options.layout)
+    )
 
 
 def _share_counts(scores: Scores, options: ReadOptions) -> None:

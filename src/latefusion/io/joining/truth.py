@@ -56,7 +56,7 @@ class Truth:
         """(n,) each item's group. One without a group is alone in its own."""
         if not self.grouped_by:
             return None
-        names, codes = LabelCoder(self.path, "items").add(self.others[self.grouped_by]).finish()
+        names, codes = next(LabelCoder(self.path, "items").add([self.others[self.grouped_by]]).finish())
         return np.where(codes == NO_VOTE, len(names) - 1 + np.cumsum(codes == NO_VOTE), codes)
 
 

@@ -16,6 +16,7 @@ from latefusion.io.formats.arrow import from_numpy
 from latefusion.io.formats.cells import LabelCoder, as_texts, is_number, spelling_key
 from latefusion.io.messages import check_size, quoted
 from latefusion.io.roles.source import Context, Labels, Model, Scores, Source, checked_scores
+from latefusion.io.roles.values import check_not_counts
 
 PREDICTIONS = ("scores", "labels")  # the scores are read if a file has both
 NAMES = ("models", "classes", "ids")
@@ -54,11 +55,14 @@ def read_arrays(file: ArrayFile, context: Context, *, as_truth: bool = False) ->
         marks = set(map(spelling_key, options.missing))
         if name and (name == "labels" or as_truth) and "-1" not in (*(options.classes or ()), *classes):
             marks.add("-1")
-        for at, own in enumerate(names):
-            coder = LabelCoder(path)
-            for rows in row_chunks(len(array), width, 1 << 22):
-                coder.add(from_numpy(array[rows].reshape(-1, width)[:, at]))
-            labels = Labels(own, *coder.finish(), lambda item, at=at: place(item, at))  # type: ignore[misc]
+        coder = LabelCoder(path)
+        for rows in row_chunks(len(array), width, 1 << 22):
+            cells = from_numpy(np.asarray(array[rows]).reshape(-1, width).ravel("F"))
+            coder.add(
+                [cells.slice(at * (rows.stop - rows.start), rows.stop - rows.start) for at in range(width)]
+            )
+        for at, (own, coded) in enumerate(zip(names, coder.finish(), strict=True)):
+            labels = Labels(own, *coded, lambda item, at=at: place(item, at))  # type: ignore[misc]
             labels.blank(lambda text: spelling_key(text) in marks)
             labels.spellings = _named_positions(labels.spellings, classes, from_one)
             models.append(labels)
@@ -140,6 +144,8 @@ def _layout(path: str, array: Array, context: Context, name: str, as_truth: bool
     if top.shape[1] > 1 and sums_to_one(top) and (fractional or scored or context.several_files):
         return "scores"
     if options.task == "ordinal" or not (fractional or scored or options.score_type):
+        if not context.fitted:
+            check_not_counts(path, top)
         return "labels"
     if top.shape[1] == 1 or (context.several_files and not named):
         return "scores"

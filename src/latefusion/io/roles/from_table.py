@@ -50,7 +50,10 @@ class Rows:
                 block = self._identified(block)
             else:  # without ids a blank row is an item with no vote, unless no item follows it
                 end, length = int(np.flatnonzero(np.append(True, ~blank_rows(block)))[-1]), len(block[0])
-                block = [pa.concat_arrays([pa.nulls(waiting if end else 0, c.type), c[:end]]) for c in block]
+                if waiting or end < length:
+                    block = [
+                        pa.concat_arrays([pa.nulls(waiting * (end > 0), c.type), c[:end]]) for c in block
+                    ]
                 waiting = length - end if end else waiting + length
             for one, parts in self.kept.items():
                 parts.append(block[one.position])
@@ -107,18 +110,18 @@ def read_rows(
     others = sorted((one for one in others if not one.has_fractions), key=lambda one: one.kind is None)
     rows = Rows(table, roles.ids, [*others[:MOST_OTHERS], *sample.named(options.ignore if as_truth else ())])
     labelled = roles.values if roles.layout == "labels" else roles.ranks
-    coders = {one: LabelCoder(f"{path}, column {quoted(one.name)}") for one in labelled}
-    if roles.model:
-        coders[roles.model] = LabelCoder(f"{path}, column {quoted(roles.model.name)}", "models")
+    coder, voter_coder = LabelCoder(path), LabelCoder(path, "models")
     # Without --missing, an empty cell among a model's tags may as well mean no.
     skips = as_truth or roles.layout != "scores" or (options.task == "multilabel" and bool(options.missing))
 
     def numbers() -> Iterator[Floats]:
         for block, share in rows:
             context.progress(f"Reading {path}", share)
-            for one, coder in coders.items():
-                coder.add(block[one.position])
-            check_size(path, "votes (items x models)", rows.n_items * len(coders), SPLIT_CURE)
+            if labelled:
+                coder.add([block[one.position] for one in labelled])
+            if roles.model:
+                voter_coder.add([block[roles.model.position]])
+            check_size(path, "votes (items x models)", rows.n_items * len(labelled), SPLIT_CURE)
             if roles.layout != "labels":
                 cells = [block[one.position] for one in roles.values]
                 yield checked_scores(
@@ -131,20 +134,22 @@ def read_rows(
         return rows.place(rows.n_items + row, roles.values[at])
 
     stored = context.scratch.gather(numbers())
-    columns = {
-        one: Labels(one.name, *coder.finish(), partial(rows.place, column=one))
-        for one, coder in coders.items()
-    }
-    voters = columns.pop(roles.model) if roles.model else None
+    coded = zip(labelled, coder.finish(), strict=False)
+    columns = [Labels(one.name, *own, partial(rows.place, column=one)) for one, own in coded]
+    voters = (
+        Labels(None, *next(voter_coder.finish()), partial(rows.place, column=roles.model))
+        if roles.model
+        else None
+    )
     marks = set(map(spelling_key, options.missing))
-    for labels in columns.values():
+    for labels in columns:
         labels.blank(lambda text: spelling_key(text) in marks)
         _check_labels(
             labels, graded=bool(as_truth or options.layout or context.fitted) or options.task == "ordinal"
         )
-    models: list[Model] = [*columns.values()]
+    models: list[Model] = [*columns]
     if roles.layout == "ranked":
-        models = [_from_ranks(path, list(columns.values()), stored, context)]
+        models = [_from_ranks(path, columns, stored, context)]
     elif roles.layout != "labels":
         models = _score_models(path, roles, stored, lone_class=options.task == "multilabel")
     if len(models) == 1:
@@ -222,10 +227,10 @@ def _score_models(path: str, roles: Roles, stored: Floats, *, lone_class: bool) 
 
 def _from_ranks(path: str, ranks: list[Labels], listed: Floats, context: Context) -> Scores:
     """A class that is not listed gets its share of the probability left over, or else the lowest score."""
-    known: dict[str, int] = {}
-    lookups = [
-        np.array([*(known.setdefault(t, len(known)) for t in one.spellings), NO_VOTE]) for one in ranks
-    ]
+    key = str.casefold if context.options.case == "ignore" else str
+    known = {key(spelling_key(text)): text for one in ranks for text in one.spellings}
+    position = {name: at for at, name in enumerate(sorted(known))}
+    lookups = [np.array([*(position[key(spelling_key(t))] for t in one.spellings), NO_VOTE]) for one in ranks]
     codes: Ints = np.column_stack([lookup[one.codes] for lookup, one in zip(lookups, ranks, strict=True)])
     check_size(path, "scores (items x models x classes)", len(codes) * len(known), SPLIT_CURE)
     for row, at in np.argwhere((codes == NO_VOTE) != np.isnan(listed))[:1].tolist():
@@ -248,4 +253,6 @@ def _from_ranks(path: str, ranks: list[Labels], listed: Floats, context: Context
                 block /= np.where((total > 0) & (total < 1), total + rest * n_unlisted, 1)[:, None]
             yield block
 
-    return Scores(None, list(known), context.scratch.gather(blocks()), path, is_ranked=True)
+    return Scores(
+        None, [known[name] for name in position], context.scratch.gather(blocks()), path, is_ranked=True
+    )

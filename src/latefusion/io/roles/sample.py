@@ -2,18 +2,28 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
 
 import numpy as np
+import pyarrow as pa
 from pyarrow import compute as pc
 
 from latefusion.arrays import Floats
 from latefusion.errors import InputError
 from latefusion.inputs.headings import kind_of
-from latefusion.io.formats.arrow import Column, from_numpy, scalar, texts
-from latefusion.io.formats.cells import as_texts, has_value, is_fraction, is_number, number_in, spelling_key
+from latefusion.io.formats.arrow import Column, from_numpy, scalar, texts, to_numpy
+from latefusion.io.formats.cells import (
+    as_texts,
+    has_value,
+    is_fraction,
+    is_number,
+    number_in,
+    spelling_key,
+    stacked,
+)
 from latefusion.io.formats.nested import NESTED, no_items
 from latefusion.io.formats.table import Table, blank_rows
 from latefusion.io.messages import listed, quoted
@@ -21,6 +31,7 @@ from latefusion.io.options import ReadOptions
 
 SAMPLE_ROWS = 20_000
 SEEN_ROWS = 500  # and as many distinct values, which are looked at one by one
+FEW_VALUES = 20  # are enough to know a column of fractions
 ID_SEPARATOR = "|"  # between the parts of an id that takes several columns
 
 
@@ -31,9 +42,10 @@ class Field:
         self.position, self.heading, self.cells, self.missing = position, heading, cells, missing
         self.name = heading or str(position + 1)
         self.kind = kind_of(heading)
-        distinct = pc.unique(cells)
+        distinct = cells.unique()
         self.n_distinct, self.repeats = len(distinct), len(distinct) < len(cells)
-        keys = map(spelling_key, distinct[:SEEN_ROWS].to_pylist())
+        seen = distinct[:FEW_VALUES].to_pylist()
+        keys = map(spelling_key, seen if any(map(is_fraction, seen)) else distinct[:SEEN_ROWS].to_pylist())
         self.values = {key for key in keys if has_value(key) and key not in missing}
         numbers = list(filter(is_number, self.values))
         self.is_numeric = len(numbers) == len(self.values) > 0
@@ -45,6 +57,9 @@ class Field:
     @cached_property
     def numbers(self) -> Floats:
         """Of the first rows; NaN where there is none."""
+        with suppress(pa.ArrowInvalid):
+            if not self.missing:
+                return to_numpy(self.cells[:SEEN_ROWS].cast(pa.float64()))
         cells = self.cells[:SEEN_ROWS].to_pylist()
         given = (is_number(text) and spelling_key(text) not in self.missing for text in cells)
         return np.array([number_in(text) if ok else np.nan for text, ok in zip(cells, given, strict=True)])
@@ -64,7 +79,11 @@ class Sample:
         self.has_header = table.names is not None
         block, share = next(table.blocks)
         table.blocks = chain([(block, share)], table.blocks)
-        block = [as_texts(cells[:SAMPLE_ROWS]) for cells in block]
+        n_rows, cells = (
+            min(len(block[0]), SAMPLE_ROWS),
+            as_texts(stacked([own[:SAMPLE_ROWS] for own in block])),
+        )
+        block = [cells.slice(at * n_rows, n_rows) for at in range(len(block))]
         if (blank := blank_rows(block)).all():
             raise no_items(table.path)
         block = [cells.filter(from_numpy(~blank)) for cells in block] if blank.any() else block

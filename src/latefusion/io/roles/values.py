@@ -7,6 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from latefusion.arrays import Array
 from latefusion.errors import InputError
 from latefusion.inputs.headings import class_in, kind_of, plain
 from latefusion.inputs.rules import SLACK, Ambiguous, sums_to_one
@@ -41,6 +42,13 @@ def prediction_roles(sample: Sample, context: Context) -> Roles:
             and (sample.n_rows > 3 or not sample.shares_labels(one))
         ):
             one.kind = "index"
+    for one in of_kind(rest, "index"):  # timm heads a class's number so
+        if (
+            one.position > 0
+            and one.heading == "index"
+            and not (one.counts_rows or any(o.is_answer for o in rest))
+        ):
+            one.kind = "prediction" if one.repeats else None
     check_repeats(sample, ids, model, stated + rest)
     chooser = _Chooser(sample, context, model)
     roles = ranked or (chooser.layout_of(stated) if stated else chooser.choose(rest))
@@ -137,14 +145,16 @@ class _Chooser:
                 f"{self.sample.path} has lists of scores in {listed(found)}. Give each model a file."
             )
         chosen.sort(key=lambda own: not sums_to_one(matrix(own)))
-        return without(rest, [one for one in rest if chosen and one.has_fractions and one not in chosen[0]])
+        return (
+            without(rest, [one for one in without(rest, chosen[0]) if one.has_fractions]) if chosen else rest
+        )
 
     def _probabilities(self, rest: list[Field]) -> list[Field]:
         """The columns that sum to one. They are classes whatever their headings, and no others are."""
         numbers = [one for one in rest if one.has_fractions or (one.is_numeric and one.values <= {"0", "1"})]
         unreserved = [one for one in numbers if one.kind not in (*RESERVED, "prediction", "label")]
         for group in (
-            [one for one in numbers if one.has_fractions or one in unreserved],
+            without(numbers, [one for one in without(numbers, unreserved) if not one.has_fractions]),
             [one for one in unreserved if one.kind != "confidence"],
             [one for one in numbers if one.has_fractions],
             [one for one in numbers if class_in(one.heading)],
@@ -190,6 +200,9 @@ class _Chooser:
         kept = [one for one in rivals if one.name in self.options.keep]
         if self.options.score_type:
             kept += [one for one in rivals if one.is_numeric and not (one.values <= FLAGS or one.is_answer)]
+        if of_kind(fractions, "score", "confidence") == fractions[:1]:  # it may be for the class in `name`
+            described = [one for one in of_kind(rest, "item", "content") if one.varies and not one.is_numeric]
+            rivals += [one for one in without(described, labels) if 2 * one.n_distinct <= self.sample.n_rows]
         if rivals := without(rivals, kept):
             numeric = all(one.is_numeric for one in rivals)
             each = sorted(rivals, key=lambda one: not one.is_answer)[:MOST_READINGS] if self.one_model else []
@@ -258,21 +271,23 @@ class _Chooser:
             return True
         if self.options.label_column or self.fitted:
             return False
-        rows = matrix(values)
-        totals = rows.sum(axis=1)
-        are_counts = rows.min() >= 0 and 0 < totals.min() == totals.max() and (rows != rows[0]).any()
-        if are_counts and len(rows) > 2:
-            raise Ambiguous(
-                f"{self.sample.path}: every row sums to {totals[0]:g}, so its numbers may be counts of votes "
-                "for each class, or models' labels.",
-                [{"layout": "scores"}, {"layout": "labels"}],
-            )
+        check_not_counts(self.sample.path, rows := matrix(values))
         if beyond_flags and of_kind(values, "score", "confidence") == values and not self.options.classes:
             raise Ambiguous(
                 f"{self.sample.path}: {listed(names(values))} is headed as scores, but holds whole numbers.",
                 [*GRADES, {"score_type": "percent" if np.nanmin(rows) >= 0 else "logit"}],
             )
         return False
+
+
+def check_not_counts(path: str, rows: Array) -> None:
+    totals = rows.sum(axis=1)
+    if len(rows) > 2 and rows.min() >= 0 and 0 < totals.min() == totals.max() and (rows != rows[0]).any():
+        raise Ambiguous(
+            f"{path}: every row sums to {totals[0]:g}, so its numbers may be counts of votes for each class, "
+            "or models' labels.",
+            [{"layout": "scores"}, {"layout": "labels"}],
+        )
 
 
 def flag_columns(sample: Sample, rest: list[Field]) -> list[Field]:
