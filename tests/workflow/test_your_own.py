@@ -30,7 +30,10 @@ def clinic(tmp_path_factory):
         patient = (visit + 1) // 2
         label = 1 - patient % 2
         name, scan = list(NOTES)[label], f"scans/v{visit}.png" if visit % 3 else ""
-        files |= {f"scans/v{visit}.png": image(label, visit, "PNG"), f"coughs/v{visit}.wav": tone(label, visit)}
+        files |= {
+            f"scans/v{visit}.png": image(label, visit, "PNG"),
+            f"coughs/v{visit}.wav": tone(label, visit),
+        }
         note, numbers = NOTES[name].format(visit), f"{60 - 30 * label + patient},{50 + visit}"
         rows.append(f"v{visit},p{patient},{scan},{note},coughs/v{visit}.wav,{numbers},{name}")
     code = blocks("your-own.md", "python")[0].encode()
@@ -44,7 +47,9 @@ def test_the_worked_example_fuses_five_views_by_patient_and_scores_items_that_la
     cache = clinic.folder / "results/cache"
     manifest = Manifest.read(cache / "manifests/clinic.json")
     split = read_arrays(cache / "splits/clinic/0.npz", "split")
-    assert not {manifest.groups[row] for row in split["train"]} & {manifest.groups[row] for row in split["test"]}
+    assert not {manifest.groups[row] for row in split["train"]} & {
+        manifest.groups[row] for row in split["test"]
+    }
     scanned = np.array(manifest.columns["scan"])[split["test"]] != ""
     (scores,) = cache.glob("scores_LogisticRegression_*_by_macro_f1/clinic/scan/0.npz")
     assert np.isnan(read_arrays(scores, "scores")["test"]).all(axis=1).tolist() == (~scanned).tolist()

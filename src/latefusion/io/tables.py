@@ -113,7 +113,7 @@ def _from_table(table: Table, options: ReadOptions) -> NamedTable:
     usable = [one for one in sample.free if one.kind or not one.is_numeric]
     keys = [] if options.no_id else keys or find_ids(sample, usable)
     kept = without(sample.free + sample.named([*options.label_column]), keys, of_kind(sample.free, "index"))
-    sample.check_names(keys + kept)
+    sample.check_names([one for one in keys if one.heading] + kept)
     rows = Rows(table, keys, kept)
     for _ in rows:
         pass

@@ -101,7 +101,10 @@ def test_features_that_repeat_the_labels(matrices, heading, codes):
 
 
 def test_the_same_row_of_features_stored_three_times(matrices):
-    labels, features = {"label": np.arange(360) // 3 % 2}, frame(who_it_is()[:120].repeat(3, axis=0))
+    labels, features = (
+        {"label": np.arange(360) // 3 % 2},
+        frame(np.random.default_rng(0).normal(size=(120, 150)).repeat(3, axis=0)),
+    )
     assert matrices(labels, features)[1] == pytest.approx(0.5, abs=0.15)
     assert matrices(labels, features, groups=False)[1] > 0.7
 

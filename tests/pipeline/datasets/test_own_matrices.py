@@ -69,7 +69,7 @@ def test_labels_as_people_save_them(own, form):
 
 
 def test_an_id_may_start_like_a_comment(own):
-    manifest = own({"labels.csv": LABELS.replace("b,chat", "# 3,chat\n# a comment")})
+    manifest = own({"labels.csv": LABELS.replace("b,chat", "# 3,chat\n# a comment")}, features={})
     assert manifest.ids == ["007", "010", "# 3", "a"]
 
 
@@ -155,15 +155,15 @@ FAULTS = {
     "item '010' in column 2 is missing, infinite or too large": {
         "x.csv": FRAME.to_csv().replace("4.5", "1e99")
     },
-    "line 3, column 3: 'few' is not": {"x.csv": FRAME.to_csv().replace(",4.5", ",few")},
+    "line 3, column '1': 'few' is not": {"x.csv": FRAME.to_csv().replace(",4.5", ",few")},
     "decimals or thousands": {"x.csv": FRAME.to_csv(sep=";").replace("4.5", "4,500")},
-    "line 6: 2 cells": {"x.csv": FRAME.to_csv() + "c,1\n"},
-    "no row for 1 of the labelled items, such as '007'": {"x.csv": FRAME.to_csv().replace("007", "7")},
+    "item 'a' in column 2 is missing": {"x.csv": FRAME[:3].to_csv() + "a,1\n"},
+    "no row for 1 of the items, such as '007'": {"x.csv": FRAME.to_csv().replace("007", "7")},
     "has 2 rows, but there are 4": {"x.csv": "1,2\n3,4\n"},
     "Transpose": {"x.csv": FRAME.T.to_csv(index=False, header=False)},
     "is empty": {"x.csv": "\n"},
     "is not text": {"x.csv": b"GIF89a\1\0\1\0"},
-    "the id 'b' 2 times": {"labels.csv": LABELS + "b,chat\n"},
+    "line 6: duplicate id 'b'": {"labels.csv": LABELS + "b,chat\n"},
     "line 4, has no label": {"labels.csv": LABELS.replace("b,chat", "b,")},
     "are 'Chat' and 'chat' one class": {"labels.csv": LABELS.replace("b,chat", "b,Chat")},
     "fewer than two classes": {"labels.csv": "a\na\na\na\n"},
@@ -181,9 +181,9 @@ def test_a_faulty_text_file_is_named_with_the_place(own, message):
 @pytest.mark.parametrize(
     ("key", "reference", "message"),
     [
-        ("features", "all.npz", "Name one"),
+        ("features", "all.npz", "Name the one to read"),
         ("features", "all.npz:wdie", "Did you mean 'wide'"),
-        ("features", "all.npz:objects", "unsafe to load"),
+        ("features", "all.npz:objects", "never loaded"),
         ("features", "cut.mat", "damaged"),
         ("features", "new.mat", "-v7"),
         ("features", "absent.npy", "does not exist"),
@@ -202,4 +202,4 @@ def test_a_faulty_array_is_explained(own, data_dir, key, reference, message):
 
 def test_an_item_without_a_part_is_named(own):
     with pytest.raises(InputError, match=r"parts\.txt, line 3, has 'later'"):
-        own({"parts.txt": "train\ntest\nlater\ntest\n"}, parts="parts.txt")
+        own({"parts.txt": "train\ntest\nlater\ntrain\n"}, parts="parts.txt")

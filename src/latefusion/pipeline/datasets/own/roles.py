@@ -15,8 +15,11 @@ def group_column(name: str, settings: Settings, headings: Collection[str], cells
     """The one that the config names, or else the first that is headed as groups and joins some items."""
     if "groups" in settings:
         return named_column(name, settings, "groups", headings)
-    headed = (heading for heading in headings if kind_of(heading) == "group")
-    return next((heading for heading in headed if len(set(cells(heading))) < len(cells(heading))), None)
+    for heading in (heading for heading in headings if kind_of(heading) == "group"):
+        names = [cell.casefold() for cell in cells(heading) if cell]
+        if len(set(names)) < len(names):
+            return heading
+    return None
 
 
 def part_column(name: str, settings: Settings, headings: Collection[str], cells: Cells) -> str | None:
