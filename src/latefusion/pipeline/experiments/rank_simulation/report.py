@@ -111,6 +111,7 @@ _control = partial(
     paper_evidence="None: this is our control, built to meet the poster's assumptions.",
     paper_differences={},
     paper="RLF",
+    about="control",
 )
 CLAIMS = (
     _control(
