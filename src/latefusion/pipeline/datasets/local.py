@@ -14,6 +14,7 @@ from latefusion.pipeline.manifest import Part
 
 LITTER = {"__macosx", "thumbs.db", "ehthumbs.db", "desktop.ini", "icon\r", "$recycle.bin", "@eadir"}
 MATRIX_KINDS = {"features": "precomputed", "distances": "distances"}
+ARRAY_SUFFIXES = (".npy", ".npz", ".mat")
 ARCHIVES = (".zip", ".tar", ".tar.gz", ".tgz")
 # A stamp looks at this many files, and of one a folder after that.
 MOST_FILES_EXAMINED = 100_000

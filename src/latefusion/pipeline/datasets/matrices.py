@@ -10,6 +10,7 @@ from latefusion.arrays import Array, Floats
 from latefusion.errors import InputError
 from latefusion.inputs.headings import kind_of, plain
 from latefusion.io.tables import read_array, read_table, rows_by_id
+from latefusion.pipeline.datasets.local import ARRAY_SUFFIXES
 from latefusion.pipeline.datasets.own.roles import PART_HEADINGS
 from latefusion.pipeline.datasets.source import MatrixKind, Settings, fetch_again, stored_matrix
 from latefusion.pipeline.job import WARNING, log
@@ -17,7 +18,6 @@ from latefusion.pipeline.manifest import Manifest
 
 # Distances computed in single precision can fall just below zero.
 ROUNDING = 1e-5
-ARRAY_SUFFIXES = (".npy", ".npz", ".mat")
 LABEL_HEADINGS = ("label", "labels", "class", "truth", "target", "category")
 # Columns that describe an item. As features they could hand the classifier its answer.
 NO_FEATURES = {

@@ -1,6 +1,7 @@
 """The one table of datasets. The Snakefile reads it; no job does, so a new line reruns nothing."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -47,13 +48,21 @@ class Dataset:
 
     @cached_property
     def official_split(self) -> bool:
+        """It is asked of every suite's sources, so a fault is left to the run that needs this one."""
         if self.module == "own.folders":
             return bool(local.split_folders(self.needs.named["path"]))
-        if self.predictions and self.needs.named:
-            from latefusion.pipeline.datasets.own.predictions import has_fixed_split
+        if (parts := self.settings.get("parts")) is not None:
+            return bool(parts)
+        # Only a user's table has headings. Where a download holds the parts, each repeat has that one split.
+        reference = self.settings.get("file") or self.settings.get("labels") or self.settings.get("truth")
+        if self.table or not isinstance(reference, str) or reference not in self.needs.named:
+            return self.has_split
+        with suppress(InputError):
+            if self.needs.named[reference].suffix.lower() not in local.ARRAY_SUFFIXES:
+                from latefusion.pipeline.datasets.own.tables import has_parts  # Arrow is slow to import
 
-            return has_fixed_split(self._source)
-        return "test" in self._listed.parts if self.module == "own.tables" else self.has_split
+                return has_parts(self._source, reference)
+        return False
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -76,7 +85,7 @@ class Dataset:
 
     @cached_property
     def _listed(self) -> Manifest:
-        from latefusion.pipeline.datasets.own.tables import listed_items  # Arrow is slow to import
+        from latefusion.pipeline.datasets.own.tables import listed_items
 
         local.require_paths(self.name, self.needs.named.values(), self.data_dir)
         return listed_items(self._source)

@@ -4,28 +4,22 @@ import os
 import re
 import warnings
 from collections.abc import Mapping
-from contextlib import suppress
-from dataclasses import fields, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from latefusion.errors import FusionWarning, InputError
 from latefusion.inputs.predictions import NO_VOTE
-from latefusion.io.options import ReadOptions
 from latefusion.io.reading import Loaded, Truth, read_files
-from latefusion.io.tables import read_table
 from latefusion.pipeline import store
 from latefusion.pipeline.datasets.download import digest
 from latefusion.pipeline.datasets.locating import Reference, parse_reference
-from latefusion.pipeline.datasets.own.roles import group_column, part_column, parts_of
+from latefusion.pipeline.datasets.own.roles import group_column, part_column, parts_of, read_options
 from latefusion.pipeline.datasets.prediction_file import write_predictions
 from latefusion.pipeline.datasets.source import Item, Settings, Source
 from latefusion.pipeline.job import WARNING, log
 from latefusion.pipeline.manifest import Part
-
-NAMED_DELIMITERS = {"tab": "\t", "space": " "}
 
 
 def list_predictions(
@@ -60,17 +54,6 @@ def list_predictions(
     replace(manifest, notes=notes, checksums=_checksums(source)).write(output["manifest"])
 
 
-def has_fixed_split(source: Source) -> bool:
-    """For planning. Where a download holds the parts, its one split is run once for each repeat."""
-    if "parts" in source.settings or "truth" not in source.settings:
-        return bool(source.settings.get("parts"))
-    for path in _paths(source, parse_reference(source.settings["truth"])):
-        with suppress(InputError):  # the job explains it
-            table = read_table(path, ReadOptions(no_id=True))
-            return part_column(source.name, source.settings, table.names, table.texts) is not None
-    return False
-
-
 def _parts(source: Source, truth: Truth, ids: list[str]) -> list[Part]:
     labelled = np.flatnonzero(truth.codes != NO_VOTE)
     parts = np.full(len(ids), "unlabelled")
@@ -93,7 +76,7 @@ def _read(source: Source) -> Loaded:
         raise InputError(f"sources.{source.name}.truth matches {len(truths)} files. Name one.")
     truth = str(truths[0]) if truths else None
     try:
-        return read_files(files, _options(settings), truth=truth, find_truth=truth is None)
+        return read_files(files, read_options(settings), truth=truth, find_truth=truth is None)
     except InputError as error:
         keys = " In the config, flags are keys of the source: --truth-column is truth_column."
         raise InputError(f"sources.{source.name}: {error}{keys if ' --' in str(error) else ''}") from None
@@ -101,19 +84,6 @@ def _read(source: Source) -> Loaded:
 
 def _paths(source: Source, reference: Reference) -> list[Path]:
     return [path for key, path in source.places.items() if key.partition("\t")[0] == reference.key]
-
-
-def _options(settings: Settings) -> ReadOptions:
-    """YAML turns the class 1 into a number, where the command line has text."""
-    given: dict[str, Any] = {}
-    for key, default in ((field.name, field.default) for field in fields(ReadOptions)):
-        if isinstance(value := settings.get(key), list):
-            given[key] = tuple(map(str, value))
-        elif value is not None:
-            given[key] = (str(value),) if default == () else value
-    if given.get("delimiter") in NAMED_DELIMITERS:
-        given["delimiter"] = NAMED_DELIMITERS[given["delimiter"]]
-    return ReadOptions(**given)
 
 
 def _as_note(warning: str, source: Source) -> str:

@@ -1,14 +1,31 @@
-"""Which of a user's columns hold the groups and the parts, in a table or beside stored predictions."""
+"""How a source's tables are read, and which of their columns hold the groups and the parts."""
 
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import fields
+from typing import Any
 
 from latefusion.errors import InputError, unknown_name
 from latefusion.inputs.headings import kind_of, plain
+from latefusion.io.options import ReadOptions
 from latefusion.pipeline.datasets.source import Settings, fixed_parts, part_named
 from latefusion.pipeline.manifest import Part
 
 PART_HEADINGS = ("split", "part", "set", "subset", "partition")
+NAMED_DELIMITERS = {"tab": "\t", "space": " "}
 Cells = Callable[[str], Sequence[str]]  # a heading's column
+
+
+def read_options(settings: Settings) -> ReadOptions:
+    """YAML turns the class 1 into a number, where the command line has text."""
+    given: dict[str, Any] = {}
+    for key, default in ((field.name, field.default) for field in fields(ReadOptions)):
+        if isinstance(value := settings.get(key), list):
+            given[key] = tuple(map(str, value))
+        elif value is not None:
+            given[key] = (str(value),) if default == () else value
+    if given.get("delimiter") in NAMED_DELIMITERS:
+        given["delimiter"] = NAMED_DELIMITERS[given["delimiter"]]
+    return ReadOptions(**given)
 
 
 def group_column(name: str, settings: Settings, headings: Collection[str], cells: Cells) -> str | None:

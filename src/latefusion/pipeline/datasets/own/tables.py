@@ -14,9 +14,15 @@ from latefusion.inputs.headings import kind_of
 from latefusion.io.options import ReadOptions
 from latefusion.io.tables import NamedTable, is_number, read_table, rows_by_id, spelling_key
 from latefusion.pipeline.datasets import copies, media
-from latefusion.pipeline.datasets.local import own_matrix, split_member
-from latefusion.pipeline.datasets.matrices import ARRAY_SUFFIXES, LABEL_HEADINGS, read_matrix
-from latefusion.pipeline.datasets.own.roles import group_column, named_column, part_column, parts_of
+from latefusion.pipeline.datasets.local import ARRAY_SUFFIXES, own_matrix, split_member
+from latefusion.pipeline.datasets.matrices import LABEL_HEADINGS, read_matrix
+from latefusion.pipeline.datasets.own.roles import (
+    group_column,
+    named_column,
+    part_column,
+    parts_of,
+    read_options,
+)
 from latefusion.pipeline.datasets.source import Item, Source, part_named, refuse_twins
 from latefusion.pipeline.manifest import Manifest, Part
 
@@ -45,7 +51,7 @@ def listed_items(source: Source) -> Manifest:
     """All that the table itself says. It opens no file that a cell names, so that planning can call it."""
     name, settings = source.name, source.settings
     holds_items = "file" in settings
-    options = ReadOptions(**{key: settings[key] for key in READING_KEYS if key in settings})
+    options = _options(source)
     if holds_items:  # a column of paths must stay a column, so its ids are not left to the reader
         table = source_table(
             source, settings["file"], replace(options, id_column=(), no_id=True, header=True)
@@ -81,6 +87,12 @@ def listed_items(source: Source) -> Manifest:
     return replace(manifest, root=str(source.places[settings["file"]].parent), columns=columns)
 
 
+def has_parts(source: Source, reference: str) -> bool:
+    """Whether a table, of items or of true labels, has a column that is a split by its heading."""
+    table = source_table(source, reference, replace(_options(source), id_column=(), no_id=True))
+    return "splits" not in source.settings and bool(part_column(source.name, {}, table.names, table.texts))
+
+
 def named_files(manifest: Manifest) -> list[Path]:
     """The files that a table's cells name. A column in which most paths lead to one must have no other."""
     files: list[Path] = []
@@ -104,6 +116,11 @@ def source_table(source: Source, reference: str, options: ReadOptions) -> NamedT
         raise InputError(f"sources.{source.name} names {path}, which is a folder. Name a file.")
     member = split_member(reference)[1]
     return read_table(f"{path}:{member}" if member else path, options)
+
+
+def _options(source: Source) -> ReadOptions:
+    given = {key: value for key, value in source.settings.items() if key in READING_KEYS}
+    return read_options(given)
 
 
 def _with_ids(table: NamedTable, keys: list[str]) -> NamedTable:
