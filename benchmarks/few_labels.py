@@ -12,7 +12,7 @@ from benchmarks.measure import Row, main
 from benchmarks.prediction_sets import load_arena
 from latefusion import Stacking
 from latefusion.arrays import Bools, Ints
-from latefusion.cli.fused_items import FusedItems, fuse_items
+from latefusion.cli.inspection import FusedItems, fuse_items
 from latefusion.cli.scoring import Exam
 from latefusion.cli.terminal import Terminal
 from latefusion.evaluation.few_labels import DoubtGroups
@@ -20,6 +20,7 @@ from latefusion.evaluation.ratings import corrected_accuracies
 from latefusion.evaluation.vote_counts import hits_by_model
 from latefusion.inputs.parsing import parse
 from latefusion.inputs.predictions import Predictions
+from latefusion.io.reading import Truth
 from latefusion.methods.table import METHODS
 
 LABELS = 50
@@ -49,7 +50,7 @@ def simulations() -> Iterator[tuple[Predictions, Ints]]:
 def labelled_by(how: str, fused: FusedItems, seed: int) -> Bools:
     labelled, rng = np.zeros(len(fused.labels), bool), np.random.default_rng(seed)
     if how == "--next":
-        labelled[DoubtGroups(fused.confidence, fused.groups.voted, seed).pick(LABELS, labelled)] = True
+        labelled[DoubtGroups(fused.confidence, fused.doubt.voted, seed).pick(LABELS, labelled)] = True
     else:
         order = rng.permutation(len(labelled))
         if how == "least sure":
@@ -70,15 +71,13 @@ def measure_set(batch: Predictions, truth: Ints) -> dict[tuple[str, str], float]
     for how in (*PICKS, "least sure"):
         for seed in range(INTERVAL_DRAWS if how in PICKS else FOLD_DRAWS):
             labelled = labelled_by(how, fused, seed)
-            _, low, high = fused.groups.accuracy(right[labelled], labelled)
+            _, low, high = fused.doubt.accuracy(right[labelled], labelled)
             found["covers", how].append(low <= right.mean() <= high)
             found["width", how].append(high - low)
             if seed >= FIT_DRAWS:
                 continue
             known = np.where(labelled, truth, -1)
-            ratings = corrected_accuracies(
-                batch, fused.labels, fused.confidence, fused.groups.doubtful, known
-            )
+            ratings = corrected_accuracies(batch, fused.labels, fused.confidence, fused.doubt.doubtful, known)
             own_hits, own_votes = hits_by_model(batch, known)
             counted = np.where(own_votes > 0, own_hits / np.maximum(own_votes, 1), fused.model.accuracies_)
             found["rating", how].append(rating_error(ratings))
@@ -87,9 +86,9 @@ def measure_set(batch: Predictions, truth: Ints) -> dict[tuple[str, str], float]
             found["accuracy", how].append((stacked | labelled).mean())
             found["on the rest", how].append(stacked[~labelled].mean())
             if how in PICKS and seed < FOLD_DRAWS:
-                exam = Exam(batch, known, "multiclass", seconds=600)
+                exam = Exam(batch, Truth("", known, 0), "multiclass")
                 for outcome in exam.score_methods([METHODS["stacking"]], Terminal(quiet=True))[0]:
-                    _, low, high = fused.groups.accuracy(outcome.right, labelled)
+                    _, low, high = fused.doubt.accuracy(outcome.right, labelled)
                     found["covers stacking", "both"].append(low <= stacked.mean() <= high)
     return {key: 100 * float(np.mean(values)) for key, values in found.items()}
 

@@ -1,4 +1,4 @@
-"""Write the simulated files of docs/recipes.md beside this script."""
+"""Write the simulated files of the recipes in docs/fusing.md beside this script."""
 
 from pathlib import Path
 
@@ -55,6 +55,24 @@ def judges(rng: np.random.Generator) -> None:
     write("judges/all_labels.csv", {"id": ids, "label": sides[better]})
 
 
+def grades(rng: np.random.Generator) -> None:
+    """Four reviewers give 40 products 1 to 5 stars. One is lenient, and one is harsh."""
+    quality = rng.normal(3, 1.1, 40)
+    columns: dict[str, object] = {"id": [f"product{item:02}" for item in range(40)]}
+    for reviewer, leniency in enumerate([0, 0, 0.8, -0.6], 1):
+        stars = np.clip(quality + leniency + rng.normal(0, 0.5, 40), 1, 5)
+        columns[f"reviewer_{reviewer}"] = stars.round().astype(int)
+    write("grades.csv", columns)
+
+
+def tags(rng: np.random.Generator) -> None:
+    """Three models' probability of each tag, for 40 photographs."""
+    ids, shown = [f"photo{item:02}" for item in range(40)], rng.random((3, 40)) < 0.4
+    for model, noise in {"large": 1.2, "medium": 1.6, "small": 2.2}.items():
+        chances = expit(4 * shown - 2 + noise * rng.standard_normal(shown.shape)).round(3)
+        write(f"tags/{model}.csv", {"id": ids, **dict(zip(["beach", "dog", "sunset"], chances, strict=True))})
+
+
 if __name__ == "__main__":
-    for simulate in (competition, crowd, judges):
+    for simulate in (competition, crowd, judges, grades, tags):
         simulate(np.random.default_rng(0))

@@ -33,7 +33,7 @@ def test_help_loads_no_numerical_library_and_fusing_no_pipeline():
     assert not imported_by("fuse", "--help") & {"numpy", "pyarrow", "rich", "sklearn"}
     loaded = imported_by("fuse", VOTES)
     assert "pyarrow" in loaded
-    assert not loaded & {"latefusion.pipeline", "torch", "snakemake"}
+    assert not loaded & {"latefusion.pipeline", "torch", "snakemake", "sklearn", "pandas", "scipy.stats"}
 
 
 def test_a_closed_pipe_ends_quietly():
@@ -56,13 +56,13 @@ def test_quiet_keeps_the_warnings_and_hides_a_long_fits_progress(tmp_path, monke
     monkeypatch.setattr("latefusion.cli.terminal.QUIET_SECONDS", 0)
     shown = [run("fuse", VOTES, "-m", "rcec", *flags).stderr for flags in ([], ["-q"])]
     assert ("RCEC" in shown[0], shown[1], caplog.text) == (True, "", "")
-    votes = write(tmp_path, votes="id,a,b / p,NA,x / q,x,x / r,y,y")
+    votes = write(tmp_path, votes="id,a,b / p,, / q,x,x / r,y,y")
     assert run("fuse", *votes, "-q").stderr.startswith("Warning: ")
 
 
 @pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP"])
 def test_a_request_to_stop_leaves_no_partial_file(tmp_path, monkeypatch, name):
-    def stopped_midway(*_):
+    def stopped_midway(*_, **__):
         assert len(list(tmp_path.iterdir())) == 2
         assert signal.getsignal(number) is not signal.SIG_DFL  # or the signal would end the tests
         signal.raise_signal(number)

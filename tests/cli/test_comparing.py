@@ -1,7 +1,7 @@
-from contextlib import nullcontext
-from types import SimpleNamespace
+import itertools
 
 import numpy as np
+import pandas as pd
 import pytest
 from command_line import SCORES, TRUTH, VOTES, error, records, run, write_labels, write_tags
 from prediction_files import write, write_scores
@@ -11,7 +11,7 @@ from simulate import noisy_labels, noisy_scores
 from sklearn import metrics as sk
 
 import latefusion
-from latefusion.cli import deadline
+from latefusion.cli import scoring
 from latefusion.evaluation.metrics import METRICS
 from latefusion.methods.table import METHODS
 
@@ -35,28 +35,73 @@ def test_compare_runs_or_explains_every_method():
     assert "Skipped asf, rlf, lpboost, fwot: needs scores" in run("compare", VOTES, "--truth", TRUTH).stdout
 
 
-def test_compare_counts_the_items_that_nobody_voted_on(tmp_path):
+def test_an_item_that_nobody_voted_on_is_wrong_whatever_its_label(tmp_path):
     votes, key = write(
-        tmp_path, votes="id,a,b / p,x,x / q,x,x / r,y,y / s,,", key="id,label / p,x / q,x / r,y / s,y / t,x"
+        tmp_path,
+        votes="id,a,b / p,x,x / q,x,x / r,y,y / s,, / u,,",
+        key="id,label / p,x / q,x / r,y / s,y / t,x / u,x",
     )
     rows = records("compare", votes, "--truth", key, "-m", "vote", "-o", "-")
-    assert [(row["accuracy"], row["items"]) for row in rows] == [("60", "5")] * 2
+    assert [(row["accuracy"], row["items"]) for row in rows] == [("50", "6")] * 2
 
 
-def test_a_supervised_method_never_sees_the_label_it_is_scored_on(tmp_path, monkeypatch):
+@pytest.fixture
+def memoriser(monkeypatch):
+    """`weighting` becomes a method that knows only the votes that it has met with a label."""
+
     class Memoriser(latefusion.Weighting):
-        def fit(self, batch, y):
-            self.seen = dict(zip(map(bytes, batch.votes), y, strict=True))
+        def fit(self, batch, y, **_):
+            known = pd.notna(y)
+            self.seen = dict(zip(map(bytes, batch.votes[known]), y[known], strict=True))
             return self
 
-        def predict(self, batch):
-            return np.array([self.seen.get(bytes(votes), -1) for votes in batch.votes])
+        def predict_with_confidence(self, batch):
+            return np.array([self.seen.get(bytes(votes)) for votes in batch.votes]), np.ones(len(batch))
 
     monkeypatch.setattr("latefusion.methods.weighting.Weighting", Memoriser)
-    labels = np.stack(np.unravel_index(np.arange(64), (4, 4, 4)), axis=1)
-    votes, key = write_labels(tmp_path, labels, labels[:, 0])
+    return np.stack(np.unravel_index(np.arange(64), (4, 4, 4)), axis=1)
+
+
+def test_a_supervised_method_never_sees_the_label_it_is_scored_on(tmp_path, memoriser):
+    votes, key = write_labels(tmp_path, memoriser, memoriser[:, 0])
     rows = records("compare", votes, "--truth", key, "-m", "weighting", "-o", "-")
     assert (rows[1]["method"], rows[1]["accuracy"], rows[1]["cross_validated"]) == ("weighting", "0", "true")
+
+
+@pytest.mark.parametrize("heading", ["group", "Patient", "subject", "speaker"])
+def test_folds_and_intervals_hold_the_groups(tmp_path, memoriser, heading):
+    patients = np.arange(64).repeat(8)
+    truth = np.random.default_rng(0).integers(4, size=64)[patients]
+    votes, key = write_labels(tmp_path, memoriser[patients], truth)
+    pd.read_csv(key).assign(**{heading: [f"p{at}" for at in patients]}).to_csv(key, index=False)
+    flags = [votes, "--truth", key, "-m", "weighting"]
+    held, leaky = (
+        {row["method"][:5]: row for row in records("compare", *flags, *more, "-o", "-")}
+        for more in ([], ["--ignore", heading])
+    )
+    assert (held["weigh"]["accuracy"], leaky["weigh"]["accuracy"]) == ("0", "100")
+    wide, narrow = (float(rows["model"]["high"]) - float(rows["model"]["low"]) for rows in (held, leaky))
+    assert wide / narrow == pytest.approx(np.sqrt(8), rel=0.1)
+    assert f"64 groups of the column '{heading}'" in run("compare", *flags).stdout
+    assert {row["label"] for row in records("fuse", *flags, "--out-of-fold")} == {""}
+
+
+def test_the_search_inside_a_fold_holds_the_groups_too(tmp_path, monkeypatch):
+    seen, patients = [], np.arange(60) // 3
+
+    def search(self, batch, truth, validation):
+        for train, held_out in (splits := validation.splits(batch, truth)):
+            assert not set(validation.groups[train]) & set(validation.groups[held_out])
+        seen.append(len(splits))
+        return {}
+
+    monkeypatch.setattr(latefusion.Weighting, "_search", search)
+    votes, key = write_labels(tmp_path, *noisy_labels(n=60))
+    pd.read_csv(key).assign(patient=patients).to_csv(key, index=False)
+    for many in (100, 60):
+        monkeypatch.setattr("latefusion.cli.fitting.MANY_LABELS", many)
+        run("compare", votes, "--truth", key, "-m", "weighting")
+    assert seen == [5] * 5 + [2] * 5
 
 
 def test_compare_stops_a_method_that_never_ends(monkeypatch):
@@ -65,14 +110,16 @@ def test_compare_stops_a_method_that_never_ends(monkeypatch):
     assert "Skipped vote: stopped after 0.05 s" in shown
 
 
-@pytest.mark.parametrize(("cost", "too_slow"), [(lambda n: n / 100, True), (lambda n: 5 + n / 1e5, False)])
-def test_a_slow_method_is_foreseen_but_a_slow_start_is_not_held_against_it(monkeypatch, cost, too_slow):
-    spent = []
-    clock = SimpleNamespace(process_time=lambda: sum(spent), perf_counter=lambda: sum(spent))
-    monkeypatch.setattr(deadline, "time", clock)
-    with pytest.raises(deadline.TooSlow, match="about 1,000 s") if too_slow else nullcontext():
-        deadline.check_pace(lambda size: spent.append(cost(size)), 100_000, 30)
-    assert sum(spent) < 30
+def test_the_table_depends_on_the_inputs_size_and_never_on_the_clock(monkeypatch):
+    monkeypatch.setattr("latefusion.cli.comparing.METHODS", ["vote", "rcec"])
+    monkeypatch.setitem(scoring.MOST_CELLS, "rcec", 60 * 5 * 3 - 1)
+    flags = ["compare", VOTES, "--truth", TRUTH]
+    shown = run(*flags).stdout
+    assert "Skipped rcec: slow past 899" in shown
+    assert "Skipped" not in run(*flags, "-m", "rcec").stdout + run(*flags, "--time-limit", "600").stdout
+    for clock in ("process_time", "perf_counter"):
+        monkeypatch.setattr(scoring.time, clock, itertools.count(step=1000).__next__)
+    assert run(*flags).stdout == shown
 
 
 def test_compare_finds_the_truth_among_the_files():

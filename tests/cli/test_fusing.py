@@ -1,9 +1,13 @@
+import errno
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
 from command_line import EXAMPLES, TRUTH, VOTES, error, records, run, write_labels, write_tags
 from prediction_files import write, write_scores
 from simulate import biased_judges, noisy_labels, noisy_scores
+from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
 import latefusion
 from latefusion.methods.table import METHODS
@@ -25,10 +29,10 @@ def test_fuse_gives_the_librarys_labels_and_probabilities(tmp_path, name):
 
 def test_ids_and_labels_come_back_as_typed(tmp_path):
     table = 'id,a,b / 007,NA,NA / 1e3,1.0,1.0 / "a,""b""",True,True / =1+1,-1,-1 / é,猫,猫'
-    result = run("fuse", *write(tmp_path, votes=table), "-m", "vote")
-    assert result.stdout == 'id,label,confidence\n007,NA,1\n1e3,1.0,1\n"a,""b""",True,1\n=1+1,-1,1\né,猫,1\n'
-    assert "--missing=NA" in result.stderr
-    assert "1 cell of the output, such as '=1+1', as a formula" in result.stderr
+    result = run("fuse", *write(tmp_path, votes=table), "-m", "vote", "--classes", "NA,1.0,True,-1,猫")
+    assert (
+        result.stdout == 'id,label,confidence\n007,NA,1\n1e3,1.0,1\n"a,""b""",True,1\n\'=1+1,-1,1\né,猫,1\n'
+    )
 
 
 @pytest.mark.parametrize("name", ["out.csv", "out.tsv", "out.csv.gz", "out.parquet"])
@@ -62,7 +66,8 @@ def test_a_saved_model_finds_its_models_and_classes_by_name(tmp_path):
     assert "NAME=FILE" in error("fuse", *new, "--load", model)
     named = [f"m{at}_val={path}" for at, path in enumerate(new)]
     assert records("fuse", *named, "--load", model) == fitted[:3]
-    assert "lack 'm0_val'" in run("fuse", *named[1:], "--load", model).stderr
+    assert "--ignore" in error("fuse", *named[1:], "--load", model)
+    assert len(records("fuse", *named[1:], "--load", model, "--ignore", "m0_val")) == 3
 
 
 def test_a_saved_model_remembers_which_scores_were_margins(tmp_path):
@@ -88,6 +93,7 @@ def test_a_model_saved_in_python_applies_to_files(tmp_path):
         (["-m", "grlf"], "Python interface"),
         (["-m", "stacking"], "--truth"),
         (["--truth", TRUTH, "-m", "auto"], "does not use --truth"),
+        (["--out-of-fold"], "Give some with --truth"),
         (["-m", "hcmf", "--option", "rnak=2"], "Did you mean 'rank'"),
         (["-m", "hcmf", "--option", "tol=tiny"], "tol must be"),
         (["--option", "tol"], "NAME=VALUE"),
@@ -118,17 +124,75 @@ def test_a_few_true_labels_choose_stacking_which_also_reads_the_other_items(tmp_
 
 
 @pytest.mark.parametrize("flags", [[], ["-m", "weighting"]])
-def test_known_labels_come_out_as_given_and_contradictions_are_counted(tmp_path, flags):
+def test_known_labels_come_out_as_given_unless_out_of_fold(tmp_path, flags):
     truth = np.arange(60) % 3
     given = np.r_[(truth[:2] + 1) % 3, 7, truth[3:30]]  # two slips, and a class that no model has
     votes, key = write_labels(tmp_path, np.tile(truth[:, None], 3), given)
-    rows = records("fuse", votes, "--truth", key, *flags)
+    command = ["fuse", votes, "--truth", key, *flags]
+    rows = records(*command)
     assert [int(row["label"]) for row in rows] == [*given, *truth[30:]]
     assert {row["confidence"] for row in rows[:30]} == {"1"}
-    shown = run("fuse", votes, "--truth", key, *flags).stderr
-    assert "contradict 3 true labels" in shown and "'0', '1', '2'" in shown
-    chances = records("fuse", votes, "--truth", key, "--probabilities", *flags)[0]
-    assert [float(value) for value in list(chances.values())[1:]] == [0, 1, 0]
+    held_out = records(*command, "--out-of-fold")
+    assert ([int(row["label"]) for row in held_out], held_out[30:]) == (truth.tolist(), rows[30:])
+    assert re.search("contradict: [012]; [012]; and 1 more", run("inspect", votes, "--truth", key).stdout)
+
+
+def test_probabilities_of_labelled_items_are_scikit_learns_cross_validated_ones(tmp_path):
+    scores, truth = noisy_scores(n=60, strengths=(2, 1, 1), n_classes=3)
+    files = write_scores(tmp_path, scores, "012", ids=list(map(str, range(60))))
+    key = tmp_path / "key.csv"
+    pd.DataFrame({"label": truth[:40], "group": np.arange(40) % 4}).to_csv(key, index_label="id")
+    flags = ["--truth", key, "-m", "weighting"]
+    found = pd.DataFrame(records("fuse", *files, *flags, "--probabilities"))[list("012")].astype(float)
+    model, folds = latefusion.Weighting(), PredefinedSplit(np.arange(40) % 4)
+    labelled = cross_val_predict(model, scores[:40], truth[:40], cv=folds, method="predict_proba")
+    others = model.fit(scores[:40], truth[:40]).predict_proba(scores[40:])
+    np.testing.assert_allclose(found, np.r_[labelled, others], atol=1e-5)
+    labels = np.array([int(row["label"]) for row in records("fuse", *files, *flags, "--out-of-fold")])
+    compared = {row["method"]: row["accuracy"] for row in records("compare", *files, *flags, "-o", "-")}
+    assert float(compared["weighting"]) == pytest.approx(100 * (labels == truth)[:40].mean())
+
+
+def test_one_label_cannot_be_held_out(tmp_path):
+    votes, key = write_labels(tmp_path, noisy_labels(n=30)[0], [1])
+    assert "at least two items" in error("fuse", votes, "--truth", key, "--probabilities")
+
+
+def test_details_give_the_votes_and_the_runner_up_and_nothing_is_invented(tmp_path):
+    table = "id,a,b,c,d / p,x,x,x,y / q,z,,y,z / r,y,y,, / s,,,,"
+    flags = ["fuse", *write(tmp_path, votes=table), "-m", "mean"]
+    result = run(*flags, "--details")
+    assert result.stdout.splitlines() == [
+        "id,label,confidence,votes,runner_up,runner_up_confidence",
+        "p,x,0.75,4,y,0.25",
+        "q,z,0.666667,3,y,0.333333",
+        "r,y,1,2,,0",
+        "s,,,0,,",
+    ]
+    assert "Nobody voted on 1 item" in result.stderr
+    assert run(*flags, "--probabilities").stdout.endswith("\ns,,,\n")
+
+
+def test_the_model_and_the_table_appear_together_or_not_at_all(tmp_path, monkeypatch):
+    def full_disk(*_, **__):
+        raise OSError(errno.ENOSPC, "No space left on device")
+        yield
+
+    (model,) = write(tmp_path, model="kept")
+    monkeypatch.setattr("latefusion.io.output.fused_batches", full_disk)
+    assert "No space" in error("fuse", VOTES, "--save", model, "-o", tmp_path / "fused.csv")
+    assert (model.read_text(), list(tmp_path.iterdir())) == ("kept\n", [model])
+
+
+def test_a_saved_model_remembers_its_missing_mark_and_its_kind_of_scores(tmp_path):
+    model = tmp_path / "model.npz"
+    old, new = write(tmp_path, old="id,a,b,c / p,x,x,skip / q,y,y,y", new="id,a,b,c / r,skip,skip,y")
+    run("fuse", old, "--missing", "skip", "--save", model)
+    assert records("fuse", new, "--load", model)[0]["label"] == "y"
+    losses = write(tmp_path, a="id,x,y / p,.1,2.5 / q,1.5,.2", b="id,x,y / p,.4,.9 / q,3.5,.6")
+    fitted = records("fuse", *losses, "--score-type", "loss", "-m", "mean", "--save", model)
+    assert [row["label"] for row in fitted] == ["x", "y"]
+    assert records("fuse", *losses, "--load", model) == fitted
 
 
 def test_a_truth_column_alone_is_left_out_and_not_copied(tmp_path):
@@ -152,6 +216,8 @@ def test_several_labels_an_item_are_fused_saved_and_kept_as_given(tmp_path):
     assert "Drop --task" in error("fuse", *files, "--load", model, "--task", "ordinal")
     rows = records("fuse", *files, *flags, "--truth", tmp_path / "key.csv")
     assert [[int(row[tag]) for tag in "xyz"] for row in rows[:40]] == truth[:40].tolist()
+    rows = records("fuse", *files, *flags, "--truth", tmp_path / "key.csv", "--probabilities", "--details")
+    assert all(0 < float(row[tag]) < 1 and row["votes"] == "3" for row in rows for tag in "xyz")
 
 
 def test_grades_are_fused_as_in_python(tmp_path):
@@ -172,5 +238,5 @@ def test_a_saved_model_matches_renamed_files_of_which_one_is_lacking(tmp_path):
     scores, classes = noisy_scores(n=48, strengths=(2, 1, 1), n_classes=3)[0], ["cat", "dog", "fox"]
     fitted, new = (write_scores(tmp_path, scores, classes, stem=f"m{{}}_{part}") for part in ("val", "test"))
     run("fuse", *fitted, "--save", tmp_path / "model.npz")
-    flags = ["--load", tmp_path / "model.npz"]
+    flags = ["--load", tmp_path / "model.npz", "--ignore", "m0_val"]
     assert records("fuse", *new[1:], *flags) == records("fuse", *fitted[1:], *flags)

@@ -1,9 +1,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from command_line import error, records, run, write_labels, write_tags
-from prediction_files import write
-from simulate import biased_judges, noisy_labels
+from command_line import VOTES, error, records, run, write_labels, write_tags
+from prediction_files import write, write_scores
+from simulate import biased_judges, noisy_labels, noisy_scores
 
 from latefusion.inputs.sparse_votes import SparsePredictions
 
@@ -18,6 +18,52 @@ def test_inspect_finds_a_planted_copy_and_a_guesser(tmp_path):
         "g": "d",
     }
     assert "d and g agree on 100.0%" in run("inspect", votes).stdout
+
+
+def test_inspect_alone_points_out_what_is_odd_in_a_model(tmp_path):
+    labels, truth = noisy_labels(n=600, accuracies=[0.85] * 8 + [0.2], n_classes=5)
+    labels[:, 4] = (labels[:, 4] + 1) % 5
+    labels[:, 5] = np.array([0, 1, 2, 4, 3])[labels[:, 5]]
+    labels[:, 6] = 2
+    labels[labels[:, 7] == 1, 7] = 0
+    votes, key = write_labels(tmp_path, np.c_[labels, truth], truth, "abcdefghij")
+    notes = {row["model"]: row["note"] for row in records("inspect", votes, "--truth", key, "-o", "-")}
+    assert notes == dict.fromkeys("abcd", "") | {
+        "e": "worse than chance",
+        "f": "swaps '3' and '4'",
+        "g": "always says '2'",
+        "h": "never says '1'",
+        "i": "hardly better than chance",
+        "j": "never wrong",
+    }
+    assert {row["model"]: row["note"] for row in records("inspect", votes, "-o", "-")} == notes | {"j": ""}
+    assert "Constant: g always says '2'" in run("inspect", votes).stdout
+    assert "Warning" not in run("fuse", votes).stderr
+
+
+def test_inspect_shows_what_a_saved_model_holds(tmp_path):
+    files = write_scores(tmp_path, noisy_scores(n=30, strengths=(2, 1, 1))[0], "wxyz")
+    model = tmp_path / "model.npz"
+    run("fuse", *files, "-m", "mean", "--option", "weights=1,7,2", "--save", model)
+    rows = records("inspect", "--load", model, "-o", "-")
+    assert [tuple(row.values()) for row in rows] == [("m1", "0.7"), ("m2", "0.2"), ("m0", "0.1")]
+    shown = run("inspect", "--load", model).stdout
+    assert [part for part in ("Method: mean", "'w', 'x', 'y', 'z'", "0.7") if part not in shown] == []
+    assert "Drop the FILEs" in error("inspect", *files, "--load", model)
+    assert "Missing argument" in run("inspect", status=2).stderr
+    run("fuse", *files, "-m", "asf", "--save", model)
+    assert "no single weight" in run("inspect", "--load", model).stdout
+
+
+@pytest.mark.parametrize("typed", ["id,label / 3, / 7,cat", "id;label;remark / 3;;unsure", "cat / dog"])
+def test_next_never_erases_what_was_typed(tmp_path, typed):
+    sheet = tmp_path / "sheet.csv"
+    for count in (5, 8):
+        run("inspect", VOTES, "--next", count, "-o", sheet)
+    assert len(pd.read_csv(sheet)) == 8
+    before = write(tmp_path, sheet=typed)[0].read_bytes()
+    assert "would be lost" in error("inspect", VOTES, "--next", "5", "-o", sheet)
+    assert sheet.read_bytes() == before
 
 
 def test_inspect_shows_users_text_as_text(tmp_path):
@@ -63,6 +109,7 @@ def test_the_next_items_are_filled_in_and_come_back_as_the_truth(tmp_path):
     votes, key = write_labels(tmp_path, labels, truth)
     forty = records("inspect", votes, "--next", "40")
     assert ({row["label"] for row in forty}, len({row["id"] for row in forty})) == ({""}, 40)
+    key.unlink()
     run("inspect", votes, "--next", "30", "-o", key)
     picks = pd.read_csv(key)
     picks.assign(label=truth[picks["id"]]).to_csv(key, index=False)
@@ -104,4 +151,5 @@ def test_a_sparse_crowd_is_never_made_dense(tmp_path, monkeypatch):
     )
     monkeypatch.setattr(SparsePredictions, "dense", lambda _: pytest.fail("made dense"))
     shown = run("inspect", tmp_path / "long.csv", "--truth", key, "-o", tmp_path / "page.html").stdout
-    assert "(100 more; -o writes all)" in shown and "auto" in intervals(shown)
+    assert "(290 more)" in shown and "auto" in intervals(shown)
+    assert len(shown.splitlines()) <= 40

@@ -33,9 +33,6 @@ def test_counts_equal_dense_arithmetic(crowd):
     ).all()
     expected = confusion_matrix(truth[np.nonzero(scored)[0]], labels[scored])
     assert (vote_counts.confusions(batch, truth).toarray() == expected).all()
-    both = (labels[:, :, None] >= 0) & (labels[:, None] >= 0)
-    expected = (both & (labels[:, :, None] == labels[:, None])).sum(axis=0) / both.sum(axis=0)
-    np.testing.assert_allclose(agreement.agreement_matrix(batch, np.arange(40)), expected)
 
 
 def test_only_the_copy_is_a_near_duplicate_and_models_left_out_are_counted(crowd, monkeypatch):

@@ -1,5 +1,9 @@
 """The commands, their flags and their help."""
 
+import gc
+import math
+import sys
+from importlib import import_module
 from typing import Any
 
 import click
@@ -19,6 +23,12 @@ def _method_line(method: Method) -> str:
     return f"  {method.name:<13} {', '.join(need for need, holds in needs.items() if holds)}".rstrip()
 
 
+def _seconds(_: click.Context, __: click.Parameter, seconds: float | None) -> float | None:
+    if seconds is not None and math.isnan(seconds):
+        raise click.BadParameter("give a number of seconds.")
+    return seconds
+
+
 METHOD_LIST = "\b\nMethods:\n" + "\n".join(_method_line(m) for m in METHODS.values() if not m.needs_graphs)
 truth_column = click.option(
     "--truth-column", metavar="NAME", help="The column of true labels, in the --truth file or in a FILE."
@@ -29,11 +39,22 @@ quiet = click.option(
 time_limit = click.option(
     "--time-limit",
     type=click.FloatRange(0, 1e7, min_open=True),
-    default=30,
-    show_default=True,
+    callback=_seconds,
     metavar="SECONDS",
-    help="Skip a method that would take longer.",
+    help="Stop a method after this long, and show the times. Without it, only the input's size decides "
+    "which methods are skipped.",
 )
+
+
+def _run(module: str, flags: dict[str, Any]) -> None:
+    with Terminal(flags.pop("quiet")) as terminal:
+        if (name := f"{__package__}.{module}") not in sys.modules:
+            # Importing makes many objects and no garbage. Searching them, now and at exit, only costs time.
+            gc.disable()
+            import_module(name)
+            gc.freeze()
+            gc.enable()
+        sys.modules[name].run(terminal, **flags)
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
@@ -68,7 +89,17 @@ def main() -> None:
     "--truth", metavar="FILE", help="True labels of some items, to learn from. They come out as given."
 )
 @truth_column
-@click.option("--probabilities", is_flag=True, help="Write a column for each class, named as in the input.")
+@click.option(
+    "--out-of-fold",
+    is_flag=True,
+    help="Give each labelled item the answer of a fit that did not see its label.",
+)
+@click.option(
+    "--probabilities",
+    is_flag=True,
+    help="Write a column for each class, named as in the input. Those of labelled items are out of fold.",
+)
+@click.option("--details", is_flag=True, help="Add the columns votes, runner_up and runner_up_confidence.")
 @click.option("--save", metavar="MODEL", help="Also save the fitted model.")
 @click.option("--load", metavar="MODEL", help="Apply a saved model, and fit nothing.")
 @quiet
@@ -85,10 +116,7 @@ def fuse(**flags: Any) -> None:
       latefusion fuse new/*.csv --load model.npz
       latefusion fuse votes.csv --method hcmf --option post=ave
     """
-    with Terminal(flags.pop("quiet")) as terminal:
-        from latefusion.cli import fusing
-
-        fusing.run(terminal, **flags)
+    _run("fusing", flags)
 
 
 @main.command(cls=Command, epilog=METHOD_LIST)
@@ -117,18 +145,16 @@ def fuse(**flags: Any) -> None:
 def compare(**flags: Any) -> None:
     """Rank the methods on true labels.
 
-    Each gets a 95% interval, a paired test against the best, and its time. Methods that learn from true
-    labels are cross-validated.
+    Each gets a 95% interval, and a paired test against the best. Methods that learn from true labels are
+    cross-validated. If the file of true labels has a column headed group, patient, subject or speaker, each
+    group stays in one fold, and intervals and tests count groups.
 
     \b
     Examples:
       latefusion compare scores/*.csv --truth truth.csv
       latefusion compare scores/*.csv --truth truth.csv --metric auc --metric log_loss -o page.html
     """
-    with Terminal(flags.pop("quiet")) as terminal:
-        from latefusion.cli import comparing
-
-        comparing.run(terminal, **flags)
+    _run("comparing", flags)
 
 
 @main.command(cls=Command)
@@ -144,11 +170,10 @@ def compare(**flags: Any) -> None:
 @click.option(
     "--top",
     type=click.IntRange(0),
-    default=10,
-    show_default=True,
     metavar="N",
-    help="Disputed items to list.",
+    help="Disputed items to list.  [default: 5; on a page, 20]",
 )
+@click.option("--load", metavar="MODEL", help="Show what a saved model holds, and read no FILE.")
 @time_limit
 @click.option(
     "-o",
@@ -161,19 +186,18 @@ def compare(**flags: Any) -> None:
 def inspect(**flags: Any) -> None:
     """Rate the models, with no true labels or a few.
 
-    Lists each model's estimated accuracy and weight, near-duplicate models, and the most disputed items.
-    True labels correct the estimates, and give the fused accuracy with a 95% interval.
+    Lists each model's estimated accuracy and weight, the models that are copies, constant, inverted or
+    no better than chance, and the most disputed items. True labels correct the estimates, and give the fused
+    accuracy with a 95% interval.
 
     \b
     Examples:
       latefusion inspect votes.csv -o page.html
       latefusion inspect votes.csv --next 50 -o to_label.csv
       latefusion inspect votes.csv --truth to_label.csv
+      latefusion inspect --load model.npz
     """
-    with Terminal(flags.pop("quiet")) as terminal:
-        from latefusion.cli import inspecting
-
-        inspecting.run(terminal, **flags)
+    _run("inspecting", flags)
 
 
 class PassesArguments(click.Command):

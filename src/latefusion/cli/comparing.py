@@ -6,14 +6,13 @@ import numpy as np
 
 from latefusion.arrays import Floats
 from latefusion.cli import page
-from latefusion.cli.fused_items import fuse_items
-from latefusion.cli.inspection import inspect_files
-from latefusion.cli.methods import labelled_rows
+from latefusion.cli.fitting import labelled_rows
+from latefusion.cli.inspection import fuse_items, inspect_files
 from latefusion.cli.scoring import Exam, Outcome
 from latefusion.cli.standings import Figure, Standings
 from latefusion.cli.terminal import Terminal
 from latefusion.errors import InputError
-from latefusion.evaluation.metrics import METRICS, Metric, find_metric, grade_values
+from latefusion.evaluation.metrics import METRICS, find_metric, grade_values
 from latefusion.evaluation.repeated_splits import Marks
 from latefusion.inputs.predictions import Predictions
 from latefusion.io.messages import counted, warn
@@ -28,7 +27,6 @@ DEFAULT_METRICS = {
     "ordinal": ("mae", "accuracy"),
 }
 EXPLANATION = "model: is the best single model. Where p is above 0.05, the gap may be chance."
-SUSPICIOUSLY_MANY = 50  # right answers without a miss
 
 
 def run(
@@ -39,13 +37,11 @@ def run(
     truth: str | None,
     methods: tuple[str, ...],
     metrics: tuple[str, ...],
-    time_limit: float,
+    time_limit: float | None,
     output: str | None,
 ) -> None:
     chosen = [find_method(name) for name in dict.fromkeys(methods or METHODS)]
     measured = [find_metric(name) for name in dict.fromkeys(metrics or DEFAULT_METRICS[reading.task])]
-    if not time_limit > 0:
-        raise InputError("--time-limit must be a number of seconds.")
     check_outputs(output, [*files, truth], page=True)
     loaded = read_files(files, reading, truth=truth, find_truth=True, progress=terminal.progress)
     terminal.note(loaded.description)
@@ -53,20 +49,28 @@ def run(
     assert answers is not None
     grades = _grades(batch, answers, reading) if METRICS["mae"] in measured else None
 
-    labelled = labelled_rows(answers.codes)
+    if not (labelled := labelled_rows(answers.codes)).any():
+        raise InputError(f"{answers.path} has no labels yet. Fill in its labels.")
     if page.is_page(output) or not labelled.all():
         terminal.progress("Rating the models")
         fused = fuse_items(batch, reading.task)
-        if not fused.groups.is_plain_sample(labelled):
+        if not fused.doubt.is_plain_sample(labelled):
             warn(
                 f"The items of {answers.path} do not look picked at random, so the figures may hold for them "
                 "alone. For items from `inspect --next`, `inspect --truth` gives the accuracy on all."
             )
-    exam = Exam(batch, answers.codes, reading.task, measured, time_limit, page.is_page(output), grades)
+    exam = Exam(
+        batch, answers, reading.task, measured, time_limit, bool(methods), page.is_page(output), grades
+    )
     single = exam.best_single_model()
     outcomes, skipped = exam.score_methods(chosen, terminal)
-    _warn_of_coverage(batch, answers, single)
-    standings = Standings(measured, _ranked([*outcomes, single], measured, answers), skipped, EXPLANATION)
+    _warn_of_coverage(batch, answers)
+    explanation = EXPLANATION
+    if exam.groups is not None:
+        n_groups = counted(len(np.unique(exam.groups)), "group")
+        explanation += f" Intervals and tests count the {n_groups} of the column {answers.grouped_by!r}."
+    rows = _ranked([*outcomes, single], exam)
+    standings = Standings(measured, rows, skipped, explanation, answers.grouped_by, timed=bool(time_limit))
     n_labels = len(single.right) + answers.n_unpredicted
     if output and page.is_page(output):
         page.write_page(terminal, output, inspect_files(loaded, fused), standings)
@@ -86,15 +90,16 @@ def _grades(batch: Predictions, truth: Truth, reading: ReadOptions) -> Floats:
     return np.arange(float(batch.n_classes)) if values is None else values
 
 
-def _ranked(
-    outcomes: list[Outcome], metrics: list[Metric], truth: Truth
-) -> list[tuple[Outcome, dict[str, Figure]]]:
+def _ranked(outcomes: list[Outcome], exam: Exam) -> list[tuple[Outcome, dict[str, Figure]]]:
     """Best first. Accuracy is always there, and counts the labelled items that no file lists as wrong."""
+    n_absent = exam.truth.n_unpredicted
+    groups = None if exam.groups is None else [np.append(exam.groups, -1 - np.arange(n_absent))]
     measured = []
     for outcome in outcomes:
-        right = np.pad(outcome.right, (0, truth.n_unpredicted))
-        measured.append((outcome, outcome.marks | {"accuracy": Marks([np.arange(len(right))], [right])}))
-    first = metrics[0]
+        right = np.pad(outcome.right, (0, n_absent))
+        accuracy = Marks([np.arange(len(right))], [right], groups)
+        measured.append((outcome, outcome.marks | {"accuracy": accuracy}))
+    first = exam.metrics[0]
     measured.sort(key=lambda row: row[1][first.name].summary()[first.name], reverse=first.higher_is_better)
 
     def figure(name: str, marks: Any) -> Figure:
@@ -131,7 +136,7 @@ def _records(standings: Standings, n_labels: int) -> list[dict[str, Any]]:
     return records + [dict.fromkeys(records[0]) | record for record in skipped]
 
 
-def _warn_of_coverage(batch: Predictions, truth: Truth, single: Outcome) -> None:
+def _warn_of_coverage(batch: Predictions, truth: Truth) -> None:
     labelled, n_votes = labelled_rows(truth.codes), batch.item_votes()
     if not labelled.all():
         warn(
@@ -143,6 +148,4 @@ def _warn_of_coverage(batch: Predictions, truth: Truth, single: Outcome) -> None
             "In accuracy, every method is counted wrong on them; delete them there if that is unfair."
         )
     if unvoted := int((labelled & (n_votes == 0)).sum()):
-        warn(f"Nobody voted on {counted(unvoted, 'labelled item')}. Each method's guess is scored.")
-    if single.right.all() and len(single.right) >= SUSPICIOUSLY_MANY:
-        warn(f"{single.name} is never wrong. If it is the truth, leave it out with --ignore.")
+        warn(f"Nobody voted on {counted(unvoted, 'labelled item')}. Every method is counted wrong there.")

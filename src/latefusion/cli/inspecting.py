@@ -1,25 +1,35 @@
 """`latefusion inspect`."""
 
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
 import numpy as np
 
+from latefusion import api
+from latefusion.arrays import Floats
 from latefusion.cli import page
-from latefusion.cli.fused_items import fuse_items
-from latefusion.cli.inspection import DISPUTE_HEADINGS, Inspection, inspect_files
-from latefusion.cli.methods import labelled_rows
+from latefusion.cli.fitting import labelled_rows
+from latefusion.cli.inspection import DISPUTE_HEADINGS, Inspection, fuse_items, inspect_files
 from latefusion.cli.scoring import Exam
 from latefusion.cli.standings import Figure, Standings
 from latefusion.cli.terminal import Terminal
-from latefusion.errors import InputError
+from latefusion.errors import InputError, warn
 from latefusion.evaluation.few_labels import DoubtGroups
 from latefusion.evaluation.metrics import METRICS
-from latefusion.io.messages import counted, warn
+from latefusion.io.messages import counted, listed
 from latefusion.io.options import ReadOptions
 from latefusion.io.output import STANDARD_OUTPUT, check_outputs, write_records
-from latefusion.io.reading import Loaded, Truth, read_files
-from latefusion.methods.table import METHODS
+from latefusion.io.reading import Loaded, read_files
+from latefusion.io.tables import read_table
+from latefusion.methods.table import METHODS, method_of
 
 MEASURED_METHODS = ("auto", "vote", "stacking")
-MOST_ROWS = 200  # of models on the terminal
+# What fits on one screen.
+MOST_MODELS = 10
+MOST_CASES = 2  # of one kind of finding
+MOST_DISPUTED = 5
+MOST_CLASSES = 20
 
 
 def run(
@@ -29,11 +39,19 @@ def run(
     reading: ReadOptions,
     truth: str | None,
     n_next: int | None,
-    top: int,
-    time_limit: float,
+    top: int | None,
+    time_limit: float | None,
+    load: str | None,
     output: str | None,
 ) -> None:
-    check_outputs(output, [*files, truth], page=not n_next)
+    if load and (files or truth or n_next):
+        raise InputError("--load shows what a saved model holds. Drop the FILEs, --truth and --next.")
+    check_outputs(output, [*files, truth, load], page=not (n_next or load))
+    if load:
+        _show_saved(terminal, load, output)
+        return
+    if n_next and output:
+        _check_untouched(output)
     find_truth = reading.truth_column is not None
     loaded = read_files(files, reading, truth=truth, find_truth=find_truth, progress=terminal.progress)
     terminal.note(loaded.description)
@@ -41,29 +59,46 @@ def run(
     fused = fuse_items(loaded.predictions, reading.task)
     if n_next:
         terminal.end_progress()
-        write_records(output, _next_items(loaded, fused.groups, n_next, reading.task))
+        write_records(output, _next_items(loaded, fused.doubt, n_next, reading.task))
         return
+    if loaded.truth is not None and not (labelled_rows(loaded.truth.codes) & fused.doubt.voted).any():
+        raise InputError(
+            f"{loaded.truth.path} labels no item that has a vote. Fill in its labels, or pick items with "
+            "`inspect --next 50`."
+        )
     inspection, standings = inspect_files(loaded, fused), None
     if loaded.truth is not None and output != STANDARD_OUTPUT:
         exam = Exam(
-            loaded.predictions, loaded.truth.codes, reading.task, (), time_limit, page.is_page(output)
+            loaded.predictions, loaded.truth, reading.task, seconds=time_limit, calibrate=page.is_page(output)
         )
-        standings = _standings(terminal, exam, loaded.truth, fused.groups)
+        standings = _standings(terminal, exam, fused.doubt)
     if output and page.is_page(output):
         page.write_page(terminal, output, inspection, standings, top)
     elif output:
         terminal.end_progress()
         write_records(output, inspection.ratings)
     if output != STANDARD_OUTPUT:
-        _show(terminal, inspection, standings, top)
+        _show(terminal, inspection, standings, MOST_DISPUTED if top is None else top)
 
 
-def _next_items(loaded: Loaded, groups: DoubtGroups, count: int, task: str) -> list[dict[str, object]]:
-    """With no fused label beside an item, which would sway whoever labels it."""
-    labelled = (
-        np.zeros(len(groups.voted), bool) if loaded.truth is None else labelled_rows(loaded.truth.codes)
+def _check_untouched(path: str) -> None:
+    """Only a table of ids in which nothing has been typed may be replaced."""
+    if path == STANDARD_OUTPUT or not Path(path).is_file() or not Path(path).stat().st_size:
+        return
+    with suppress(InputError):
+        table = read_table(path, ReadOptions(header=True, id_column="id"))
+        if table.names and not any(any(table.texts(name)) for name in table.names):
+            return
+    raise InputError(
+        f"{path} exists, and what was typed into it would be lost. For further items, pass it as --truth "
+        "and name a new file with -o."
     )
-    items = groups.pick(count, labelled)
+
+
+def _next_items(loaded: Loaded, doubt: DoubtGroups, count: int, task: str) -> list[dict[str, object]]:
+    """With no fused label beside an item, which would sway whoever labels it."""
+    labelled = np.zeros(len(doubt.voted), bool) if loaded.truth is None else labelled_rows(loaded.truth.codes)
+    items = doubt.pick(count, labelled)
     if not len(items):
         raise InputError("Every item with a vote has a true label, so none is left to label. Drop --next.")
     if len(items) < count:
@@ -73,46 +108,92 @@ def _next_items(loaded: Loaded, groups: DoubtGroups, count: int, task: str) -> l
     return [{"id": name, **dict.fromkeys(map(str, columns), "")} for name in ids]
 
 
-def _standings(terminal: Terminal, exam: Exam, truth: Truth, groups: DoubtGroups) -> Standings:
-    labelled = labelled_rows(truth.codes)
-    if not (n_labels := int((labelled & groups.voted).sum())):
-        raise InputError(f"{truth.path} labels no item that has a vote. Pick some with `inspect --next 50`.")
-    if not groups.fair_within_groups(labelled):
+def _standings(terminal: Terminal, exam: Exam, doubt: DoubtGroups) -> Standings:
+    labelled = labelled_rows(exam.truth.codes)
+    if not doubt.fair_within_groups(labelled):
         warn(
-            f"The items of {truth.path} do not look picked at random, or by --next. "
+            f"The items of {exam.truth.path} do not look picked at random, or by --next. "
             "The ratings and the intervals may not hold for the other items."
         )
     outcomes, skipped = exam.score_methods([METHODS[name] for name in MEASURED_METHODS], terminal)
     rows = [
-        (outcome, {"accuracy": Figure(*(100 * share for share in groups.accuracy(outcome.right, labelled)))})
+        (outcome, {"accuracy": Figure(*(100 * share for share in doubt.accuracy(outcome.right, labelled)))})
         for outcome in outcomes
     ]
     explanation = (
-        f"Fused accuracy on all {counted(int(groups.voted.sum()), 'item')} with a vote, from "
-        f"{counted(n_labels, 'true label')}. fuse uses auto, or stacking if given --truth."
+        f"On all {counted(int(doubt.voted.sum()), 'item')} with a vote, estimated from "
+        f"{counted(int((labelled & doubt.voted).sum()), 'true label')}."
     )
-    return Standings([METRICS["accuracy"]], rows, skipped, explanation, ranked=False)
+    return Standings([METRICS["accuracy"]], rows, skipped, explanation, exam.truth.grouped_by, ranked=False)
 
 
 def _show(terminal: Terminal, inspection: Inspection, standings: Standings | None, top: int) -> None:
     terminal.text(f"{inspection.loaded.summary}.")
     terminal.text()
-    headings, rows = inspection.rating_cells()
-    if (hidden := len(rows) - MOST_ROWS) > 1:
-        rows[MOST_ROWS // 2 : -MOST_ROWS // 2] = [[f"({hidden:,} more; -o writes all)"]]
-    terminal.table(headings, rows)
-    terminal.text()
+    _show_ends(terminal, *inspection.rating_cells())
     terminal.text(inspection.rating_note())
     terminal.text()
     if standings:
         standings.show(terminal)
         terminal.text()
-    terminal.text("Near-duplicates:" if len(inspection.pairs) else "No near-duplicate models.")
-    for line in inspection.duplicate_lines():
-        terminal.text(f"  {line}")
+    for line in inspection.findings(MOST_CASES) or ["No model is odd, or a near-duplicate."]:
+        terminal.text(line)
     if top:
-        disputed = inspection.disputed(top)
         terminal.text()
-        terminal.text("Most disputed items:" if disputed else "No item is disputed.")
-        if disputed:
-            terminal.table(DISPUTE_HEADINGS, disputed, left=(0, 1, 3))
+        if disputed := inspection.disputed(top):
+            terminal.table(("Most disputed", *DISPUTE_HEADINGS[1:]), disputed, left=(0, 1, 3))
+        else:
+            terminal.text("No item is disputed.")
+
+
+def _show_ends(terminal: Terminal, headings: list[str], rows: list[list[str]]) -> None:
+    """Of many models, the best and the worst."""
+    if (hidden := len(rows) - MOST_MODELS) > 1:
+        rows[MOST_MODELS // 2 : -MOST_MODELS // 2] = [[f"({hidden:,} more)"]]
+    terminal.table(headings, rows)
+    if hidden > 1:
+        terminal.text("-o FILE.csv writes every model.")
+
+
+def _show_saved(terminal: Terminal, path: str, output: str | None) -> None:
+    model = api.load(path)
+    method = model.method if hasattr(model, "task") else model
+    layout, weights = model.layout_, _saved_weights(model)
+    names = layout.model_names or [str(at) for at in range(layout.n_models)]
+    records: list[dict[str, Any]] = [
+        {"model": name, "weight": None if weights is None else round(float(weights[at]), 6)}
+        for at, name in enumerate(names)
+    ]
+    records.sort(key=lambda record: -(record["weight"] or 0))
+    if output:
+        write_records(output, records)
+    if output == STANDARD_OUTPUT:
+        return
+    options = method.get_params(deep=False).items()
+    chosen = ", ".join(f"{name}={value}" for name, value in options if value is not None)
+    kinds = (
+        "labels" if layout.kind == "labels" else " or ".join(dict.fromkeys(layout.score_types or ["scores"]))
+    )
+    terminal.text(f"Method: {method_of(method).name}" + f" ({chosen})" * bool(chosen))
+    terminal.text(f"Task: {getattr(model, 'task', 'multiclass')}")
+    terminal.text(f"Input: {kinds}, from {counted(len(names), 'model')}")
+    if layout.missing:
+        terminal.text(f"No vote: {listed(map(str, layout.missing))}")
+    terminal.text(f"Classes: {listed(map(str, layout.classes), MOST_CLASSES)}")
+    terminal.text()
+    if weights is None:
+        _show_ends(terminal, ["Model"], [[record["model"]] for record in records])
+        terminal.text("This method keeps no single weight for each model.")
+    else:
+        _show_ends(terminal, ["Model", "Weight"], [[r["model"], f"{r['weight']:.3g}"] for r in records])
+
+
+def _saved_weights(model: Any) -> Floats | None:
+    """(m,). For several labels an item, the mean over the classes."""
+    if hasattr(model, "parts_"):
+        parts = [weights for part in model.parts_ if (weights := _saved_weights(part)) is not None]
+        return np.mean(parts, axis=0) if parts else None
+    if hasattr(model, "term_models_"):  # FWOT weighs several soft labels of each model
+        sizes = np.bincount(model.term_models_, np.abs(model.weights_), model.layout_.n_models)
+        return sizes / (sizes.sum() or 1)
+    return getattr(model, "weights_", None)

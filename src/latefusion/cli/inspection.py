@@ -1,25 +1,53 @@
-"""What `inspect` and the pages tell of the models: their ratings, their copies, and their disputes."""
+"""What `inspect` and the pages tell of the models: their ratings, what is odd, and their disputes."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
+from scipy.special import expit
 
-from latefusion.arrays import Array, Ints
-from latefusion.cli.fused_items import FusedItems
+from latefusion.api import make_estimator
+from latefusion.arrays import Array, Floats, Ints
+from latefusion.cli.fitting import ask
+from latefusion.errors import warn
 from latefusion.evaluation.agreement import Pairs, near_duplicates
+from latefusion.evaluation.few_labels import DoubtGroups
+from latefusion.evaluation.odd_models import odd_models
 from latefusion.evaluation.ratings import corrected_accuracies
 from latefusion.evaluation.vote_counts import hits_by_model
-from latefusion.inputs.predictions import NO_VOTE
-from latefusion.io.messages import counted, warn
+from latefusion.inputs.parsing import parse
+from latefusion.inputs.predictions import NO_VOTE, Predictions
+from latefusion.io.messages import counted, quoted
 from latefusion.io.reading import Loaded
+from latefusion.methods.auto import Auto
 
 FEWEST_MODELS = 3
-MOST_PAIRS = 20
 MOST_LABELS = 4
+SUSPICIOUSLY_MANY = 50  # right answers without a miss
+SURE = 0.9  # the confidence at which a fused label casts doubt on a true one
 DISPUTE_HEADINGS = ("Id", "Fused label", "Confidence", "Votes")
+# For each kind of finding: its heading, and a model's note in the table.
+ODDITIES = {
+    "perfect": ("Never wrong (if it is the truth, --ignore it)", "never wrong"),
+    "inverted": ("Worse than chance (check the sign or order of classes)", "worse than chance"),
+    "swapped": ("Two classes swapped", "swaps {} and {}"),
+    "constant": ("Constant", "always says {}"),
+    "weak": ("Hardly better than chance", "hardly better than chance"),
+    "lacking": ("Lacking a class", "never says {}"),
+}
+
+
+@dataclass(frozen=True)
+class FusedItems:
+    """What `auto` makes of the predictions without true labels, whatever the task."""
+
+    batch: Predictions  # with several labels an item, each of its classes is a yes-or-no item here
+    model: Auto
+    labels: Ints  # class positions, or NO_VOTE
+    confidence: Floats
+    doubt: DoubtGroups  # of the items as they were read
 
 
 @dataclass(frozen=True)
@@ -30,6 +58,7 @@ class Inspection:
     ratings: list[dict[str, Any]]  # a record for each model, the best first
     order: Ints  # the models' positions, as in `ratings`
     pairs: Pairs
+    oddities: dict[str, list[str]]  # the models of each kind
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -37,30 +66,46 @@ class Inspection:
 
     def rating_cells(self) -> tuple[list[str], list[list[str]]]:
         """The headings, and the rows as text."""
-        headings = ["Model", "Estimated accuracy %", "Weight", "Votes"]
+        headings = ["Model", "Accuracy %", "Weight", "Votes"]
         digits = max(3, len(str(len(self.ratings))) + 1)  # the weights sum to one
         rows = [
             [r["model"], f"{r['accuracy']:.1f}", f"{r['weight']:.{digits}f}", f"{r['votes']:,}"]
             for r in self.ratings
         ]
         if self.truth is not None:
-            headings += ["Without true labels %", "Right on labelled"]
+            headings += ["Uncorrected %", "Right on labelled"]
             for row, r in zip(rows, self.ratings, strict=True):
                 row += [f"{r['uncorrected_accuracy']:.1f}", f"{r['right']:,} of {r['labelled']:,}"]
         return headings, rows
 
     def rating_note(self) -> str:
         if self.truth is None:
-            return "Estimates come from agreement, so errors that the models share go unseen."
-        return "Estimates are corrected by the true labels. Weights are those of auto, which reads none."
+            return "Accuracy is estimated from agreement, so errors that the models share go unseen."
+        return "Accuracy is corrected by the true labels. Weights are auto's, which reads none."
 
-    def duplicate_lines(self) -> list[str]:
+    def findings(self, most: int) -> list[str]:
+        """A line for each kind of thing that is worth a look, which names `most` cases."""
         names, pairs = self.names, self.pairs
-        closest = zip(pairs.first[:MOST_PAIRS], pairs.second, pairs.agreement, strict=False)
-        lines = [f"{names[a]} and {names[b]} agree on {share:.1%} of items" for a, b, share in closest]
-        if len(pairs) > MOST_PAIRS:
-            lines.append(f"and {len(pairs) - MOST_PAIRS:,} more pairs")
-        return lines
+        closest = zip(pairs.first[:most], pairs.second, pairs.agreement, strict=False)
+        copies = [f"{names[a]} and {names[b]} agree on {share:.1%}" for a, b, share in closest]
+        kinds = [(ODDITIES[kind][0], cases, len(cases)) for kind, cases in self.oddities.items()]
+        kinds.append(("Near-duplicates", copies, len(pairs)))
+        if self.truth is not None:
+            labels, confidence = self.fused.labels, self.fused.confidence
+            doubted = np.flatnonzero((self.truth != NO_VOTE) & (self.truth != labels) & (confidence >= SURE))
+            surest = doubted[np.argsort(-confidence[doubted], kind="stable")[:most]].tolist()
+            kinds.append(
+                (
+                    "Items whose true label the models contradict",
+                    [*map(self._item_name, surest)],
+                    len(doubted),
+                )
+            )
+        return [
+            f"{heading}: {'; '.join(cases[:most])}" + f"; and {count - most:,} more" * (count > most)
+            for heading, cases, count in kinds
+            if count
+        ]
 
     def disputed(self, top: int) -> list[tuple[str, ...]]:
         """The items on which the models differ and the fused label is least sure."""
@@ -85,6 +130,16 @@ class Inspection:
         return name if self.fused.batch is read else f"{name}: {read.layout.classes[column]}"
 
 
+def fuse_items(read: Predictions, task: str) -> FusedItems:
+    batch = _yes_or_no_items(read) if task == "multilabel" else read
+    model = Auto().fit(batch)
+    answers = ask(make_estimator("auto", task).fit(batch) if task == "ordinal" else model, batch, {"label"})
+    confidence = np.nan_to_num(answers["confidence"])
+    # An item with several labels is as sure as all of them together.
+    doubt = DoubtGroups(confidence.reshape(len(read), -1).prod(axis=1), read.item_votes() > 0)
+    return FusedItems(batch, model, answers["label"], confidence, doubt)
+
+
 def inspect_files(loaded: Loaded, fused: FusedItems) -> Inspection:
     batch, model = fused.batch, fused.model
     truth = None if loaded.truth is None else loaded.truth.codes.ravel()
@@ -92,7 +147,7 @@ def inspect_files(loaded: Loaded, fused: FusedItems) -> Inspection:
         warn(f"With fewer than {FEWEST_MODELS} models, agreement cannot tell which is right.")
     accuracies = model.accuracies_
     if truth is not None:
-        doubtful = fused.groups.doubtful.repeat(len(batch) // len(loaded.predictions))
+        doubtful = fused.doubt.doubtful.repeat(len(batch) // len(loaded.predictions))
         accuracies = corrected_accuracies(batch, fused.labels, fused.confidence, doubtful, truth)
     pairs = near_duplicates(batch, accuracies)
     if pairs.n_left_out:
@@ -108,9 +163,34 @@ def inspect_files(loaded: Loaded, fused: FusedItems) -> Inspection:
     if truth is not None:
         columns["uncorrected_accuracy"] = (100 * model.accuracies_).round(4)
         columns["right"], columns["labelled"] = hits_by_model(batch, truth)
+    columns["note"] = np.full(len(names), "", object)
+    oddities: dict[str, list[str]] = {kind: [] for kind in ODDITIES}
+    for at, kind, classes in _oddities(fused, truth):
+        columns["note"][at] = note = ODDITIES[kind][1].format(*classes)
+        oddities[kind].append(f"{names[at]} {note}" if classes else names[at])
     order = np.argsort(-accuracies, kind="stable")
-    ratings = pd.DataFrame(columns).iloc[order].to_dict("records")
-    return Inspection(loaded, fused, truth, ratings, order, pairs)
+    rows = zip(*(column[order].tolist() for column in columns.values()), strict=True)
+    ratings = [dict(zip(columns, row, strict=True)) for row in rows]
+    return Inspection(loaded, fused, truth, ratings, order, pairs, oddities)
+
+
+def _oddities(fused: FusedItems, truth: Ints | None) -> Iterator[tuple[int, str, list[str]]]:
+    """Each odd model's position, the kind, and the classes concerned."""
+    batch, answer = fused.batch, fused.labels
+    if truth is not None:
+        right, labelled = hits_by_model(batch, truth)
+        for model in np.flatnonzero((right == labelled) & (labelled >= SUSPICIOUSLY_MANY)).tolist():
+            yield model, "perfect", []
+        answer = np.where(truth == NO_VOTE, answer, truth)
+    for odd in odd_models(batch, answer):
+        yield odd.model, odd.kind, [quoted(str(batch.layout.classes[at])) for at in odd.classes]
+
+
+def _yes_or_no_items(batch: Predictions) -> Predictions:
+    scores = np.asarray(batch.raw_scores, np.float32)
+    chances = np.where(batch.layout.is_probability[:, None], scores, expit(scores))
+    yes = chances.transpose(0, 2, 1).reshape(-1, batch.n_models)
+    return parse(np.stack([1 - yes, yes], axis=2), classes=["no", "yes"], check=False)
 
 
 def _closest_twins(pairs: Pairs, names: Array) -> Array:

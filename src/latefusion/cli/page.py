@@ -13,17 +13,20 @@ from latefusion.atomic import write_text
 from latefusion.cli.inspection import DISPUTE_HEADINGS, Inspection
 from latefusion.cli.standings import Standings
 from latefusion.cli.terminal import Terminal
-from latefusion.evaluation.agreement import agreement_matrix
+from latefusion.evaluation.agreement import sample_step
 from latefusion.evaluation.calibration import calibration_error
 from latefusion.evaluation.vote_counts import confusions
 from latefusion.inputs.predictions import NO_VOTE
 from latefusion.pages.rendering import render_page
+from latefusion.solvers.agreement import measure_agreement
 
 TEMPLATE = Path(__file__).with_name("predictions.html.jinja")
 MOST_RATINGS = 30  # past it, the best and the worst are shown, and the rest are folded away
 MOST_FOLDED_RATINGS = 5_000
 MOST_IN_GRID = 16  # models or classes
 MOST_CONFUSIONS = 8
+MOST_CASES = 20  # of one kind of finding
+MOST_DISPUTED = 20
 HISTOGRAM_BINS = 20
 LONGEST_LABEL = 17  # of a row or column of a grid
 LEAST_SHADED_SPAN = 0.3  # so that shares that are nearly equal look it
@@ -34,8 +37,9 @@ def is_page(path: str | None) -> bool:
 
 
 def write_page(
-    terminal: Terminal, path: str, inspection: Inspection, standings: Standings | None, top: int = 10
+    terminal: Terminal, path: str, inspection: Inspection, standings: Standings | None, top: int | None = None
 ) -> None:
+    top = MOST_DISPUTED if top is None else top
     terminal.progress(f"Writing {path}")
     page = render_page(
         TEMPLATE,
@@ -47,10 +51,11 @@ def write_page(
         calibrations=[
             (outcome.name, outcome.calibration, calibration_error(outcome.calibration))
             for outcome, _ in (standings.rows if standings else [])
+            if outcome.calibration
         ],
         ratings=_ratings(inspection),
         agreement=_agreement(inspection),
-        duplicates=inspection.duplicate_lines(),
+        findings=inspection.findings(MOST_CASES),
         confusions=_confusions(inspection),
         dispute_headings=DISPUTE_HEADINGS,
         disputed=inspection.disputed(top) if top else None,
@@ -65,6 +70,7 @@ def _interval_plots(standings: Standings) -> list[dict[str, Any]]:
     for metric in standings.metrics if standings.rows else []:
         figures = [row[metric.name] for _, row in standings.rows]
         bounds = np.array([(figure.low, figure.value, figure.high) for figure in figures])
+        bounds = np.where(np.isnan(bounds), bounds[:, [1]], bounds)  # one group gives no interval
         low, high = bounds.min(), bounds.max()
         places = 100 * (bounds - low) / (high - low) if high > low else np.full(bounds.shape, 50)
         rows = [(outcome.name, *place) for (outcome, _), place in zip(standings.rows, places, strict=True)]
@@ -95,7 +101,8 @@ def _agreement(inspection: Inspection) -> dict[str, Any]:
     twins = np.isin(order, [pairs.first[: MOST_IN_GRID // 8], pairs.second[: MOST_IN_GRID // 8]])
     votes = np.array([rating["votes"] for rating in inspection.ratings])
     models = order[np.sort(np.lexsort([~spread, -votes, ~twins])[:MOST_IN_GRID])]
-    shares = agreement_matrix(inspection.fused.batch, models)
+    batch = inspection.fused.batch
+    shares = measure_agreement(batch[:: sample_step(batch)], models).share
     np.fill_diagonal(shares, np.nan)
     return _grid([inspection.names[model] for model in models], shares) | {"total": len(order)}
 
@@ -105,7 +112,7 @@ def _confusions(inspection: Inspection) -> list[dict[str, Any]]:
     batch, truth, classes = inspection.fused.batch, inspection.truth, inspection.fused.batch.layout.classes
     tables = {"votes": confusions(batch, inspection.fused.labels)}
     if truth is not None:
-        known = (truth != NO_VOTE) & (truth < len(classes))
+        known = (truth != NO_VOTE) & (truth < len(classes)) & (inspection.fused.labels != NO_VOTE)
         cells = (np.ones(known.sum(), int), (truth[known], inspection.fused.labels[known]))
         tables["truth"] = sparse.csr_array(cells, shape=(len(classes),) * 2)
     found = []

@@ -1,8 +1,9 @@
 """The table of methods that `compare` and `inspect --truth` show, on the terminal or on a page."""
 
+import math
 from dataclasses import dataclass
 
-from latefusion.cli.scoring import FOLDS, Outcome
+from latefusion.cli.scoring import Outcome
 from latefusion.cli.terminal import Terminal
 from latefusion.evaluation.metrics import Metric
 
@@ -21,7 +22,9 @@ class Standings:
     rows: list[tuple[Outcome, dict[str, Figure]]]  # with each metric's figure, by name
     skipped: dict[str, str]
     explanation: str
-    ranked: bool = True  # then the rows have tests against the first, and times
+    grouped_by: str = ""  # the heading of the groups that the folds hold
+    ranked: bool = True  # then the rows have tests against the first
+    timed: bool = False
 
     def cells(self) -> tuple[list[str], list[list[str]]]:
         """The headings, and the rows as text."""
@@ -33,20 +36,21 @@ class Standings:
             line = [outcome.name + " *" * outcome.cross_validated]
             for metric in self.metrics:
                 figure, style = figures[metric.name], f".{metric.digits}f"
-                line += [f"{figure.value:{style}}", f"{figure.low:{style}} to {figure.high:{style}}"]
+                line += [f"{figure.value:{style}}", _interval_text(figure, style)]
             if self.ranked:
                 line.insert(3, _p_text(figures[self.metrics[0].name].p_value))
+            if self.timed:
                 line.append("" if outcome.seconds is None else f"{outcome.seconds:.3f}")
             lines.append(line)
         if self.ranked:
-            headings = [*headings[:3], "p against best", *headings[3:], "Seconds"]
-        return headings, lines
+            headings.insert(3, "p against best")
+        return headings + ["Seconds"] * self.timed, lines
 
     def notes(self) -> list[str]:
         notes = [self.explanation]
         if any(outcome.cross_validated for outcome, _ in self.rows):
-            timed = ", and timed over all" if self.ranked else ""
-            notes.append(f"* learns from true labels; cross-validated in {FOLDS} folds{timed}.")
+            whole = f", with each {self.grouped_by} in one fold" if self.grouped_by else ""
+            notes.append(f"* learns from true labels, and is cross-validated{whole}.")
         for reason in dict.fromkeys(self.skipped.values()):
             names = [name for name in self.skipped if self.skipped[name] == reason]
             notes.append(f"Skipped {', '.join(names)}: {reason}.")
@@ -54,9 +58,12 @@ class Standings:
 
     def show(self, terminal: Terminal) -> None:
         terminal.table(*self.cells())
-        terminal.text()
         for note in self.notes():
             terminal.text(note)
+
+
+def _interval_text(figure: Figure, style: str) -> str:
+    return "unknown" if math.isnan(figure.low) else f"{figure.low:{style}} to {figure.high:{style}}"
 
 
 def _p_text(p_value: float | None) -> str:
