@@ -115,7 +115,7 @@ methods:
   hcmf_l2: { method: hcmf, title: HCMF (l2 loss), options: { loss: l2 } }
   rcec: { options: { beta: &betas [0.01, 1, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20] } }
   # mkl and rcec are run as the HCMF paper runs them. These two get what their own authors would give them.
-  mkl_fair: { method: mkl, title: MKL (tuned), options: { normalise: true, cost: [0.1, 1, 10] } }
+  mkl_fair: { method: mkl, title: MKL (tuned), options: { normalise: true, cost: [0.1, 1, 10] }, search_folds: 1 }
   rcec_fair: { method: rcec, title: RCEC (tuned), options: { beta: *betas, post: [gate, ave, vote] } }
   rlf: { options: { scale: relative, lam: [2, 4, 8, 16] } }
   grlf: { options: { scale: relative, lam: [4, 8, 16], gamma: [0.3, 1, 3, 10] } }
@@ -176,48 +176,59 @@ suites:
 
   compact:
     title: Real datasets, with networks small enough for two CPU cores
+    departures:
+      - >-
+        Six ImageNet networks stand for the paper's eight, and on CIFAR-10 four ResNets stand for its 14 networks.
+        PASCAL VOC 2007 is absent.
+      - >-
+        UCF-101 and CIFAR-100 fuse stored outputs of other people's networks, and not our SVMs' scores. They are
+        scored on half of the test items, and the other half is for the methods that learn.
+      - >-
+        The RLF poster's seven distance matrices are replaced by our own views, which err alike. So no result on
+        real data here tests its claims.
     caveats:
-      - Four stages of ResNet-18 and ResNet-50 stand for the paper's eight ImageNet views.
-      - On CIFAR-10, four ResNets (weights by Yerlan Idelbayev, BSD-2) stand for the paper's 14 networks.
+      - The four CIFAR-10 ResNets are Yerlan Idelbayev's weights (BSD-2).
       - &in_sample >-
         The CIFAR networks were trained on the training items, so even out-of-fold SVM scores of those are
         optimistic. That handicaps every method that learns or is tuned on them.
       - Wikipedia's views are its published SIFT and text features, where the paper ran CNNs on its images.
-      - The grids of RCEC, RLF and GRLF are smaller than the papers'.
+      - The grids of MKL, RCEC, RLF and GRLF are smaller than the papers'.
       - These are development sets of auto and stacking, which were designed with their test results in view.
-      - The ranking experiment uses distances from our own views, not the poster's seven published matrices.
       - >-
         The seven like views match the poster's in strength, but not in variety: six are early layers of two
         ResNets. They err alike, so every method of fusion gains less than on the poster's.
-    datasets: [cifar10, cifar100_networks, pets, flowers17, pascal_sentence, wikipedia]
+    datasets:
+      [ucf101_split1, ucf101_split2, ucf101_split3, cifar10, cifar100_networks, pets, flowers17, pascal_sentence, wikipedia]
+    pooled:
+      ucf101_networks: { title: UCF-101 (network outputs), sources: [ucf101_split1, ucf101_split2, ucf101_split3] }
     views:
-      pets: [imagenet_stages]
-      flowers17: [imagenet_stages]
-      pascal_sentence: [imagenet_stages]
+      pets: [imagenet_six]
+      flowers17: [imagenet_six]
+      pascal_sentence: [imagenet_six]
       cifar10: [cifar10_small]
       wikipedia: [sift, lda]
+    # RLF and GRLF rank items, and are tried below. As rows here they would be among the slowest.
     methods:
-      &all_methods [
-        vote, asf, mkl, mkl_fair, rcec, rcec_fair, fwot, lpboost, weighting, rlf, grlf,
+      [
+        vote, asf, mkl, mkl_fair, rcec, rcec_fair, fwot, lpboost, weighting,
         hcmf, hcmf_riemannian, hcmf_l2, dawid_skene, ebcc, bwa, greedy, mean, stacking, auto,
       ]
     experiment_methods: []
-    repeats: 3
+    repeats: 5
+    most_repeats: { ucf101_split1: 1, ucf101_split2: 1, ucf101_split3: 1, cifar100_networks: 2 }
     options:
       mkl_fair: { cost: [1, 10] }
       rcec: { beta: [0.01, 1, 4, 20] }
       rcec_fair: { beta: [0.01, 1, 4, 20] }
-      rlf: { lam: [4, 8, 16] }
-      grlf: { lam: [4, 16], gamma: [1, 3] }
     synthetic: { draws: 20 }
     scaling: full
     rank_simulation: full
     sensitivity: [cifar10, pets, flowers17, pascal_sentence, wikipedia]
-    published_solvers: [cifar10, pets, flowers17, pascal_sentence]
+    published_solvers: [cifar10, flowers17, pascal_sentence]
     weak_views: { flowers17: [hog, colour], pascal_sentence: [hog, colour] }
     # Verdicts rest on these datasets, and on the ensembles and ranking runs that are marked like_papers.
-    like_papers: [cifar10, cifar100_networks, pets, flowers17, pascal_sentence]
-    stands_for: { cifar100_networks: cifar100 }
+    like_papers: [ucf101_networks, cifar10, cifar100_networks, pets, flowers17, pascal_sentence]
+    stands_for: { ucf101_networks: ucf101, cifar100_networks: cifar100 }
     feature_fusion:
       methods: *table5_methods
       views: { cifar10: [cifar10_small] }
@@ -259,38 +270,39 @@ suites:
         bad: { noisy_copy: 0.5 }
     ranking:
       - &flowers17_ranking
-        name: flowers17_all
-        title: Flowers 17, all our views
+        name: flowers17_handcrafted
+        title: Flowers 17, our hand-crafted views
         dataset: flowers17
-        views: [imagenet_small, lbp]
+        views: [hog, colour, lbp]
         cost: [1, 10, 100]
         lam: [2, 4, 8, 16]
         gamma: [0.3, 1, 3, 10]
       - <<: *flowers17_ranking
-        name: flowers17_handcrafted
-        title: Flowers 17, our hand-crafted views
-        views: [hog, colour, lbp]
-      - <<: *flowers17_ranking
         name: flowers17_like
         title: Flowers 17, seven like views
         views: [imagenet_early, hog, colour, lbp]
-        like_papers: true
         like_views: { count: 7, level: 0.7 }
       - <<: *flowers17_ranking
         name: mfeat
         title: Multiple Features digits
         dataset: mfeat
+        repeats: 1
         views: [profiles, fourier, karhunen_loeve, morphology, pixels, zernike]
       - <<: *flowers17_ranking
         name: scene15
         title: Scene-15
         dataset: scene15
+        repeats: 1
         views: [view0, view1, view2]
         lam: [4, 8]
         gamma: [1, 3]
 
   paper:
     title: The papers' datasets and networks
+    departures:
+      - Where a paper's network has no published weights, the nearest that has stands for it. The caveats name each.
+      - Nearly all the networks come with published weights, and are not trained by the paper's recipe.
+      - FWOT, GRLF and Joint Bayesian are reconstructed without their authors' code.
     caveats: [*in_sample]
     datasets: [ucf101, cifar10, cifar100, pets, voc2007, flowers17, pascal_sentence, wikipedia]
     views:
@@ -302,7 +314,11 @@ suites:
       flowers17: [imagenet_paper]
       pascal_sentence: [imagenet_paper]
       wikipedia: [imagenet_paper]
-    methods: *all_methods
+    methods:
+      [
+        vote, asf, mkl, mkl_fair, rcec, rcec_fair, fwot, lpboost, weighting, rlf, grlf,
+        hcmf, hcmf_riemannian, hcmf_l2, dawid_skene, ebcc, bwa, greedy, mean, stacking, auto,
+      ]
     experiment_methods: []
     repeats: 5
     synthetic: { draws: 20 }

@@ -90,9 +90,11 @@ def test_narrowing_to_a_dataset_of_another_suite_names_that_suite():
 
 
 def test_an_official_split_is_run_once():
-    shipped = plan()
-    assert len(shipped.repeats(shipped.suites["paper"], "cifar10")) == 1
-    assert len(shipped.repeats(shipped.suites["paper"], "pets")) > 1
+    jobs = plan().suites["paper"].jobs
+    assert [len(jobs[f"paper/fused/{name}/hcmf.npz"].inputs["splits"]) for name in ("cifar10", "pets")] == [
+        1,
+        5,
+    ]
 
 
 def test_a_data_dir_that_is_no_folder_is_refused(tmp_path):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from latefusion.errors import InputError, unknown_name
@@ -99,10 +99,12 @@ class Plan:
             self.view(dataset, view)
         return views
 
-    def repeats(self, suite: Suite, dataset: str) -> range:
-        """An official split is run once, and a random one as often as the suite says."""
-        count = 1 if self.datasets[dataset].official_split else suite.settings.get("repeats", 1)
-        return range(min(count, suite.settings.get("most_repeats", {}).get(dataset, count)))
+    def repeats(self, dataset: str, wanted: int) -> range:
+        """An official split is run once, and a random one as often as is wanted."""
+        with suppress(InputError):  # a source that cannot be read stops only the runs that need it
+            if wanted > 1 and self.datasets[dataset].official_split:
+                return range(1)
+        return range(wanted)
 
     def add_source(self, name: str, entry: Settings) -> None:
         """For an experiment whose settings name files of their own."""

@@ -140,14 +140,11 @@ class Planner:
         return [FEATURES.format(dataset=dataset, view=view) for view in views]
 
     def splits(self, dataset: str) -> list[str]:
-        return [SPLIT.format(dataset=dataset, repeat=at) for at in self.plan.repeats(self.suite, dataset)]
+        return [SPLIT.format(dataset=dataset, repeat=at) for at in self._repeats(dataset)]
 
     def scores(self, dataset: str, view: str) -> list[str]:
         """On each split."""
-        return [
-            scores_of(self.plan, self.suite, dataset, view, at)
-            for at in self.plan.repeats(self.suite, dataset)
-        ]
+        return [scores_of(self.plan, self.suite, dataset, view, at) for at in self._repeats(dataset)]
 
     def measurement(self, key: str) -> str:
         return f"{self.suite.name}/measurements/{self.experiment}/{key}.json"
@@ -233,6 +230,12 @@ class Planner:
                 optional=["sources"],
                 need=Need(600, 2 + 0.05 * thousands(self.plan, names[0]), 1000, 2),
             )
+
+    def _repeats(self, dataset: str) -> range:
+        wanted = self.settings.get("repeats", 1)
+        return self.plan.repeats(
+            dataset, min(wanted, self.settings.get("most_repeats", {}).get(dataset, wanted))
+        )
 
     def _main_views(self, dataset: str, names: list[str]) -> list[str]:
         described = self.plan.datasets[dataset]

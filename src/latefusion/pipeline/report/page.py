@@ -20,8 +20,17 @@ from latefusion.pipeline.report.formats import as_markdown, as_plain_text, markd
 from latefusion.pipeline.report.rendering import build_table, missing_from
 from latefusion.pipeline.report.results import Description, Opening, Results
 from latefusion.pipeline.report.tables import Part, Table
-from latefusion.pipeline.report.verdicts import DECIDED, NOT_TESTED, PAPERS, RULES, Claim, Finding, findings
-from latefusion.pipeline.report.wording import counted, joined
+from latefusion.pipeline.report.verdicts import (
+    DECIDED,
+    KINDS,
+    NOT_TESTED,
+    PAPERS,
+    RULES,
+    Claim,
+    Finding,
+    findings,
+)
+from latefusion.pipeline.report.wording import joined
 
 TEXT_WIDTH = 100
 SCREEN_SCALE = 0.62  # of a figure's pixels, so that its lettering matches the page's
@@ -142,7 +151,7 @@ def write_report(
 
 
 def verdict_sentences(judged: Iterable[tuple[Claim, Finding]]) -> Iterator[str]:
-    """One for each paper: its main claim, and the count of verdicts on accuracy and on cost."""
+    """One for each paper: its main claim, and the count of verdicts on each kind of claim."""
     for paper, kinds in _by_paper(judged).items():
         clauses = []
         for claim, finding in (pair for pairs in kinds.values() for pair in pairs if pair[0].central):
@@ -157,7 +166,8 @@ def verdict_sentences(judged: Iterable[tuple[Claim, Finding]]) -> Iterator[str]:
                 for name in (*DECIDED, NOT_TESTED)
                 if counts[name]
             ]
-            clauses.append(f"of {counted(len(pairs), 'claim')} about {about}, {joined(told)}")
+            kind = about if len(pairs) > 1 else about.replace("s ", " ", 1)
+            clauses.append(f"of {len(pairs)} {kind}, {joined(told)}")
         yield f"{paper}: {'; '.join(clauses)}."
 
 
@@ -171,7 +181,7 @@ def _by_paper(judged: Iterable[tuple[Claim, Finding]]) -> dict[str, dict[str, li
     """By paper, and then by what the claims are about."""
     found: dict[str, dict[str, list[tuple[Claim, Finding]]]] = {}
     for claim, finding in sorted(judged, key=lambda pair: (list(PAPERS).index(pair[0].paper), pair[0].about)):
-        found.setdefault(PAPERS[claim.paper], {}).setdefault(claim.about, []).append((claim, finding))
+        found.setdefault(PAPERS[claim.paper], {}).setdefault(KINDS[claim.about], []).append((claim, finding))
     return found
 
 

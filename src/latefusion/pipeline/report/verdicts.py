@@ -22,6 +22,8 @@ SIMULATION = ""  # in place of a dataset's name
 SIGNIFICANCE = 0.05
 NEGLIGIBLE_POINTS = 0.1  # the HCMF paper's own measure of no effect; its gains are about 0.4
 PAPERS = {"HCMF": "HCMF (Dong et al., 2019)", "RLF": "Robust Late Fusion (Ye et al., 2012)"}
+# The kinds of claims, which are counted apart, in the plural. A control is ours, and not the paper's.
+KINDS = {"accuracy": "claims about accuracy", "cost": "claims about cost", "control": "controls of our own"}
 
 RULES = (
     "Each comparison is for a claim, against it, or undecided. A claim holds if none is against it and at "
@@ -88,7 +90,7 @@ class Claim:
     judge: Callable[[Results], Finding]
     paper_differences: Mapping[str, float] = field(default_factory=dict)  # by dataset
     paper: str = "HCMF"  # of `PAPERS`
-    about: str = "accuracy"  # or "cost"
+    about: str = "accuracy"  # of `KINDS`
     central: bool = False  # the paper's main claim
 
 

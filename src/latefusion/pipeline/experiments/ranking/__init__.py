@@ -38,18 +38,14 @@ RUN = entry(
 
 def plan(planner: Planner) -> Iterator[Job]:
     for given in planner.runs("ranking"):
-        dataset = planner.plan.datasets[given["dataset"]]
-        title = dataset.title if given["name"] == given["dataset"] else given["name"]
-        run = {
-            "title": title,
-            "repeats": 1 if dataset.official_split else 3,
-            "train_share": 0.5,
-            **GRIDS,
-            **given,
-        }
-        views = planner.plan.expand_views(run["dataset"], run["views"]) if dataset.at_hand else []
-        if planner.takes(run["dataset"], views):
-            yield from _jobs(planner, run, views, dataset.items / 1000)
+        if not (dataset := planner.plan.datasets[given["dataset"]]).at_hand:
+            continue
+        views = planner.plan.expand_views(given["dataset"], given["views"])
+        if planner.takes(given["dataset"], views):
+            title = dataset.title if given["name"] == given["dataset"] else given["name"]
+            repeats = given.get("repeats") or len(planner.plan.repeats(given["dataset"], 3))
+            usual = {"title": title, "repeats": repeats, "train_share": 0.5}
+            yield from _jobs(planner, usual | GRIDS | given, views, dataset.items / 1000)
 
 
 def _jobs(planner: Planner, run: dict[str, Any], views: list[str], size: float) -> Iterator[Job]:

@@ -14,7 +14,7 @@ from latefusion.pipeline.report.looks import GREY
 from latefusion.pipeline.report.results import Results
 from latefusion.pipeline.report.style import PAGE_WIDTH, add_legend, key, label_rows, notice
 from latefusion.pipeline.report.tables import Part, Table, difference_text
-from latefusion.pipeline.report.verdicts import PAPERS, Claim, Comparison, Finding, findings
+from latefusion.pipeline.report.verdicts import KINDS, PAPERS, Claim, Comparison, Finding, findings
 from latefusion.pipeline.report.wording import p_text, with_spread
 
 HEADINGS = {
@@ -53,7 +53,7 @@ def claims_table(results: Results) -> Table:
     notes = ["A verdict rests only on datasets and settings like the paper's. The report gives the rule."]
     parts: list[Part] = []
     for (paper, about), rows in data[data["verdict"] != NOT_RUN].groupby(["paper", "about"]):
-        caption = f"The claims of {PAPERS[str(paper)]} about {about}, with our verdicts."
+        caption = f"{PAPERS[str(paper)]}: verdicts on the {KINDS[str(about)]}."
         label, display = (
             f"{paper}-{about}".lower() if parts else "",
             rows[list(HEADINGS)].rename(columns=HEADINGS),
