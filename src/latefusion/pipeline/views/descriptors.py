@@ -156,7 +156,7 @@ def numbers(manifest: Manifest, columns: Sequence[str]) -> tuple[Array, str]:
     """A table's columns, read as any user's numbers are. An empty cell is NaN."""
     import pyarrow as pa
 
-    from latefusion.io.formats.numbers import as_numbers
+    from latefusion.io.formats.cells import as_numbers
 
     def read(name: str) -> Array:
         flags = {"": None, "true": "1", "false": "0"}
