@@ -25,8 +25,8 @@ class _Outputs(ExitStack):
     def partial_for(self, target: Path) -> Path:
         """A new file, locked while this process lives. One that nobody has locked was left by a kill."""
         for old in target.parent.glob(f".{glob.escape(target.name[:100])}.????????.partial"):
-            with suppress(OSError), old.open("rb+") as file:
-                _lock(file)
+            with suppress(OSError), old.open("rb+") as left:
+                _lock(left)
                 old.unlink()
         partial = _partial_name(target)
         file = self.enter_context(partial.open("xb"))

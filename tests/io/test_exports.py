@@ -390,7 +390,7 @@ def test_the_manuals_command_names_the_columns_that_the_rules_find(monkeypatch):
 
 def test_a_printed_command_answers_every_question_at_once(tmp_path):
     paths = write(tmp_path, a="id,a,b / p,Cat,cat / q,NA,dog / r,dog,dog")
-    assert {"missing": ("NA",), "case": "ignore"} in offered(paths)
+    assert {"missing": ["NA"], "case": "ignore"} in offered(paths)
     assert [read.votes[1][0] for read in readings(paths)][:2] == [None, None]
 
 

@@ -29,6 +29,7 @@ def save(folder, scores, classes, *, index=True, **extra):
         (PROBABILITIES, {"digit": TRUTH}),
         (PROBABILITIES, {"loss": RNG.random(30)}),
         (PROBABILITIES, {"latency": 30 * RNG.random(30), "hit": TRUTH % 2}),
+        (PROBABILITIES, {"spread": RNG.random(30)}),
         (LOGITS, {"digit": TRUTH}),
     ],
 )

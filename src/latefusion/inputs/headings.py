@@ -31,11 +31,12 @@ _KINDS = {
     "note": (
         r"notes?|comments?|remarks?|reason(ing)?|rationale|explanation|fold|kfold|split|epoch|seed|run|trial"
         r"|batch|config|status|is_correct|loss|entropy|std|agreement|date|time|timestamp|seconds|latency"
+        r"|source|dataset|(n|num)_\D+"
         r"|duration|elapsed|tokens|cost|.+_(at|time|seconds|ms|status)|runner_up(_confidence)?"
     ),
     "group": rf"(groups?|patient|subject|speaker){_KEY}",
     "item": (
-        r"ids?|uid|uuid|guid|key|idx|name|row|fname|path|.+_ids?|id_\D+"
+        r"ids?|uid|uuid|guid|key|idx|name|row|fname|path|.+_(ids?|code|key|path|file|filename)|id_\D+"
         rf"|(item|task|sample|example|instance|question|object|unit|doc|document|clip|photo|picture){_KEY}"
         r"|(file|image|img|video)_?(id|name|path|url|file)?|rowid"
     ),

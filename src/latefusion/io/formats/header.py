@@ -65,7 +65,8 @@ def ragged(path: str, line: int, found: int, expected: int) -> InputError:
 
 def _start(rows: list[Row], width: int, options: ReadOptions) -> int:
     """The first row that is no title. A row of known headings shows that all above it are titles."""
-    fitting, named = [], []
+    fitting: list[tuple[int, bool]] = []  # each with whether it is like an item
+    named: list[int] = []
     for at, row in enumerate(rows[:MOST_TITLES]):
         if len(row.cells) < width - 1:
             continue
@@ -140,6 +141,8 @@ def _numbers_classes(cells: list[str], numeric: list[bool], columns: list[list[s
         return None
     under = [column for column, own in zip(columns, numeric, strict=True) if own]
     counting = len(heads) > 1 and heads == list(map(str, range(len(heads))))
+    if under[0][:9] == [str(int(heads[0]) + at) for at in range(1, 10)]:  # the first of the rows' numbers
+        return None
     if not all(any(map(is_fraction, column)) for column in under):
         return False if counting and len(heads) == len(cells) else None
     if len(heads) == 1 and len(cells) > 1:

@@ -124,7 +124,7 @@ def _fill(target: Floats, member: Member, items: slice, context: Context) -> boo
     given = np.asarray(model.rows(items if member.rows is None else member.rows[items][held]), target.dtype)
     scores, is_probability = as_scores(judged(given, context.options), model.score_type, member.title)
     scores = scores.reshape(given.shape)
-    if len(member.classes) > scores.shape[1]:  # the softmax of a margin's halves is its sigmoid
+    if len(member.classes) > model.width:  # the softmax of a margin's halves is its sigmoid
         scores = np.hstack([1 - scores, scores] if is_probability else [-scores / 2, scores / 2])
     if not np.array_equal(member.classes, np.arange(target.shape[1])):
         # A class that the model lacks gets no probability, or the item's lowest logit.

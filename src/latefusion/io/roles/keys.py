@@ -111,7 +111,8 @@ def check_repeats(sample: Sample, ids: list[Field], model: Field | None, rest: l
     if model and readings:
         readings.append({"id_column": own})
     elif not model:
-        readings += long_readings(sample, rest, ids, []) if rest[1:] else [{"layout": "long"}]
+        long = long_readings(sample, rest, ids, []) if rest[1:] else [{"layout": "long"}]
+        readings = readings + long if len(rest) > 2 else long + readings
     if any(one.kind == "label" for one in parts) and any(one.has_fractions for one in rest):
         raise Ambiguous(f"{sample.path} has a row for each item and class. Give each class a column.")
     if readings:

@@ -153,11 +153,13 @@ class _Chooser:
         """The columns that sum to one. They are classes whatever their headings, and no others are."""
         numbers = [one for one in rest if one.has_fractions or (one.is_numeric and one.values <= {"0", "1"})]
         unreserved = [one for one in numbers if one.kind not in (*RESERVED, "prediction", "label")]
+        fractions = [one for one in numbers if one.has_fractions]
         for group in (
             without(numbers, [one for one in without(numbers, unreserved) if not one.has_fractions]),
             [one for one in unreserved if one.kind != "confidence"],
-            [one for one in numbers if one.has_fractions],
+            fractions,
             [one for one in numbers if class_in(one.heading)],
+            *(without(fractions, [one]) for one in fractions if self.one_model and len(fractions) < 200),
         ):
             if len(group) > 1 and any(one.has_fractions for one in group) and sums_to_one(matrix(group)):
                 kept = self.sample.named(self.options.keep)
@@ -204,8 +206,9 @@ class _Chooser:
             described = [one for one in of_kind(rest, "item", "content") if one.varies and not one.is_numeric]
             rivals += [one for one in without(described, labels) if 2 * one.n_distinct <= self.sample.n_rows]
         if rivals := without(rivals, kept):
-            numeric = all(one.is_numeric for one in rivals)
-            each = sorted(rivals, key=lambda one: not one.is_answer)[:MOST_READINGS] if self.one_model else []
+            numeric = all(one.is_numeric and not one.is_answer for one in rivals)
+            each = [one for one in labels if one.is_answer] + [one for one in rivals if not one.is_answer]
+            each = each[:MOST_READINGS] if self.one_model else []
             readings: list[Reading] = [{"label_column": [one.name]} for one in each]
             readings += [{"label_column": names(rivals)}] * (not each) + [{"ignore": names(rivals)}]
             readings += [{"keep": names(rivals)}, *GRADES * _are_coarse(fractions)] * numeric
@@ -283,10 +286,12 @@ class _Chooser:
 def check_not_counts(path: str, rows: Array) -> None:
     totals = rows.sum(axis=1)
     if len(rows) > 2 and rows.min() >= 0 and 0 < totals.min() == totals.max() and (rows != rows[0]).any():
+        ranks = bool((np.diff(np.sort(rows)) == 1).all())
         raise Ambiguous(
             f"{path}: every row sums to {totals[0]:g}, so its numbers may be counts of votes for each class, "
             "or models' labels.",
-            [{"layout": "scores"}, {"layout": "labels"}],
+            [{"layout": "scores"}, {"layout": "labels"}]
+            + [{"layout": "scores", "score_type": "loss"}] * ranks,
         )
 
 
