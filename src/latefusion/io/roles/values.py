@@ -21,6 +21,7 @@ from latefusion.io.roles.source import Context
 
 RESERVED = ("index", "truth", "summary", "note", "group")
 DESCRIPTIVE = ("item", "content", "model")  # unless the column holds predictions: a model may be `image`
+MOST_CLASSES_TRIED = 200  # as the one column that keeps the others from summing to one
 FLAGS = {"0", "1", "-1", "True", "False"}
 GRADES: list[Reading] = [{"task": "ordinal"}, {"layout": "labels"}]
 
@@ -154,12 +155,14 @@ class _Chooser:
         numbers = [one for one in rest if one.has_fractions or (one.is_numeric and one.values <= {"0", "1"})]
         unreserved = [one for one in numbers if one.kind not in (*RESERVED, "prediction", "label")]
         fractions = [one for one in numbers if one.has_fractions]
+        strays = fractions if self.one_model and len(fractions) < MOST_CLASSES_TRIED else []
+        strays = [one for one in strays if np.mean(np.abs(one.numbers) > SLACK) > 0.5]  # and not a rare class
         for group in (
             without(numbers, [one for one in without(numbers, unreserved) if not one.has_fractions]),
             [one for one in unreserved if one.kind != "confidence"],
             fractions,
             [one for one in numbers if class_in(one.heading)],
-            *(without(fractions, [one]) for one in fractions if self.one_model and len(fractions) < 200),
+            *(without(fractions, [one]) for one in strays),
         ):
             if len(group) > 1 and any(one.has_fractions for one in group) and sums_to_one(matrix(group)):
                 kept = self.sample.named(self.options.keep)
