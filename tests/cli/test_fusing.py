@@ -1,5 +1,4 @@
 import errno
-import re
 
 import numpy as np
 import pandas as pd
@@ -134,7 +133,7 @@ def test_known_labels_come_out_as_given_unless_out_of_fold(tmp_path, flags):
     assert {row["confidence"] for row in rows[:30]} == {"1"}
     held_out = records(*command, "--out-of-fold")
     assert ([int(row["label"]) for row in held_out], held_out[30:]) == (truth.tolist(), rows[30:])
-    assert re.search("contradict: [012]; [012]; and 1 more", run("inspect", votes, "--truth", key).stdout)
+    assert "contradicts: 0; 1; and 1 more" in run("inspect", votes, "--truth", key).stdout
 
 
 def test_probabilities_of_labelled_items_are_scikit_learns_cross_validated_ones(tmp_path):

@@ -8,6 +8,7 @@ from sklearn.metrics import confusion_matrix
 
 from latefusion.evaluation import agreement, vote_counts
 from latefusion.evaluation.calibration import calibration_error, confidence_bins
+from latefusion.evaluation.odd_models import Oddity, odd_models
 from latefusion.evaluation.ratings import corrected_accuracies
 from latefusion.inputs.parsing import parse
 
@@ -40,6 +41,16 @@ def test_only_the_copy_is_a_near_duplicate_and_models_left_out_are_counted(crowd
     assert (pairs.first.tolist(), pairs.second.tolist(), pairs.n_left_out) == ([20], [39], 0)
     monkeypatch.setattr(agreement, "MOST_MODELS", 10)
     assert agreement.near_duplicates(crowd[0], np.full(40, 0.7)).n_left_out == 30
+
+
+def test_a_crowds_lucky_pairs_are_not_copies_and_its_constant_worker_is_no_rule():
+    labels, truth = noisy_labels(n=250, accuracies=[0.9] * 100, n_classes=2)
+    labels[np.random.default_rng(0).random(labels.shape) < 0.68] = -1
+    labels[labels[:, 0] >= 0, 0] = 1
+    labels[:, 1] = np.where(labels[:, 1] == 1, 1, -1)  # a rule, which abstains unless it sees its class
+    batch = parse(labels, missing=-1)
+    assert len(agreement.near_duplicates(batch, np.full(100, 0.9))) == 0
+    assert odd_models(batch, truth) == [Oddity(0, "constant", (1,))]
 
 
 def test_a_model_with_no_labelled_vote_is_corrected_by_the_others():

@@ -1,5 +1,6 @@
 """`latefusion inspect`."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -130,7 +131,7 @@ def _standings(terminal: Terminal, exam: Exam, doubt: DoubtGroups) -> Standings:
 def _show(terminal: Terminal, inspection: Inspection, standings: Standings | None, top: int) -> None:
     terminal.text(f"{inspection.loaded.summary}.")
     terminal.text()
-    _show_ends(terminal, *inspection.rating_cells())
+    _show_rows(terminal, *inspection.rating_cells(), inspection.rating_ends(MOST_MODELS))
     terminal.text(inspection.rating_note())
     terminal.text()
     if standings:
@@ -146,12 +147,12 @@ def _show(terminal: Terminal, inspection: Inspection, standings: Standings | Non
             terminal.text("No item is disputed.")
 
 
-def _show_ends(terminal: Terminal, headings: list[str], rows: list[list[str]]) -> None:
-    """Of many models, the best and the worst."""
-    if (hidden := len(rows) - MOST_MODELS) > 1:
-        rows[MOST_MODELS // 2 : -MOST_MODELS // 2] = [[f"({hidden:,} more)"]]
-    terminal.table(headings, rows)
-    if hidden > 1:
+def _show_rows(
+    terminal: Terminal, headings: list[str], rows: list[list[str]], shown: Sequence[int | None]
+) -> None:
+    gap = [f"({len(rows) - len(shown) + 1:,} more)"]
+    terminal.table(headings, [gap if at is None else rows[at] for at in shown])
+    if None in shown:
         terminal.text("-o FILE.csv writes every model.")
 
 
@@ -181,11 +182,14 @@ def _show_saved(terminal: Terminal, path: str, output: str | None) -> None:
         terminal.text(f"No vote: {listed(map(str, layout.missing))}")
     terminal.text(f"Classes: {listed(map(str, layout.classes), MOST_CLASSES)}")
     terminal.text()
+    shown = range(len(names)) if len(names) <= MOST_MODELS + 1 else [*range(MOST_MODELS), None]
     if weights is None:
-        _show_ends(terminal, ["Model"], [[record["model"]] for record in records])
+        _show_rows(terminal, ["Model"], [[record["model"]] for record in records], shown)
         terminal.text("This method keeps no single weight for each model.")
     else:
-        _show_ends(terminal, ["Model", "Weight"], [[r["model"], f"{r['weight']:.3g}"] for r in records])
+        _show_rows(
+            terminal, ["Model", "Weight"], [[r["model"], f"{r['weight']:.3g}"] for r in records], shown
+        )
 
 
 def _saved_weights(model: Any) -> Floats | None:

@@ -14,7 +14,7 @@ from latefusion.cli.fitting import ask
 from latefusion.errors import warn
 from latefusion.evaluation.agreement import Pairs, near_duplicates
 from latefusion.evaluation.few_labels import DoubtGroups
-from latefusion.evaluation.odd_models import odd_models
+from latefusion.evaluation.odd_models import FEWEST_VOTES, odd_models
 from latefusion.evaluation.ratings import corrected_accuracies
 from latefusion.evaluation.vote_counts import hits_by_model
 from latefusion.inputs.parsing import parse
@@ -26,7 +26,6 @@ from latefusion.methods.auto import Auto
 FEWEST_MODELS = 3
 MOST_LABELS = 4
 SUSPICIOUSLY_MANY = 50  # right answers without a miss
-SURE = 0.9  # the confidence at which a fused label casts doubt on a true one
 DISPUTE_HEADINGS = ("Id", "Fused label", "Confidence", "Votes")
 # For each kind of finding: its heading, and a model's note in the table.
 ODDITIES = {
@@ -78,6 +77,14 @@ class Inspection:
                 row += [f"{r['uncorrected_accuracy']:.1f}", f"{r['right']:,} of {r['labelled']:,}"]
         return headings, rows
 
+    def rating_ends(self, most: int) -> list[int | None]:
+        """The rows worth showing, with None for those between. Few votes put a model at an end by luck."""
+        if len(self.ratings) <= most + 1:
+            return list(range(len(self.ratings)))
+        votes = np.array([rating["votes"] for rating in self.ratings])
+        rows = np.flatnonzero(votes >= min(FEWEST_VOTES, np.sort(votes)[-most])).tolist()
+        return [*rows[: most // 2], None, *rows[-most // 2 :]]
+
     def rating_note(self) -> str:
         if self.truth is None:
             return "Accuracy is estimated from agreement, so errors that the models share go unseen."
@@ -91,13 +98,15 @@ class Inspection:
         kinds = [(ODDITIES[kind][0], cases, len(cases)) for kind, cases in self.oddities.items()]
         kinds.append(("Near-duplicates", copies, len(pairs)))
         if self.truth is not None:
-            labels, confidence = self.fused.labels, self.fused.confidence
-            doubted = np.flatnonzero((self.truth != NO_VOTE) & (self.truth != labels) & (confidence >= SURE))
-            surest = doubted[np.argsort(-confidence[doubted], kind="stable")[:most]].tolist()
+            batch = self.fused.batch
+            agreed = np.where(
+                batch.item_votes() >= min(FEWEST_MODELS, batch.n_models), batch.unanimous(), NO_VOTE
+            )
+            doubted = np.flatnonzero((self.truth != NO_VOTE) & (agreed != NO_VOTE) & (agreed != self.truth))
             kinds.append(
                 (
-                    "Items whose true label the models contradict",
-                    [*map(self._item_name, surest)],
+                    "Items whose true label every vote contradicts",
+                    [*map(self._item_name, doubted[:most].tolist())],
                     len(doubted),
                 )
             )

@@ -82,12 +82,12 @@ def _interval_plots(standings: Standings) -> list[dict[str, Any]]:
 def _ratings(inspection: Inspection) -> dict[str, Any]:
     headings, rows = inspection.rating_cells()
     accuracies = [rating["accuracy"] for rating in inspection.ratings]
-    many = len(rows) > MOST_RATINGS
-    ends = [*rows[: MOST_RATINGS // 2], None, *rows[-MOST_RATINGS // 2 :]]
+    ends = inspection.rating_ends(MOST_RATINGS)
+    many = None in ends
     return {
         "headings": headings,
         "count": len(rows),
-        "shown": ends if many else rows,
+        "shown": [None if at is None else rows[at] for at in ends],
         "folded": rows if many and len(rows) <= MOST_FOLDED_RATINGS else [],
         "histogram": np.histogram(accuracies, HISTOGRAM_BINS, (0, 100))[0].tolist() if many else [],
         "note": inspection.rating_note(),

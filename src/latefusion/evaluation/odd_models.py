@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from latefusion.arrays import Ints
+from latefusion.arrays import Floats, Ints
 from latefusion.evaluation.agreement import sample_step
 from latefusion.inputs.predictions import NO_VOTE, Predictions
 
@@ -24,7 +24,7 @@ class Oddity:
 
 
 def odd_models(batch: Predictions, answer: Ints) -> list[Oddity]:
-    """At most one for each model, judged against `answer`: each item's true or fused class, or NO_VOTE."""
+    """At most one a model, the busiest first. `answer` is an item's true or fused class, or NO_VOTE."""
     step = sample_step(batch)
     (items, models, votes), answer = batch[::step].cast_votes(), answer[::step]
     judged = (answer[items] != NO_VOTE) & (answer[items] < batch.n_classes)
@@ -32,23 +32,26 @@ def odd_models(batch: Predictions, answer: Ints) -> list[Oddity]:
     tables = sparse.csr_array(
         (np.ones(len(cells), np.int64), (models[judged], cells)), shape=(batch.n_models, batch.n_classes**2)
     )
-    found = []
-    for model in np.flatnonzero(tables.sum(axis=1) >= FEWEST_VOTES).tolist():
+    class_shares = np.bincount(cells // batch.n_classes, minlength=batch.n_classes) / max(len(cells), 1)
+    n_votes, found = tables.sum(axis=1), []
+    for model in np.argsort(-n_votes, kind="stable")[: np.count_nonzero(n_votes >= FEWEST_VOTES)].tolist():
         own = slice(*tables.indptr[model : model + 2])
-        signs = _signs(*np.divmod(tables.indices[own], batch.n_classes), tables.data[own], len(answer))
+        signs = _signs(*np.divmod(tables.indices[own], batch.n_classes), tables.data[own], class_shares)
         if sign := next(signs, None):
             found.append(Oddity(model, *sign))
     return found
 
 
-def _signs(due: Ints, said: Ints, counts: Ints, n_items: int) -> Iterator[tuple[str, tuple[int, ...]]]:
+def _signs(
+    due: Ints, said: Ints, counts: Ints, class_shares: Floats
+) -> Iterator[tuple[str, tuple[int, ...]]]:
     """From one model's count of each pair of a due class and the class that it said. The plainest first."""
     n_classes, total, hit = max(due.max(), said.max()) + 1, counts.sum(), due == said
     n_due, n_said = (np.bincount(side, counts, n_classes) for side in (due, said))
     hits = np.bincount(due[hit], counts[hit], n_classes)
     if np.count_nonzero(n_said) == 1:
-        # A rule that names one class, and abstains on most items, is as it should be.
-        if 2 * total > n_items and hits.sum() < total:
+        # A rule that names one class, and knows when to abstain, is as it should be.
+        if hits.sum() / total < (1 + class_shares[said[0]]) / 2:
             yield "constant", (int(said[0]),)
         return
     if np.count_nonzero(n_due) == 1:
