@@ -51,6 +51,16 @@ def accuracy_of_votes(project):
     return table["accuracy"]["votes", "vote"]
 
 
+def test_each_job_says_what_it_used(finished):
+    cache = finished.folder / "results/cache"
+    for log in cache.glob("logs/**/*.log"):
+        used = pd.read_csv(
+            cache / "benchmarks" / log.relative_to(cache / "logs").with_suffix(".tsv"), sep="\t"
+        )
+        assert used["s"][0] >= 0 and 20 < used["max_rss"][0] < 4000
+    assert (cache / "benchmarks/train_svm/photos/hog/0.tsv").is_file()
+
+
 def test_nothing_is_made_again_until_the_seed_changes_and_a_dry_run_decides_nothing(copy):
     planned = copy.planned(ACCURACY, "--config", "seed=1")
     assert {"cache/splits/photos/0.npz", "mine/fused/votes/vote.npz", "mine/tables/accuracy.csv"} < planned
@@ -73,7 +83,7 @@ def test_replaced_predictions_are_read_again_though_their_size_and_time_are_the_
 
 
 def test_the_report_names_the_version_that_made_the_features(copy):
-    assert "extract" not in copy.run("mine") and "scikit-image 0.1.7" in (
+    assert "collect_view" not in copy.run("mine") and "scikit-image 0.1.7" in (
         copy.folder / "results/mine/report.html"
     ).read_text(encoding="utf-8")
 

@@ -11,8 +11,6 @@ rule split:
         RESULTS / classifiers.SPLIT,
     log:
         LOGS / "split/{dataset}/{repeat}.log",
-    benchmark:
-        BENCHMARKS / "split/{dataset}/{repeat}.tsv"
     priority: CHECK_NEXT
     localrule: True
     conda:
@@ -33,8 +31,6 @@ rule train_svm:
         RESULTS / classifiers.SCORES,
     log:
         LOGS / "train_svm{variant}/{dataset}/{view}/{repeat}.log",
-    benchmark:
-        BENCHMARKS / "train_svm{variant}/{dataset}/{view}/{repeat}.tsv"
     wildcard_constraints:
         variant=r"(_[^/]+)?",
     conda:

@@ -23,9 +23,7 @@ config.update(PLAN.config)
 
 ENVIRONMENT = str(ROOT / "envs" / "pipeline.yaml")
 RESULTS = PLAN.results_dir
-CACHE = RESULTS / "cache"
-LOGS = CACHE / "logs"
-BENCHMARKS = CACHE / "benchmarks"
+LOGS = RESULTS / "cache/logs"
 # Jobs that can find a file missing or unusable run before the long ones.
 FETCH_FIRST, CHECK_NEXT = 2, 1
 

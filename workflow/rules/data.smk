@@ -11,8 +11,6 @@ rule fetch_dataset:
         RESULTS / data.SOURCE,
     log:
         LOGS / "fetch_dataset/{dataset}.log",
-    benchmark:
-        BENCHMARKS / "fetch_dataset/{dataset}.tsv"
     priority: FETCH_FIRST
     localrule: True
     conda:
@@ -36,8 +34,6 @@ rule list_dataset:
         RESULTS / data.MANIFEST,
     log:
         LOGS / "list_dataset/{dataset}.log",
-    benchmark:
-        BENCHMARKS / "list_dataset/{dataset}.tsv"
     priority: CHECK_NEXT
     conda:
         ENVIRONMENT
@@ -58,8 +54,6 @@ rule list_predictions:
         RESULTS / data.PREDICTIONS,
     log:
         LOGS / "list_predictions/{dataset}.log",
-    benchmark:
-        BENCHMARKS / "list_predictions/{dataset}.tsv"
     wildcard_constraints:
         dataset=one_of(name for name, dataset in PLAN.datasets.items() if dataset.predictions),
     priority: CHECK_NEXT

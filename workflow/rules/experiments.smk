@@ -11,8 +11,6 @@ rule fuse:
         RESULTS / experiments.FUSED,
     log:
         LOGS / "fuse/{suite}/{folder}/{dataset}/{name}.log",
-    benchmark:
-        BENCHMARKS / "fuse/{suite}/{folder}/{dataset}/{name}.tsv"
     wildcard_constraints:
         folder="fused|swept",
     conda:
@@ -33,8 +31,6 @@ rule prepare:
         RESULTS / experiments.PREPARED,
     log:
         LOGS / "prepare/{suite}/{experiment}/{name}.log",
-    benchmark:
-        BENCHMARKS / "prepare/{suite}/{experiment}/{name}.tsv"
     conda:
         ENVIRONMENT
     resources:
@@ -53,8 +49,6 @@ rule measure:
         RESULTS / experiments.MEASUREMENT,
     log:
         LOGS / "measure/{suite}/{experiment}/{name}.log",
-    benchmark:
-        BENCHMARKS / "measure/{suite}/{experiment}/{name}.tsv"
     conda:
         ENVIRONMENT
     resources:

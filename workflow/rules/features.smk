@@ -28,8 +28,6 @@ rule fetch_weights:
         RESULTS / features.WEIGHTS,
     log:
         LOGS / "fetch_weights/{network}.log",
-    benchmark:
-        BENCHMARKS / "fetch_weights/{network}.tsv"
     priority: FETCH_FIRST
     localrule: True
     conda:
@@ -50,8 +48,6 @@ rule decode_shard:
         RESULTS / features.DECODED,
     log:
         LOGS / "decode_shard/{dataset}/{pixels}{column}/{shard}of{shards}.log",
-    benchmark:
-        BENCHMARKS / "decode_shard/{dataset}/{pixels}{column}/{shard}of{shards}.tsv"
     conda:
         ENVIRONMENT
     resources:
@@ -70,8 +66,6 @@ rule train_network:
         RESULTS / features.TRAINED,
     log:
         LOGS / "train_network/{dataset}/{network}{column}.log",
-    benchmark:
-        BENCHMARKS / "train_network/{dataset}/{network}{column}.tsv"
     conda:
         ENVIRONMENT
     resources:
@@ -91,8 +85,6 @@ rule extract_shard:
         RESULTS / features.EXTRACTED,
     log:
         LOGS / "extract_shard/{dataset}/{network}{column}/{layers}/{shard}of{shards}.log",
-    benchmark:
-        BENCHMARKS / "extract_shard/{dataset}/{network}{column}/{layers}/{shard}of{shards}.tsv"
     conda:
         ENVIRONMENT
     threads: 4 if config["gpu"] else 1  # the network takes one; on a GPU the others decode
@@ -113,8 +105,6 @@ rule collect_view:
         RESULTS / features.FEATURES,
     log:
         LOGS / "collect_view/{dataset}/{view}.log",
-    benchmark:
-        BENCHMARKS / "collect_view/{dataset}/{view}.tsv"
     priority: CHECK_NEXT
     conda:
         ENVIRONMENT

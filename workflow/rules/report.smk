@@ -37,8 +37,6 @@ for experiment_name in PLAN.experiments:
             shown_files(experiment_name),
         log:
             LOGS / f"render_{experiment_name}" / "{suite}.log",
-        benchmark:
-            BENCHMARKS / f"render_{experiment_name}" / "{suite}.tsv"
         localrule: True
         conda:
             ENVIRONMENT
@@ -58,8 +56,6 @@ rule write_report:
         [RESULTS / path for path in reports.PAGES.values()],
     log:
         LOGS / "write_report/{suite}.log",
-    benchmark:
-        BENCHMARKS / "write_report/{suite}.tsv"
     localrule: True
     conda:
         ENVIRONMENT
@@ -76,7 +72,6 @@ rule publish:
     input:
         STEPS.inputs(reports.publish),
     # It declares no output: the copies are committed, and must not pass for finished work in a fresh clone.
-    # Nor a benchmark, whose file would make a second `publish` seem done.
     log:
         LOGS / "publish.log",
     localrule: True

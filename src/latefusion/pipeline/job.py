@@ -4,7 +4,9 @@ import errno
 import inspect
 import logging
 import os
+import resource
 import sys
+import time
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
@@ -13,6 +15,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from latefusion.atomic import write_text
 from latefusion.errors import InputError
 from latefusion.pipeline.provenance import made_here
 from latefusion.pipeline.records import Records
@@ -41,7 +44,7 @@ class Call:
 def run_job(snakemake: Any) -> None:
     with job(snakemake):
         call = Call(**snakemake.params[0])
-        records = Records(call.results_dir)
+        records, start = Records(call.results_dir), time.monotonic()
         for path in call.outputs:
             records.forget(path)
         module, _, name = call.function.partition(":")
@@ -53,6 +56,18 @@ def run_job(snakemake: Any) -> None:
         facts = made_here() | facts
         for path in call.outputs:
             records.write(path, call.recipe, call.inputs, snakemake.rule, facts)
+        _write_usage(Path(call.results_dir, "cache"), Path(snakemake.log[0]), time.monotonic() - start)
+
+
+def _write_usage(cache: Path, log_path: Path, seconds: float) -> None:
+    """What the job used. With a rule's `benchmark`, that file's time would help decide what is current."""
+    used = resource.getrusage(resource.RUSAGE_SELF)
+    megabytes = used.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    path = cache / "benchmarks" / log_path.relative_to(cache / "logs").with_suffix(".tsv")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_text(
+        path, f"s\tmax_rss\tcpu_time\n{seconds:.2f}\t{megabytes:.0f}\t{used.ru_utime + used.ru_stime:.2f}\n"
+    )
 
 
 @contextmanager
