@@ -188,6 +188,7 @@ def test_a_saved_model_remembers_its_missing_mark_and_its_kind_of_scores(tmp_pat
     old, new = write(tmp_path, old="id,a,b,c / p,x,x,skip / q,y,y,y", new="id,a,b,c / r,skip,skip,y")
     run("fuse", old, "--missing", "skip", "--save", model)
     assert records("fuse", new, "--load", model)[0]["label"] == "y"
+    assert "No vote: 'skip'" in run("inspect", "--load", model).stdout
     losses = write(tmp_path, a="id,x,y / p,.1,2.5 / q,1.5,.2", b="id,x,y / p,.4,.9 / q,3.5,.6")
     fitted = records("fuse", *losses, "--score-type", "loss", "-m", "mean", "--save", model)
     assert [row["label"] for row in fitted] == ["x", "y"]
@@ -217,6 +218,12 @@ def test_several_labels_an_item_are_fused_saved_and_kept_as_given(tmp_path):
     assert [[int(row[tag]) for tag in "xyz"] for row in rows[:40]] == truth[:40].tolist()
     rows = records("fuse", *files, *flags, "--truth", tmp_path / "key.csv", "--probabilities", "--details")
     assert all(0 < float(row[tag]) < 1 and row["votes"] == "3" for row in rows for tag in "xyz")
+
+
+def test_tags_of_an_item_that_nobody_voted_on_are_left_empty(tmp_path):
+    files = write(tmp_path, a="id,x,y / p,.9,.8 / q,, / r,.1,.7", b="id,x,y / p,.7,.9 / q,, / r,.2,.6")
+    shown = run("fuse", *files, "--task", "multilabel", "-m", "mean").stdout
+    assert shown == "id,x,y\np,1,1\nq,,\nr,0,1\n"
 
 
 def test_grades_are_fused_as_in_python(tmp_path):

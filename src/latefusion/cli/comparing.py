@@ -65,12 +65,12 @@ def run(
     single = exam.best_single_model()
     outcomes, skipped = exam.score_methods(chosen, terminal)
     _warn_of_coverage(batch, answers)
-    explanation = EXPLANATION
+    notes = [EXPLANATION]
     if exam.groups is not None:
         n_groups = counted(len(np.unique(exam.groups)), "group")
-        explanation += f" Intervals and tests count the {n_groups} of the column {answers.grouped_by!r}."
+        notes.append(f"Intervals and tests count the {n_groups} of the column {answers.grouped_by!r}.")
     rows = _ranked([*outcomes, single], exam)
-    standings = Standings(measured, rows, skipped, explanation, answers.grouped_by, timed=bool(time_limit))
+    standings = Standings(measured, rows, skipped, notes, answers.grouped_by, timed=bool(time_limit))
     n_labels = len(single.right) + answers.n_unpredicted
     if output and page.is_page(output):
         page.write_page(terminal, output, inspect_files(loaded, fused), standings)

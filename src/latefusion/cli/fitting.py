@@ -53,13 +53,15 @@ def ask(model: Any, batch: Predictions, wanted: Collection[str]) -> Columns:
     if "probabilities" in wanted:
         found["probabilities"] = model.predict_proba(batch)
     if "label" in wanted and getattr(model, "task", None) == "multilabel":
-        found["label"] = model.predict(batch)
+        found["label"] = (model.predict(batch) == 1).astype(np.intp)
     elif "label" in wanted:
         labels, found["confidence"] = model.predict_with_confidence(batch)
         position = {name: at for at, name in enumerate(batch.layout.classes.tolist())}
         found["label"] = np.fromiter((position.get(name, NO_VOTE) for name in labels), np.intp, len(labels))
     if "runner_up" in wanted:
         found |= _runners_up(model, batch, found["label"])
+        # A label that the fit never saw has no column among the probabilities, but takes its share.
+        found["runner_up_confidence"] = np.minimum(found["runner_up_confidence"], 1 - found["confidence"])
     unvoted = batch.item_votes() == 0
     for column in found.values():
         column[unvoted] = np.nan if column.dtype.kind == "f" else NO_VOTE

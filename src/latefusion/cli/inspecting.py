@@ -125,7 +125,7 @@ def _standings(terminal: Terminal, exam: Exam, doubt: DoubtGroups) -> Standings:
         f"On all {counted(int(doubt.voted.sum()), 'item')} with a vote, estimated from "
         f"{counted(int((labelled & doubt.voted).sum()), 'true label')}."
     )
-    return Standings([METRICS["accuracy"]], rows, skipped, explanation, exam.truth.grouped_by, ranked=False)
+    return Standings([METRICS["accuracy"]], rows, skipped, [explanation], exam.truth.grouped_by, ranked=False)
 
 
 def _show(terminal: Terminal, inspection: Inspection, standings: Standings | None, top: int) -> None:

@@ -21,7 +21,7 @@ class Standings:
     metrics: list[Metric]
     rows: list[tuple[Outcome, dict[str, Figure]]]  # with each metric's figure, by name
     skipped: dict[str, str]
-    explanation: str
+    explanations: list[str]
     grouped_by: str = ""  # the heading of the groups that the folds hold
     ranked: bool = True  # then the rows have tests against the first
     timed: bool = False
@@ -47,7 +47,7 @@ class Standings:
         return headings + ["Seconds"] * self.timed, lines
 
     def notes(self) -> list[str]:
-        notes = [self.explanation]
+        notes = [*self.explanations]
         if any(outcome.cross_validated for outcome, _ in self.rows):
             whole = f", with each {self.grouped_by} in one fold" if self.grouped_by else ""
             notes.append(f"* learns from true labels, and is cross-validated{whole}.")
