@@ -67,12 +67,13 @@ def test_a_rounding_error_leaves_probabilities_as_they_are_and_tiny_margins_are_
         (np.log(POSITIVE), POSITIVE.mean(axis=1) > 0.5),
         (1.3 * POSITIVE - 0.15, np.clip(1.3 * POSITIVE - 0.15, 0, 1).mean(axis=1) > 0.5),
         (np.where(ABSENT, -1, POSITIVE), POSITIVE.mean(axis=1, where=~ABSENT) > 0.5),
+        (np.where(ABSENT[..., None], -1, CHANCES), (CHANCES * ~ABSENT[..., None]).sum(axis=1).argmax(axis=1)),
         (np.tile(TRUTH[:, None] / 2 + 3, 3), TRUTH / 2 + 3),
         (np.where(ABSENT, -1, TRUTH[:, None]), TRUTH),
         (np.tile(TRUTH[:, None] - 1, 3), TRUTH - 1),
         (np.where(ABSENT, "None", NAMES[TRUTH, None]), NAMES[TRUTH]),
     ],
-    ids=["per cents", "logs", "overshoot", "failure code", "half stars", "abstention", "class -1", "None"],
+    ids=["per cents", "logs", "overshoot", "code", "coded rows", "half stars", "abstention", "-1", "None"],
 )
 def test_doubt_is_refused_and_one_of_the_offered_readings_is_right(predictions, expected):
     with pytest.raises(Ambiguous) as refusal:

@@ -50,8 +50,8 @@ def assert_same_model(found, expected, predictions):
 @pytest.mark.parametrize("case", CASES)
 def test_pieces_give_the_one_shot_fit(case, solver):
     predictions = case()
-    first = 10 if case is binary_logits_that_begin_like_probabilities else 1  # one margin shows no type
-    pieces = np.split(predictions, [first, 20, 100])
+    is_binary = case is binary_logits_that_begin_like_probabilities  # a few margins do not show their type
+    pieces = np.split(predictions, [50, 100] if is_binary else [1, 20, 100])
     options = {"solver": solver, "max_iter": 200 if solver == "gram" else 6}
     whole, streamed, merged = HCMF(**options).fit(predictions), HCMF(**options), HCMF(**options)
     for piece in pieces:

@@ -88,6 +88,7 @@ def score_type_of(values: Array, who: str, *, named_margin: bool = False) -> str
             return "probability"
         if sums_to_one(values[:64] / 100) and sums_to_one(values / 100):
             return "percent"
+        _check_no_code(values, who)
         if any((np.fmin.reduce(part, axis=0) < 0).all() for part in (values[:1000], values)):
             return "logit"  # as log-probabilities are too
     elif named_margin:
@@ -171,6 +172,15 @@ def _spreads_around_zero(column: Array) -> bool:
     if not len(negative) or not len(positive):
         return False
     return not _has_codes(column, negative) and bool(-negative.mean() >= positive.mean() / 4)
+
+
+def _check_no_code(rows: Array, who: str) -> None:
+    """Rows of -1 among probabilities would make logits of them all."""
+    coded = (rows[:, 0] == rows[:, -1]) & (np.abs(rows[:, 0] - 0.5) > 0.5)
+    if coded.any() and len(codes := np.unique(rows[coded])) == 1 and sums_to_one(rows[~coded]):
+        code = int(codes[0]) if float(codes[0]).is_integer() else float(codes[0])
+        readings: list[dict[str, Any]] = [{"missing": code}, {"score_type": "logit"}]
+        raise Ambiguous(f"{who} has probabilities, but for rows of {code}.", readings)
 
 
 def _has_codes(column: Array, odd: Array) -> bool:

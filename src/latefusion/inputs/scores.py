@@ -47,8 +47,8 @@ def typed(
             kind = given or rules.score_type_of(
                 own, who, named_margin=names_margin(names[model] if names else "")
             )
-        except rules.Ambiguous:
-            if ask:
+        except rules.Ambiguous as doubt:
+            if ask or (own.ndim == 2 and "missing" in doubt.readings[0]):  # no shape explains a code
                 raise
             kind = "logit"
         is_ready = own.ndim == 2 and kind == "probability" and not given
@@ -147,19 +147,3 @@ def _blank_rows(chunk: Array, first_item: int, names: tuple[str, ...] | None) ->
             item, model = np.argwhere(where)[0]
             raise InputError(f"{model_title(model, names)}'s scores for item {first_item + item} {fault}.")
     return blank[..., 0]
-
-
-# Only the former reader of files uses what follows, and it goes with that.
-PROBABILITY_SUM_TOLERANCE = OVERSHOOT = rules.SLACK
-
-
-def has_fractions(array: Array, missing: None) -> bool:
-    return array.dtype.kind == "f" and rules.has_fractions(array)
-
-
-def are_probabilities(positive: Floats) -> Bools:
-    return typed(positive, None, [None] * positive.shape[1], ask=False)[2]
-
-
-def sums_to_one(values: Array, *, axis: int) -> bool:
-    return rules.sums_to_one(np.moveaxis(values, axis, -1))

@@ -19,8 +19,6 @@ class ASF(FusionMethod):
     [[0.3, 0.9]]
     """
 
-    needs_scores = True
-
     def _fuse(self, chunk: Predictions) -> Floats:
         voters = np.maximum(chunk.present.sum(axis=1, keepdims=True), 1)
         return unit_rows(chunk.scores()).sum(axis=1) / voters

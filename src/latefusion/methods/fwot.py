@@ -49,9 +49,6 @@ class FWOT(FusionMethod):
     [1]
     """
 
-    needs_scores = True
-    needs_truth = True
-
     # One entry for each soft label in use, sorted by class. Most candidates get no weight.
     term_classes_: Ints
     term_models_: Ints

@@ -35,8 +35,6 @@ class Greedy(FusionMethod):
     [1.0, 0.0]
     """
 
-    needs_truth = True
-
     weights_: Floats
 
     def __init__(

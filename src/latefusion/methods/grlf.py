@@ -36,7 +36,6 @@ class GRLF(RLF):
     [1, 0, 1]
     """
 
-    needs_graphs = True
     _tunable: ClassVar[dict[str, dict[str, float]]] = RLF._tunable | {"gamma": {"at_least": 0}}
 
     def __init__(

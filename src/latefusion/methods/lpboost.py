@@ -39,9 +39,6 @@ class LPBoost(FusionMethod):
     [1.0, 0.0]
     """
 
-    needs_scores = True
-    needs_truth = True
-
     weights_: Floats
     nu_: float
     n_iter_: int

@@ -55,7 +55,6 @@ class RLF(TransductiveMethod):
     [1, 2, 0]
     """
 
-    needs_scores = True
     _tunable: ClassVar[dict[str, dict[str, float]]] = {"lam": {"above": 0}}  # with each one's bounds
 
     ranking_: Floats

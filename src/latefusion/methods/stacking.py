@@ -41,7 +41,6 @@ class Stacking(FusionMethod):
     ['cat', 'dog', 'cat']
     """
 
-    needs_truth = True
     takes_sparse_votes = True
     _reads_unlabelled = True
 

@@ -1,4 +1,4 @@
-"""The one table of methods. It repeats each class's needs, so that they are known without scikit-learn."""
+"""The one table of methods. Each class takes its needs from here, where they are known without loading it."""
 
 from dataclasses import dataclass
 from importlib import import_module

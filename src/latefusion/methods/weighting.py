@@ -29,8 +29,6 @@ class Weighting(FusionMethod):
     ['b']
     """
 
-    needs_truth = True
-
     weights_: Floats
     n_iter_: int
 

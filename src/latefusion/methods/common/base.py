@@ -21,7 +21,7 @@ from latefusion.methods.common import model_files, plain_arrays
 from latefusion.methods.common.decision import best_classes, best_entries, uphold_unanimity
 from latefusion.methods.common.estimator import Estimator
 from latefusion.methods.common.tuning import Answer, Merit, Validation
-from latefusion.methods.table import method_of
+from latefusion.methods.table import METHODS, NEEDS, method_of, name_of
 from latefusion.score_rows import shares
 
 
@@ -86,6 +86,9 @@ class FusionMethod(Estimator):
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
+        if line := METHODS.get(name_of(cls)):
+            for need in NEEDS:
+                setattr(cls, need, getattr(line, need))
         if cls._fuse is FusionMethod._fuse:
             plain_arrays.check_calls(cls, FusionMethod)
 

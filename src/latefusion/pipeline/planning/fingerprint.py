@@ -19,8 +19,6 @@ NEUTRAL = frozenset(
     {
         "atomic",
         "errors",
-        "inputs.input_warnings",
-        "inputs.misreadings.check",
         "io.messages",
         "methods.table",
         "pipeline.datasets.archives",

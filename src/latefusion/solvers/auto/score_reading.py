@@ -6,7 +6,7 @@ import numpy as np
 
 from latefusion.arrays import Bools, Floats
 from latefusion.inputs.predictions import Predictions
-from latefusion.inputs.scores import PROBABILITY_SUM_TOLERANCE
+from latefusion.inputs.rules import SLACK
 from latefusion.solvers.auto.probabilities import normalise
 
 FLOOR = 1e-3  # added before a logarithm, so that a zero or a rounded figure is not a veto
@@ -121,7 +121,7 @@ def standard_logs(chances: Floats, spreads: Floats | None = None) -> tuple[Float
 def _probability_unit(rows: Floats) -> float | None:
     """What the rows sum to, if they are probabilities. Rounding and lost columns may have taken some away."""
     totals = rows.sum(axis=1)
-    usual, slack = float(np.median(totals)), 2 * PROBABILITY_SUM_TOLERANCE
+    usual, slack = float(np.median(totals)), 2 * SLACK
     if not usual > 0 or rows.min() < -1e-6 * usual:
         return None
     for unit in (1.0, 100.0):
