@@ -44,7 +44,9 @@ def flattened(table: Table, options: ReadOptions) -> Table:
 
     def flat(block: Block) -> list[tuple[str, Column]]:
         own = [_unpacked(cells) if at in packed else cells for at, cells in enumerate(block)]
-        columns = [pair for name, cells in zip(names, own, strict=True) for pair in _fields(name, cells)]
+        columns = [
+            pair for name, cells in zip(names, own, strict=True) for pair in _split_records(name, cells)
+        ]
         columns, rows = _one_row_a_vote(columns, options.named_columns)
         start = origins[-1] + 1 if origins else 0
         origins.extend(start + row for row in rows)
@@ -117,11 +119,11 @@ def _decoded(text: str) -> Any:
     return text
 
 
-def _fields(name: str, cells: Column) -> Iterator[tuple[str, Column]]:
+def _split_records(name: str, cells: Column) -> Iterator[tuple[str, Column]]:
     """Records as a column for each field, down to the lists."""
     if isinstance(cells, list) and are_records([cell for cell in cells if cell is not None]):
         for key in dict.fromkeys(key for cell in cells for key in cell or ()):
-            yield from _fields(_joined(name, key), [cell.get(key) if cell else None for cell in cells])
+            yield from _split_records(_joined(name, key), [cell.get(key) if cell else None for cell in cells])
     else:
         yield name, cells
 
@@ -140,7 +142,7 @@ def _one_row_a_vote(
     longer: list[tuple[str, Column]] = []
     for name, cells in columns:
         if name in spread:
-            longer += _fields(name, [entry for cell in cells for entry in cell or [None]])
+            longer += _split_records(name, [entry for cell in cells for entry in cell or [None]])
         else:
             longer.append(
                 (name, [cells[row] for row in rows] if isinstance(cells, list) else cells.take(rows))
@@ -152,7 +154,7 @@ def _lists_votes(name: str, cells: list[Any], wanted: list[str]) -> bool:
     longest = max(cells, key=lambda cell: len(cell or ()))
     if not are_records(longest):
         return False
-    fields = [field for field, _ in _fields(name, longest)]
+    fields = [field for field, _ in _split_records(name, longest)]
     return any(kind_of(field) == "model" or field in wanted for field in fields)
 
 
@@ -169,7 +171,7 @@ def _plain(name: str, cells: Column) -> Iterator[tuple[str, Column]]:
         if lengths <= {1} or (len(lengths) == 1 and not are_records(longest)) or are_pairs(longest):
             for at in range(len(longest or ())):
                 entries = [cell[at] if cell and at < len(cell) else None for cell in cells]
-                for field in _fields(name if lengths == {1} else _joined(name, at), entries):
+                for field in _split_records(name if lengths == {1} else _joined(name, at), entries):
                     yield from _plain(*field)
             return
     yield name, texts(map(_text, cells)) if isinstance(cells, list) else cells

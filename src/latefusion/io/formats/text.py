@@ -31,7 +31,7 @@ DELIMITERS = "\t;|,"
 SPACES = " "
 QUOTED_CELL = r'"[^"]*(?:""[^"]*)*"'
 NOT_BLANK = re.compile(f'[^{PADDING}{DELIMITERS}"]')
-BLOCK_CHARACTERS = 1 << 21
+BLOCK_CHARACTERS = 1 << 19
 SAMPLE_CHARACTERS = 1 << 18
 SNIFFED_LINES = 40
 
@@ -125,7 +125,7 @@ class _Delimited:
 
     def _body(self) -> Iterator[str]:
         above = self.above
-        for piece in self.file.pieces(BLOCK_CHARACTERS * min(1 + self.width // 1000, 16)):
+        for piece in self.file.pieces(BLOCK_CHARACTERS * min(1 + self.width // 100, 32)):
             *skipped, rest = piece.split("\n", above)
             above -= len(skipped)
             if not above:
@@ -143,7 +143,7 @@ class _Delimited:
             table = arrow_csv.read_csv(
                 pa.BufferReader(data),
                 arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data) + 1),
-                arrow_csv.ParseOptions(delimiter=self.delimiter, newlines_in_values=True),
+                arrow_csv.ParseOptions(delimiter=self.delimiter, newlines_in_values='"' in lines),
                 arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
             )
         except pa.ArrowInvalid:

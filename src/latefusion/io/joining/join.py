@@ -16,7 +16,7 @@ from latefusion.io.joining.score_types import judged
 from latefusion.io.messages import SPLIT_CURE, check_size, counted, listed, warn
 from latefusion.io.roles.source import Context, Crowd, Labels, Model, Scores
 
-JOIN_CELLS = 1 << 19
+JOIN_CELLS = 1 << 18
 
 
 @dataclass

@@ -83,14 +83,16 @@ class Rows:
             blank = blank_rows(block)
             self.skipped += (self.n_items + np.cumsum(~blank)[blank]).tolist()
             *block, ids = (cells.filter(from_numpy(~blank)) for cells in [*block, ids])
-        faults = {
-            "^$": "the id is empty. Fill it in, delete the row, or match rows by their order with --no-id",
-            ROUNDED_ID: "this id was kept as a number, and has lost its last digits. Save the ids as text",
-        }
-        if first_true(pc.match_substring_regex(ids, "|".join(faults))) is not None:
-            for pattern, fault in faults.items():
-                if (at := first_true(pc.match_substring_regex(ids, pattern))) is not None:
-                    raise InputError(f"{self.place(self.n_items + at, field)}: {fault}.")
+            if (at := first_true(pc.equal(ids, EMPTY))) is not None:
+                raise InputError(
+                    f"{self.place(self.n_items + at, field)}: the id is empty. Fill it in, delete the row, "
+                    "or match rows by their order with --no-id."
+                )
+        if field.is_numeric and (at := first_true(pc.match_substring_regex(ids, ROUNDED_ID))) is not None:
+            raise InputError(
+                f"{self.place(self.n_items + at, field)}: this id was kept as a number, and has lost its "
+                "last digits. Save the ids as text."
+            )
         at = first_true(pc.starts_with(ids, field.heading)) if field.heading in field.values else None
         if (
             at is not None
