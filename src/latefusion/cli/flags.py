@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from latefusion.inputs.rules import SCORE_TYPES
+from latefusion.inputs import SCORE_TYPES
 from latefusion.io.options import CASES, LAYOUTS, TASKS, ReadOptions
 
 TYPED = "latefusion.command"

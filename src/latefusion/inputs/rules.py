@@ -8,8 +8,8 @@ import numpy as np
 
 from latefusion.arrays import Array, Bools, Floats
 from latefusion.errors import InputError, unknown_name
+from latefusion.inputs import SCORE_TYPES
 
-SCORE_TYPES = ("probability", "percent", "logit", "log-probability", "loss")
 # How far a probability may leave the range 0 to 1, or a row's sum miss 1, after rounding or blending.
 SLACK = 0.05
 REGRESSION_SLACK = 0.5  # the same, for a lone column that is said to be probabilities

@@ -9,6 +9,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from itertools import chain
 from typing import Any
 
@@ -39,7 +40,7 @@ def flattened(table: Table, options: ReadOptions) -> Table:
     typed = [options.layout == "labels" or name in options.id_column for name in names]
     packed = {at for at, cells in enumerate(first[0]) if not typed[at] and _is_packed(cells)}
     if not packed and not any(isinstance(cells, list) for cells in first[0]):
-        return Table(table.path, table.names, chain([first], blocks), table.place, table.n_index_columns)
+        return replace(table, blocks=chain([first], blocks))
     origins: list[int] = []  # each row's row in `table`
 
     def flat(block: Block) -> list[tuple[str, Column]]:

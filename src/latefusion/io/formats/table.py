@@ -1,7 +1,7 @@
 """What all formats of table have in common: named columns, read a block of rows at a time."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from pyarrow import compute as pc
@@ -21,6 +21,7 @@ class Table:
     place: Callable[[int], str]  # the file and line of a row
     n_index_columns: int = 0  # the first columns, where the file itself marks them as its index
     totals: str = ""  # the heading of a last row that sums up the others, and was cut off
+    numeric: set[int] = field(default_factory=set)  # columns that later blocks may give as numbers
 
 
 def text_columns(rows: list[list[str]], width: int) -> Block:

@@ -91,7 +91,7 @@ def delimited_table(file: TextFile, options: ReadOptions) -> Table:
     delimiter = options.delimiter or (hint[1] if hint else _find_delimiter(start))
     rows = _top_rows(start, delimiter)
     text = _Delimited(file, delimiter, *find_header(file.path, rows, options))
-    return Table(file.path, text.names, text.blocks(), text.place)
+    return Table(file.path, text.names, text.blocks(), text.place, numeric=text.numeric)
 
 
 class _Delimited:
@@ -101,6 +101,7 @@ class _Delimited:
         self, file: TextFile, delimiter: str, names: list[str] | None, width: int, above: int
     ) -> None:
         self.file, self.delimiter, self.names, self.width, self.above = file, delimiter, names, width, above
+        self.numeric: set[int] = set()
 
     def blocks(self) -> Iterator[tuple[Block, float]]:
         lines, line = "", self.above + 1
@@ -132,27 +133,28 @@ class _Delimited:
                 yield rest
 
     def _parse(self, lines: str, first_line: int) -> Block | None:
-        """The lines' columns as text, or None if they end inside a quoted cell."""
+        """The lines' columns, or None if they end inside a quoted cell."""
         names = list(map(str, range(self.width)))
         # A last row of our own shows whether a quote was left open, which the parsers would let pass.
         lines = f"{_tidied(lines, self.delimiter)}\n\x03{self.delimiter * (self.width - 1)}\n"
         if self.width == 1:
             lines = re.sub(r"(?m)^(?:[ \t]+|```.*)$", "", lines)
-        try:
-            data = lines.encode()
-            table = arrow_csv.read_csv(
-                pa.BufferReader(data),
-                arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data) + 1),
-                arrow_csv.ParseOptions(delimiter=self.delimiter, newlines_in_values='"' in lines),
-                arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
-            )
-        except pa.ArrowInvalid:
-            *records, (_, last) = self._records(io.StringIO(lines), first_line)
-            if last[0] != "\x03":
-                return None
-            return text_columns([self._fitted(line, cells) for line, cells in records], self.width)
-        (batch,) = table.combine_chunks().to_batches()
-        return batch[:-1].columns if batch[0][-1].as_py() == "\x03" else None
+        data = lines.encode()
+        for numeric in [self.numeric, set()] if self.numeric and 0 not in self.numeric else [set()]:
+            types = {name: pa.float64() if at in numeric else pa.string() for at, name in enumerate(names)}
+            with suppress(pa.ArrowInvalid):
+                table = arrow_csv.read_csv(
+                    pa.BufferReader(data),
+                    arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data) + 1),
+                    arrow_csv.ParseOptions(delimiter=self.delimiter, newlines_in_values='"' in lines),
+                    arrow_csv.ConvertOptions(column_types=types, null_values=[""], check_utf8=False),
+                )
+                (batch,) = table.combine_chunks().to_batches()
+                return batch[:-1].columns if batch[0][-1].as_py() == "\x03" else None
+        *records, (_, last) = self._records(io.StringIO(lines), first_line)
+        if last[0] != "\x03":
+            return None
+        return text_columns([self._fitted(line, cells) for line, cells in records], self.width)
 
     def _fitted(self, line: int, cells: list[str]) -> list[str]:
         """A row may leave off the header's last cells. Between spaces, the gap could be anywhere."""

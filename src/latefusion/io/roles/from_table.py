@@ -112,6 +112,7 @@ def read_rows(
     others = sorted((one for one in others if not one.has_fractions), key=lambda one: one.kind is None)
     rows = Rows(table, roles.ids, [*others[:MOST_OTHERS], *sample.named(options.ignore if as_truth else ())])
     labelled = roles.values if roles.layout == "labels" else roles.ranks
+    table.numeric.update(one.position for one in roles.values if roles.layout != "labels")
     coder, voter_coder = LabelCoder(path), LabelCoder(path, "models")
     # Without --missing, an empty cell among a model's tags may as well mean no.
     skips = as_truth or roles.layout != "scores" or (options.task == "multilabel" and bool(options.missing))
