@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Literal
 
 import numpy as np
+import scipy  # loads scipy.sparse on first use, which many fits never make
 from numpy.typing import DTypeLike
-from scipy import sparse
 
 from latefusion.arrays import Array, Bools, Floats, Ints
 from latefusion.score_rows import softmax, softmax_in_place
@@ -152,7 +152,7 @@ class Predictions:
         columns = (self.votes + np.arange(self.n_models) * self.n_classes)[present]
         starts = np.concatenate([[0], np.cumsum(present.sum(axis=1))])
         shape = (len(self), self.n_models * self.n_classes)
-        return sparse.csr_array((np.ones(len(columns), dtype), columns, starts), shape=shape)
+        return scipy.sparse.csr_array((np.ones(len(columns), dtype), columns, starts), shape=shape)
 
     def tally(self) -> Ints:
         """(n, C): each item's number of votes for each class."""
@@ -163,7 +163,7 @@ class Predictions:
     def sparse_tally(self) -> Any:
         """`tally` as SciPy's compressed rows, whose cost does not grow with the classes."""
         item, _, voted = self.cast_votes()
-        return sparse.csr_array((np.ones_like(item), (item, voted)), shape=(len(self), self.n_classes))
+        return scipy.sparse.csr_array((np.ones_like(item), (item, voted)), shape=(len(self), self.n_classes))
 
     def model_votes(self) -> Ints:
         """(m,): the number of votes that each model cast."""

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
-from scipy import sparse
+import scipy  # loads scipy.sparse on first use, which many fits never make
 
 from latefusion.arrays import Array, Ints
 from latefusion.errors import InputError
@@ -43,7 +43,7 @@ class SparsePredictions(Predictions):
         """From votes as `cast_votes` gives them: at most one for an item and a model."""
         cast = voted != NO_VOTE
         entries = (voted[cast].astype(np.int32) + 1, (item[cast], model[cast]))
-        table = sparse.csr_array(entries, shape=(n_items, layout.n_models))
+        table = scipy.sparse.csr_array(entries, shape=(n_items, layout.n_models))
         return SparsePredictions(layout, table=table, items=items)
 
     def __repr__(self) -> str:
@@ -91,7 +91,7 @@ class SparsePredictions(Predictions):
     def indicator(self, dtype: Any = np.float64) -> Any:
         _, model, voted = self.cast_votes()
         entries = (np.ones(len(model), dtype), model * self.n_classes + voted, self.table.indptr)
-        return sparse.csr_array(entries, shape=(len(self), self.n_models * self.n_classes))
+        return scipy.sparse.csr_array(entries, shape=(len(self), self.n_models * self.n_classes))
 
     def class_votes(self) -> Ints:
         return np.bincount(self.table.data, minlength=self.n_classes + 1)[1:]
