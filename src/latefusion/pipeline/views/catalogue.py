@@ -137,7 +137,9 @@ def network_settings(name: str, entry: Settings) -> Settings:
 
 def stated_geometry(name: str, entry: Settings) -> Geometry | None:
     """The pixels that a network reads, where the config alone says. Only those can be decoded beforehand."""
-    network = Network(name, entry["model"], *map(entry.get, Geometry._fields))
+    network = Network(
+        name, entry["model"], entry.get("resize"), entry.get("size"), entry.get("interpolation")
+    )
     if network.library == "cifar":
         return network.geometry(Geometry(32, 32))
     stated = network.size and (network.interpolation or network.library == "pytorchcv")

@@ -14,7 +14,7 @@ from torch import Tensor, nn
 
 from latefusion.arrays import Array
 from latefusion.errors import InputError
-from latefusion.pipeline.views.catalogue import Geometry, Network, Settings
+from latefusion.pipeline.views.catalogue import Geometry, Network
 from latefusion.pipeline.views.device import is_out_of_memory
 from latefusion.pipeline.views.models import Batch, Inputs, Model, average
 from latefusion.pipeline.views.pixels import centre_crop
@@ -221,7 +221,7 @@ def _read(kind: Any, folder: Path, **options: Any) -> Any:
     return kind.from_pretrained(folder, local_files_only=True, trust_remote_code=False, **options)
 
 
-def _json(path: Path) -> Settings | Any:
+def _json(path: Path) -> Any:
     return json.loads(path.read_bytes()) if path.is_file() else {}
 
 

@@ -12,6 +12,7 @@ from functools import cache
 from importlib.resources import files
 from importlib.util import find_spec
 from pathlib import Path, PurePosixPath
+from typing import Any
 from urllib.parse import urlsplit
 
 from latefusion.atomic import atomic_path, write_text
@@ -144,7 +145,7 @@ def _download_from_timm(
 
     if model not in timm.list_pretrained():
         raise InputError(unknown_name("timm model with weights", model, timm.list_pretrained()))
-    known = timm.get_pretrained_cfg(model)
+    known: Any = timm.get_pretrained_cfg(model)
     if not known.hf_hub_id:
         _download(known.url, target, checksum, f"timm/{model}", name, data_dir)
         return

@@ -172,7 +172,7 @@ def _check_network(settings: Settings, layers: list[str]) -> None:
 def _check_columns(plan: Plan, dataset: str, view: str, entry: Settings) -> None:
     where = f"The view {view} of {dataset}"
     named = entry.get("columns") or ([entry["column"]] if "column" in entry else [])
-    headings = getattr(plan.datasets[dataset], "columns", ())
+    headings = plan.datasets[dataset].columns
     if named and not headings:
         raise InputError(
             f"{where} reads the column {named[0]!r}, and {dataset} is no table. Use another view."
@@ -193,9 +193,7 @@ def _in_a_path(heading: str | None) -> str:
 
 
 def _heading(plan: Plan, dataset: str, column: str) -> str | None:
-    return next(
-        (name for name in getattr(plan.datasets[dataset], "columns", ()) if _in_a_path(name) == column), None
-    )
+    return next((name for name in plan.datasets[dataset].columns if _in_a_path(name) == column), None)
 
 
 def _pixels(geometry: Geometry | None) -> str:
