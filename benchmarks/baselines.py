@@ -1,4 +1,4 @@
-"""LPBoost and RCEC against their published solvers. `rehearsal.py` has every method at full size."""
+"""LPBoost and RCEC against their published solvers."""
 
 from collections.abc import Callable, Iterator
 from functools import partial

@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import numpy as np
 import pytest
 from literal_rlf import graph_optimum
@@ -67,6 +70,19 @@ def test_tuning_turns_a_graph_up_only_if_it_helps():
     model = GRLF(gamma=(0, 10), scale="relative")
     assert model.tune(scores, relevant, features=views) == {"gamma": 10}
     assert model.tune(scores, relevant, distances=[squared(view[::-1]) for view in views]) == {"gamma": 0}
+
+
+def test_the_manuals_example_ranks_better_than_rlf():
+    page = (Path(__file__).parents[2] / "docs/methods.md").read_text(encoding="utf-8")
+    (example,) = re.findall(r"```python\n(.*?)```", page, re.S)
+    names = dict(
+        zip(("validation_scores", "validation_labels", "validation_views"), clustered(60, 1), strict=True)
+    )
+    scores, relevant, views = clustered(60)
+    names |= {"scores": scores, "views": views}
+    exec(example, names)
+    plain = RLF().fit_transform(scores)
+    assert mean_average_precision(relevant, names["ranking"]) > mean_average_precision(relevant, plain) + 0.1
 
 
 def test_tuning_on_a_sample_keeps_the_views_in_step():
