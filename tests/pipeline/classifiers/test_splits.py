@@ -6,7 +6,7 @@ import pytest
 from latefusion.errors import InputError
 from latefusion.pipeline.classifiers.splits import Split, make_split
 from latefusion.pipeline.manifest import Manifest
-from latefusion.pipeline.store import write_arrays
+from latefusion.pipeline.store import write_arrays, write_record
 
 
 def manifest(labels, parts=None):
@@ -78,7 +78,10 @@ def test_a_copy_of_an_official_test_item_is_not_trained_on():
     assert "(copies: 1); a copy of a test item is not trained on" in copies.how_split()
 
 
-def test_a_split_that_a_release_stored_opens(tmp_path):
+def test_a_split_and_a_manifest_that_a_release_stored_open(tmp_path):
     write_arrays(tmp_path / "old", "split", train=[0, 1], test=[2], labels=[0, 1], folds=[1, 0], n_classes=2)
     found = Split.read(tmp_path / "old")
     assert (found.folds.tolist(), found.n_classes, found.train_groups) == ([1, 0], 2, None)
+    items = {"ids": ["a"], "paths": ["a.jpg"], "labels": [[0]], "parts": ["pool"], "classes": ["cat"]}
+    write_record(tmp_path / "older", "manifest", name="own", media="image", root="/photos", **items)
+    assert Manifest.read(tmp_path / "older").how_split() == "The items are split at random, class by class."

@@ -13,6 +13,7 @@ from latefusion.pipeline.datasets.fetch import fetch_dataset
 from latefusion.pipeline.datasets.matrices import read_matrix
 from latefusion.pipeline.datasets.media import read_images
 from latefusion.pipeline.datasets.own.predictions import list_predictions
+from latefusion.pipeline.datasets.prediction_file import read_predictions
 from latefusion.pipeline.manifest import Manifest
 from latefusion.pipeline.store import write_arrays
 
@@ -153,3 +154,15 @@ def test_an_array_of_groups_beside_stored_scores_is_used(stored, data_dir):
     split = split_of(stored(files=["all.npz"])[0])
     assert not set(PATIENTS[split.train]) & set(PATIENTS[split.test])
     assert stored(files=["all.npz"], groups=False)[0].groups == []
+
+
+@pytest.mark.parametrize("file", ["all.csv", "all.npz"])
+def test_groups_and_parts_beside_the_predictions_are_no_models(stored, data_dir, cache, file):
+    beside = {"truth": CLASSES, "ward": PATIENTS % 4, "side": np.where(PATIENTS % 4 < 2, "train", "test")}
+    votes = np.random.default_rng(0).integers(0, 3, (720, 2))
+    np.savez(data_dir / "all.npz", labels=votes, **beside)
+    pd.DataFrame({"a": votes[:, 0], "b": votes[:, 1], **beside}).to_csv(data_dir / "all.csv", index=False)
+    manifest, dataset = stored(files=[file], groups="ward", parts="side")
+    assert (manifest.groups, manifest.parts) == (list(map(str, beside["ward"])), beside["side"].tolist())
+    assert dataset.official_split
+    assert read_predictions(cache / "predictions").n_models == 2

@@ -115,6 +115,7 @@ def test_a_changed_file_that_a_cell_names_changes_the_stamp(study, data_dir):
         (ROWS, {"groups": "ward"}, "sources.mine.groups: Unknown column 'ward'"),
         (ROWS, {"parts": "age"}, "line 2, has '61'. Write train or test"),
         (ROWS.replace("scans/b.jpg", "scan/b.jpg"), {}, r"column 'image' names scan/b\.jpg"),
+        (ROWS.assign(split=["train", "train", "held", "held"]), {}, "has 'held'. Write train or test"),
         (ROWS.replace("c", "b"), {}, "the id 'b' 2 times"),
         (ROWS.assign(diagnosis=["", "a", "b", "b"]), {}, "line 2, has no label"),
         (ROWS.assign(split=["train", "test"] * 2), {}, "Patient ID 'P1' has items in both"),

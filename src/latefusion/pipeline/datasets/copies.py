@@ -1,7 +1,7 @@
 """Finding identical items. They become one group, or a model would be tested on what it was trained on."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -39,11 +39,9 @@ def joined(manifest: Manifest, *evidence: Keys) -> Manifest:
     return replace(manifest, groups=[names[row] for row in leaders])
 
 
-def of_cells(columns: Mapping[str, list[str]], contents: Mapping[str, Keys]) -> Keys:
+def of_cells(columns: Mapping[str, Sequence[str]], files: Collection[str]) -> Keys:
     """Rows of a table that are equal but for their ids. A sentence does not recur by chance; an age may."""
-    kept = (
-        cells for heading, cells in columns.items() if kind_of(heading) != "item" or any(contents[heading])
-    )
+    kept = (cells for heading, cells in columns.items() if kind_of(heading) != "item" or heading in files)
     rows = list(zip(*kept, strict=True))
     if _repeats_are_copies(len(rows), zip(*set(rows), strict=True)):
         return [row if any(row) else None for row in rows]

@@ -14,7 +14,7 @@ import numpy as np
 
 from latefusion.errors import InputError
 from latefusion.pipeline import store
-from latefusion.pipeline.datasets import copies, media
+from latefusion.pipeline.datasets import copies, local, media
 from latefusion.pipeline.datasets.source import Settings, Source
 from latefusion.pipeline.job import log
 from latefusion.pipeline.manifest import Manifest
@@ -43,11 +43,15 @@ def list_dataset(
     if not len(manifest):
         raise InputError(f"{name} has no usable items in {', '.join(map(str, source.places.values()))}.")
     manifest = _without_empty_classes(manifest)
-    contents = {heading: _contents(manifest.root, cells) for heading, cells in manifest.columns.items()}
+    contents = {
+        heading: _contents(manifest.root, cells)
+        for heading, cells in manifest.columns.items()
+        if local.names_files(manifest.root, cells)
+    }
     own = _contents(manifest.root, manifest.paths)
     if settings.get("groups") is not False:
         manifest = copies.joined(
-            manifest, own, *contents.values(), copies.of_cells(manifest.columns, contents)
+            manifest, own, *contents.values(), copies.of_cells(manifest.columns, files=contents)
         )
     manifest = _with_pretraining(manifest, settings.get("pretrain_share", 0), seed)
     checksums = dict(source.checksums)
@@ -163,7 +167,7 @@ def _contents(root: str, cells: list[str]) -> list[str | None]:
 
 
 def _digest(file: Path) -> str | None:
-    if not (os.path.isfile(file) and os.access(file, os.R_OK)):  # noqa: PTH113 (a sentence is no valid path)
+    if not (local.is_file(file) and os.access(file, os.R_OK)):
         return None
     with file.open("rb") as opened:
         return hashlib.file_digest(opened, "sha256").hexdigest()

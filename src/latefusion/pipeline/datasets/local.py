@@ -62,6 +62,16 @@ def resolve(path: str | Path, data_dir: Path | None) -> Path:
     return given
 
 
+def names_files(root: str, cells: list[str]) -> bool:
+    """Whether a table's column holds paths, by a sample of its cells."""
+    filled = [cell for cell in cells if cell]
+    return any(is_file(Path(root, cell)) for cell in filled[:: len(filled) // 50 + 1])
+
+
+def is_file(path: Path) -> bool:
+    return os.path.isfile(path)  # noqa: PTH113 (Path.is_file raises for a name as long as a sentence)
+
+
 def require_paths(name: str, paths: Iterable[Path], data_dir: Path | None) -> None:
     for path in (path for path in paths if not path.exists()):
         also = f", nor is it in {data_dir}" if data_dir else ""

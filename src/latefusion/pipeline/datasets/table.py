@@ -187,6 +187,8 @@ def describe(name: str, settings: Settings, data_dir: Path | None = None) -> Dat
         dataset, settings = replace(dataset, module="own.tables"), {**settings, "file": dataset.table}
     if kind == "folders" and settings.get("groups"):
         _check_pattern(name, settings["groups"])
+    if settings.get("groups") and dataset.module.startswith("published."):
+        raise InputError(f"{name} has no column to take groups from. Remove `groups`, or set it to false.")
     matrices = [[key, file] for key in local.MATRIX_KINDS for file in settings.get(key, {}).values()]
     if matrices and settings.get("groups") is not False:
         # Copies of an item are looked for in one matrix, so that a change to another reruns its view alone.

@@ -45,8 +45,8 @@ def list_predictions(
     classes = [*map(str, batch.layout.classes), *truth.other_classes]
     ids = list(map(str, range(len(batch)))) if loaded.ids is None else loaded.ids.to_pylist()
     labels = [[] if label == NO_VOTE else [label] for label in truth.codes.tolist()]
-    grouped_by = group_column(name, settings, truth.headings, truth.column)
-    groups = truth.column(grouped_by) if grouped_by else [""] * len(ids)
+    grouped_by = group_column(name, settings, truth.headings, lambda heading: truth.column(heading) or [])
+    groups = (grouped_by and truth.column(grouped_by)) or [""] * len(ids)
     items = map(Item, ids, [""] * len(ids), labels, _parts(source, truth, ids), groups)
     manifest = source.manifest("predictions", classes, items, settings.get("grouped_by", grouped_by or ""))
     notes = [*filter(None, [settings.get("caveat")]), *dict.fromkeys(notes), *source.notes]
@@ -58,9 +58,12 @@ def _parts(source: Source, truth: Truth, ids: list[str]) -> list[Part]:
     labelled = np.flatnonzero(truth.codes != NO_VOTE)
     parts = np.full(len(ids), "unlabelled")
     parts[labelled] = "pool"
-    if heading := part_column(source.name, source.settings, truth.headings, truth.column):
-        cells = np.array(truth.column(heading))[labelled].tolist()
-        parts[labelled] = parts_of(cells, lambda at: f"{truth.path}, item {ids[labelled[at]]!r}")
+
+    def cells(heading: str) -> list[str]:
+        return np.array(truth.column(heading))[labelled].tolist()
+
+    if heading := part_column(source.name, source.settings, truth.headings, cells):
+        parts[labelled] = parts_of(cells(heading), lambda at: f"{truth.path}, item {ids[labelled[at]]!r}")
     return parts.tolist()
 
 
@@ -75,8 +78,11 @@ def _read(source: Source) -> Loaded:
     if len(truths) > 1:
         raise InputError(f"sources.{source.name}.truth matches {len(truths)} files. Name one.")
     truth = str(truths[0]) if truths else None
+    options = read_options(settings)
+    named = [settings[key] for key in ("groups", "parts") if settings.get(key)]  # they are no models
+    options = replace(options, ignore=(*options.ignore, *named))
     try:
-        return read_files(files, read_options(settings), truth=truth, find_truth=truth is None)
+        return read_files(files, options, truth=truth, find_truth=truth is None)
     except InputError as error:
         keys = " In the config, flags are keys of the source: --truth-column is truth_column."
         raise InputError(f"sources.{source.name}: {error}{keys if ' --' in str(error) else ''}") from None

@@ -44,7 +44,12 @@ def part_column(name: str, settings: Settings, headings: Collection[str], cells:
     if "parts" in settings:
         return named_column(name, settings, "parts", headings)
     headed = (heading for heading in headings if plain(heading) in PART_HEADINGS)
-    return next((heading for heading in headed if fixed_parts(cells(heading))), None)
+    for heading in headed:
+        # An unknown word beside train or test is refused later. Passing the column over would be a leak.
+        words = {part_named(cell) or None for cell in set(cells(heading))}
+        if len(words) > 1:
+            return heading
+    return None
 
 
 def named_column(name: str, settings: Settings, key: str, headings: Collection[str]) -> str | None:

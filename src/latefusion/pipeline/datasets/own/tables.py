@@ -1,6 +1,5 @@
 """The items that a user's table lists, a row each: `kind: table`, and the labels of `kind: matrices`."""
 
-import os
 import re
 from collections import Counter
 from collections.abc import Callable
@@ -13,8 +12,7 @@ from latefusion.errors import InputError
 from latefusion.inputs.headings import kind_of
 from latefusion.io.options import ReadOptions
 from latefusion.io.tables import NamedTable, is_number, read_table, rows_by_id, spelling_key
-from latefusion.pipeline.datasets import copies, media
-from latefusion.pipeline.datasets.local import ARRAY_SUFFIXES, own_matrix, split_member
+from latefusion.pipeline.datasets import copies, local, media
 from latefusion.pipeline.datasets.matrices import LABEL_HEADINGS, read_matrix
 from latefusion.pipeline.datasets.own.roles import (
     group_column,
@@ -36,8 +34,8 @@ def load(source: Source) -> Manifest:
     if not (first := source.settings.get("first_matrix")):
         return manifest
     key, reference = first
-    values, _ = read_matrix(manifest, "", own_matrix(key, reference, source.places[reference]))
-    if not manifest.groups and source.places[reference].suffix.lower() not in ARRAY_SUFFIXES:
+    values, _ = read_matrix(manifest, "", local.own_matrix(key, reference, source.places[reference]))
+    if not manifest.groups and source.places[reference].suffix.lower() not in local.ARRAY_SUFFIXES:
         table = source_table(source, reference, ReadOptions())
         if heading := group_column(source.name, {}, table.names, table.texts):
             raise InputError(
@@ -97,9 +95,10 @@ def named_files(manifest: Manifest) -> list[Path]:
     """The files that a table's cells name. A column in which most paths lead to one must have no other."""
     files: list[Path] = []
     for heading, cells in manifest.columns.items():
+        if not local.names_files(manifest.root, cells):
+            continue
         paths = {cell: Path(manifest.root, cell) for cell in cells if cell}
-        # Unlike Path.is_file, this takes a sentence for no file.
-        found = {cell: path for cell, path in paths.items() if os.path.isfile(path)}  # noqa: PTH113
+        found = {cell: path for cell, path in paths.items() if local.is_file(path)}
         if len(paths) / 2 < len(found) < len(paths):
             absent = [cell for cell in paths if cell not in found]
             raise InputError(
@@ -114,7 +113,7 @@ def source_table(source: Source, reference: str, options: ReadOptions) -> NamedT
     path = source.places[reference]
     if path.is_dir():
         raise InputError(f"sources.{source.name} names {path}, which is a folder. Name a file.")
-    member = split_member(reference)[1]
+    member = local.split_member(reference)[1]
     return read_table(f"{path}:{member}" if member else path, options)
 
 
