@@ -9,7 +9,26 @@ from workflow_runs import ROOT, Project
 from latefusion.pipeline.planning.jobs.report import targets
 from latefusion.pipeline.planning.plan import Plan
 
-MANUAL = ROOT / "docs" / "your-method.md"
+MANUAL = ROOT / "docs" / "your-own.md"
+EVERY_EXPERIMENT = """
+methods:
+  median: { method: "my_fusion:Median", title: Median, options: { power: [0.5, 1] } }
+suites:
+  mine:
+    datasets: [digits]
+    views: { digits: [digits_small] }
+    methods: [vote, hcmf, median]
+    repeats: 2
+    reference: median
+    metrics: [accuracy, macro_f1]
+    sweeps: [{ method: median, option: power, values: [0.25, 0.5, 1, 2] }]
+    synthetic: { draws: 2 }
+    ensembles: [{ name: digits, dataset: digits, views: [digits_small], bad: { noisy_copy: 0.2 } }]
+    ranking:
+      - { name: digits, dataset: digits, views: [hog, colour], repeats: 1, train_share: 0.1,
+          lam: [4], gamma: [1] }
+    weak_views: { digits: [colour] }
+"""
 CONTENTS = [
     path.removeprefix("demo/")
     for path in targets(Plan({}), "demo")
@@ -29,11 +48,10 @@ def demo(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def mine(demo):
-    """The manual's method and config, in the demo's folder so that its networks serve again."""
-    blocks = dict(re.findall(r"```(python|yaml)\n(.*?)```", MANUAL.read_text(encoding="utf-8"), re.DOTALL))
-    (demo.folder / "my_fusion.py").write_text(blocks["python"])
-    project = Project(demo.folder, yaml.safe_load(blocks["yaml"]))
-    project.config["suites"]["mine"]["weak_views"] = {"digits": ["colour"]}
+    """The manual's method, in the demo's folder so that its networks serve again."""
+    (code,) = re.findall(r"```python\n(.*?)```", MANUAL.read_text(encoding="utf-8"), re.DOTALL)
+    (demo.folder / "my_fusion.py").write_text(code)
+    project = Project(demo.folder, yaml.safe_load(EVERY_EXPERIMENT))
     project.first_output = project.run()
     return project
 

@@ -55,7 +55,7 @@ SCALINGS: dict[str, Callable[[Floats, Ints], Floats]] = {
 
 def present_rows(values: Array) -> Bools:
     """Which items the view has. One that it lacks is a row of NaN."""
-    return ~np.isnan(values).all(axis=1)
+    return np.asarray(~np.isnan(values).all(axis=1))
 
 
 def prepare_features(values: Array, kind: str, train: Ints) -> Floats:

@@ -78,11 +78,10 @@ def draw_share(labels: Ints, groups: Ints | None, share: float, rng: np.random.G
 
     def draw(members: Ints) -> None:
         members = rng.permutation(members)
-        # A group is taken if its middle lies within the share.
-        count = np.count_nonzero(
-            np.cumsum(sizes[members]) - sizes[members] / 2 <= share * sizes[members].sum()
-        )
-        drawn[members] = np.arange(len(members)) < min(max(count, groups is not None), len(members) - 1)
+        middles = np.cumsum(sizes[members]) - sizes[members] / 2
+        count = int(np.sum(middles <= share * sizes[members].sum()))  # the groups that lie mostly within it
+        least = 0 if groups is None else 1
+        drawn[members] = np.arange(len(members)) < min(max(count, least), len(members) - 1)
 
     for label in np.unique(strata[strata >= 0]):
         draw(np.flatnonzero(strata == label))

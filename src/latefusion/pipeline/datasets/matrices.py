@@ -75,7 +75,7 @@ def read_matrix(manifest: Manifest, name: str, own: Settings | None = None) -> t
         values = values[:, _distance_columns(table, rows, manifest.ids, where)]
     elif own:
         values = _without_labels(values, table.columns, manifest, where)
-    present = ~np.isnan(values).all(axis=1)
+    present = np.asarray(~np.isnan(values).all(axis=1))
     needed = present[:, None] & (present if stored["kind"] == "distances" else True)
     _refuse(needed & ~np.isfinite(values), "is missing, infinite or too large", manifest, where)
     if stored["kind"] == "distances":

@@ -32,7 +32,7 @@ def load(source: Source) -> Manifest:
         raise InputError(
             f"{top} holds both images and videos, such as {by_kind['video'][0][1]}. Keep one kind."
         )
-    kind = next((kind for kind in KINDS if by_kind[kind]), "image")
+    kind = max(KINDS, key=lambda kind: bool(by_kind[kind]))  # the first that it holds
     found = by_kind[kind]
     classes = sorted({name for name, _, _ in found})
     _check_classes(top, classes, found)

@@ -224,7 +224,7 @@ def _ranking_splits(source: Source, ids: list[str]) -> list[dict[str, list[int]]
     splits = []
     for cells, place in _part_columns(source, source.settings["splits"], ids, RANKING_PARTS):
         parts = np.array(list(map(part_named, cells)))
-        for row in np.flatnonzero(parts == ""):
+        for row in np.flatnonzero(parts == "").tolist():
             raise InputError(f"{place(row)}, has {cells[row]!r}. Write {' or '.join(RANKING_PARTS)}.")
         splits.append({part: np.flatnonzero(parts == part).tolist() for part in RANKING_PARTS})
     return splits
