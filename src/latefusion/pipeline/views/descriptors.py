@@ -159,8 +159,7 @@ def numbers(manifest: Manifest, columns: Sequence[str]) -> tuple[Array, str]:
     from latefusion.io.formats.cells import as_numbers
 
     def read(name: str) -> Array:
-        flags = {"": None, "true": "1", "false": "0"}
-        cells = pa.array([flags.get(cell.lower(), cell) for cell in media.cells_of(manifest, name)])
+        cells = pa.array([cell or None for cell in media.cells_of(manifest, name)])
         place = f"{manifest.name}, column {name!r}, item"
         values = as_numbers([cells], lambda row, _: f"{place} {manifest.ids[row]!r}")
         for row in np.flatnonzero(np.isinf(values)):
