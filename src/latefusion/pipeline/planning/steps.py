@@ -8,8 +8,8 @@ import os
 import secrets
 import time
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -49,13 +49,23 @@ class Steps:
         self.by_output: dict[str, Step] = {}
         self.outdated: set[Step] = set()
         self._known: dict[tuple[Any, ...], Step] = {}
+        # An empty file that dates this run. It lies where a cluster's nodes see it, and is made before
+        # Snakemake lists that folder.
+        self._now = self.folder / "cache" / f"changed-settings-or-code-{secrets.token_hex(4)}"
+        with suppress(OSError):  # with no results yet, none is outdated
+            self._now.parent.mkdir(exist_ok=True)
+            self._now.touch()
+            atexit.register(self._now.unlink, missing_ok=True)
 
     def inputs(self, describe: Describe) -> Callable[[Wildcards], list[str]]:
         """A rule's `input`. An outdated job also gets a file that is newer than any result."""
 
         def paths(wildcards: Wildcards) -> list[str]:
             step = self._step(describe, wildcards)
-            return [*under(str(self.folder), step.inputs), *([self._now] if step in self.outdated else [])]
+            return [
+                *under(str(self.folder), step.inputs),
+                *([str(self._now)] if step in self.outdated else []),
+            ]
 
         return paths
 
@@ -164,16 +174,9 @@ class Steps:
         self.outdated.add(step)
         for file in (self.folder / path for path in step.outputs):
             if self._is_new(file):  # dated by a clock that is ahead of ours
-                os.utime(file, (Path(self._now).stat().st_mtime - 2,) * 2)
+                os.utime(file, (self._now.stat().st_mtime - 2,) * 2)
 
     def _is_new(self, file: Path) -> bool:
-        return file.exists() and file.stat().st_mtime_ns >= Path(self._now).stat().st_mtime_ns
-
-    @cached_property
-    def _now(self) -> str:
-        """An empty file that lasts for this run. It lies with the results, where a cluster's nodes see it."""
-        (cache := self.folder / "cache").mkdir(exist_ok=True)
-        file = cache / f"changed-settings-or-code-{secrets.token_hex(4)}"
-        file.touch()
-        atexit.register(file.unlink, missing_ok=True)
-        return str(file)
+        return (
+            self._now.exists() and file.exists() and file.stat().st_mtime_ns >= self._now.stat().st_mtime_ns
+        )
