@@ -164,7 +164,7 @@ def test_a_bad_option_in_the_shipped_config_is_refused_when_its_suite_is_to_run(
     text = (shipped.root / "config.yaml").read_text(encoding="utf-8")
     (tmp_path / "config.yaml").write_text(text.replace("loss: l2", "loss: l3"), encoding="utf-8")
     with pytest.raises(InputError, match=r"hcmf_l2: .*'l3'"):
-        Plan({}, tmp_path).runnable(["demo"])
+        Plan({"results_dir": str(tmp_path)}, tmp_path).runnable(["demo"])
 
 
 @pytest.mark.parametrize(

@@ -116,8 +116,10 @@ class Plan:
         for suite in suites:
             if suite.name in self.refusals:
                 raise InputError(self.refusals[suite.name])
-            with _under(f"suites.{suite.name}"):
-                self._check_options(suite)
+            # After a whole run, a bad option stops its job at once, with no hours of work before it.
+            if not (self.results_dir / suite.name / "report.html").exists():
+                with _under(f"suites.{suite.name}"):
+                    self._check_options(suite)
         for dataset in self.chosen:
             homes = [suite.name for suite in self.suites.values() if dataset in [*suite.used, *suite.aliases]]
             if not any(suite.name in homes for suite in suites):
@@ -147,7 +149,7 @@ class Plan:
         return Planner(self, Suite(name, settings), self.experiments).suite
 
     def _check_options(self, suite: Suite) -> None:
-        """That imports the methods, so it is done only for the user's suites and those that are to run."""
+        """That imports the methods, so it is done only for the user's suites and before a first run."""
         options = suite.settings.get("options", {})
         rows = {name: resolve_method(name, self.config["methods"], options[name]) for name in options}
         for name, row in (suite.rows | rows).items():
