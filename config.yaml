@@ -215,7 +215,7 @@ suites:
       ]
     experiment_methods: []
     repeats: 5
-    most_repeats: { ucf101_split1: 1, ucf101_split2: 1, ucf101_split3: 1, cifar100_networks: 2 }
+    most_repeats: { ucf101_split1: 2, ucf101_split2: 2, ucf101_split3: 2, cifar100_networks: 2 }
     options:
       mkl_fair: { cost: [1, 10] }
       rcec: { beta: [0.01, 1, 4, 20] }

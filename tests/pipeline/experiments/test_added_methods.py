@@ -56,6 +56,22 @@ def test_an_ensembles_own_job_has_the_members_and_the_methods_that_apply(tmp_pat
     assert any("asf does not apply" in note for note in measured.notes)
 
 
+def test_an_ensemble_keeps_missing_votes_and_a_noisy_copy_moves_that_share_of_answers(tmp_path):
+    scores = 2 * np.eye(3)[TRUTH][:, None].repeat(3, axis=1) - 1
+    scores[:30, 1] = np.nan
+    measured = ensemble(
+        tmp_path, {"asf": settings_of("asf")}, scores, with_members=True, bad={"noisy_copy": 0.5}
+    )
+    accuracy = measured.frames["errors"].set_index(["members", "method"])["accuracy"]
+    assert accuracy["alone"].to_dict() == {
+        "a": 100,
+        "b": 75,
+        "c": 100,
+        "noisy copy": pytest.approx(50, abs=10),
+    }
+    assert accuracy["with_bad", "asf"] == 100
+
+
 def test_in_an_ensemble_no_item_is_labelled_by_a_fit_that_saw_its_truth(tmp_path):
     measured = ensemble(tmp_path, {"memory": settings_of(Memory)}, SCORES, strongest=["a"])
     accuracy = measured.frames["errors"].set_index("members")["accuracy"]

@@ -1,4 +1,5 @@
 import re
+from collections import OrderedDict
 from pathlib import Path
 
 from report_examples import results_of
@@ -18,7 +19,13 @@ def written(results, folder):
         Measurement(measurement.frames, [CAVEAT]).write(paths[-1])
     sources = {"substitutions": [CAVEAT], "credits": ["Own: its makers."], "loose_files": []}
     output = {name: str(folder / name) for name in ("page", "summary", "index")}
-    given = {"figures": [], "manifests": [], "config": {}, "command": "snakemake mine", "not_run": {}}
+    given = {
+        "figures": [],
+        "manifests": [],
+        "config": OrderedDict(seed=0),
+        "command": "snakemake mine",
+        "not_run": {},
+    }
     write_report(output, measurements=paths, suite=results.suite, sources=sources, template=TEMPLATE, **given)
     return [(folder / name).read_text(encoding="utf-8") for name in ("page", "summary")]
 

@@ -1,6 +1,7 @@
 """A suite's report: one HTML page that needs no other file, and its opening as Markdown and as plain text."""
 
 import base64
+import json
 import textwrap
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -143,7 +144,9 @@ def write_report(
         not_run=[f"{name}: {cause}" for name, cause in missing_from(results)],
         not_applying=_not_applying(ran),
         lists=lists,
-        config=yaml.safe_dump(config, sort_keys=False, default_flow_style=None, allow_unicode=True),
+        config=yaml.safe_dump(
+            json.loads(json.dumps(config)), sort_keys=False, default_flow_style=None, allow_unicode=True
+        ),
     )
     write_text(output["summary"], _summary(front))
     write_text(output["index"], _index(front, files, lists))

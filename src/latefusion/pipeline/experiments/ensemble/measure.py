@@ -1,18 +1,17 @@
 """Each method on each set of an ensemble's members, and each member alone."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from latefusion.arrays import Array, Ints
+from latefusion.arrays import Ints
 from latefusion.errors import InputError, unknown_name
 from latefusion.evaluation.repeated_splits import Marks
 from latefusion.folds import draw_folds
-from latefusion.inputs.parsing import parse
-from latefusion.inputs.predictions import NO_VOTE, Predictions
+from latefusion.inputs.predictions import NO_VOTE, Layout, Predictions
+from latefusion.inputs.scores import from_scores
 from latefusion.pipeline.classifiers.splits import Split
 from latefusion.pipeline.datasets.prediction_file import read_predictions
 from latefusion.pipeline.fusion.estimators import MethodSettings, learns
@@ -23,16 +22,6 @@ from latefusion.pipeline.store import Location, read_arrays
 
 NOISY_COPY = "noisy copy"  # the name of a simulated bad classifier
 HALVES = "needs true labels, so each half of the items is labelled by a fit that saw only the other half's."
-
-
-@dataclass(frozen=True)
-class Members:
-    names: list[str]
-    outputs: Array  # scores (n, m, C), or class positions (n, m)
-
-    def predictions(self, names: list[str], n_classes: int) -> Predictions:
-        chosen = self.outputs[:, [self.names.index(name) for name in names]]
-        return parse(chosen, classes=range(n_classes), missing=NO_VOTE, check=False)
 
 
 def measure(
@@ -52,36 +41,40 @@ def measure(
     items = Split.read(split).test if logits else np.arange(len(listed))
     items = items[listed.single_labels()[items] >= 0]
     members = (
-        _stored(predictions, items) if predictions else _computed(logits or {}, items, listed, run["name"])
+        read_predictions(predictions)[items].dense()
+        if predictions
+        else _computed(logits or {}, items, listed, run["name"])
     )
+    names = list(members.layout.model_names or ())
     truth, codes = listed.single_labels()[items], listed.group_codes()
     groups = None if codes is None else codes[items]
-    n_classes = members.outputs.shape[2] if members.outputs.ndim == 3 else len(listed.classes)
     title, strongest, bad = run.get("title", run["name"]), run.get("strongest", []), run.get("bad", {})
     bad_name, notes = bad.get("model", NOISY_COPY if bad else None), []
     if "noisy_copy" in bad:
-        members = _with_noisy_copy(members, bad["noisy_copy"], n_classes, seed)
+        members, names = _with_noisy_copy(members, names, bad["noisy_copy"], seed), [*names, NOISY_COPY]
         notes.append(
-            f"{title}: the bad classifier is simulated, as a copy of {members.names[0]} with "
+            f"{title}: the bad classifier is simulated, as a copy of {names[0]} with "
             f"{bad['noisy_copy']:.0%} of its answers moved to a random other class."
         )
-    for name in {*strongest, bad_name} - {*members.names, None}:
-        raise InputError(f"Ensemble {run['name']}: {unknown_name('model', name, members.names)}")
-    good = [name for name in members.names if name != bad_name]
+    for name in {*strongest, bad_name} - {*names, None}:
+        raise InputError(f"Ensemble {run['name']}: {unknown_name('model', name, names)}")
+    good = [name for name in names if name != bad_name]
     others = [name for name in good if name not in strongest]
     sets = {
         "without_strongest": others if strongest else [],
         "all": good,
-        "with_bad": members.names if bad else [],
+        "with_bad": names if bad else [],
     }
     if strongest:
         notes.append(f"{title}: in the role of the paper's ResNeXt, {' and '.join(strongest)}.")
 
-    votes = members.predictions(members.names, n_classes).votes
+    votes = members.votes
     if (votes == NO_VOTE).any():
         notes.append(f"{title}: where a single model has no vote, that counts as its error.")
-    labels = {("alone", name): votes[:, index] for index, name in enumerate(members.names)}
-    batches = {kept: members.predictions(names, n_classes) for kept, names in sets.items() if names}
+    labels = {("alone", name): votes[:, index] for index, name in enumerate(names)}
+    batches = {
+        kept: _of_models(members, list(map(names.index, some)), some) for kept, some in sets.items() if some
+    }
     fused = {}
     for name, method in methods.items():
         try:
@@ -131,19 +124,28 @@ def _labels(
     return np.where(halves == 0, first, second)
 
 
-def _with_noisy_copy(members: Members, share: float, n_classes: int, seed: int) -> Members:
-    rng = np.random.default_rng(seed)
-    first = members.outputs[:, 0]
-    shifts = np.where(rng.random(len(first)) < share, rng.integers(1, n_classes, len(first)), 0)
-    if first.ndim == 1:
-        copy = np.where(first == NO_VOTE, NO_VOTE, (first + shifts) % n_classes)
-    else:
-        copy = np.take_along_axis(first, (np.arange(n_classes) - shifts[:, None]) % n_classes, axis=1)
-    outputs = np.concatenate([members.outputs, copy[:, None]], axis=1)
-    return replace(members, names=[*members.names, NOISY_COPY], outputs=outputs)
+def _of_models(batch: Predictions, models: list[int], names: list[str]) -> Predictions:
+    layout = Layout(
+        batch.layout.kind, batch.layout.classes, batch.layout.is_probability[models], tuple(names)
+    )
+    return Predictions(
+        layout, batch.votes[:, models], None if batch.raw_scores is None else batch.raw_scores[:, models]
+    )
 
 
-def _computed(logits: Mapping[str, Location], items: Ints, manifest: Manifest, name: str) -> Members:
+def _with_noisy_copy(batch: Predictions, names: list[str], share: float, seed: int) -> Predictions:
+    rng, n_classes = np.random.default_rng(seed), batch.n_classes
+    shifts = np.where(rng.random(len(batch)) < share, rng.integers(1, n_classes, len(batch)), 0)
+    batch = _of_models(batch, [*range(batch.n_models), 0], [*names, NOISY_COPY])
+    first = batch.votes[:, 0]
+    batch.votes[:, -1] = np.where(first == NO_VOTE, NO_VOTE, (first + shifts) % n_classes)
+    if batch.raw_scores is not None:
+        moved = (np.arange(n_classes) - shifts[:, None]) % n_classes
+        batch.raw_scores[:, -1] = np.take_along_axis(batch.raw_scores[:, 0], moved, axis=1)
+    return batch
+
+
+def _computed(logits: Mapping[str, Location], items: Ints, manifest: Manifest, name: str) -> Predictions:
     outputs = {network: read_arrays(path, "features")["values"][items] for network, path in logits.items()}
     for network, values in outputs.items():
         if values.shape[1] != len(manifest.classes):
@@ -151,10 +153,4 @@ def _computed(logits: Mapping[str, Location], items: Ints, manifest: Manifest, n
                 f"{network} scores {values.shape[1]} classes, not {len(manifest.classes)}. "
                 f"List in ensemble {name} only networks that were trained on {manifest.name}."
             )
-    return Members(list(outputs), np.stack(list(outputs.values()), axis=1))
-
-
-def _stored(path: Location, items: Ints) -> Members:
-    batch = read_predictions(path)[items].dense()
-    outputs = batch.scores() if batch.has_scores else batch.votes.astype(np.intp)
-    return Members(list(batch.layout.model_names or ()), outputs)
+    return from_scores(np.stack(list(outputs.values()), axis=1), None, tuple(outputs))
