@@ -120,7 +120,7 @@ def test_extraction_follows_the_network_and_the_frames():
     plan = Plan({})
 
     def minutes(dataset, network, shards):
-        return features.extract_shard(plan, dataset, network, "pool", "1", shards).need.minutes
+        return features.extract_shard(plan, dataset, network, "", "pool", "1", shards).need.minutes
 
     assert 2.5 < minutes("pets", "resnet18", "4") < 4  # measured: about two minutes, and the start
     assert minutes("pets", "vgg19", "4") > 7 * minutes("pets", "resnet18", "4")
@@ -139,7 +139,7 @@ def test_a_run_that_cannot_fit_on_the_disk_is_refused(tmp_path, data_dir, monkey
         early_checks.check_disk(steps.folder, steps.bytes_to_write())
 
     def decode(dataset, size="224"):
-        check(features.decode_shard, dataset=dataset, resize=size, size=size, shard="1", shards="1")
+        check(features.decode_shard, dataset=dataset, pixels=f"{size}-{size}", column="", shard="1", shards="1")
 
     with pytest.raises(InputError, match=r"at least 14\.0 GB.*1\.0 GB are free.*results_dir"):
         check(data.fetch_dataset, dataset="ucf101")
