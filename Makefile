@@ -35,7 +35,7 @@ format: $(INSTALLED)
 
 # The manual's picture of the rules. It needs Graphviz.
 rule-graph: $(INSTALLED)
-	$(BIN)/snakemake paper --rulegraph dot | dot -Tsvg -o docs/rules.svg
+	$(BIN)/snakemake paper --rulegraph dot | dot -Grankdir=LR -Tsvg -o docs/rules.svg
 
 # DATA_DIR holds the real images and stored predictions; rows that need them say so if it is not given.
 benchmark: $(INSTALLED)

@@ -1,6 +1,8 @@
 """The real `demo` suite from digits to report, with fewer repeats and draws."""
 
 import re
+import shlex
+import shutil
 
 import pytest
 import yaml
@@ -152,9 +154,29 @@ def test_the_report_needs_no_other_file_and_leads_with_its_own_result(demo):
     assert page.index("<table") < page.index('id="claims"') < page.index('id="provenance"')
 
 
-def test_snakemakes_own_report_has_the_captions(demo):
-    demo.run("demo", "--report", "own.html")
-    assert "Average precision of each class" in (demo.folder / "own.html").read_text(encoding="utf-8")
+def test_the_manuals_commands_work_on_a_copy_of_the_results_and_remake_one_file(demo, tmp_path):
+    shutil.copytree(demo.folder / "results", tmp_path / "results")
+    project, outputs = Project(tmp_path, demo.config), []
+    pages = "".join((ROOT / "docs" / f"{page}.md").read_text("utf-8") for page in ("reproducing", "clusters"))
+    for line in "".join(re.findall(r"```sh\n(.*?)```", pages, re.DOTALL)).splitlines():
+        words = shlex.split(line.replace("latefusion run", "snakemake"), comments=True)
+        outputs.append(project.run(*(word.replace("profiles/", f"{ROOT}/profiles/") for word in words[1:])))
+    assert len(outputs) >= 9
+    assert [plan for output in outputs for plan in re.findall(r"Plan: .*\((.*)\)", output)] == [
+        "1 publish",
+        "1 train_svm",
+    ]
+    assert "Average precision of each class" in (tmp_path / "snakemake-report.html").read_text("utf-8")
+
+
+def test_the_manuals_picture_has_the_rules_and_their_order(tmp_path):
+    graph = Project(tmp_path, {}).run("paper", "--rulegraph", "dot")
+    names = dict(re.findall(r'(\d+)\[label = "(\w+)"', graph))
+    picture = (ROOT / "docs" / "rules.svg").read_text(encoding="utf-8")
+    drawn = dict(re.findall(r"<title>(\d+)</title>.*?>(\w+)</text>", picture, re.DOTALL))
+    edges = {(names[a], names[b]) for a, b in re.findall(r"(\d+) -> (\d+)", graph)}
+    assert len(edges) > 20
+    assert {(drawn[a], drawn[b]) for a, b in re.findall(r"<title>(\d+)&#45;&gt;(\d+)", picture)} == edges
 
 
 def test_publishing_copies_the_tables_and_figures_and_refuses_a_narrowed_run(demo):
