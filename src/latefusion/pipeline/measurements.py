@@ -1,7 +1,7 @@
 """A measurement: the long tables from one job of one experiment, and the caveats that go with them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 import pandas as pd
 
@@ -17,17 +17,19 @@ STATISTICS = ["spread", "low", "high", *DIFFERENCE]
 class Measurement:
     frames: dict[str, pd.DataFrame]
     notes: Sequence[str] = ()  # one sentence each, printed once among the report's caveats
+    method_notes: Mapping[str, str] = field(default_factory=dict)  # the same, each after its method's title
 
     def write(self, path: Location) -> None:
         frames = {name: frame.to_dict("list") for name, frame in self.frames.items()}
-        write_record(path, "measurement", frames=frames, notes=list(self.notes))
+        write_record(
+            path, "measurement", frames=frames, notes=list(self.notes), method_notes=self.method_notes
+        )
 
     @classmethod
     def read(cls, path: Location) -> "Measurement":
         record = read_record(path, "measurement")
-        return cls(
-            {name: pd.DataFrame(columns) for name, columns in record["frames"].items()}, record["notes"]
-        )
+        frames = {name: pd.DataFrame(columns) for name, columns in record.pop("frames").items()}
+        return cls(frames, **record)
 
 
 def metric_column(metric: str, statistic: str = "") -> str:

@@ -53,7 +53,7 @@ def test_an_ensembles_own_job_has_the_members_and_the_methods_that_apply(tmp_pat
     assert set(accuracy["alone"].index) == {"a", "b", "c"} and set(accuracy["all"].index) == {"vote"}
     right = MajorityVote().fit_predict(SCORES.argmax(axis=2)) == TRUTH
     assert accuracy["all", "vote"] == pytest.approx(100 * right.mean())
-    assert any("asf does not apply" in note for note in measured.notes)
+    assert "does not apply" in measured.method_notes["asf"]
 
 
 def test_an_ensemble_keeps_missing_votes_and_a_noisy_copy_moves_that_share_of_answers(tmp_path):
@@ -101,8 +101,8 @@ def test_every_method_meets_the_same_synthetic_draws_whatever_shares_its_job(tmp
     refused = simulated(asf=settings_of("asf"), mean=settings_of("mean", weights=[[2, 1]]))
     assert (
         refused.frames["accuracy"].empty
-        and "needs scores" in refused.notes[0]
-        and "weights" in refused.notes[1]
+        and "needs scores" in refused.method_notes["asf"]
+        and "weights" in refused.method_notes["mean"]
     )
 
 
@@ -141,5 +141,5 @@ def test_in_the_ranking_a_grid_is_chosen_by_precision_on_the_validation_items(tm
     assert frames["ap"]["ap"].tolist() == pytest.approx(expected)
 
     refused = ranked(tmp_path, settings_of(Memory), relevant, scores)
-    assert refused.frames["ap"].empty and "one true label an item" in refused.notes[0]
+    assert refused.frames["ap"].empty and "one true label an item" in refused.method_notes["mine"]
     assert len(ranked(tmp_path, settings_of(Memory), np.eye(3, dtype=bool)[TRUTH], scores).frames["ap"]) == 3

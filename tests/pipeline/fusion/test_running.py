@@ -1,4 +1,6 @@
+import sys
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -7,6 +9,7 @@ from users_methods import Graphs, Memory, OneModel, Renaming, Switched, settings
 
 from latefusion import HCMF, RCEC, LPBoost
 from latefusion.inputs.parsing import parse
+from latefusion.pipeline.fusion import running
 from latefusion.pipeline.fusion.running import UNKNOWN, NotApplicable, Task, run_method
 
 SCORES, TRUTH = noisy_scores(240, (1.5,) * 3, 4)
@@ -95,6 +98,19 @@ def test_a_fusion_of_features_takes_a_grid():
     labels = np.where(np.arange(240) % 3, TRUTH, 0)  # so that a tiny cost answers 0 throughout
     task = Task([block[TRAIN] for block in blocks], labels[TRAIN], [block[TEST] for block in blocks])
     assert run_method(settings_of("concatenation", cost=[1e-9, 10]), task).chosen == {"cost": 10}
+
+
+def test_a_run_that_imports_a_library_is_timed_again(monkeypatch):
+    clock, transform = [0.0], OneModel.transform
+
+    def slow_at_first(self, scores):
+        clock[0] += 0.5 if "a_library" in sys.modules else 2
+        monkeypatch.setitem(sys.modules, "a_library", sys)
+        return transform(self, scores)
+
+    monkeypatch.setattr(OneModel, "transform", slow_at_first)
+    monkeypatch.setattr(running, "time", SimpleNamespace(perf_counter=lambda: clock[0]))
+    assert run_method(settings_of(OneModel), Task(SCORES, TRUTH, SCORES), timed=True).seconds == 0.5
 
 
 def test_without_a_grid_no_tuning_time_is_reported():

@@ -1,5 +1,6 @@
 """Running one method on one task, with its grids, and timing it. No test label is in reach here."""
 
+import sys
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
@@ -21,6 +22,7 @@ from latefusion.progress import progress
 T = TypeVar("T")
 UNKNOWN = -1
 QUICK_SECONDS = 0.1  # a quicker run is timed three times, since one timing is mostly noise
+IMPORT_SECONDS = 5  # so is a quicker one that imported a library, which may be most of its time
 RANKERS = ("rlf", "grlf")  # their `tune` also takes items with several classes
 
 
@@ -201,8 +203,10 @@ def _positions(labels: Any) -> Ints:
 
 def _timed(work: Callable[[], T], repeated: bool) -> tuple[T, float]:
     seconds: list[float] = []
-    while not seconds or (repeated and len(seconds) < 3 and seconds[0] < QUICK_SECONDS):
-        start = time.perf_counter()
+    while True:
+        start, n_modules = time.perf_counter(), len(sys.modules)
         result = work()
         seconds.append(time.perf_counter() - start)
-    return result, min(seconds)
+        limit = IMPORT_SECONDS if len(sys.modules) > n_modules else QUICK_SECONDS
+        if not repeated or len(seconds) == 3 or seconds[-1] >= limit:
+            return result, min(seconds)

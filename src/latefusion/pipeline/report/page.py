@@ -212,11 +212,17 @@ def _caveats(results: Results, sources: Sources, manifests: Iterable[Manifest]) 
     bases = {method["base"] for method in results.suite["methods"].values()}
     rebuilt = [title for method, title in RECONSTRUCTED.items() if method in bases]
     titles = results.suite["source_titles"]
+    measured = [one for found in results.measurements.values() for one in found.values()]
     notes = [
         *results.settings.get("caveats", []),
         *sources["substitutions"],
         *(f"{titles[manifest.name]}: {note}" for manifest in manifests for note in manifest.notes),
-        *(note for found in results.measurements.values() for one in found.values() for note in one.notes),
+        *(note for one in measured for note in one.notes),
+        *(
+            f"{results.method_title(name)} {note}"
+            for one in measured
+            for name, note in one.method_notes.items()
+        ),
         *([f"Reconstructed without the authors' code: {joined(rebuilt)}."] if rebuilt else []),
         *PROCEDURE,
     ]

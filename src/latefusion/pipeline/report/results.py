@@ -117,6 +117,7 @@ class Results:
             title = (
                 self.suite["dataset_titles"].get(run) or self.suite["experiments"][self.experiment]["title"]
             )
+            title += f" ({run})" * (run != "all" and run not in self.suite["dataset_titles"])
             found.append((title + f", {self.method_title(method)}" * bool(method), cause))
         rows = self.frame("summary")
         for dataset, own in rows.groupby("dataset", sort=False) if len(rows) else ():

@@ -21,7 +21,7 @@ from latefusion.pipeline.measurements import Measurement
 from latefusion.pipeline.store import Location, read_arrays
 
 NOISY_COPY = "noisy copy"  # the name of a simulated bad classifier
-HALVES = "needs true labels, so each half of the items is labelled by a fit that saw only the other half's."
+HALVES = "needs true labels, so in an ensemble each half is labelled by a fit that saw only the other half's."
 
 
 def measure(
@@ -75,14 +75,14 @@ def measure(
     batches = {
         kept: _of_models(members, list(map(names.index, some)), some) for kept, some in sets.items() if some
     }
-    fused = {}
+    fused, method_notes = {}, {}
     for name, method in methods.items():
         try:
             fused[name] = {kept: _labels(method, batches[kept], truth, groups, seed) for kept in batches}
         except NotApplicable as reason:
-            notes.append(f"{title}: {name} does not apply. {reason}")
+            method_notes[name] = f"does not apply to {title}. {reason}"
         else:
-            notes += [f"{title}: {name} {HALVES}"] if learns(method) else []
+            method_notes |= {name: HALVES} if learns(method) else {}
     labels |= {(kept, name): fused[name][kept] for kept in batches for name in fused}
     marks = {
         row: Marks([np.arange(len(truth))], [found == truth], None if groups is None else [groups])
@@ -105,7 +105,9 @@ def measure(
         if kept != "alone" or with_members:
             rows.append({"ensemble": run["name"], **row, **marked.summary()})
     frame = pd.DataFrame(rows).drop(columns=["spread", "repeats"], errors="ignore")
-    Measurement({"errors": frame.assign(title=title, dataset=run["dataset"])}, notes).write(output)
+    Measurement({"errors": frame.assign(title=title, dataset=run["dataset"])}, notes, method_notes).write(
+        output
+    )
 
 
 def _labels(

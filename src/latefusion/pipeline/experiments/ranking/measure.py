@@ -49,10 +49,11 @@ def measure(
         ):
             runs.setdefault(str(method), []).append({"scores": scores, "chosen": chosen})
     notes = list(_notes(title, listed, parts, rankings)) if rankings else []
+    refusals = {}
     for method, path in fused.items():
         (runs[method],) = read_runs(path)
         if REFUSAL in runs[method][0]:
-            notes.append(f"{title}: {method} does not apply. {runs.pop(method)[0][REFUSAL]}")
+            refusals[method] = f"does not apply to the ranking of {title}. {runs.pop(method)[0][REFUSAL]}"
     frames = _precisions(listed, parts, runs)
     if rankings:
         frames["runs"] = pd.DataFrame([{"title": title, "dataset": listed.name, "splits": parts[0].origin}])
@@ -60,7 +61,7 @@ def measure(
         frames |= _picture(listed.classes[0], rankings[0], runs["rlf"][0])
     for frame in frames.values():
         frame.insert(0, "run", name)
-    Measurement(frames, notes).write(output)
+    Measurement(frames, notes, refusals).write(output)
 
 
 def _precisions(

@@ -49,7 +49,7 @@ def measure(
     output: Location, *, methods: Mapping[str, MethodSettings], with_figures: bool, draws: int, seed: int
 ) -> None:
     """The frame `accuracy` has a row per case, draw and method. The figures have one each."""
-    frames, notes, rows = {}, [], []
+    frames, notes, rows = {}, {}, []
     problems = {
         (name, draw): _problem(case, np.random.default_rng([seed, index, draw, 1]))
         for index, (name, case) in enumerate(CASES.items())
@@ -70,9 +70,9 @@ def measure(
                 (*key, *row) for key, problem in problems.items() for row in _rows(name, settings, *problem)
             ]
         except NotApplicable as reason:
-            notes.append(f"{name} does not apply to the synthetic cases. {reason}")
+            notes[name] = f"does not apply to the synthetic cases. {reason}"
     accuracy = pd.DataFrame(rows, columns=["case", "draw", "method", "accuracy", "iterations"])
-    Measurement({"accuracy": accuracy, **frames}, notes).write(output)
+    Measurement({"accuracy": accuracy, **frames}, method_notes=notes).write(output)
 
 
 def contaminate(truth: Ints, noises: Sequence[float], rng: np.random.Generator) -> Ints:
