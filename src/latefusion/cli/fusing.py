@@ -162,7 +162,7 @@ def _replace_known(columns: Columns, loaded: Loaded) -> None:
 def _batches(columns: Columns, model: Any, loaded: Loaded, details: bool) -> Iterator[pa.RecordBatch]:
     batch, others = loaded.predictions, loaded.truth.other_classes if loaded.truth else ()
     names, n_votes = np.array([*batch.layout.classes, *others, None], object), batch.item_votes()
-    if unvoted := np.count_nonzero(n_votes == 0):
+    if unvoted := int((n_votes == 0).sum()):
         warn(f"Nobody voted on {counted(unvoted, 'item')}, so no answer is made up there.")
     extra = {"votes": n_votes} if details else {}
     if "runner_up" in columns:

@@ -36,7 +36,8 @@ def odd_models(batch: Predictions, answer: Ints) -> list[Oddity]:
     n_votes, found = tables.sum(axis=1), []
     for model in np.argsort(-n_votes, kind="stable")[: np.count_nonzero(n_votes >= FEWEST_VOTES)].tolist():
         own = slice(*tables.indptr[model : model + 2])
-        signs = _signs(*np.divmod(tables.indices[own], batch.n_classes), tables.data[own], class_shares)
+        due, said = np.divmod(tables.indices[own], batch.n_classes)
+        signs = _signs(due, said, tables.data[own], class_shares)
         if sign := next(signs, None):
             found.append(Oddity(model, *sign))
     return found

@@ -137,7 +137,7 @@ def _grouped(repeats: list[Estimate], groups: list[Array]) -> tuple[float, float
     for repeat, of_item in zip(repeats, groups, strict=True):
         _, units, sizes = np.unique(of_item, return_inverse=True, return_counts=True)
         effects = np.bincount(units, repeat.influence)
-        found.append((effects @ effects, intervals.widening(sizes), repeat.most_items, len(sizes)))
+        found.append((float(effects @ effects), intervals.widening(sizes), repeat.most_items, len(sizes)))
     variance, widening, most_items, n_groups = np.mean(found, axis=0).tolist()
     # Groups that all score the same do not show how alike their items are, so each counts as one item.
     worth = (
