@@ -16,6 +16,7 @@ MODULES = (
     "encoders",
     "svm",
     "command_line",
+    "small_commands",
     "arena",
     "robustness",
     "intervals",

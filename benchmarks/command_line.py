@@ -47,7 +47,10 @@ def measure(arguments: list[str], threads: int, repeats: int = REPEATS) -> tuple
     runs = []
     for _ in range(repeats):
         process = subprocess.Popen(
-            [sys.executable, *arguments], env=os.environ | limits, stderr=subprocess.DEVNULL
+            [sys.executable, *arguments],
+            env=os.environ | limits,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
         )
         _, status, usage = os.wait4(process.pid, 0)
         if status:

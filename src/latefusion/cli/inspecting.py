@@ -190,6 +190,8 @@ def _show_saved(terminal: Terminal, path: str, output: str | None) -> None:
         _show_rows(
             terminal, ["Model", "Weight"], [[r["model"], f"{r['weight']:.3g}"] for r in records], shown
         )
+        if method_of(method).name == "stacking":
+            terminal.text("These are auto's weights. The true labels then correct its answer class by class.")
 
 
 def _saved_weights(model: Any) -> Floats | None:
