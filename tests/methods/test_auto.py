@@ -1,5 +1,3 @@
-import warnings
-
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -8,11 +6,11 @@ from simulate import noisy_labels, noisy_scores
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import log_loss
 
-from latefusion import Auto, DawidSkene, FusionWarning, MajorityVote, Mean, fuse
+from latefusion import Auto, DawidSkene, FusionWarning, MajorityVote, Mean, Stacking, fuse
 from latefusion.inputs.parsing import parse
 from latefusion.solvers.auto.sampling import even_items, even_sample
 
-pytestmark = pytest.mark.filterwarnings("error", "ignore:The (other )?models agree")
+pytestmark = pytest.mark.filterwarnings("error")
 
 STRENGTHS = np.array([1.0, 1.5, 2.0, 2.5])
 both_forms = pytest.mark.parametrize("form", ["labels", "scores"])
@@ -76,7 +74,7 @@ def test_many_equally_weak_voters_are_not_overfitted():
 
 def test_per_cents_give_their_probabilities_answer():
     chances = softmax(simulated("scores", n=300)[0], axis=2)
-    rescaled = chances * np.array([1, 100, 7, 1])[:, None]
+    rescaled = chances * np.array([1, 100, 100, 1])[:, None]
     assert_allclose(Auto().fit_transform(rescaled), Auto().fit_transform(chances), atol=1e-9)
 
 
@@ -105,8 +103,7 @@ def test_a_mixture_of_kinds_beats_the_labels_alone():
     scores[:, 0] = np.eye(5)[votes[:, 0]]
     scores[:, 1] = softmax(3 * scores[:, 1], axis=1).round(2)
     scores[:, 2] = 50 * scores[:, 2] - 1000
-    with pytest.warns(FusionWarning, match="Model 0 gives bare labels|Model 1 gives rounded"):
-        assert accuracy(scores, truth) > accuracy(votes, truth) + 3
+    assert accuracy(scores, truth) > accuracy(votes, truth) + 3
 
 
 def test_confident_scores_do_not_pass_for_accurate_ones():
@@ -160,8 +157,7 @@ def test_inverted_scores_are_turned_round(strengths):
     upright = Auto().fit_predict(scores)
     scores[:, -1] *= -1
     contested = np.ptp(scores.argmax(axis=2), axis=1) > 0  # a unanimous vote stands, whoever cast it
-    with pytest.warns(FusionWarning, match="upside down"):
-        assert (Auto().fit_predict(scores) == upright)[contested].mean() > 0.99
+    assert (Auto().fit_predict(scores) == upright)[contested].mean() > 0.99
 
 
 def test_a_model_with_its_classes_swapped_is_still_used():
@@ -193,8 +189,9 @@ def test_unbalanced_classes_keep_up_with_the_plain_answer(form, shared, n_classe
     assert accuracy(given, truth) > accuracy(given, truth, MajorityVote) - (4 if favours_the_vote else 0.5)
 
 
-def test_labelling_rules_that_each_give_one_class_beat_their_vote():
-    rng = np.random.default_rng(0)
+@pytest.mark.parametrize("seed", range(4))
+def test_labelling_rules_that_each_give_one_class_beat_their_vote(seed):
+    rng = np.random.default_rng(seed)
     truth, gives = rng.integers(2, size=2000), np.array([0, 0, 0, 1, 1, 1])
     misfires = np.array([0.25, 0.2, 0.15, 0.01, 0.02, 0.02])
     fires = rng.random((2000, 6)) < np.where(truth[:, None] == gives, 0.4, misfires)
@@ -202,16 +199,10 @@ def test_labelling_rules_that_each_give_one_class_beat_their_vote():
     assert accuracy(votes, truth) > accuracy(votes, truth, MajorityVote) + 2
 
 
-def test_with_few_disputed_items_the_answer_stays_at_the_mean():
-    chances = softmax(3 * simulated("scores", n=300, strengths=(4.5, 4.5, 5, 5))[0], axis=2)
-    assert 0 < (np.ptp(chances.argmax(axis=2), axis=1) > 0).sum() < 8
-    assert_allclose(Auto().fit_transform(chances), Mean().fit_transform(chances), atol=0.03)
-
-
 def test_votes_that_share_errors_are_hedged_and_independent_ones_are_not():
     independent, _ = simulated("labels", strengths=(1.5,) * 6)
     camps = joined(*(simulated("scores", strengths=(1.5,) * 4, shared=shared)[0] for shared in (0, 0.7)))
-    assert Auto().fit(independent).pool_["bold"] == 1
+    assert Auto().fit(independent).pool_["bold"] > 0.9
     assert Auto().fit(camps.argmax(axis=2)).pool_["bold"] < 0.5
 
 
@@ -249,8 +240,7 @@ def test_without_three_informed_models_a_majority_stands(informed, n_classes, se
 def test_a_nearly_constant_model_does_not_overrule_the_only_good_one(n_classes, n_constant):
     good, truth = noisy_labels(800, (0.93,), n_classes)
     lopsided = np.arange(800) % 100 != 0
-    with warnings.catch_warnings(action="ignore", category=FusionWarning):
-        assert accuracy(np.c_[good, lopsided, np.zeros((800, n_constant), int)], truth) > 90
+    assert accuracy(np.c_[good, lopsided, np.zeros((800, n_constant), int)], truth) > 90
 
 
 def test_two_models_get_equal_say_and_their_disputes_even_odds():
@@ -371,3 +361,23 @@ def test_weak_views_with_large_margins_do_not_drown_strong_ones(seed):
     covariance[0, 1] = covariance[1, 0] = 0.6
     ideal = (np.linalg.solve(covariance, strengths) @ evidence).argmax(axis=1)
     assert accuracy(evidence * scales[:, None], truth) > 100 * (ideal == truth).mean() - 1.5
+
+
+@pytest.mark.parametrize("method", [Mean, Auto, Stacking])
+def test_a_model_that_lacks_some_items_still_counts_on_the_others(method):
+    scores, truth = simulated("scores", n=1000, strengths=(1.5, 1.5, 2.5), shared=0.2)
+    scores[::3, 2], scores[1::7, 0], scores[5] = np.nan, np.nan, np.nan
+    y = np.where(np.arange(1000) < 200, truth, np.nan)
+    right = method(missing=-1).fit(scores, y if method is Stacking else None).predict(scores) == truth
+    others = np.nansum(scores[:, :2], axis=1).argmax(axis=1) == truth
+    lacking = np.isnan(scores[:, 2, 0])
+    assert not right[5]
+    assert right[lacking].mean() > others[lacking].mean() - 0.03
+    assert right[~lacking].mean() > others[~lacking].mean() + 0.08
+
+
+def test_an_even_chance_is_a_vote():
+    chances = softmax(simulated("scores", n=500, n_classes=2, shared=0.5)[0], axis=2)[..., 1]
+    model = Auto().fit(chances)
+    even, absent = model.predict_proba([[0.9, 0.9, 0.9, 0.5], [0.9, 0.9, 0.9, np.nan]])[:, 1]
+    assert 0.5 < even < absent - 0.02

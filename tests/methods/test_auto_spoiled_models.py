@@ -1,13 +1,11 @@
-"""One model's ordinary defect costs under a point against leaving the model out, and is named."""
-
-import warnings
+"""One model's ordinary defect costs under a point against leaving the model out."""
 
 import numpy as np
 import pytest
 from scipy.special import softmax
 from simulate import noisy_labels, noisy_scores
 
-from latefusion import Auto, FusionWarning, Stacking
+from latefusion import Auto
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -36,24 +34,24 @@ def near_constant(chances):
     )
 
 
-# From a model's probabilities to its spoiled scores, with words of the warning.
+# From a model's probabilities to its spoiled scores.
 SPOILINGS = {
-    "a class at zero": (lambda p: without_class(p, 0), "nothing to a class"),
-    "a lost column": (lambda p: rescaled(without_class(p, 0)), "nothing to a class"),
-    "a logit filled with -10,000": (lambda p: without_class(np.log(p), -1e4), "nothing to a class"),
-    "a logit filled with 0": (lambda p: without_class(np.log(p) + 3, 0), "nothing to a class"),
-    "two decimals": (lambda p: p.round(2), "rounded"),
-    "one decimal": (lambda p: p.round(1), "rounded"),
-    "rounded and rescaled": (lambda p: rescaled(p.round(2)), "rounded"),
-    "whole per cents": (lambda p: (100 * p).round(), "rounded"),
-    "minus infinity clipped": (lambda p: logs(p.round(2), -1e4), "clipped"),
-    "probabilities clipped": (lambda p: p.clip(0.01, 0.99), "clipped"),
-    "logits clipped": (lambda p: np.log(p).clip(-4, -0.2), "clipped"),
-    "bare labels": (one_hot, "bare labels"),
-    "bare labels as logits": (lambda p: logs(one_hot(p), -1e4), "bare labels"),
-    "one class": (lambda p: np.eye(p.shape[1])[np.zeros(len(p), int)], "always the same class"),
-    "one class, with noise": (near_constant, "always the same class"),
-    "upside down": (lambda p: -np.log(p), "upside down"),
+    "a class at zero": lambda p: without_class(p, 0),
+    "a lost column": lambda p: rescaled(without_class(p, 0)),
+    "a logit filled with -10,000": lambda p: without_class(np.log(p), -1e4),
+    "a logit filled with 0": lambda p: without_class(np.log(p) + 3, 0),
+    "two decimals": lambda p: p.round(2),
+    "one decimal": lambda p: p.round(1),
+    "rounded and rescaled": lambda p: rescaled(p.round(2)),
+    "whole per cents": lambda p: (100 * p).round(),
+    "minus infinity clipped": lambda p: logs(p.round(2), -1e4),
+    "probabilities clipped": lambda p: p.clip(0.01, 0.99),
+    "logits clipped": lambda p: np.log(p).clip(-4, -0.2),
+    "bare labels": one_hot,
+    "bare labels as logits": lambda p: logs(one_hot(p), -1e4),
+    "one class": lambda p: np.eye(p.shape[1])[np.zeros(len(p), int)],
+    "one class, with noise": near_constant,
+    "upside down": lambda p: -np.log(p),
 }
 
 
@@ -72,16 +70,11 @@ def accuracy(given, truth):
 
 @pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("spoiling", SPOILINGS)
-def test_a_spoiled_model_is_harmless_and_named(spoiling, seed):
+def test_a_spoiled_model_is_harmless(spoiling, seed):
     given, chances, truth = panel(seed)
-    spoil, words = SPOILINGS[spoiling]
     left_out = accuracy(given[:, 1:], truth)
-    given[:, 0] = spoil(chances)
-    with warnings.catch_warnings(record=True, action="always") as caught:
-        assert accuracy(given, truth) > left_out - 1
-    named = [str(warning.message) for warning in caught if str(warning.message).startswith("Model ")]
-    assert any(message.startswith("Model 0 gives") and words in message for message in named)
-    assert all(message.startswith("Model 0") for message in named)
+    given[:, 0] = SPOILINGS[spoiling](chances)
+    assert accuracy(given, truth) > left_out - 1
 
 
 @pytest.mark.parametrize("n_classes", [2, 10, 100])
@@ -91,8 +84,7 @@ def test_as_many_constant_models_as_good_ones_change_nothing(form, n_classes):
     given = softmax(scores, axis=2) if form == "scores" else scores.argmax(axis=2)
     constant = np.zeros_like(given)
     constant[..., 0] = form == "scores"
-    with pytest.warns(FusionWarning, match="Model 3, Model 4 and Model 5 give always the same class"):
-        model = Auto().fit(spoiled := np.concatenate([given, constant], axis=1))
+    model = Auto().fit(spoiled := np.concatenate([given, constant], axis=1))
     assert 100 * (model.predict(spoiled) == truth).mean() > accuracy(given, truth) - 1
     assert model.weights_[3:].sum() < 0.01
     assert model.accuracies_[3:].max() < 1 / n_classes + 0.05
@@ -101,19 +93,17 @@ def test_as_many_constant_models_as_good_ones_change_nothing(form, n_classes):
 def test_a_constant_voter_with_gaps_is_not_taken_for_a_labelling_rule():
     votes, truth = noisy_labels(3000, (0.75, 0.75, 0.75), 2)
     constant = np.where(np.random.default_rng(1).random((3000, 2)) < 0.7, 0, np.nan)
-    with pytest.warns(FusionWarning, match="Model 3 and Model 4 give always the same class"):
-        assert accuracy(np.c_[votes, constant], truth) > accuracy(votes, truth) - 1
+    assert accuracy(np.c_[votes, constant], truth) > accuracy(votes, truth) - 1
 
 
-def test_a_voter_that_never_gives_one_class_is_harmless_and_named():
+def test_a_voter_that_never_gives_one_class_is_harmless():
     votes, truth = noisy_labels(2000, (0.9, 0.7, 0.7, 0.7), 5)
     votes[votes[:, 0] == 1, 0] = 2
-    with pytest.warns(FusionWarning, match="Model 0 gives nothing to a class"):
-        assert accuracy(votes, truth) > accuracy(votes[:, 1:], truth) - 1
+    assert accuracy(votes, truth) > accuracy(votes[:, 1:], truth) - 1
 
 
 @pytest.mark.parametrize("n_trees", [15, 100])
-def test_the_exact_zeros_of_forests_and_neighbours_are_harmless_and_no_defect(n_trees):
+def test_the_exact_zeros_of_forests_and_neighbours_are_harmless(n_trees):
     given, chances, truth = panel(1)
     given[:, 0] = np.random.default_rng(0).multinomial(n_trees, chances) / n_trees
     assert accuracy(given, truth) > accuracy(given[:, 1:], truth)
@@ -122,12 +112,4 @@ def test_the_exact_zeros_of_forests_and_neighbours_are_harmless_and_no_defect(n_
 def test_every_model_s_logarithms_clipped_give_their_probabilities_answer():
     chances, _, truth = panel(1)
     chances = rescaled((chances * (chances > 0.003)).reshape(-1, 20)).reshape(chances.shape)
-    with pytest.warns(FusionWarning, match="and Model 3 give clipped"):
-        assert accuracy(logs(chances, -1e4), truth) > accuracy(chances, truth) - 0.3
-
-
-def test_stacking_names_the_spoiled_model_too():
-    given, chances, truth = panel(1)
-    models = {"good": given[:, 1], "fine": given[:, 2], "cut": one_hot(chances)}
-    with pytest.warns(FusionWarning, match="Model 'cut' gives bare labels"):
-        Stacking().fit(models, [*truth[:20], *[None] * (N_ITEMS - 20)])
+    assert accuracy(logs(chances, -1e4), truth) > accuracy(chances, truth) - 0.3

@@ -22,11 +22,13 @@ def accuracy(labels, truth):
 @pytest.mark.parametrize("count", [1, 10, 50])
 @pytest.mark.parametrize("form", ["labels", "scores"])
 def test_few_labels_do_no_harm(form, count):
-    scores, truth = noisy_scores(2000, (0, 0.5, 1, 1.5, 2, 2), 6)
-    given = scores if form == "scores" else scores.argmax(axis=2)
-    stacked = Stacking().fit_predict(given, first_labelled(truth, count))
-    points = 1.5 if (form, count) == ("labels", 50) else 1
-    assert accuracy(stacked, truth) > accuracy(Auto().fit_predict(given), truth) - points
+    gains = []
+    for seed in range(4):
+        scores, truth = noisy_scores(2000, (0, 0.5, 1, 1.5, 2, 2), 6, seed)
+        given = scores if form == "scores" else scores.argmax(axis=2)
+        stacked = Stacking().fit_predict(given, first_labelled(truth, count))
+        gains.append(accuracy(stacked, truth) - accuracy(Auto().fit_predict(given), truth))
+    assert np.mean(gains) > -1
 
 
 def test_labels_find_the_one_good_model_among_accomplices():

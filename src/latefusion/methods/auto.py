@@ -6,11 +6,12 @@ from latefusion.arrays import Floats, Ints
 from latefusion.inputs.predictions import Predictions
 from latefusion.methods.common.base import FusionMethod
 from latefusion.methods.common.decision import best_entries
-from latefusion.methods.common.fit_warnings import warn_of_defects, warn_unless_converged
+from latefusion.methods.common.fit_warnings import warn_unless_converged
 from latefusion.methods.common.option_checks import check_count, check_number
 from latefusion.solvers.auto.ballots import FEW_CLASSES
-from latefusion.solvers.auto.consensus import MAX_ITER, TOL, fit_consensus, from_state, to_state
-from latefusion.solvers.auto.vote_blend import VoteBlend
+from latefusion.solvers.auto.consensus import MAX_ITER, TOL, fit_consensus
+from latefusion.solvers.auto.saved import from_state, to_state
+from latefusion.solvers.auto.votes import VoteBlend
 
 
 class Auto(FusionMethod):
@@ -18,8 +19,8 @@ class Auto(FusionMethod):
 
     Both are fitted to a consensus that keeps a share of the plain mean or vote, so the answer leaves the
     plain one only where the models' agreement gives a strong reason. Copies share one say. A model that is
-    constant, rounded, clipped, upside down or without one class is mended or set aside, and named in a
-    warning. The fused scores are probabilities. It never reads `y`: `Stacking` does.
+    constant, rounded, upside down or without one class is mended or set aside. The fused scores are
+    probabilities. It never reads `y`: `Stacking` does.
 
     A large fit reads a sample that does not depend on the items' order. There is no `partial_fit`.
 
@@ -31,7 +32,7 @@ class Auto(FusionMethod):
     Attributes
     ----------
     accuracies_ : (m,) each model's estimated accuracy, from 0 to 1. Errors that all models share are unseen.
-    weights_ : (m,) each model's share of the say, summing to one.
+    weights_ : (m,) each model's share of the weighted mean, summing to one.
     n_iter_ : the rounds run.
 
     Examples
@@ -68,7 +69,6 @@ class Auto(FusionMethod):
         fit = fit_consensus(batch, tol=self.tol, max_iter=self.max_iter)
         self.pool_ = to_state(fit.blend)
         self.accuracies_, self.weights_, self.n_iter_ = fit.accuracies, fit.weights, fit.n_iter
-        warn_of_defects(fit.defects, batch.layout.model_names)
         warn_unless_converged(fit.converged, "auto", self.max_iter)
 
     def _fuse(self, chunk: Predictions) -> Floats:

@@ -10,9 +10,9 @@ from latefusion.methods.common.base import FusionMethod
 from latefusion.methods.common.decision import best_entries
 from latefusion.methods.common.fit_warnings import warn_unless_converged
 from latefusion.methods.common.option_checks import check_count, check_number
+from latefusion.score_rows import softmax
 from latefusion.solvers.auto import confusion
 from latefusion.solvers.auto.ballots import Ballots
-from latefusion.solvers.auto.probabilities import as_probabilities
 
 MAX_TABLE_CELLS = 50_000_000
 
@@ -88,7 +88,7 @@ class DawidSkene(FusionMethod):
 
     def _fuse(self, chunk: Predictions) -> Floats:
         if not isinstance(self.table_, dict):
-            return as_probabilities(confusion.full_logits(chunk, self.table_, self.log_prior_))
+            return softmax(confusion.full_logits(chunk, self.table_, self.log_prior_))
         ballots, posterior = self._among_candidates(chunk)
         return ballots.dense(posterior, np.exp(self.log_prior_))
 

@@ -1,21 +1,25 @@
 """Stacking: `auto`, corrected by whatever true labels there are."""
 
-import warnings
 from typing import Any
 
-from sklearn.exceptions import ConvergenceWarning
+import numpy as np
 
 from latefusion.arrays import Floats, Ints
 from latefusion.inputs.predictions import NO_VOTE, Predictions
 from latefusion.methods.common.base import FusionMethod
-from latefusion.methods.common.fit_warnings import warn_of_defects
+from latefusion.methods.common.fit_warnings import warn_unless_converged
+from latefusion.score_rows import softmax
 from latefusion.solvers.auto import correction_terms as terms
-from latefusion.solvers.auto.consensus import fit_consensus, from_state, to_state
-from latefusion.solvers.auto.corrections import corrected, fit_corrections
-from latefusion.solvers.auto.probabilities import as_probabilities
+from latefusion.solvers.auto.consensus import fit_consensus
+from latefusion.solvers.auto.corrections import MAX_ITER, corrected, fit_corrections
 from latefusion.solvers.auto.sampling import even_items
+from latefusion.solvers.auto.saved import from_state, to_state
+from latefusion.solvers.auto.score_blend import ScoreBlend, standard_logs
+from latefusion.solvers.auto.votes import VoteBlend
 
 MOST_CELLS = 1 << 22  # of the labelled items' scores or votes; more are sampled
+LEAST_CHANCE = 1e-6  # true labels can still overturn an answer that leaves a class this much
+VOTE_HEIGHT = 3.0  # a vote as a feature: about the lead of a good model's best class in standard scores
 
 
 class Stacking(FusionMethod):
@@ -31,6 +35,7 @@ class Stacking(FusionMethod):
 
     Attributes
     ----------
+    weights_ : (m,) each model's weight in `Auto`, before the corrections. None if an old file lacks it.
     corrections_ : the coefficients of each term that was used, by name.
     n_iter_ : the L-BFGS steps taken.
 
@@ -45,6 +50,7 @@ class Stacking(FusionMethod):
     _reads_unlabelled = True
 
     pool_: dict[str, Any]
+    weights_: Floats | None
     landmarks_: dict[str, Any]
     corrections_: dict[str, Floats]
     n_iter_: int
@@ -52,8 +58,7 @@ class Stacking(FusionMethod):
     def _fit(self, batch: Predictions, truth: Ints | None) -> None:
         assert truth is not None
         fit = fit_consensus(batch)
-        self.pool_ = to_state(fit.blend)
-        warn_of_defects(fit.defects, batch.layout.model_names)
+        self.pool_, self.weights_ = to_state(fit.blend), fit.weights
 
         batch, truth = batch[truth != NO_VOTE], truth[truth != NO_VOTE]
         width = batch.n_models * batch.n_classes if batch.has_scores else batch.item_width + batch.n_classes
@@ -68,14 +73,23 @@ class Stacking(FusionMethod):
         least_variances = {name: terms.LEAST_VARIANCES[name] for name in shapes}
         found, self.n_iter_, converged = fit_corrections(logits, designs, least_variances, truth)
         self.corrections_ = {name: values.reshape(shapes[name]) for name, values in found.items()}
-        if not converged:
-            warnings.warn("Stacking stopped before it converged.", ConvergenceWarning, stacklevel=3)
+        warn_unless_converged(converged, "stacking", MAX_ITER, "Its corrections are rough.")
 
     def _fuse(self, chunk: Predictions) -> Floats:
         logits, features = self._evidence(chunk)
         designs = terms.build_designs(self.corrections_, logits, features, self.landmarks_)
-        return as_probabilities(corrected(logits, designs, self.corrections_))
+        return softmax(corrected(logits, designs, self.corrections_))
 
     def _evidence(self, chunk: Predictions) -> tuple[Floats, Any]:
-        logits, features = from_state(self.pool_).for_correction(chunk)
+        """`auto`'s logits (n, C), and the known models' standard scores or votes as features (n, m x C)."""
+        blend = from_state(self.pool_)
+        if isinstance(blend, ScoreBlend):
+            logits = np.log(blend.probabilities(chunk) + LEAST_CHANCE)
+            logs = standard_logs(blend.reading.probabilities(chunk), blend.spreads)[0]
+            features = logs.swapaxes(0, 1).reshape(len(chunk), -1)
+        elif isinstance(blend, VoteBlend):
+            logits = np.log(blend.probabilities(chunk) + LEAST_CHANCE)
+            features = VOTE_HEIGHT * chunk.indicator()[:, : self.layout_.n_models * chunk.n_classes]
+        else:
+            logits, features = blend.logits_and_features(chunk)
         return logits - logits.mean(axis=1, keepdims=True), features

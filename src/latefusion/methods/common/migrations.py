@@ -45,8 +45,8 @@ def _dawid_skene(state: State) -> State:
 
 
 def _stacking(state: State) -> State:
-    is_first_release = state.get("pool_", {}).get("kind") in ("votes", "scores")
-    return {"landmarks_": {}} | state if is_first_release else state
+    """The first release had no landmarks, and neither kept the models' weights."""
+    return {"landmarks_": {}, "weights_": None} | state
 
 
 _VERSION_1 = {"mean": _per_cents, "greedy": _per_cents, "dawid_skene": _dawid_skene, "stacking": _stacking}

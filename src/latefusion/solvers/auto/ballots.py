@@ -8,7 +8,7 @@ from scipy import sparse
 
 from latefusion.arrays import Floats, Ints
 from latefusion.inputs.predictions import Predictions
-from latefusion.solvers.auto.probabilities import as_probabilities
+from latefusion.score_rows import softmax
 
 FEW_CLASSES = 32
 
@@ -93,8 +93,15 @@ class Ballots:
 
     def softmax(self, logits: Floats) -> Floats:
         if self.lists_every_class:
-            return as_probabilities(logits.reshape(-1, self.n_classes)).ravel()
-        return self.shares(np.exp(logits - np.maximum.reduceat(logits, self._starts)[self.candidate_item]))
+            return softmax(logits.reshape(-1, self.n_classes)).ravel()
+        return self.shares(np.exp(logits - self.tops(logits)))
+
+    def tops(self, values: Floats) -> Floats:
+        """For each candidate, its item's largest value."""
+        return np.maximum.reduceat(values, self._starts)[self.candidate_item]
+
+    def raised(self, chances: Floats, power: float) -> Floats:
+        return chances if power == 1 else self.softmax(power * np.log(chances + 1e-300))
 
     def vote_shares(self) -> Floats:
         return self.shares(self.support @ np.ones(self.n_models))

@@ -13,8 +13,8 @@ import numpy as np
 
 from latefusion.arrays import Floats, Ints
 from latefusion.inputs.predictions import Predictions, row_chunks
+from latefusion.score_rows import softmax_in_place
 from latefusion.solvers.auto.ballots import FEW_CLASSES, Ballots, distinct_patterns, look_up
-from latefusion.solvers.auto.probabilities import normalise
 
 # Spread over each class's C cells. It moves no fitted answer to speak of, and keeps every logarithm finite.
 PSEUDO_VOTES = 1e-6
@@ -96,7 +96,7 @@ def _full_rounds(batch: Predictions) -> Round:
                 posterior = patterns[rows].tally() / patterns[rows].item_votes()[:, None]
             else:
                 posterior = indicator @ table.reshape(-1, n_classes) + log_prior
-                likelihood += float(repeats[rows] @ normalise(posterior))
+                likelihood += float(repeats[rows] @ softmax_in_place(posterior))
             sizes += repeats[rows] @ posterior
             posterior *= repeats[rows, None]
             counts += indicator.T @ posterior

@@ -1,56 +1,85 @@
-"""The label-free fit behind `auto` and `stacking`, and its saved form."""
+"""`auto`: a weighted mean of the models, hedged with the sum of their evidence. docs/auto.md has the model.
 
-from dataclasses import fields
+What depends on the kind of prediction is in a panel: `VotePanel` for labels, and `ScorePanel` for scores.
+"""
+
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from latefusion.arrays import Floats
 from latefusion.inputs.predictions import Predictions
-from latefusion.solvers.auto.hedging import BlendFit, Hedge
-from latefusion.solvers.auto.released import ReleasedScorePool, ReleasedVotePool
-from latefusion.solvers.auto.score_blend import ScoreBlend
-from latefusion.solvers.auto.score_fit import fit_score_blend
-from latefusion.solvers.auto.score_reading import Reading
-from latefusion.solvers.auto.vote_blend import VoteBlend
-from latefusion.solvers.auto.vote_fit import fit_vote_blend
+from latefusion.solvers.auto.panel import LEAST_SAY, PRIOR_VOTES, Panel, Round, power_for
+from latefusion.solvers.auto.scores import ScorePanel, holds_scores
+from latefusion.solvers.auto.votes import VotePanel
 
-TOL = 5e-4
-MAX_ITER = 300
-HEDGE = Hedge()
-MAX_SCORED_MODELS = 1000  # past this only votes are read, since an item with gaps costs m^2
-SAVED_KINDS: dict[str, Any] = {
-    "vote blend": VoteBlend,
-    "score blend": ScoreBlend,
-    "reading": Reading,
-    "votes": ReleasedVotePool,
-    "scores": ReleasedScorePool,
-}
+TOL, MAX_ITER = 5e-4, 300
+PLAIN_SHARE = 1 / 4  # of the consensus. It keeps the fit from running away with its own mistakes
+BOLDEST = 0.95  # the evidence's share of the answer where errors prove independent
+ENOUGH_SKILL = 1 / 2  # of the mean skill, for full standing
 
 
-def fit_consensus(
-    batch: Predictions, *, tol: float = TOL, max_iter: int = MAX_ITER, hedge: Hedge = HEDGE
-) -> BlendFit:
-    n_models = batch.n_models
-    if batch.n_classes == 1:
-        blend = VoteBlend(np.ones(1), np.ones(n_models + 1), np.zeros(n_models + 1), 1.0)
-        return BlendFit(blend, np.ones(n_models), np.full(n_models, 1 / n_models), 0, True)
-    with_scores = batch.has_scores and n_models <= MAX_SCORED_MODELS
-    fit = fit_score_blend(batch, hedge, tol=tol, max_iter=max_iter) if with_scores else None
-    return fit or fit_vote_blend(batch, hedge, tol=tol, max_iter=max_iter)
+@dataclass(frozen=True)
+class Fit:
+    blend: Any  # its `probabilities(chunk)` is the answer
+    answer: Floats  # on the panel's items
+    accuracies: Floats  # (m,)
+    weights: Floats  # (m,) summing to one
+    n_iter: int
+    converged: bool
 
 
-def to_state(part: Any) -> Any:
-    """A fitted part as dicts, arrays and numbers."""
-    for kind, form in SAVED_KINDS.items():
-        if isinstance(part, form):
-            return {"kind": kind} | {
-                field.name: to_state(getattr(part, field.name)) for field in fields(form)
-            }
-    return part
+def fit_consensus(batch: Predictions, *, tol: float = TOL, max_iter: int = MAX_ITER) -> Fit:
+    """The evidence alone if the models' errors prove independent, and else the hedge."""
+    panel = ScorePanel(batch) if holds_scores(batch) else VotePanel(batch)
+    if isinstance(panel, VotePanel) and not panel.can_rank:
+        return _finished(panel, panel.vote(), 1, True)
+    alone = _settle(panel, 1, 0, tol, max_iter)
+    dependence = panel.dependence(alone.blend, alone.answer)
+    if dependence == 0 and alone.converged:
+        return replace(alone, blend=replace(alone.blend, bold=BOLDEST))
+    hedged = _settle(panel, panel.bold_share, PLAIN_SHARE, tol, max_iter)
+
+    # A mean is right more often than it claims, and the more so the less its models' errors are shared.
+    chosen = panel.chosen(hedged.answer)
+    least = (1 - dependence) * np.vdot(chosen, alone.answer)
+    if np.vdot(chosen, hedged.answer) >= least:
+        return hedged
+    sureness = power_for(lambda power: np.vdot(chosen, panel.raised(hedged.answer, power)), least)
+    answer = panel.raised(hedged.answer, sureness)
+    blend = replace(hedged.blend, sureness=sureness)
+    return replace(hedged, blend=blend, answer=answer, accuracies=panel.accuracies(answer))
 
 
-def from_state(state: Any) -> Any:
-    if not isinstance(state, dict):
-        return state
-    parts = {name: from_state(value) for name, value in state.items() if name != "kind"}
-    return SAVED_KINDS[state["kind"]](**parts)
+def _settle(panel: Panel, bold_share: float, plain_share: float, tol: float, max_iter: int) -> Fit:
+    """Rate the models against a consensus, and move the consensus to their answer, until it stays."""
+    consensus, last, n_iter, converged = panel.start, None, 0, False
+    while last is None or (n_iter < max_iter and not converged):
+        n_iter += 1
+        last = panel.next_round(consensus, *_rate(panel, consensus), bold_share, last)
+        step = last.answer + plain_share * (last.plain - last.answer) - consensus
+        # The rounds climb no single likelihood, and may circle. So late steps shrink.
+        step *= min(1, PRIOR_VOTES / n_iter) if plain_share else 1
+        consensus = consensus + step
+        converged = bool(np.sum(panel.repeats * np.abs(step)) / 2 < tol * panel.n_items)
+    return _finished(panel, last, n_iter, converged)
+
+
+def _rate(panel: Panel, consensus: Floats) -> tuple[Floats, Floats]:
+    """Each model's standing, from almost 0 for one that knows nothing up to 1, and its precision."""
+    counted = panel.shares * panel.n_votes
+
+    def per_vote(sums: Floats) -> Floats:
+        usual = panel.shares @ sums / counted.sum()
+        return (sums + PRIOR_VOTES * usual) / (panel.n_votes + PRIOR_VOTES) + 1e-9
+
+    errors, errors_by_chance = map(per_vote, panel.errors(consensus))
+    skills = 1 - errors / errors_by_chance
+    enough = ENOUGH_SKILL * np.average(skills, weights=counted)
+    return np.clip(skills / enough, LEAST_SAY, 1) if enough > 0 else np.ones(len(skills)), 1 / errors
+
+
+def _finished(panel: Panel, last: Round, n_iter: int, converged: bool) -> Fit:
+    weights = last.say / last.say.sum()
+    return Fit(last.blend, last.answer, panel.accuracies(last.answer), weights, n_iter, converged)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from latefusion.arrays import Floats, Ints
-from latefusion.solvers.auto.probabilities import as_probabilities, normalise
+from latefusion.score_rows import softmax, softmax_in_place
 from latefusion.solvers.threads import numpy_threads_only
 
 MAX_ITER = 1000
@@ -36,7 +36,7 @@ def fit_corrections(
     coefficients: dict[str, Floats] = {}
     n_iter, converged = 0, True
     for name, least in least_variances.items():
-        chances = as_probabilities(corrected(logits, designs, coefficients))
+        chances = softmax(corrected(logits, designs, coefficients))
         if variance := _prior_variance(designs[name], least, chances, truth):
             variances[name] = variance
             coefficients, steps, converged = _maximise(logits, designs, truth, variances, coefficients)
@@ -68,7 +68,7 @@ def _maximise(
     logits: Floats, designs: Designs, truth: Ints, variances: dict[str, float], start: dict[str, Floats]
 ) -> tuple[dict[str, Floats], int, bool]:
     right = np.arange(len(truth)), truth
-    chances = as_probabilities(corrected(logits, designs, start))
+    chances = softmax(corrected(logits, designs, start))
     # Searching in units of each coefficient's rough standard error takes far fewer steps.
     noise = chances * (1 - chances) + 0.01 / logits.shape[1]
     units = {
@@ -85,7 +85,7 @@ def _maximise(
         coefficients = unpack(point)
         residuals = corrected(logits, designs, coefficients)
         value = -residuals[right].sum()
-        value += normalise(residuals).sum()
+        value += softmax_in_place(residuals).sum()
         residuals[right] -= 1
         gradient = []
         for name, values in coefficients.items():

@@ -1,7 +1,6 @@
 """A sample of items that does not depend on the order of items or models, or on the classes' names."""
 
 import numpy as np
-import pandas as pd
 
 from latefusion.arrays import Floats, Ints
 from latefusion.inputs.predictions import NO_VOTE, Predictions, row_chunks
@@ -12,6 +11,8 @@ def even_sample(batch: Predictions, size: int) -> Predictions:
         return batch
     if batch.has_scores or batch.is_sparse:
         return batch[even_items(batch, size)]
+    import pandas as pd  # slow to load, and small inputs do without
+
     # The same rows as from `even_items`, without sorting millions of keys of which most are equal.
     codes, distinct = pd.factorize(_keys(batch))
     an_item = np.empty(len(distinct), np.intp)
@@ -34,6 +35,8 @@ def even_items(batch: Predictions, size: int, truth: Ints | None = None) -> Ints
 
 def vote_keys(batch: Predictions, repeats: Floats) -> Floats:
     """For each item, a scramble of how often its models vote as they do here. Its cost follows the votes."""
+    import pandas as pd
+
     item, model, voted = batch.cast_votes()
     cell = np.unique(model * np.int64(batch.n_classes) + voted, return_inverse=True)[1]
     counts = (np.bincount(part, repeats[item])[part] for part in (cell, model, voted))

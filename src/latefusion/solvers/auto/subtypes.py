@@ -12,8 +12,8 @@ from scipy.special import digamma, gammaln
 from latefusion.arrays import Floats
 from latefusion.inputs.predictions import Predictions
 from latefusion.progress import progress
+from latefusion.score_rows import softmax, softmax_in_place
 from latefusion.solvers.auto.ballots import Ballots, distinct_patterns
-from latefusion.solvers.auto.probabilities import as_probabilities, normalise
 from latefusion.solvers.auto.sampling import vote_keys
 
 # The authors' Dirichlet priors: on a row of confusions, and in all over a class's subtypes.
@@ -32,7 +32,7 @@ class SubtypeFit:
 
 def class_probabilities(chunk: Predictions, log_rates: Floats, log_prior: Floats) -> Floats:
     indicator = Ballots(chunk, len(log_rates) - 1, few_classes=0).indicator
-    posterior = as_probabilities(indicator @ log_rates.reshape(-1, len(log_prior)) + log_prior)
+    posterior = softmax(indicator @ log_rates.reshape(-1, len(log_prior)) + log_prior)
     return posterior.reshape(len(chunk), chunk.n_classes, -1).sum(axis=2)
 
 
@@ -75,7 +75,7 @@ def _climb(
         log_classes, log_subtypes, log_rates = logs = [_expected_logs(prior + seen) for prior, seen in parts]
         log_prior = (log_classes + log_subtypes.T).ravel()
         posterior = indicator @ log_rates.reshape(-1, len(log_prior)) + log_prior
-        evidence = repeats @ normalise(posterior)
+        evidence = repeats @ softmax_in_place(posterior)
         previous, classes = classes, posterior.reshape(n_items, n_classes, -1) @ np.ones(n_subtypes)
         converged = bool(repeats @ np.abs(classes - previous).sum(axis=1) / 2 < tol * repeats.sum())
 
