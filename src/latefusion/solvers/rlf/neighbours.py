@@ -47,7 +47,7 @@ def known_distances(distances: Array) -> tuple[Bools, Array]:
 
 
 def _known_features(features: Array) -> tuple[Bools, Array]:
-    present = ~np.isnan(features).any(axis=1)
+    present = ~np.isnan(features.min(axis=1))
     return present, features if present.all() else features[present]
 
 
