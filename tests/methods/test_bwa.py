@@ -4,13 +4,14 @@ from numpy.testing import assert_allclose
 from simulate import noisy_labels
 from sklearn.exceptions import ConvergenceWarning
 
-from latefusion import BWA
+from latefusion import BWA, MajorityVote
 
 
 def literal_bwa(votes, n_classes, rounds, a=15):
-    """The paper's updates on a dense (item, model, class) array. -1 is no vote."""
+    """The paper's updates on a dense (item, model, class) array, with our least prior. -1 is no vote."""
     y, voted = (votes[..., None] == np.arange(n_classes)).astype(float), (votes >= 0)[..., None]
     z = y.sum(axis=1) / voted.sum(axis=1)
+    a = np.maximum(a, voted.sum(axis=0) / 10)
     b = 4 * a * (voted * (z[:, None] - y) ** 2).sum() / (voted.sum() * n_classes) * (1 - 1 / n_classes)
     for _ in range(rounds):
         v = (a + voted.sum(axis=0)) / (b + (voted * (z[:, None] - y) ** 2).sum(axis=0))
@@ -25,3 +26,9 @@ def test_each_round_is_the_literal_one(n_classes, tolerance):
     with pytest.warns(ConvergenceWarning, match="4 rounds"):
         model = BWA(tol=1e-12, max_iter=4, missing=-1).fit(votes)
     assert_allclose(model.predict_proba(votes), literal_bwa(votes, n_classes, 4), atol=tolerance)
+
+
+@pytest.mark.parametrize("accuracies", [(0.64, 0.73, 0.8, 0.87), (0.6, 0.6, 0.7)])
+def test_on_many_items_one_model_does_not_take_over(accuracies):
+    votes, truth = noisy_labels(10_000, accuracies, 10)
+    assert BWA().fit(votes).score(votes, truth) > MajorityVote().fit(votes).score(votes, truth) - 0.005

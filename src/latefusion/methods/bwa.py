@@ -22,7 +22,8 @@ class BWA(FusionMethod):
 
     Parameters
     ----------
-    prior_votes : how many votes the prior on a model's precision is worth.
+    prior_votes : how many votes the prior on a model's precision is worth. Unlike in the paper, it is never
+        worth less than a tenth of the model's own votes, or one model could take all the weight.
     tol : stop when a round moves no score by more than this.
     max_iter : the most rounds.
 

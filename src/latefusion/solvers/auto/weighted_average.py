@@ -10,6 +10,9 @@ from latefusion.solvers.auto.ballots import Ballots, look_up
 
 # With more, the classes that got no vote on an item are treated as one. Their scores are all near zero.
 FEW_CLASSES = 8
+# The paper's prior is worth a fixed number of votes. On many items it then counts for nothing, and the model
+# nearest to the mean takes the whole weight. So here it is worth at least this share of a model's own votes.
+LEAST_PRIOR = 0.1
 
 
 @dataclass(frozen=True)
@@ -45,16 +48,17 @@ def fit_precisions(
 
     scores = ballots.vote_shares()
     usual_error = errors(scores).sum() / (n_votes.sum() * n_classes)
-    prior_error = max(4 * prior_votes * usual_error * (1 - 1 / n_classes), 1e-6)
+    worth = np.maximum(prior_votes, LEAST_PRIOR * n_votes)
+    prior_errors = np.maximum(4 * worth * usual_error * (1 - 1 / n_classes), 1e-6)
     n_iter, converged = 0, False
     while n_iter < max_iter and not converged:
         n_iter += 1
-        precisions = (prior_votes + n_votes[models]) / (prior_error + errors(scores))
+        precisions = (worth + n_votes)[models] / (prior_errors[models] + errors(scores))
         prior = (ballots.class_sizes(scores) + 1e-9) / ballots.repeats.sum()
         previous, scores = scores, _scores(ballots, prior, candidates, backed, precisions[cell_of_pair])
         converged = bool(np.abs(scores - previous).max() < tol)
 
-    flawless = (prior_votes + n_votes) / prior_error
+    flawless = (worth + n_votes) / prior_errors
     flawless[-1] = precisions[cell_of_pair[backed]] @ repeats[backed] / n_votes.sum()
     return Precisions(prior, flawless, cells, flawless[models] - precisions), n_iter, converged
 
