@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 from scipy.special import expit
+from threadpoolctl import threadpool_limits
 
 from latefusion.api import make_estimator
 from latefusion.arrays import Array, Bools, Floats, Ints
@@ -102,7 +103,8 @@ class Exam:
         if reason := obstacle(method, self.batch) or self._size_obstacle(method):
             raise InputError(reason)
         model = make_estimator(method.name, self.task)
-        with warnings.catch_warnings(record=True) as caught, _time_limit(self.seconds):
+        # With one thread, sums come out the same on any machine, and no idle thread spins on a busy one.
+        with threadpool_limits(1), warnings.catch_warnings(record=True) as caught, _time_limit(self.seconds):
             start = time.process_time()
             columns = self._answers(method, model)
             seconds = time.process_time() - start

@@ -115,13 +115,13 @@ def sign_flip_p_value(gains: Ints) -> float:
 
     With gains of -1, 0 and 1 this is McNemar's exact test.
     """
-    from scipy.stats import binom
+    from scipy.special import bdtr  # scipy.stats would take a second to import
 
     smaller_side = min(gains[gains > 0].sum(), -gains[gains < 0].sum())
     chances = np.ones(1)  # of each sum of the gains that come up positive, as far as the smaller side
     for size, count in zip(*np.unique(np.abs(gains[gains != 0]), return_counts=True), strict=True):
         of_this_size = np.zeros(size * count + 1)
-        of_this_size[::size] = binom.pmf(np.arange(count + 1), count, 0.5)
+        of_this_size[::size] = np.diff(bdtr(np.arange(count + 1), count, 0.5), prepend=0)
         chances = np.convolve(chances, of_this_size)[: smaller_side + 1]
     return min(1.0, 2 * float(chances.sum()))
 
