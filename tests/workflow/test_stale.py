@@ -76,6 +76,14 @@ def test_edited_true_labels_give_new_numbers_though_their_size_and_time_are_the_
     assert copy.planned(ACCURACY) == set()
 
 
+def test_a_failure_in_one_dataset_leaves_the_rows_of_the_others(copy):
+    copy.config["sources"] = copy.config["sources"] | {"photos": {"kind": "folders", "path": "empty"}}
+    (copy.folder / "empty").mkdir()
+    copy.run(ACCURACY, succeeds=False)
+    status = copy.table("mine", "accuracy").groupby("dataset")["status"].agg(set)
+    assert status.to_dict() == {"photos": {"not run"}, "votes": {"ok"}}
+
+
 def test_replaced_predictions_are_read_again_though_their_size_and_time_are_the_same(copy):
     write_tables(copy.folder, votes="ba")
     planned = copy.planned(ACCURACY)

@@ -23,9 +23,6 @@ rule fetch_dataset:
         "../scripts/run_job.py"
 
 
-ruleorder: list_predictions > list_dataset
-
-
 rule list_dataset:
     """A dataset's items, labels and official split, in the one form that later stages read."""
     input:
@@ -34,6 +31,8 @@ rule list_dataset:
         RESULTS / data.MANIFEST,
     log:
         LOGS / "list_dataset/{dataset}.log",
+    wildcard_constraints:
+        dataset=one_of(name for name, dataset in PLAN.datasets.items() if not dataset.predictions),
     priority: CHECK_NEXT
     conda:
         ENVIRONMENT
