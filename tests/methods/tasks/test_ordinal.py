@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from latefusion import FusionWarning, InputError, from_long, fuse, load
+from latefusion import InputError, from_long, fuse, load
 from latefusion.api import make_estimator
 
 
@@ -32,6 +32,20 @@ def test_two_useless_judges_cost_little(spoil):
     alone = error(fuse(grades[:, 2:], task="ordinal"), truth)
     grades[:, 0], grades[:, 1] = spoil(grades[:, 0]), 3
     assert error(fuse(grades, task="ordinal"), truth) < alone + 0.03
+
+
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("lean", ["guesses", "marks"])
+def test_a_crowd_that_leans_to_one_end_does_no_worse_than_as_plain_classes(lean, seed):
+    rng = np.random.default_rng(seed)
+    truth, shape = rng.integers(5, size=1000), (1000, 30)
+    leaning = {
+        "guesses": np.where(rng.random(shape) < 0.3, truth[:, None], rng.binomial(4, 0.8, shape)),
+        "marks": np.rint(truth[:, None] + rng.normal(1, 1, shape)).clip(0, 4),
+    }[lean]
+    experts = np.rint(truth[:, None] + rng.normal(0, 0.3, (1000, 3))).clip(0, 4)
+    grades = np.where(rng.random((1000, 33)) < [0.4] * 3 + [0.25] * 30, np.c_[experts, leaning], np.nan)
+    assert error(fuse(grades, task="ordinal"), truth) < 1.1 * error(fuse(grades), truth)
 
 
 def test_vote_is_the_median_and_mean_is_the_rounded_mean():
@@ -93,18 +107,13 @@ GRADES = judged(n=100)[0]
 GAPS = np.arange(500).reshape(100, 5) % 13 == 0
 
 
-@pytest.mark.parametrize(
-    ("grades", "message"),
-    [
-        (np.where(GAPS, 99, GRADES), "99 lies far"),
-        (np.where(GAPS, -1, GRADES), "missing=-1"),
-        (GRADES * [1, 1, 20, 1, 1], "Model 2 grades from 20 to 100"),
-        (judged(n=100, noise=0.5)[0].T, "first axis"),
-    ],
-)
-def test_what_is_not_on_the_scale_is_pointed_out(grades, message):
-    with pytest.warns(FusionWarning, match=message):
-        fuse(grades, "mean", task="ordinal")
+@pytest.mark.parametrize("code", [99, -1])
+def test_a_code_that_is_not_on_the_scale_is_refused_until_it_is_named(code):
+    grades = np.where(GAPS, code, GRADES)
+    with pytest.raises(InputError, match="missing="):
+        fuse(grades, task="ordinal")
+    expected = fuse(np.where(GAPS, np.nan, GRADES), task="ordinal")
+    np.testing.assert_array_equal(fuse(grades, task="ordinal", missing=code), expected)
 
 
 @pytest.mark.filterwarnings("error")
@@ -114,5 +123,6 @@ def test_lenient_judges_and_uneven_scales_are_not(grades):
 
 
 def test_a_long_table_is_not_taken_for_grades():
+    long = pd.DataFrame(GRADES).rename_axis("task").reset_index()
     with pytest.raises(InputError, match="from_long"):
-        fuse(pd.DataFrame(GRADES).reset_index().melt("index").astype(int), task="ordinal")
+        fuse(long.melt("task", var_name="worker", value_name="label").astype(int), task="ordinal")

@@ -44,9 +44,20 @@ def _dawid_skene(state: State) -> State:
     return {"table_" if name == "log_confusion_" else name: value for name, value in state.items()}
 
 
+def _auto(state: State) -> State:
+    """On bare grades it had no opinion of them as plain classes."""
+    return {"pool_": None} | state if "evidence_" in state else state
+
+
 def _stacking(state: State) -> State:
     """The first release had no landmarks, and neither kept the models' weights."""
-    return {"landmarks_": {}, "weights_": None} | state
+    return _auto(state) if "evidence_" in state else {"landmarks_": {}, "weights_": None} | state
 
 
-_VERSION_1 = {"mean": _per_cents, "greedy": _per_cents, "dawid_skene": _dawid_skene, "stacking": _stacking}
+_VERSION_1 = {
+    "mean": _per_cents,
+    "greedy": _per_cents,
+    "dawid_skene": _dawid_skene,
+    "auto": _auto,
+    "stacking": _stacking,
+}

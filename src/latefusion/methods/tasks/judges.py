@@ -1,5 +1,7 @@
 """What `auto` and `stacking` do with bare grades."""
 
+from typing import Any
+
 import numpy as np
 
 from latefusion.arrays import Array, Floats, Ints
@@ -7,16 +9,22 @@ from latefusion.errors import InputError
 from latefusion.inputs.predictions import NO_VOTE, Predictions
 from latefusion.methods.common.base import FusionMethod
 from latefusion.solvers.auto import grades
+from latefusion.solvers.auto.consensus import fit_consensus
+from latefusion.solvers.auto.saved import from_state, to_state
 
 MOST_CELLS = 20_000_000  # of judges x grades x grades
 PRIOR_LABELS = 5  # true grades that are worth as much as the belief that the judges are right on average
 
 
 class Judges(FusionMethod):
-    """Learn each judge's bias, slope and noise. The classes are the grades, in order."""
+    """Learn each judge's bias, slope and noise. The classes are the grades, in order.
+
+    A third of the answer is `auto` on the grades as plain classes, which a crowd's leaning does not move.
+    """
 
     takes_sparse_votes = True
 
+    pool_: dict[str, Any] | None  # None in a model of format 1
     evidence_: Floats
     log_priors_: Floats
     weights_: Floats
@@ -27,12 +35,15 @@ class Judges(FusionMethod):
                 f"{batch.n_classes:,} distinct grades are too many for {batch.n_models:,} judges: the limit "
                 f"is {int((MOST_CELLS / batch.n_models) ** 0.5):,}. Round them, or use mean or vote."
             )
+        blend = fit_consensus(batch).blend
+        self.pool_ = to_state(blend)
         self.evidence_, self.log_priors_, self.weights_ = grades.fit_evidence(
-            batch.cast_votes(), len(batch), batch.n_models, grade_values(batch.layout.classes)
+            batch.cast_votes(), blend.probabilities(batch), batch.n_models, grade_values(batch.layout.classes)
         )
 
     def _fuse(self, chunk: Predictions) -> Floats:
-        return grades.posterior(chunk.cast_votes(), len(chunk), self.evidence_, self.log_priors_)
+        as_grades = grades.posterior(chunk.cast_votes(), len(chunk), self.evidence_, self.log_priors_)
+        return (2 * as_grades + from_state(self.pool_).probabilities(chunk)) / 3 if self.pool_ else as_grades
 
 
 class CorrectedJudges(Judges):

@@ -19,6 +19,7 @@ from latefusion.methods.tasks.judges import CorrectedJudges, Judges, as_grade_nu
 from latefusion.methods.tasks.task_model import TaskModel
 
 MOST_GRADES = 1001
+FARTHEST = 2  # of an end grade from its neighbour, in lengths of the rest of the scale
 ON_BARE_GRADES: dict[type, type[FusionMethod]] = {Auto: Judges, Stacking: CorrectedJudges}
 
 
@@ -51,6 +52,8 @@ class Ordinal(TaskModel):
             raise InputError(
                 f"There are {batch.n_classes:,} grades, and the limit is {MOST_GRADES:,}. Round them."
             )
+        if classes is None and not batch.has_scores:
+            _refuse_a_far_grade(batch)
         (part,) = self._unfitted_parts(batch.layout)
         self.parts_, self.layout_ = [part.fit(batch, truth, **graphs)], batch.layout
         return self
@@ -100,6 +103,19 @@ class Ordinal(TaskModel):
                 "with classes= or --classes."
             )
         return batch
+
+
+def _refuse_a_far_grade(batch: Predictions) -> None:
+    """A code such as 99 would drag every answer along."""
+    values = grade_values(batch.layout.classes)
+    for end in (0, -1) if len(values) > 3 else ():
+        gap = np.diff(values)[end]
+        if gap > FARTHEST * (np.ptp(values) - gap):
+            raise InputError(
+                f"The grade {labels.preview(batch.layout.classes[[end]])} lies far from all the others. "
+                "If it stands for no vote, name it with missing= or --missing. If it is a grade, name the "
+                "whole scale with classes= or --classes."
+            )
 
 
 def _in_grade_order(batch: Predictions) -> Predictions:

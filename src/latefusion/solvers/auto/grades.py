@@ -6,27 +6,30 @@ other takes the truth to be one of the grades, which lets it see clipping at the
 
 import numpy as np
 from scipy import sparse
-from scipy.special import ndtr, softmax
+from scipy.special import ndtr
 
 from latefusion.arrays import Floats, Ints
+from latefusion.score_rows import softmax
 
 ROUNDS = 30
 PRIOR_VOTES = 20  # a judge counts as a typical one until it has cast about this many
 LEAST_VARIANCE = 0.01  # in squared steps of the scale
-FIRST_SLIP, MOST_TYPICAL_SLIP = 0.05, 0.1
+FIRST_SLIP = 0.3
+ANCHORING = 4  # the power of a judge's precision that is its say in where the scale lies
 
 Votes = tuple[Ints, Ints, Ints]  # item, judge, and the grade's position
 
 
-def fit_evidence(votes: Votes, n_items: int, n_judges: int, grades: Floats) -> tuple[Floats, Floats, Floats]:
+def fit_evidence(votes: Votes, start: Floats, n_judges: int, grades: Floats) -> tuple[Floats, Floats, Floats]:
     """The log-likelihoods (2, m + 1, given, true), the log-priors (2, true), and the judges' weights (m,).
 
-    The first axis is the two models. The last judge is a typical one.
+    `start` (n, C) is a first belief in each item's grade. The first axis is the two models, and the last
+    judge is a typical one.
     """
+    n_items = len(start)
     grades = (grades - grades[0]) / (np.diff(grades).mean() if len(grades) > 1 else 1)
     measured, weights = _measurement_model(votes, n_items, n_judges, grades)
     indicator = _indicator(votes, n_items, n_judges, len(grades))
-    start = softmax(indicator @ measured.reshape(-1, len(grades)), axis=1)
     discrete, log_prior = _discrete_model(indicator, start, grades)
     return np.stack([measured, discrete]), np.stack([np.zeros(len(grades)), log_prior]), weights
 
@@ -36,7 +39,7 @@ def posterior(votes: Votes, n_items: int, evidence: Floats, log_priors: Floats) 
     n_judges, n_grades = evidence.shape[1] - 1, evidence.shape[2]
     indicator = _indicator(votes, n_items, n_judges, n_grades)
     logits = np.stack([indicator @ table.reshape(-1, n_grades) for table in evidence])
-    return softmax(logits + log_priors[:, None], axis=2).mean(axis=0)
+    return softmax(logits + log_priors[:, None]).mean(axis=0)
 
 
 def _indicator(votes: Votes, n_items: int, n_judges: int, n_grades: int) -> sparse.csr_array:
@@ -66,7 +69,7 @@ def _measurement_model(votes: Votes, n_items: int, n_judges: int, grades: Floats
         square = quantity**2 + doubt
         spread = max(square.mean(), LEAST_VARIANCE)
         bias = by_judge(marks - slope[judges] * quantity[items]) / (cast + PRIOR_VOTES)
-        bias -= _shared_bias(bias, slope, known)
+        bias -= _shared_bias(bias, slope, known, slope**2 / noise)
         slope = by_judge((marks - bias[judges]) * quantity[items]) + PRIOR_VOTES * spread
         slope /= by_judge(square[items]) + PRIOR_VOTES * spread
         slope /= np.average(np.abs(slope), weights=known * slope**2 / noise)
@@ -95,7 +98,7 @@ def _discrete_model(indicator: sparse.csr_array, beliefs: Floats, grades: Floats
         chances, density = np.diff(ndtr(cuts), axis=1), np.exp(-(cuts**2) / 2) / np.sqrt(2 * np.pi)
         likelihood = (1 - slip) * chances + slip * habits
         evidence, log_prior = np.log(likelihood), np.log(beliefs.sum(axis=0) + 1)
-        beliefs = softmax(indicator @ evidence.reshape(-1, n_grades) + log_prior, axis=1)
+        beliefs = softmax(indicator @ evidence.reshape(-1, n_grades) + log_prior)
 
         # The count, sum and sum of squares of the noise behind the grades that were no slips.
         shares = (indicator.T @ beliefs).reshape(likelihood.shape) * (1 - slip) / likelihood
@@ -106,18 +109,19 @@ def _discrete_model(indicator: sparse.csr_array, beliefs: Floats, grades: Floats
         known = total / (total + PRIOR_VOTES)
         noise = _shrunk_variance(squares, total)
         bias = (sums.sum(axis=1) + total * bias) / (total + PRIOR_VOTES)
-        bias -= _shared_bias(bias, slope, known)
+        bias -= _shared_bias(bias, slope, known, (1 - slip.ravel()) ** 2 / noise)
         prior = PRIOR_VOTES * max(leverage.sum() / total.sum(), LEAST_VARIANCE)
         slope = (sums @ (grades - centre) + leverage * slope + prior) / (leverage + prior)
         slope /= np.average(np.abs(slope), weights=known / noise)
-        typical = np.clip(1 - total.sum() / cast.sum(), 1e-4, MOST_TYPICAL_SLIP)
+        typical = np.clip(1 - total.sum() / cast.sum(), 1e-4, 1 - 1e-4)
         slip = ((cast - total + PRIOR_VOTES * typical) / (cast + PRIOR_VOTES))[:, None, None]
     return evidence, log_prior
 
 
-def _shared_bias(bias: Floats, slope: Floats, known: Floats) -> float:
-    """Without true grades the scale is a convention: the judges who heed the items are right on average."""
-    return float(np.average(bias, weights=known * np.clip(2 * slope, 1e-3, 1) ** 2))
+def _shared_bias(bias: Floats, slope: Floats, known: Floats, precisions: Floats) -> float:
+    """Without true grades the scale is a convention: the most precise judges are right on average."""
+    heeding = np.clip(2 * slope, 1e-3, 1) ** 2
+    return float(np.average(bias, weights=known * heeding * (precisions + 1e-9) ** ANCHORING))
 
 
 def _expected_grades(grades: Floats, centre: float, bias: Floats, slope: Floats) -> Floats:
