@@ -9,6 +9,8 @@ from scipy import special
 from simulate import noisy_labels, noisy_scores
 
 from latefusion import FusionWarning, InputError, Weighting, fuse
+from latefusion.inputs.parsing import parse
+from latefusion.inputs.truth import in_item_order
 
 SCORES, TRUTH = noisy_scores(40, (3, 1.5, 1.5), n_classes=2)
 FORMS = {"scores": SCORES, "binary": special.softmax(SCORES, axis=2)[..., 1], "labels": SCORES.argmax(axis=2)}
@@ -175,6 +177,7 @@ def test_tensors_of_any_type_with_gradients(dtype):
     expected = fuse(tensor.detach().double().numpy(), "weighting", y=TRUTH)
     for form in (tensor, by_name(tensor), list(tensor), tensor.unbind(1)):
         assert_array_equal(fuse(form, "weighting", y=torch.tensor(TRUTH)), expected)
+    assert_array_equal(parse([list(item) for item in tensor]).votes, parse(tensor).votes)
 
 
 def test_columns_of_model_and_class_are_matched_by_name():
@@ -190,3 +193,43 @@ def test_probabilities_after_a_fit_on_margins_are_refused(form):
     chances = special.softmax(SCORES, axis=2) if form == "scores" else FORMS["binary"]
     with pytest.raises(InputError, match="look like probabilities"):
         Weighting().fit(margins, TRUTH).predict(chances)
+
+
+CHANCES = np.random.default_rng(0).dirichlet(np.ones(3), size=(30, 2))
+FRAMES = {name: pd.DataFrame(CHANCES[:, at], columns=[*"xyz"]) for at, name in enumerate("ab")}
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        pd.DataFrame({name: list(frame.to_numpy()) for name, frame in FRAMES.items()}),
+        {name: pd.Series(frame.to_numpy().tolist()) for name, frame in FRAMES.items()},
+        pd.concat(FRAMES, axis=1).swaplevel(axis=1),
+    ],
+)
+def test_scores_may_be_vectors_in_cells_or_have_the_model_on_either_level(given):
+    assert np.array_equal(parse(given).raw_scores, CHANCES)
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ([pd.DataFrame({"customer": range(30), "churn": CHANCES[:, 0, 0]})] * 2, "'customer'"),
+        (np.log(pd.concat(FRAMES, axis=1)) + 1, "Either level"),
+        (pd.concat([FRAMES["a"], FRAMES["b"][[*"zxy"]]], axis=1), "different orders"),
+        (CHANCES.swapaxes(0, 1), "models come first"),
+        (CHANCES.argmax(axis=2).T.tolist(), "models come first"),
+    ],
+)
+def test_what_would_be_read_as_other_classes_or_other_items_is_refused(given, message):
+    with pytest.raises(InputError, match=message):
+        parse(given)
+
+
+def test_a_column_of_the_same_frame_is_not_matched_with_its_ids():
+    frame = pd.DataFrame({"id": [1, 2, 3], "a": [*"xyz"], "b": [*"xyz"]})
+    assert in_item_order(frame["a"], parse(frame)).tolist() == [*"xyz"]
+    frame["id"] = [2, 0, 1]
+    with pytest.raises(InputError, match="the frame's own"):
+        in_item_order(frame["a"], parse(frame))
+    assert in_item_order(frame["a"].rename_axis("id"), parse(frame)).tolist() == [*"zxy"]

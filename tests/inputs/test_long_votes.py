@@ -78,12 +78,14 @@ def test_other_tables_and_other_column_names(table):
 
 def test_repeated_votes_become_the_most_frequent_label_or_the_last_of_them():
     item, model, label = np.random.default_rng(0).integers([0, 0, -1], [9, 4, 3], (120, 3)).T
-    batch, n_repeated = from_codes(item, model, label, 9, Layout("labels", np.arange(3), np.zeros(4, bool)))
+    with pytest.warns(FusionWarning) as caught:
+        batch = from_codes(item, model, label, 9, Layout("labels", np.arange(3), np.zeros(4, bool)))
+    n_repeated = int(str(caught[0].message).split()[1])
     said = {cell: label[(item == cell[0]) & (model == cell[1]) & (label >= 0)] for cell in np.ndindex(9, 4)}
     assert n_repeated == sum(len(labels) > 1 for labels in said.values()) > 20
     for cell, labels in said.items():
         assert batch.votes[cell] == (Counter(labels[::-1]).most_common(1) or [[NO_VOTE]])[0][0]
-    with pytest.warns(FusionWarning, match="In 2 cases a model labels an item more than once"):
+    with pytest.warns(FusionWarning, match="In 2 cases, a model voted on an item more than once"):
         from_long(pd.concat([crowd()[0], crowd()[0][:2]]))
 
 

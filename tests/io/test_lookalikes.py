@@ -170,3 +170,138 @@ def test_a_summary_is_neither_a_judge_nor_a_class(tmp_path, word):
     judges.assign(**{word: judges.mean(axis=1)}).to_csv(path := tmp_path / "all.csv", index_label="id")
     assert (Reading([path]).models, Reading([path], keep=word).models) == (list("abc"), [*"abc", word])
     assert Reading(save(tmp_path, LOGITS, list("xyz"), **{word: RNG.random(30)})).classes == list("xyz")
+
+
+WORDS = np.array(["ash", "elm", "oak"])[TRUTH]
+ITEMS = np.arange(500, 530)
+
+
+def save_frames(folder, *frames, index=False):
+    paths = [folder / f"m{at}.csv" for at in range(len(frames))]
+    for path, frame in zip(paths, frames, strict=True):
+        pd.DataFrame(frame).to_csv(path, index=index)
+    return paths
+
+
+def votes_of(read):
+    return [set(row) for row in read.votes]
+
+
+@pytest.mark.parametrize(
+    ("heading", "others"),
+    [
+        ("predicted", {"prediction": PROBABILITIES[:, 0].max(axis=1)}),  # Weka
+        ("prediction", {f"embedding.{at}": LOGITS[:, 0, at] for at in range(3)}),
+        ("label", {f"box.{at}": LOGITS[:, 0, at] for at in range(3)}),
+        ("class", {"probability": RNG.random(30), "margin": RNG.random(30)}),
+        ("status", {"confidence": PROBABILITIES[:, 0].max(axis=1)}),
+        ("Status", {}),
+    ],
+)
+def test_labels_are_not_given_up_for_fractions_that_do_not_explain_them(tmp_path, heading, others):
+    paths = save_frames(tmp_path, *[{"id": ITEMS, heading: WORDS, **others}] * 2)
+    assert offered(paths)[0] == {"label_column": [heading]}
+    assert votes_of(readings(paths)[0]) == [{word} for word in WORDS]
+
+
+def test_a_feature_and_a_label_with_their_fractions_are_not_a_ranking(tmp_path):
+    table = {
+        "id": ITEMS,
+        "age": 20 + TRUTH,
+        "bmi": 20 + RNG.random(30),
+        "pred": WORDS,
+        "score": RNG.random(30),
+    }
+    assert votes_of(readings(save_frames(tmp_path, table, table))[0]) == [{word} for word in WORDS]
+
+
+@pytest.mark.parametrize(
+    ("others", "expected"),
+    [
+        ({"energy": LOGITS[:, 1, 0]}, LOGITS),
+        ({"pred": np.where(np.arange(30), LOGITS[:, 0].argmax(axis=1), -1)}, LOGITS),
+        ({f"prob_{at}": PROBABILITIES[:, 0, at] for at in range(3)}, PROBABILITIES),
+    ],
+)
+def test_columns_headed_as_logits_have_no_other_class_beside_them(tmp_path, others, expected):
+    table = pd.DataFrame({"id": ITEMS, **{f"logit_{at}": LOGITS[:, 0, at] for at in range(3)}, **others})
+    table.iloc[0, 1:] = np.nan
+    assert_allclose(Reading(save_frames(tmp_path, table, table)).scores[1:, 0], expected[1:, 0])
+
+
+@pytest.mark.parametrize("suffix", ["confidence", "correct", "reasoning"])
+def test_what_describes_a_models_vote_is_no_model(tmp_path, suffix):
+    table = {"id": ITEMS, "a": TRUTH, f"a_{suffix}": TRUTH % 2, "b": TRUTH, f"b_{suffix}": 1 - TRUTH % 2}
+    assert Reading(save_frames(tmp_path, table)).models == ["a", "b"]
+
+
+@pytest.mark.parametrize("index", [False, True])
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"patient": ITEMS},
+        {"rowIndex": ITEMS},  # caret
+        {"date": pd.date_range("2020", periods=30)},
+        {"patient": ITEMS // 10, "slice": ITEMS % 10},
+    ],
+)
+def test_rows_are_not_matched_by_order_against_another_column(tmp_path, keys, index):
+    table = pd.DataFrame(PROBABILITIES[:, 0], columns=[*"xyz"]).assign(**keys)
+    read = readings(save_frames(tmp_path, table, table[::-1].reset_index(drop=True), index=index))[0]
+    assert_allclose(read.scores[:, 1], PROBABILITIES[:, 0])
+    assert Reading(save_frames(tmp_path, table, table, index=index)).warnings == ""
+
+
+@pytest.mark.parametrize("corner", ["", "model", "Timestamp"])
+def test_a_table_with_a_row_for_each_model_is_asked_about(tmp_path, corner):
+    table = pd.DataFrame([WORDS, WORDS[::-1]], pd.Index(["a", "b"], name=corner), [f"q{at}" for at in ITEMS])
+    across, down = readings(save_frames(tmp_path, table, index=True))
+    assert (across.ids, across.models, down.ids) == (list(table.columns), ["a", "b"], ["a", "b"])
+    assert across.votes == table.T.to_numpy().tolist()
+    np.save(tmp_path / "votes.npy", table.to_numpy(str))
+    assert readings([tmp_path / "votes.npy"])[0].votes == across.votes
+
+
+@pytest.mark.parametrize("mark", ["#VALUE!", "#REF!", "\\N", ".", "\u2014", "ERROR"])
+def test_a_programs_mark_for_no_answer_does_not_win(tmp_path, mark):
+    paths = write(tmp_path, a=f"id,a,b,c / p,{mark},{mark},1 / q,0,0,0 / r,1,1,1")
+    assert readings(paths)[0].votes[0] == [None, None, "1"]
+
+
+def test_error_is_a_class_among_words(tmp_path):
+    assert Reading(write(tmp_path, a="id,a,b / p,error,error / q,info,info")).classes == ["error", "info"]
+
+
+def test_whole_numbers_headed_with_a_per_cent_sign_are_asked_about(tmp_path):
+    assert {"score_type": "percent"} in offered(write(tmp_path, a="id,a (%),b (%) / p,80,75 / q,3,10"))
+
+
+@pytest.mark.parametrize("total", [1, 100])
+def test_codes_for_a_failure_do_not_turn_probabilities_into_logits(tmp_path, total):
+    scores = total * PROBABILITIES
+    scores[0], scores[1], scores[2] = -1, -9, total / 3
+    read = readings(save(tmp_path, scores, [*"xyz"]))[0]
+    assert read.votes[:2] == [[None, None]] * 2
+    assert_allclose(read.scores[3:], PROBABILITIES[3:])
+
+
+def test_files_that_do_not_meet_are_offered_what_makes_them_meet(tmp_path):
+    numbers, words = {"id": ITEMS, "pred": TRUTH}, {"id": ITEMS, "pred": WORDS}
+    expected = [{word} for word in WORDS]
+    assert votes_of(readings(save_frames(tmp_path, numbers, words))[0]) == expected
+    *paths, truth = save_frames(tmp_path, numbers, numbers, words)
+    assert votes_of(readings(paths, truth)[0]) == expected
+    words["file"] = [f"{item}.png" for item in ITEMS]
+    assert offered(save_frames(tmp_path, words, words | {"id": ITEMS + 100})) == [{"id_column": ["file"]}]
+    table = {"id": ITEMS, "a": WORDS, "b": WORDS, "agreed": np.where(TRUTH, "Y", "N")}
+    assert offered(save_frames(tmp_path, table)) == [{"ignore": ["agreed"]}]
+
+
+def test_lone_scores_for_two_classes_are_offered_both_classes(tmp_path):
+    paths = write(tmp_path, a="id,spam / p,.9 / q,.2", b="id,ham / p,.3 / q,.6")
+    assert [read.votes[0] for read in readings(paths)] == [["spam", "spam"], ["1", "0"]]
+
+
+def test_a_forms_button_for_each_class_can_be_read(tmp_path):
+    rows = "task,worker,ash,elm / p,a,True,False / p,b,False,True / q,a,False,True / q,b,False,True"
+    assert readings(write(tmp_path, a=rows))[-1].votes == [["ash", "elm"], ["elm", "elm"]]

@@ -98,7 +98,7 @@ _READING_FLAGS = (
         type=click.Choice(LAYOUTS),
         metavar="LAYOUT",
         help="labels: a column per model. scores: a column per class. binary: a positive-class score per "
-        "model. long: rows of item, model and label. models-first: an array of (models, items, classes).",
+        "model. long: rows of item, model and label. models-first: a row per model, and a column per item.",
     ),
     _flag(
         "--id-column",

@@ -11,7 +11,7 @@ from scipy import sparse
 from latefusion.arrays import Array, Ints
 from latefusion.errors import InputError, warn
 from latefusion.inputs import labels, rules
-from latefusion.inputs.headings import kind_of, plain, role_of
+from latefusion.inputs.headings import UNFUSED, kind_of, plain
 from latefusion.inputs.predictions import Layout, relabel, row_chunks, vote_dtype
 
 EARLY_LABELS = 20_000
@@ -23,6 +23,7 @@ class Unpacked(NamedTuple):
     model_names: tuple[str, ...] | None = None
     score_columns: Array | None = None  # (C,), where each model's scores came in a frame
     items: Array | None = None  # (n,), a frame's column of ids, or else its index
+    frame_index: Array | None = None  # (n,), the index, if a column gave the ids
 
 
 def unpack(data: Any, fitted: Layout | None = None) -> Unpacked:
@@ -39,6 +40,7 @@ def unpack(data: Any, fitted: Layout | None = None) -> Unpacked:
         found = _without_others(Unpacked(as_array(data), names, items=_index(data)), known)
     else:
         found = Unpacked(as_array(data))
+    found = found._replace(array=_opened_cells(found.array))
     if found.array.ndim not in (2, 3) or 0 in found.array.shape[1:]:
         raise InputError(
             f"Predictions must be labels (items, models) or scores (items, models, classes), not an array of "
@@ -70,7 +72,7 @@ def as_array(values: Any) -> Array:
         return np.array(frame.to_list(), object) if with_nulls else frame.to_numpy()
     if isinstance(frame, nw.DataFrame) and frame.columns:
         return _stack([as_array(column) for column in frame.iter_columns()])
-    if isinstance(values, list | tuple) and values and _is_tensor(values[0]):
+    if isinstance(values, list | tuple) and _holds_tensors(values):
         values = [as_array(tensor) for tensor in values]
     try:
         array = np.asarray(values)
@@ -154,6 +156,19 @@ def _is_tensor(values: Any) -> bool:
     return hasattr(values, "detach") and hasattr(values, "to_dense")
 
 
+def _holds_tensors(values: Any) -> bool:
+    return any(map(_holds_tensors, values[:1])) if isinstance(values, list | tuple) else _is_tensor(values)
+
+
+def _opened_cells(array: Array) -> Array:
+    """A table whose cells are tensors, or vectors of scores, as one array."""
+    first = array.flat[0] if array.dtype == object and array.ndim == 2 and array.size else None
+    if not (isinstance(first, list | np.ndarray) or _is_tensor(first)):
+        return array
+    opened = as_array(array.tolist())
+    return opened if opened.ndim == 2 or holds_scores(opened) else array
+
+
 def _index(data: Any) -> Array | None:
     return data.index.to_numpy() if isinstance(data, pd.DataFrame | pd.Series) else None
 
@@ -174,7 +189,7 @@ def _lists_models(data: Any, fitted: Layout | None) -> bool:
         return True
     if fitted and (count != length or count != fitted.n_models):
         return count == fitted.n_models
-    if count > length or length >= max(rules.FEWEST_ITEMS, 4 * count):
+    if count > length or rules.may_be_transposed(count, length):
         return count < length
     raise InputError(
         f"This list may hold {count} models' arrays, or {count} items'. Pass np.stack(arrays, axis=1) for "
@@ -186,13 +201,19 @@ def _split_by_model(data: Any) -> dict[Any, pd.DataFrame]:
     """Each model's probabilities, if the columns are (model, class), as `pandas.concat` makes them."""
     if not isinstance(data, pd.DataFrame) or data.columns.nlevels != 2:
         return {}
-    models = {name: data[name] for name in data.columns.unique(0)}
-    for own in models.values():
-        if own.ndim != 2 or own.shape[1] < 2 or {dtype.kind for dtype in own.dtypes} != {"f"}:
-            return {}
-        if not rules.sums_to_one(own.to_numpy()):
-            return {}
-    return models
+    sizes = [data.columns.unique(level).size for level in (0, 1)]
+    if {dtype.kind for dtype in data.dtypes} != {"f"}:
+        return {}
+    for level in (0, 1):
+        models = {name: data.xs(name, axis=1, level=level) for name in data.columns.unique(level)}
+        if all(own.shape[1] > 1 and rules.sums_to_one(own.to_numpy()) for own in models.values()):
+            return models
+    if min(sizes) > 1 and data.shape[1] == sizes[0] * sizes[1] and holds_scores(data.to_numpy()):
+        raise InputError(
+            "Either level of these columns may name the models. Pass a mapping of each model's frame of "
+            "scores, or frame.to_numpy() if every column is a binary model."
+        )
+    return {}
 
 
 def _without_others(table: Unpacked, known: Collection[str], *, of_classes: bool = False) -> Unpacked:
@@ -218,7 +239,7 @@ def _without_others(table: Unpacked, known: Collection[str], *, of_classes: bool
     others = [
         at
         for at, kind in kinds.items()
-        if (role_of(names[at]) in ("truth", "unused") or (kind == "label" and not of_classes))
+        if (kind in UNFUSED or (kind == "label" and not of_classes))
         and not (of_classes and kind != "summary" and holds_scores(array[:, at]))
         and at not in ids
     ]
@@ -227,8 +248,11 @@ def _without_others(table: Unpacked, known: Collection[str], *, of_classes: bool
     if not ids and not others:
         return table
     kept = [at for at in range(len(names)) if at not in ids + others]
-    items = array[:, max(ids, key=lambda at: kinds[at] == "item")] if ids else table.items
-    return Unpacked(array[:, kept], tuple(names[at] for at in kept), items=items)
+    table = table._replace(array=array[:, kept], model_names=tuple(names[at] for at in kept))
+    if not ids:
+        return table
+    index = np.arange(len(array)) if table.items is None else table.items
+    return table._replace(items=array[:, max(ids, key=lambda at: kinds[at] == "item")], frame_index=index)
 
 
 def _are_ids(array: Array, column: int, heading: str) -> bool:
@@ -256,20 +280,27 @@ def _one_model(name: Any, values: Any) -> Unpacked:
         found = _without_others(found, (), of_classes=True)
         given = as_array(values.columns if isinstance(values, pd.DataFrame) else list(headings))
         found = found._replace(score_columns=given[np.isin(headings, found.model_names or ())])
-        scored = [holds_scores(column) for column in found.array[:HEAD_ROWS].T]
-        unscored = [
-            heading
-            for heading, is_score, cell in zip(
-                found.model_names or (), scored, found.array[:1].flat, strict=False
-            )
-            if not is_score and (kind_of(heading) in ("label", "prediction") or isinstance(cell, str))
-        ]
-        if unscored and len(scored) > 1:
+        _check_class_columns(name, found)
+    if found.array.shape[1:] == (1,):
+        return found._replace(array=found.array[:, 0], score_columns=None)
+    return found
+
+
+def _check_class_columns(name: Any, model: Unpacked) -> None:
+    """Text is no score. Nor are whole numbers that are headed as labels, or stand beside fractions."""
+    head = model.array[:HEAD_ROWS]
+    if head.shape[1] < 2 or not len(head):
+        return
+    scored = [holds_scores(column) for column in head.T]
+    for heading, is_score, column in zip(model.model_names or (), scored, head.T, strict=True):
+        stray = isinstance(column[0], int) and any(scored) and any(column)
+        if not is_score and (
+            stray or isinstance(column[0], str) or kind_of(heading) in ("label", "prediction")
+        ):
             raise InputError(
-                f"Model {name!r} has labels or ids in its column {unscored[0]!r}, which would be read as a "
+                f"Model {name!r} has labels or ids in its column {heading!r}, which would be read as a "
                 "class. Pass its labels alone, or a score for each class, with any ids as the index."
             )
-    return Unpacked(found.array[:, 0], items=found.items) if found.array.shape[1:] == (1,) else found
 
 
 def _stacked(given: Mapping[Any, Any], known: Collection[str]) -> Unpacked:
@@ -287,7 +318,8 @@ def _stacked(given: Mapping[Any, Any], known: Collection[str]) -> Unpacked:
             )
     items = _align(arrays, {name: model.items for name, model in models.items()}, axis=0)
     columns = _align(arrays, {name: model.score_columns for name, model in models.items()}, axis=1)
-    found = Unpacked(_stack(list(arrays.values())), tuple(map(str, given)), items=items)
+    index = next((model.frame_index for model in models.values() if model.items is not None), None)
+    found = Unpacked(_stack(list(arrays.values())), tuple(map(str, given)), items=items, frame_index=index)
     if found.array.ndim == 3:
         return found._replace(score_columns=None if columns is None else check_classes(columns))
     return _without_others(found, known)

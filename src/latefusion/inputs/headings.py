@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 _SPLIT = r"test|val|valid|train"
-_KEY = r"(_?(id|ids|name|no|number))?"
+_KEY = r"(_?(id|ids|name|no|number|index|idx))?"
 _SCORE = r"probabilit(?:y|ies)|probas?|probs?|scores?|logits?|log_?probs?|margin|confidence|conf"
 
 # The first pattern that fits a whole heading, in its `plain` form, decides.
@@ -22,8 +22,8 @@ _KINDS = {
         r"|method|reviewer|completed_by|.+_(worker|annotator|rater|judge)_ids?"
     ),
     "prediction": (
-        r"(y_?)?(pred|preds|predict|predicted|predictions?|hat)(_(label|class|category|y))?(_(id|name))?"
-        r"|(label|class)_(pred|predicted)|vote|output|response|guess|annotation|rating|verdict"
+        r"(y_?|oof_)?(pred|preds|predict|predicted|predictions?|hat)(_(label|class|category|y))?(_(id|name))?"
+        r"|(label|class)_(pred|predicted)|vote|output|response|guess|annotation|rating|verdict|oof"
     ),
     # Either a model's answer or the right one: the other columns decide.
     "label": r"(labels?|class|classes|category|answer|target|y)(_(id|name))?",
@@ -31,14 +31,15 @@ _KINDS = {
     "note": (
         r"notes?|comments?|remarks?|reason(ing)?|rationale|explanation|fold|kfold|split|epoch|seed|run|trial"
         r"|batch|config|status|is_correct|loss|entropy|std|agreement|date|time|timestamp|seconds|latency"
-        r"|source|dataset|(n|num)_\D+"
+        r"|source|dataset|(n|num)_\D+|error|threshold|sample_weight"
+        r"|.+_(correct|reason|reasoning|rationale|explanation|tokens|latency)"
         r"|duration|elapsed|tokens|cost|.+_(at|time|seconds|ms|status)|runner_up(_confidence)?"
     ),
     "group": rf"(groups?|patient|subject|speaker){_KEY}",
     "item": (
         r"ids?|uid|uuid|guid|key|idx|name|row|fname|path|.+_(ids?|code|key|path|file|filename)|id_\D+"
         rf"|(item|task|sample|example|instance|question|object|unit|doc|document|clip|photo|picture){_KEY}"
-        r"|(file|image|img|video)_?(id|name|path|url|file)?|rowid"
+        r"|(file|image|img|video)_?(id|name|path|url|file)?|rowid|row_?index"
     ),
     # The item itself, or a model that reads it.
     "content": r"text|description|title|sentence|sequence|prompt|url|caption|input|audio",
@@ -46,7 +47,7 @@ _KINDS = {
     "score": rf"(.+_)?({_SCORE}|per_?cent|pct|decision(_function|_value)?)(_.+)?|p",
 }
 _PATTERNS = {kind: re.compile(pattern) for kind, pattern in _KINDS.items()}
-_ROLES = {"index": "unused", "summary": "unused", "note": "unused", "group": "unused"}
+UNFUSED = ("index", "truth", "summary", "note", "group")
 _CLASS_IN_HEADING = (
     re.compile(rf"(?:\.?(?:pred|y)_)?(?:{_SCORE}|p)\s*[(\[](.+)[)\]]", re.IGNORECASE),
     re.compile(rf"(?:\.?(?:pred|y|class)_)?(?:{_SCORE}|p|\.pred)(?:[_ .:]|(?=\d))(\S.*)", re.IGNORECASE),
@@ -56,9 +57,8 @@ _CLASS_IN_HEADING = (
 
 def plain(heading: str) -> str:
     """A heading without its case and punctuation: `ImageId` and `Image ID` are both `image_id`."""
-    return "_".join(
-        re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=Id)", " ", heading).lower())
-    )
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=Id)", " ", heading).replace("%", " percent ")
+    return "_".join(re.findall(r"[^\W_]+", spaced.lower()))
 
 
 @lru_cache(maxsize=1 << 17)
@@ -69,12 +69,6 @@ def kind_of(heading: str) -> str | None:
         if kind := next((kind for kind, pattern in _PATTERNS.items() if pattern.fullmatch(name)), None):
             return kind
     return None
-
-
-def role_of(heading: str) -> str | None:
-    """'item', 'model', 'truth' or 'unused'. None for what may be a model's predictions."""
-    kind = kind_of(heading)
-    return kind if kind in ("item", "model", "truth") else _ROLES.get(kind or "")
 
 
 def names_margin(heading: str) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from latefusion.arrays import Array, Ints
-from latefusion.errors import InputError, unknown_name, warn
+from latefusion.errors import InputError, unknown_name
 from latefusion.inputs import labels
 from latefusion.inputs.containers import as_array, factorize, holds_scores
 from latefusion.inputs.predictions import Layout, relabel
@@ -60,12 +60,7 @@ def from_long(
     classes = labels.union([found[~labels.marked(found, marks)]])
     voted = relabel(voted, labels.locate(found, classes), len(classes))
     layout = Layout("labels", classes, np.zeros(len(names), bool), tuple(map(str, names)), missing=marks)
-    batch, n_repeated = from_codes(rows, voters, voted, len(ids), layout)
-    if n_repeated:
-        warn(
-            f"In {n_repeated:,} cases a model labels an item more than once. Each counts as one vote, for "
-            "its most frequent label, or the last of them in a tie."
-        )
+    batch = from_codes(rows, voters, voted, len(ids), layout)
     return replace(batch, items=ids, is_raw=True)
 
 

@@ -47,6 +47,11 @@ def parse(
     array, names = found.array, found.model_names
     if not len(array):
         raise InputError("The predictions have no items.")
+    if check and known is None and names is None and rules.may_be_transposed(*array.shape[:2]):
+        raise InputError(
+            f"This array may hold {array.shape[1]} models' answers on {len(array)} items, or the reverse. If "
+            "the models come first, pass np.swapaxes(predictions, 0, 1). If not, confirm it with classes=."
+        )
     if array.ndim == 3:
         scores, named = scores_by_class(found, known, marks)
         batch = read_scores(scores, named, names, [score_type] * array.shape[1], ask=False)
@@ -62,7 +67,8 @@ def parse(
         batch = _over_classes(_voted(_from_labels(array, names), marks, known, graded), known)
         if check and known is None and not graded:
             _check_labels(batch)
-    return replace(batch, layout=replace(batch.layout, missing=marks), items=found.items)
+    layout = replace(batch.layout, missing=marks)
+    return replace(batch, layout=layout, items=found.items, frame_index=found.frame_index)
 
 
 def parse_like(
@@ -93,7 +99,7 @@ def parse_like(
         raise InputError("These are binary scores, but the fit was not. Pass the form that was fitted.")
     else:
         batch = _voted(_from_labels(array, names), marks, layout.classes, graded)
-    return conformed(replace(batch, items=found.items), layout)
+    return conformed(replace(batch, items=found.items, frame_index=found.frame_index), layout)
 
 
 def scores_by_class(
@@ -118,7 +124,7 @@ def fitted_types(
     """Each model's kind of score at the fit, since a few new items may not show it."""
     if score_type or layout.kind == "labels":
         return [score_type] * scores.shape[1]
-    fitted = layout.score_types or np.where(layout.is_probability, "probability", "logit").tolist()
+    fitted = layout.fitted_types
     types: list[str | None] = [fitted[at] for at in model_places(names, scores.shape[1], layout)]
     for model in (at for at, kind in enumerate(types) if kind == "logit"):
         if layout.score_types and rules.are_plainly_probabilities(scores[:, model]):
@@ -166,19 +172,16 @@ def _check_labels(batch: Predictions) -> None:
     classes, head = batch.layout.classes, batch[:1000]
     if len(head) < rules.FEWEST_ITEMS or head.n_models < 2:
         return
-    if classes.dtype.kind in "iuf" and classes.min() >= 0 and head.present.all():
+    if classes.dtype.kind in "iuf" and head.present.all():
         counts = classes[head.votes].astype(np.float64)
-        if not np.ptp(counts.sum(axis=1)) and np.ptp(counts, axis=0).any() and counts.any():
+        if rules.are_counts(counts):
             raise InputError(
                 f"Every row sums to {counts[0].sum():g}. If the columns are classes, pass counts[:, None, :] "
                 "as one model's scores. If they are labels, name every class with classes=."
             )
     used = [set(np.unique(votes[votes != NO_VOTE]).tolist()) for votes in head.votes.T]
     varied = [at for at, cast in enumerate(head.model_votes()) if 1 < len(used[at]) <= cast / 5]
-    common = set().union(*(used[at] for at in varied[:1]))
-    while joining := [at for at in varied if used[at] & common and not used[at] <= common]:
-        common.update(*(used[at] for at in joining))
-    for model in (at for at in varied if not used[at] & common):
+    for model in (varied[at] for at in rules.unlinked([used[at] for at in varied])):
         if not np.isin(batch.votes[:, model], batch.votes[:, varied[0]]).any():
             raise InputError(
                 f"{model_title(model, batch.layout.model_names)} has the labels "
@@ -217,5 +220,7 @@ def _is_side_by_side(array: Array, layout: Layout) -> bool:
 def _side_by_side(
     array: Array, width: int, names: tuple[str, ...] | None
 ) -> tuple[Array, tuple[str, ...] | None]:
-    joined = names and tuple("+".join(names[at : at + width]) for at in range(0, len(names), width))
-    return array.reshape(len(array), -1, width), joined
+    groups = [names[at : at + width] for at in range(0, len(names), width)] if names else []
+    if len(set(groups)) > len(set(map(frozenset, groups))):
+        raise InputError("The models' columns are in different orders. Pass a list of their frames.")
+    return array.reshape(len(array), -1, width), tuple(map("+".join, groups)) or None

@@ -1,6 +1,6 @@
 """The one validated input type: what m models said about n items."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Literal
 
@@ -38,6 +38,11 @@ class Layout:
     def n_classes(self) -> int:
         return len(self.classes)
 
+    @property
+    def fitted_types(self) -> Sequence[str]:
+        """How each model's new scores are read, since a few items may not show it."""
+        return self.score_types or np.where(self.is_probability, "probability", "logit").tolist()
+
 
 @dataclass(frozen=True)
 class Predictions:
@@ -49,6 +54,7 @@ class Predictions:
     votes: Ints  # (n, m) in the smallest signed type that fits, so widen before arithmetic
     raw_scores: Array | None = None  # (n, m, C), the caller's own array where possible
     items: Array | None = field(default=None, kw_only=True)  # (n,) ids, from a long table or a frame's index
+    frame_index: Array | None = field(default=None, kw_only=True)  # (n,), if a column gave the ids
     is_raw: bool = field(default=False, kw_only=True)  # some of its labels may yet stand for no vote
 
     @staticmethod
@@ -63,7 +69,7 @@ class Predictions:
 
     def __getitem__(self, items: Any) -> "Predictions":
         scores = None if self.raw_scores is None else self.raw_scores[items]
-        return replace(self, votes=self.votes[items], raw_scores=scores, items=None)
+        return replace(self, votes=self.votes[items], raw_scores=scores, items=None, frame_index=None)
 
     @property
     def n_models(self) -> int:
@@ -114,7 +120,7 @@ class Predictions:
         if models is not None and not _is_identity(models, layout.n_models):
             votes = _placed(votes, models, layout.n_models, votes.dtype.type(NO_VOTE))
             scores = None if scores is None else _placed(scores, models, layout.n_models, np.float16("nan"))
-        return Predictions(layout, votes, scores, items=self.items)
+        return Predictions(layout, votes, scores, items=self.items, frame_index=self.frame_index)
 
     def cast_votes(self) -> tuple[Ints, Ints, Ints]:
         """Each vote's item, model and class position, sorted by item and then by model."""

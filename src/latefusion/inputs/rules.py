@@ -1,4 +1,4 @@
-"""What numbers are, and what is no vote. Files and Python share these rules, which are sure or refuse."""
+"""The rules of docs/reading.md that files and Python share. Each is sure, or refuses."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -18,9 +18,11 @@ LOG_OF_ZERO = -746.0  # its exponential underflows
 FEWEST_ITEMS = 20  # on fewer, a pattern may be chance
 FEWEST_FRACTIONS = 5  # among fewer, a whole number is no surprise
 
-NO_VOTE_WORDS = frozenset({"", "nan", "#n/a", "null", "<na>"})
+SPREADSHEET_ERRORS = frozenset({"#n/a", "#value!", "#ref!", "#div/0!", "#name?", "#num!", "#null!"})
+NO_VOTE_WORDS = SPREADSHEET_ERRORS | {"", "nan", "null", "<na>", "\\n"}  # databases export null as \N
 NO_NUMBER_WORDS = NO_VOTE_WORDS | {"na", "n/a"}  # no vote among numbers
-DOUBTFUL_WORDS = frozenset({"na", "n/a", "none", "?", "-", "--", "abstain"})
+DOUBTFUL_WORDS = frozenset({"na", "n/a", "none", "?", "-", "--", "\u2013", "\u2014", "abstain"})
+DOUBTFUL_AMONG_NUMBERS = frozenset({".", "error", "failed", "invalid", "missing"})
 _NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]+)?")
 
 
@@ -66,6 +68,26 @@ def are_plainly_probabilities(values: Array) -> bool:
     return all(sums_to_one(part) if part.ndim == 2 else _within(part, 1) for part in (head, values))
 
 
+def are_counts(rows: Array) -> bool:
+    """Whether whole numbers have one sum in every row, as counts of votes by class do."""
+    totals = rows.sum(axis=1)
+    return bool(rows.min() >= 0 and 0 < totals.min() == totals.max() and (rows != rows[0]).any())
+
+
+def may_be_transposed(n_items: int, n_models: int) -> bool:
+    """Whether a table is so wide that its rows are more likely the models."""
+    return n_items > 1 and n_models >= max(FEWEST_ITEMS, 4 * n_items)
+
+
+def unlinked(used: Sequence[set[Any]]) -> list[int]:
+    """Which of these sets of classes no chain of shared classes links to the first."""
+    linked, waiting = set().union(*used[:1]), list(range(1, len(used)))
+    while reached := [used[at] for at in waiting if not linked.isdisjoint(used[at])]:
+        waiting = [at for at in waiting if linked.isdisjoint(used[at])]
+        linked.update(*reached)
+    return waiting
+
+
 def check_score_type(score_type: str | None) -> None:
     if score_type is not None and not (isinstance(score_type, str) and score_type in SCORE_TYPES):
         raise InputError(unknown_name("score_type", score_type, SCORE_TYPES))
@@ -84,10 +106,8 @@ def score_type_of(values: Array, who: str, *, named_margin: bool = False) -> str
     if np.isnan(values[:1]).all() and np.isnan(values).all():
         return "probability"
     if values.ndim == 2:
-        if sums_to_one(values):
-            return "probability"
-        if sums_to_one(values[:64] / 100) and sums_to_one(values / 100):
-            return "percent"
+        if share := _share_type(values):
+            return share
         _check_no_code(values, who)
         if any((np.fmin.reduce(part, axis=0) < 0).all() for part in (values[:1000], values)):
             return "logit"  # as log-probabilities are too
@@ -128,33 +148,30 @@ def as_scores(values: Array, score_type: str, who: str) -> tuple[Array, bool]:
     return (chances if values.ndim == 1 else _rescaled(chances)), True
 
 
-def no_votes(
-    labels: Sequence[Any],
-    *,
-    missing: Any = None,
-    classes: Collection[Any] | None = None,
-    graded: bool = False,
-) -> Bools:
+def both_classes(positive: Array, is_probability: Bools | bool) -> Floats:
+    """Lone scores, with a last axis for the two classes. The softmax of a margin's halves is its sigmoid."""
+    sides = np.where(is_probability, [1 - positive, positive], [-positive / 2, positive / 2])
+    return np.ascontiguousarray(np.moveaxis(sides, 0, -1))
+
+
+def no_votes(labels: Sequence[Any], *, classes: Collection[Any], graded: bool) -> Bools:
     """Which of these distinct labels, of any type, stand for no vote. None and NaN are left to the caller.
 
-    `missing` and `classes` win. Among `graded` labels, -1, 0 and 1 are a scale.
+    `classes` never do. Among `graded` labels, -1, 0 and 1 are a scale.
     """
-    words = [str(label).strip().lower() for label in labels]
-    named = set() if classes is None else set(classes)
-    marked = [missing is not None and label == missing for label in labels]
-    others = {word for word, mark in zip(words, marked, strict=True) if not mark} - NO_NUMBER_WORDS
+    words, named = [str(label).strip().lower() for label in labels], set(classes)
+    others = set(words) - NO_NUMBER_WORDS
     numbers = {word: float(word) for word in others if _NUMBER.fullmatch(word)}
     blanks = NO_NUMBER_WORDS if others and len(numbers) == len(others) else NO_VOTE_WORDS
-    absent = [
-        mark or (word in blanks and label not in named)
-        for label, word, mark in zip(labels, words, marked, strict=True)
-    ]
+    absent = [word in blanks and label not in named for label, word in zip(labels, words, strict=True)]
+    numbered = bool(numbers) and others - numbers.keys() <= DOUBTFUL_AMONG_NUMBERS
+    suspects = DOUBTFUL_WORDS | DOUBTFUL_AMONG_NUMBERS if numbered else DOUBTFUL_WORDS
     values = set(numbers.values())
     is_scale = len(numbers) == len(others) and values <= ({-1, 0, 1} if graded else {-1, 1})
     lone_code = sum(value < 0 for value in values) == 1 and not is_scale and len(others) > 1
     kept = [label for label, gone in zip(labels, absent, strict=True) if not gone]
     for label, word, gone in zip(labels, words, absent, strict=True):
-        doubtful = word in DOUBTFUL_WORDS or (lone_code and numbers.get(word, 0) < 0)
+        doubtful = word in suspects or (lone_code and numbers.get(word, 0) < 0)
         if doubtful and not gone and label not in named:
             raise Ambiguous(f"{label!r} may be a class, or no vote.", [{"missing": label}, {"classes": kept}])
     return np.array(absent, bool)
@@ -174,10 +191,18 @@ def _spreads_around_zero(column: Array) -> bool:
     return not _has_codes(column, negative) and bool(-negative.mean() >= positive.mean() / 4)
 
 
+def _share_type(rows: Array) -> str | None:
+    if sums_to_one(rows):
+        return "probability"
+    return "percent" if sums_to_one(rows[:64] / 100) and sums_to_one(rows / 100) else None
+
+
 def _check_no_code(rows: Array, who: str) -> None:
     """Rows of -1 among probabilities would make logits of them all."""
     coded = (rows[:, 0] == rows[:, -1]) & (np.abs(rows[:, 0] - 0.5) > 0.5)
-    if coded.any() and len(codes := np.unique(rows[coded])) == 1 and sums_to_one(rows[~coded]):
+    coded[coded] = np.ptp(rows[coded], axis=1) == 0
+    coded[coded] = np.abs(rows[coded].sum(axis=1) - 100) > 100 * SLACK  # equal per cents are no code
+    if len(codes := rows[coded, 0]) and _share_type(rows[~coded]):
         code = int(codes[0]) if float(codes[0]).is_integer() else float(codes[0])
         readings: list[dict[str, Any]] = [{"missing": code}, {"score_type": "logit"}]
         raise Ambiguous(f"{who} has probabilities, but for rows of {code}.", readings)

@@ -78,7 +78,7 @@ def probability_groups(columns: Floats) -> int | None:
 
 
 def from_binary(
-    positive: Array, classes: Array | None, names: tuple[str, ...] | None, is_probability: Bools | None
+    positive: Array, classes: Array | None, names: tuple[str, ...] | None, is_probability: Bools
 ) -> Predictions:
     if classes is not None and len(classes) != 2:
         raise InputError(
@@ -86,12 +86,8 @@ def from_binary(
             f"{len(classes)}. Pass scores as (items, models, classes), or such labels as text."
         )
     positive = positive.astype(np.float64)
-    if is_probability is None:
-        positive, _, is_probability = typed(positive, names, [None] * positive.shape[1], ask=False)
     np.clip(positive, 0, 1, out=positive, where=is_probability)
-    # Halving a logit on both sides makes the softmax of the pair its sigmoid.
-    pair = np.where(is_probability, [1 - positive, positive], [-positive / 2, positive / 2])
-    batch = from_scores(np.ascontiguousarray(pair.transpose(1, 2, 0)), classes, names, is_probability)
+    batch = from_scores(rules.both_classes(positive, is_probability), classes, names, is_probability)
     return replace(batch, layout=replace(batch.layout, kind="binary"))
 
 

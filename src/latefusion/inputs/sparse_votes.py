@@ -8,7 +8,7 @@ import numpy as np
 import scipy  # loads scipy.sparse on first use, which many fits never make
 
 from latefusion.arrays import Array, Ints
-from latefusion.errors import InputError
+from latefusion.errors import InputError, warn
 from latefusion.inputs.predictions import NO_VOTE, Layout, Predictions, vote_dtype
 from latefusion.inputs.rules import FEWEST_ITEMS
 
@@ -111,10 +111,8 @@ class SparsePredictions(Predictions):
         return agreed
 
 
-def from_codes(
-    item: Ints, model: Ints, label: Ints, n_items: int, layout: Layout
-) -> tuple[SparsePredictions, int]:
-    """Rows of positions as predictions, and the number of (item, model) pairs that hold several votes."""
+def from_codes(item: Ints, model: Ints, label: Ints, n_items: int, layout: Layout) -> SparsePredictions:
+    """Rows of positions as predictions, with one vote for each item and model."""
     key = item.astype(np.int64) * layout.n_models + model
     rows, n_repeated = deciding_rows(key, label)
     if n_repeated == len(rows) >= FEWEST_ITEMS and _all_differ(
@@ -125,7 +123,12 @@ def from_codes(
             "each row holds one class's score, pivot the table to a column for each class. If they are "
             "ranked guesses, keep only the first."
         )
-    return SparsePredictions.of(item[rows], model[rows], label[rows], n_items, layout), n_repeated
+    if n_repeated:
+        warn(
+            f"In {n_repeated:,} case{'s' * (n_repeated > 1)}, a model voted on an item more than once. "
+            "It counts once, for its most frequent label, or in a tie its last."
+        )
+    return SparsePredictions.of(item[rows], model[rows], label[rows], n_items, layout)
 
 
 def deciding_rows(key: Ints, label: Ints) -> tuple[Ints, int]:

@@ -82,6 +82,15 @@ def in_item_order(y: Any, batch: Predictions, name: str = "y") -> Any:
     ids = pd.Index(batch.items)
     if given.index.equals(ids):
         return given
+    is_own_column = batch.frame_index is not None and given.index.equals(pd.Index(batch.frame_index))
+    if is_own_column and not isinstance(y, Mapping):
+        if not given.index.isin(ids).all():
+            return given
+        if given.index.name is None:
+            raise InputError(
+                f"The index of {name} may be the frame's own, or hold the ids of its column. Pass "
+                f"{name}.to_numpy() to match by position, or {name}.rename_axis('id') to match by id."
+            )
     unique = ids.is_unique and given.index.is_unique
     n_strays = int((ids.get_indexer(given.index) < 0).sum()) if unique else len(given)
     own_rows = not batch.is_sparse and ids.equals(pd.RangeIndex(len(ids)))

@@ -15,8 +15,9 @@ from latefusion.inputs.predictions import NO_VOTE, Layout, Predictions
 from latefusion.inputs.rules import Ambiguous
 from latefusion.io.formats.arrays import ArrayFile
 from latefusion.io.formats.opening import Opener, same_file
+from latefusion.io.formats.table import transposed
 from latefusion.io.joining.classes import Vocabulary, worded_pair
-from latefusion.io.joining.ids import Alignment, align, check_unique
+from latefusion.io.joining.ids import Alignment, align, check_same_order, check_unique
 from latefusion.io.joining.join import Member, join
 from latefusion.io.joining.long_tables import by_item, one_label_an_item, pooled
 from latefusion.io.joining.model_names import Argument, fitted_positions, name_models
@@ -26,6 +27,7 @@ from latefusion.io.messages import counted, listed, name_files, quoted, warn
 from latefusion.io.options import Reading, ReadOptions, Refusal, flags_of, merged
 from latefusion.io.roles.from_arrays import read_arrays
 from latefusion.io.roles.from_table import read_rows, without_totals
+from latefusion.io.roles.keys import MOST_READINGS
 from latefusion.io.roles.sample import Sample
 from latefusion.io.roles.source import Context, Crowd, Ids, Labels, Model, Progress, Scores, Source, names_of
 from latefusion.io.roles.truth import truth_roles
@@ -119,9 +121,8 @@ def _completed(doubt: Ambiguous, attempt: Callable[[Reading], Loaded]) -> tuple[
 
 
 def _overrules(later: Reading, earlier: Reading) -> bool:
-    return any(isinstance(earlier.get(key), str) for key in later) or (
-        "ignore" in later and "keep" in earlier
-    )
+    undone = "keep" in earlier and ("ignore" in later or "label_column" in later)
+    return undone or any(isinstance(earlier.get(key), str) for key in later)
 
 
 class _Request:
@@ -139,9 +140,11 @@ class _Request:
         for path, source in files.items():
             self._leave_out(source, is_truth=bool(truth) and same_file(path, str(truth)))
         if not (used := [source for source in sources if source.models]):
-            raise InputError(
+            unread = [name for name in sources[0].columns if kind_of(name) in ("note", "summary", "group")]
+            raise Ambiguous(
                 f"{listed(files)}: found only true labels, and what is left out by its name. Name the column "
-                "of predictions with --label-column, or a file with --keep."
+                "of predictions with --label-column, or a file with --keep.",
+                [{"label_column": [name]} for name in unread[:MOST_READINGS] if not options.label_column],
             )
         self._check_lone_labels(used)
         truth = truth or (_holder_of_truth(files) if find_truth else None)
@@ -150,6 +153,7 @@ class _Request:
         )
         answers = None if truth is None else self._truth_in(truth, holder, used[0])
         self._check_flags(sources + ([answers] if answers else []))
+        check_same_order(used + ([answers] if answers else []))
         merged_sources = pooled(used, options.case)
         alignment = align(merged_sources, options)
         batch, vocabulary = self._joined(merged_sources, alignment, answers)
@@ -164,6 +168,8 @@ class _Request:
             if isinstance(opened, ArrayFile):
                 source = read_arrays(opened, self.context)
             else:
+                if self.options.layout == "models-first":
+                    opened = transposed(opened)
                 sample = Sample(without_totals(opened), self.options)
                 roles = prediction_roles(sample, self.context)
                 if not roles.values:

@@ -156,6 +156,6 @@ def _untidy_numbers(typed: Column, missing: Collection[str], refuse: Callable[[C
         text = pc.replace_substring(pc.utf8_normalize(text, "NFKD"), "\u2212", "-")
     for typed_form, number in ((r"^([-+]?[\d.]+) ?%$", r"\1e-2"), ("(?i)^true$", "1"), ("(?i)^false$", "0")):
         text = pc.replace_substring_regex(text, typed_form, number)
-    cure = "Correct it. If it stands for no vote, name it with --missing"
+    cure = "Correct or empty it. A mark for no vote among predictions can be named with --missing"
     refuse(pc.invert(pc.match_substring_regex(text, _PLAIN_NUMBER)), f"is not a plain number. {cure}")
     return text.cast(pa.float64())

@@ -29,6 +29,22 @@ def text_columns(rows: list[list[str]], width: int) -> Block:
     return [texts([row[at] if at < len(row) else "" for row in rows]) for at in range(width)]
 
 
+def transposed(table: Table) -> Table:
+    """A table with a row for each model and a column for each item, the other way round."""
+    rows = [
+        list(row)
+        for block, _ in table.blocks
+        for row in zip(*(as_texts(column).to_pylist() for column in block), strict=True)
+        if any(row)
+    ]
+    if table.names is None:
+        names, block, first = None, list(map(texts, rows)), 1
+    else:
+        names, block = ["id", *(row[0] for row in rows)], [texts(row[1:]) for row in [table.names, *rows]]
+        first = 2
+    return Table(table.path, names, iter([(block, 1)]), lambda item: f"{table.path}, column {first + item}")
+
+
 def blank_rows(block: Block) -> Bools:
     """The rows in which every cell is empty."""
     blank = np.ones(len(block[0]), bool)

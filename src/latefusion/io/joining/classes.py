@@ -12,7 +12,7 @@ from latefusion.arrays import Ints
 from latefusion.errors import InputError
 from latefusion.inputs.headings import kind_of
 from latefusion.inputs.predictions import NO_VOTE
-from latefusion.inputs.rules import Ambiguous, no_votes
+from latefusion.inputs.rules import Ambiguous, no_votes, unlinked
 from latefusion.io.formats.cells import is_number, number_in, spelling_key
 from latefusion.io.messages import case_twins, check_size, listed, quoted
 from latefusion.io.options import Reading, ReadOptions
@@ -152,9 +152,15 @@ class Vocabulary:
         }
         if len(bare) == 2 and not known and not self.options.layout:
             first, second = bare.values()
-            raise InputError(
-                f"{first.path} and {second.path} head their scores {listed(bare)}. If those are two "
-                "classes, pass --classes NEGATIVE,POSITIVE. If all score one class, pass --layout binary."
+            files = [[one.name for one in binary if heading in one.headings] for heading in bare]
+            raise Ambiguous(
+                f"{first.path} and {second.path} head their scores {listed(bare)}. Those may be two classes, "
+                "two names for one class, or two questions, of which one is to be fused.",
+                [
+                    {"classes": sorted(bare)},
+                    {"layout": "binary"},
+                    *({"ignore": own} for own in files if binary[len(own) + 1 :]),
+                ],
             )
         for scores in binary:
             scores.spellings = scores.spellings if len(scores.spellings) == 2 else self._pair(scores, known)
@@ -206,17 +212,18 @@ class Vocabulary:
                 f"{len(others)}. It may be no model.",
                 [{"ignore": [name]}, {"keep": [name]}],
             )
-        linked, waiting = set(used[0][2]), used[1:]
-        while reached := [own for _, _, own in waiting if not linked.isdisjoint(own)]:
-            waiting = [entry for entry in waiting if linked.isdisjoint(entry[2])]
-            linked.update(*reached)
-        for source, name, own in waiting:
-            if name not in self.options.keep:
-                raise InputError(
-                    f"{source.title_of(name)}: its classes ({listed(sorted(own))}) are none of those that "
-                    f"other models use ({listed(sorted(linked))}). Spell them alike, or list the classes in "
-                    "order with --classes. If it is not a model, leave it out with --ignore."
-                )
+        apart = [used[at] for at in unlinked([own for _, _, own in used])]
+        if apart := [entry for entry in apart if entry[1] not in self.options.keep]:
+            (source, name, own), first = apart[0], used[0][2]
+            # A column with as many classes as the others is more likely a model that spells them otherwise.
+            strays = [name for _, name, own in apart if len(own) != len(first)]
+            raise Ambiguous(
+                f"{source.title_of(name)}: its classes ({listed(sorted(own))}) are none of those of "
+                f"{quoted(used[0][1])} ({listed(sorted(first))}). Spell them alike, or list the classes in "
+                "order with --classes. If it is not a model, leave it out with --ignore.",
+                numberings(*([t for t in self.seen if self._key(t) in side] for side in (own, first)))
+                + [{"ignore": strays}] * (0 < len(strays) < len(used) - 1),
+            )
 
     def _check_score_columns(self, scored: list[Scores]) -> None:
         """Two classes that no file scores together may be one class, spelt in two ways."""
@@ -287,6 +294,17 @@ class Vocabulary:
                 )
         known = set(map(self.key, fixed))
         return fixed + sorted((text for key, text in chosen.items() if key not in known), key=natural_order)
+
+
+def numberings(*sides: list[str]) -> list[Reading]:
+    """Where one side counts from 0 and the other has words: their likely orders. Encoders sort them."""
+    for numbers, words in (sides, sides[::-1]):
+        counted = {spelling_key(text).removeprefix("LABEL_") for text in numbers}
+        fitting = counted <= set(map(str, range(len(words)))) and 1 < len(words) <= MOST_LISTED
+        if fitting and not any(map(is_number, words)):
+            other = words if words[2:] else sorted(words, reverse=True)
+            return [{"classes": sorted(words)}, {"classes": other}]
+    return []
 
 
 def natural_order(text: str) -> tuple[bool, int, str]:

@@ -9,6 +9,8 @@ from pyarrow import compute as pc
 
 from latefusion.arrays import Ints
 from latefusion.errors import InputError
+from latefusion.inputs.headings import kind_of
+from latefusion.inputs.rules import Ambiguous
 from latefusion.io.formats.arrow import first_true, from_numpy, to_numpy
 from latefusion.io.messages import counted, listed, quoted, warn
 from latefusion.io.options import ReadOptions
@@ -92,7 +94,7 @@ def rows_of(wanted: Ids, held: Ids) -> Ints | None:
 
 
 def check_by_order(source: Source, other: Source) -> None:
-    """One of the two has no ids."""
+    """One of the two has no ids. No command is offered, since rows in another order would pass unseen."""
     for one, rest in ((source, other), (other, source)):
         if one.ids is not None and not one.only_numbered:
             raise InputError(
@@ -106,12 +108,34 @@ def check_by_order(source: Source, other: Source) -> None:
         )
 
 
-def few_shared_ids(source: Source, other: str, other_ids: Ids, n_shared: int) -> InputError:
+def check_same_order(sources: list[Source]) -> None:
+    """Files that would be matched by row must not list another column's values in different orders."""
+    firsts: dict[tuple[str, ...], Source] = {}
+    for source in sources:
+        for key, cells in source.spare_ids.items():
+            first = firsts.setdefault(key, source)
+            rows = to_numpy(pc.index_in(cells, first.spare_ids[key]), ABSENT)
+            moved = np.count_nonzero((rows != ABSENT) & (rows != np.arange(len(rows))))
+            # Only the first rows are known, and fewer of them meet, the longer the files are.
+            if moved and 2 * np.count_nonzero(rows != ABSENT) * source.n_items > len(rows) ** 2:
+                raise Ambiguous(
+                    f"{first.path} and {source.path} list {listed(key)} in different orders, so their rows "
+                    "may be different items.",
+                    [
+                        {"id_column": list(key)},
+                        {"id_column": list(first.id_names)} if first.id_names else {"no_id": True},
+                    ],
+                )
+
+
+def few_shared_ids(source: Source, other: str, other_ids: Ids, n_shared: int) -> Ambiguous:
     own, theirs = (listed(ids[:3].to_pylist()) for ids in (source.ids, other_ids))
     share = f"only {n_shared:,} of its {source.n_items:,}" if n_shared else "no"
-    return InputError(
+    unused = [name for name in source.columns if name not in (*source.id_names, *source.model_names)]
+    return Ambiguous(
         f"{source.path} shares {share} ids with {other}: its first are {own}, against {theirs}. Spell the "
-        "ids alike, or name their column with --id-column."
+        "ids alike, or name their column with --id-column.",
+        [{"id_column": [name]} for name in unused if kind_of(name) in ("item", "content")],
     )
 
 
@@ -156,4 +180,5 @@ def _check_shared(sources: list[Source], rows: list[Ints | None], *, sparse: boo
         if 2 * n_shared < min(len(items), n_elsewhere) and not (sparse or source.model_column):
             other = sources[source is sources[0]]
             error = few_shared_ids(source, "the other files", other.ids, n_shared)
-            raise InputError(f"{error} If each file is one worker's share of the items, pass --layout long.")
+            cause = f"{error.cause} Each file may also be one worker's share of the items."
+            raise Ambiguous(cause, [*error.readings, {"layout": "long"}])

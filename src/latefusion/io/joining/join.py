@@ -8,12 +8,12 @@ import numpy as np
 from latefusion.arrays import Array, Floats, Ints
 from latefusion.errors import InputError
 from latefusion.inputs.predictions import NO_VOTE, Layout, Predictions, row_chunks, vote_dtype
-from latefusion.inputs.rules import as_scores
+from latefusion.inputs.rules import as_scores, both_classes
 from latefusion.inputs.scores import from_scores
 from latefusion.inputs.sparse_votes import from_codes
 from latefusion.io.joining.ids import ABSENT
 from latefusion.io.joining.score_types import judged
-from latefusion.io.messages import SPLIT_CURE, check_size, counted, listed, warn
+from latefusion.io.messages import SPLIT_CURE, check_size, listed, warn
 from latefusion.io.roles.source import Context, Crowd, Labels, Model, Scores
 
 JOIN_CELLS = 1 << 18
@@ -73,13 +73,7 @@ def _sparse_votes(members: list[Member], n_items: int, layout: Layout) -> Predic
             items = held[np.argsort(member.rows[held])][items]
         triples.append((items, models, np.append(member.classes, NO_VOTE)[labels.codes]))
     items, models, cast = map(np.concatenate, zip(*triples, strict=True))
-    batch, n_repeated = from_codes(items, models, cast, n_items, layout)
-    if n_repeated:
-        warn(
-            f"In {counted(n_repeated, 'case')}, a model voted on an item more than once. It counts once, for "
-            "its most frequent label, or in a tie its last."
-        )
-    return batch
+    return from_codes(items, models, cast, n_items, layout)
 
 
 def _with_scores(members: list[Member], layout: Layout, votes: Ints, context: Context) -> Predictions:
@@ -124,8 +118,8 @@ def _fill(target: Floats, member: Member, items: slice, context: Context) -> boo
     given = np.asarray(model.rows(items if member.rows is None else member.rows[items][held]), target.dtype)
     scores, is_probability = as_scores(judged(given, context.options), model.score_type, member.title)
     scores = scores.reshape(given.shape)
-    if len(member.classes) > model.width:  # the softmax of a margin's halves is its sigmoid
-        scores = np.hstack([1 - scores, scores] if is_probability else [-scores / 2, scores / 2])
+    if len(member.classes) > model.width:
+        scores = both_classes(scores[:, 0], is_probability)
     if not np.array_equal(member.classes, np.arange(target.shape[1])):
         # A class that the model lacks gets no probability, or the item's lowest logit.
         lowest = scores.min(axis=1, keepdims=True)

@@ -5,7 +5,7 @@ from contextlib import suppress
 import numpy as np
 
 from latefusion.arrays import Array
-from latefusion.inputs.headings import names_margin
+from latefusion.inputs.headings import class_in, kind_of, names_margin
 from latefusion.inputs.predictions import Layout, row_chunks
 from latefusion.inputs.rules import Ambiguous, are_plainly_probabilities, has_fractions, score_type_of
 from latefusion.io.options import Reading, ReadOptions
@@ -30,8 +30,8 @@ def settle_score_types(
     elif fitted is None or fitted.kind == "labels":
         for who, scores, _ in models:
             scores.score_type = _type_of(who, scores, options)
-    else:  # a few new items may not show it
-        types = fitted.score_types or np.where(fitted.is_probability, "probability", "logit").tolist()
+    else:
+        types = fitted.fitted_types
         for who, scores, at in models:
             scores.score_type = types[at]
             if types[at] == "logit" and are_plainly_probabilities(judged(scores.rows(slice(1000)), options)):
@@ -73,21 +73,19 @@ def _file_readings(scores: Scores, options: ReadOptions) -> list[Reading]:
         coarse = 2 * len(np.unique(given)) <= len(given) or 2 * np.count_nonzero(given % 1) < len(given)
         return [{"layout": "labels"}] if coarse and not options.layout else []
     positive = [name for name, column in zip(scores.headings, top.T, strict=False) if not (column < 0).any()]
-    return (
-        [{"ignore": positive}]
-        if 0 < 2 * len(positive) < scores.width
-        else [{"layout": "binary"}] * (not options.layout)
-    )
+    readings: list[Reading] = [{"layout": "binary"}] * (not options.layout)
+    readings = [{"ignore": positive}] if 0 < 2 * len(positive) < scores.width else readings
+    whole = [
+        name for name in scores.headings if kind_of(name) in ("score", "prediction") and not class_in(name)
+    ]
+    return readings + [{"label_column": [name]} for name in whole[:2] if not options.label_column]
 
 
 def _share_counts(scores: Scores, options: ReadOptions) -> None:
     """Whole numbers with one sum in every row are counts of votes, whose shares are probabilities."""
-    if scores.width > 1 and options.task != "multilabel" and not has_fractions(scores.rows(slice(100))):
+    whole = scores.width > 1 and not has_fractions(scores.rows(slice(100)))
+    if whole and options.task != "multilabel" and not options.score_type:
         rows = np.asarray(scores.rows(slice(None)))
         totals = rows.sum(axis=1, keepdims=True, dtype=np.float64)
-        if (
-            not options.score_type
-            and not (rows < 0).any()
-            and 1 < np.fmin.reduce(totals) == np.fmax.reduce(totals)
-        ):
+        if not (rows < 0).any() and 1 < np.fmin.reduce(totals) == np.fmax.reduce(totals):
             scores.stored, scores.part = rows / totals, ()

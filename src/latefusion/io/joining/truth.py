@@ -13,7 +13,7 @@ from latefusion.inputs.predictions import NO_VOTE
 from latefusion.inputs.rules import Ambiguous
 from latefusion.io.formats.arrow import Column, from_numpy, nulled
 from latefusion.io.formats.cells import LabelCoder, as_texts, is_number
-from latefusion.io.joining.classes import Vocabulary, blank_no_votes, loose_key
+from latefusion.io.joining.classes import Vocabulary, blank_no_votes, loose_key, numberings
 from latefusion.io.joining.ids import (
     ABSENT,
     Alignment,
@@ -135,6 +135,7 @@ def _positions(source: Source, labels: Labels, vocabulary: Vocabulary) -> tuple[
         ):
             readings: list[Reading] = [{"classes": from_one}] * (shifted and vocabulary.is_closed)
             readings += [{"missing": strangers}] * (len(strangers) == 1 < len(positions) and not shifted)
+            readings += [] if options.classes else numberings(labels.spellings, classes)
             raise Ambiguous(
                 f"{fault}; theirs are {listed(classes)}. Spell the classes alike, name numbered ones with "
                 "--classes, or name a mark for an unknown label with --missing.",

@@ -16,7 +16,7 @@ from latefusion.io.formats.arrow import from_numpy
 from latefusion.io.formats.cells import LabelCoder, as_texts, is_number, spelling_key
 from latefusion.io.messages import check_size, quoted
 from latefusion.io.roles.source import Context, Labels, Model, Scores, Source, checked_scores
-from latefusion.io.roles.values import check_not_counts
+from latefusion.io.roles.values import check_not_counts, check_not_transposed
 
 PREDICTIONS = ("scores", "labels")  # the scores are read if a file has both
 NAMES = ("models", "classes", "ids")
@@ -135,6 +135,8 @@ def _layout(path: str, array: Array, context: Context, name: str, as_truth: bool
         return "scores"
     if options.layout in ("labels", "scores", "binary"):
         return options.layout
+    if array.ndim == 2 and not (name or options.layout or context.several_files or context.fitted):
+        check_not_transposed(path, *array.shape, "binary" if numeric and has_fractions(array) else "labels")
     if not numeric or name == "labels":
         return "labels"
     top = np.asarray(array[:1000], np.float64).reshape(-1, array[0].size)

@@ -27,6 +27,7 @@ from latefusion.io.formats.cells import (
 from latefusion.io.formats.nested import NESTED, no_items
 from latefusion.io.formats.table import Block, Table, blank_rows
 from latefusion.io.messages import SPLIT_CURE, check_size, quoted
+from latefusion.io.roles.keys import spare_ids
 from latefusion.io.roles.sample import Field, Roles, Sample, joined, names, without
 from latefusion.io.roles.source import Context, Labels, Model, Scores, Source, checked_scores
 
@@ -164,9 +165,9 @@ def read_rows(
     source.value_headings = tuple(one.heading for one in roles.values)
     source.model_column = roles.model.name if roles.model else None
     source.truth_name = roles.truth.name if roles.truth else None
-    source.only_numbered = [one.kind for one in roles.ids if one.counts_rows and not one.numbers[0]] == [
-        "index"
-    ]
+    from_zero = [one.kind for one in roles.ids if one.counts_rows and not one.numbers[0]]
+    source.only_numbered = from_zero == ["index"]
+    source.spare_ids = spare_ids(sample, roles)
     return source, voters
 
 

@@ -2,9 +2,10 @@
 
 from latefusion.inputs.headings import plain
 from latefusion.inputs.rules import Ambiguous
+from latefusion.io.formats.arrow import Column
 from latefusion.io.messages import listed, quoted
 from latefusion.io.options import Reading
-from latefusion.io.roles.sample import Field, Sample, names, of_kind, without
+from latefusion.io.roles.sample import Field, Roles, Sample, joined, names, of_kind, without
 
 NEARLY_ALL = 0.9  # so that a slip in the ids is refused, and does not hide their column
 FEWEST_NUMBERED = 10  # in fewer rows, labels may be all different by chance
@@ -67,6 +68,20 @@ def find_ids(sample: Sample, free: list[Field]) -> list[Field]:
         return numbers[:1]
     later = [one for one in numbers if one.position and _numbers_items(sample, one, True)]
     return (words or headed or index[-1:] or later)[:1]
+
+
+def spare_ids(sample: Sample, roles: Roles) -> dict[tuple[str, ...], Column]:
+    """Where the rows have only their order or their numbers: the unread columns that tell them apart."""
+    if sample.options.id_column or sample.options.no_id or not all(one.counts_rows for one in roles.ids):
+        return {}
+    unread = without(sample.free, roles.ids, roles.values, roles.ranks, [roles.model])
+    unread = [one for one in unread[:MOST_PAIRED] if one.varies and not one.has_fractions]
+    kinds = ("item", "group", *(None, "content", "note") * (sample.n_rows >= FEWEST_NUMBERED))
+    keys = [[one] for one in of_kind(unread, *kinds)] + [of_kind(unread, None, "item", "group")] * (
+        None in kinds
+    )
+    keys = [key for key in keys if key and sample.n_combinations(key) == sample.n_rows]
+    return {tuple(names(key)): joined([one.cells for one in key]) for key in keys}
 
 
 def is_vote(sample: Sample, one: Field) -> bool:

@@ -115,6 +115,7 @@ class Source:
     model_column: str | None = None
     truth_name: str | None = None  # a column or array that is named as the truth, and was not read
     only_numbered: bool = False  # its ids are a default index, 0, 1, 2, which says no more than the order
+    spare_ids: dict[tuple[str, ...], Column] = field(default_factory=dict)  # of the first rows
     others: dict[str, Column] = field(default_factory=dict)  # the columns beside true labels
 
     @property

@@ -9,8 +9,8 @@ import numpy as np
 
 from latefusion.arrays import Array
 from latefusion.errors import InputError
-from latefusion.inputs.headings import class_in, kind_of, plain
-from latefusion.inputs.rules import SLACK, Ambiguous, sums_to_one
+from latefusion.inputs.headings import UNFUSED, class_in, kind_of, names_margin, plain
+from latefusion.inputs.rules import SLACK, Ambiguous, are_counts, may_be_transposed, sums_to_one
 from latefusion.inputs.scores import probability_groups
 from latefusion.io.formats.cells import spelling_key
 from latefusion.io.messages import listed, quoted
@@ -19,10 +19,11 @@ from latefusion.io.roles.keys import MOST_READINGS, check_repeats, find_keys, is
 from latefusion.io.roles.sample import Field, Roles, Sample, matrix, names, of_kind, without
 from latefusion.io.roles.source import Context
 
-RESERVED = ("index", "truth", "summary", "note", "group")
 DESCRIPTIVE = ("item", "content", "model")  # unless the column holds predictions: a model may be `image`
 MOST_CLASSES_TRIED = 200  # as the one column that keeps the others from summing to one
+LOWEST_CONFIDENCE = 0.25  # a column that goes lower is more likely the score of one class
 FLAGS = {"0", "1", "-1", "True", "False"}
+LIST_ENTRY = re.compile(r"(.*\D)\.\d+")
 GRADES: list[Reading] = [{"task": "ordinal"}, {"layout": "labels"}]
 
 
@@ -32,8 +33,6 @@ def prediction_roles(sample: Sample, context: Context) -> Roles:
     ranked = None if options.layout == "labels" else _ranked(stated or sample.free)
     free = without(sample.free, ranked.values + ranked.ranks if ranked else ())
     ids, model = find_keys(sample, free)
-    if context.several_files and not options.id_column:
-        _check_row_numbers(sample, ids, free)
     rest = without(free, ids, [model])
     for one in of_kind(rest[:1], None):
         if (
@@ -56,6 +55,9 @@ def prediction_roles(sample: Sample, context: Context) -> Roles:
     unsettled = not (model or stated or options.layout or options.no_id or options.id_column)
     if unsettled and roles.layout == "labels" and all(one.is_numeric for one in ids):
         _check_not_long(sample, roles.values, context.several_files)
+    unnamed = not (of_kind(ids, "item", "content") or context.several_files or context.fitted)
+    if unsettled and unnamed and roles.layout in ("labels", "binary"):
+        check_not_transposed(sample.path, sample.n_rows, len(roles.values), roles.layout)
     sample.check_names([*ids, *roles.values])
     left_out = without(rest, roles.values)
     truths = sample.named([options.truth_column]) or of_kind(left_out + sample.named(options.ignore), "truth")
@@ -87,11 +89,13 @@ class _Chooser:
             return self.layout_of(
                 [one for one in numbers if one.has_fractions or not one.is_answer] or numbers
             )
-        usable = (
-            without(usable, [one for one in of_kind(usable, "confidence") if one.has_fractions]) or usable
-        )
+        sureness = [one for one in of_kind(usable, "confidence") if one.name not in self.options.keep]
+        usable = without(usable, sureness) or usable
         fractions = [one for one in usable if one.has_fractions and not self.graded]
         labels = without(usable, fractions)
+        logits = [one for one in fractions if names_margin(one.heading) or one.name in self.options.keep]
+        if self.one_model and sum(names_margin(one.heading) for one in logits) > 1:
+            fractions = logits
         if fractions and not self._are_confidences(fractions, labels):
             return self._scores(fractions, labels, rest)
         scored = [one for one in of_kind(labels, "score") if one.has_fractions]
@@ -135,7 +139,7 @@ class _Chooser:
         """A list of scores, which is the columns NAME.0, NAME.1 and so on, has no other scores beside it."""
         lists: dict[str, list[Field]] = defaultdict(list)
         for one in rest:
-            if (one.is_numeric or one.has_fractions) and (entry := re.fullmatch(r"(.*\D)\.\d+", one.heading)):
+            if (one.is_numeric or one.has_fractions) and (entry := LIST_ENTRY.fullmatch(one.heading)):
                 lists[entry[1]].append(one)
         found = {
             name: own for name, own in lists.items() if own[1:] and any(one.has_fractions for one in own)
@@ -153,7 +157,7 @@ class _Chooser:
     def _probabilities(self, rest: list[Field]) -> list[Field]:
         """The columns that sum to one. They are classes whatever their headings, and no others are."""
         numbers = [one for one in rest if one.has_fractions or (one.is_numeric and one.values <= {"0", "1"})]
-        unreserved = [one for one in numbers if one.kind not in (*RESERVED, "prediction", "label")]
+        unreserved = [one for one in numbers if one.kind not in (*UNFUSED, "prediction", "label")]
         fractions = [one for one in numbers if one.has_fractions]
         strays = fractions if self.one_model and len(fractions) < MOST_CLASSES_TRIED else []
         strays = [one for one in strays if np.mean(np.abs(one.numbers) > SLACK) > 0.5]  # and not a rare class
@@ -161,7 +165,7 @@ class _Chooser:
             without(numbers, [one for one in without(numbers, unreserved) if not one.has_fractions]),
             [one for one in unreserved if one.kind != "confidence"],
             fractions,
-            [one for one in numbers if class_in(one.heading)],
+            [one for one in numbers if class_in(one.heading) and not names_margin(one.heading)],
             *(without(fractions, [one]) for one in strays),
         ):
             if len(group) > 1 and any(one.has_fractions for one in group) and sums_to_one(matrix(group)):
@@ -173,9 +177,9 @@ class _Chooser:
         if one.name in self.options.keep:
             return False
         if one.has_fractions and one.kind != "summary":  # a time or a count is never negative
-            return one.kind in RESERVED and not (one.numbers < 0).any()
+            return one.kind in UNFUSED and not (one.numbers < 0).any()
         return (
-            one.kind in RESERVED
+            one.kind in UNFUSED
             or one.is_nested
             or (one.kind in DESCRIPTIVE and not is_vote(self.sample, one))
         )
@@ -199,14 +203,15 @@ class _Chooser:
 
     def _scores(self, fractions: list[Field], labels: list[Field], rest: list[Field]) -> Roles:
         """Fractions are the predictions, unless there are columns beside them that may be models too."""
-        explained = len(fractions) > 1 or fractions[0].kind == "prediction"
-        rivals = [one for one in labels if one.values and not (one.is_answer and explained)]
+        rivals = [one for one in labels if one.values and not _goes_with(one, fractions)]
         rivals = [one for one in rivals if one.is_numeric or one.is_answer or (one.varies and one.repeats)]
         kept = [one for one in rivals if one.name in self.options.keep]
         if self.options.score_type:
             kept += [one for one in rivals if one.is_numeric and not (one.values <= FLAGS or one.is_answer)]
         if of_kind(fractions, "score", "confidence") == fractions[:1]:  # it may be for the class in `name`
-            described = [one for one in of_kind(rest, "item", "content") if one.varies and not one.is_numeric]
+            never_low = not (fractions[0].numbers < LOWEST_CONFIDENCE).any()
+            described = of_kind(rest, "item", "content", *("note", "group") * never_low)
+            described = [one for one in described if one.varies and not one.is_numeric]
             rivals += [one for one in without(described, labels) if 2 * one.n_distinct <= self.sample.n_rows]
         if rivals := without(rivals, kept):
             numeric = all(one.is_numeric and not one.is_answer for one in rivals)
@@ -214,6 +219,8 @@ class _Chooser:
             each = each[:MOST_READINGS] if self.one_model else []
             readings: list[Reading] = [{"label_column": [one.name]} for one in each]
             readings += [{"label_column": names(rivals)}] * (not each) + [{"ignore": names(rivals)}]
+            distinct = self.sample.n_combinations(rivals) == self.sample.n_rows
+            readings += [{"id_column": names(rivals)}] * (distinct and not self.options.id_column)
             readings += [{"keep": names(rivals)}, *GRADES * _are_coarse(fractions)] * numeric
             raise Ambiguous(
                 f"{self.sample.path} has labels in {listed(names(rivals))}, and fractions in "
@@ -228,9 +235,8 @@ class _Chooser:
         """A label beside numbered scores must not call their best column something else."""
         numbers = [class_in(one.heading) or one.heading for one in values]
         if len(values) > 1 and all(map(str.isdigit, numbers)) and not self.options.classes:
-            best = matrix(values).argmax(axis=1).tolist()
             for label in (one for one in without(rest, values) if one.is_answer and not one.has_fractions):
-                pairs = set(zip(best, label.cells.to_pylist(), strict=False))
+                pairs = _best_columns(values, label)
                 called = dict(sorted(pairs))
                 one_to_one = len(pairs) == len(called) == len(set(called.values())) > 1
                 if one_to_one and any(spelling_key(text) != numbers[at] for at, text in called.items()):
@@ -263,7 +269,11 @@ class _Chooser:
 
     def _only_vote(self, candidates: list[Field]) -> list[Field]:
         if candidates[1:]:
-            wide = [{"ignore": [self.model.name]}] if self.model and not self.options.model_column else []
+            wide: list[Reading] = (
+                [{"ignore": [self.model.name]}] if self.model and not self.options.model_column else []
+            )
+            ticked = all(one.values <= FLAGS for one in candidates)  # a form's button for each class
+            wide += [{"label_column": names(candidates), "layout": "scores"}] * ticked
             raise Ambiguous(
                 f"{self.sample.path}: each of {listed(names(candidates))} may hold the votes.",
                 [{"label_column": [one.name]} for one in candidates[: 2 * MOST_READINGS]] + wide,
@@ -286,13 +296,41 @@ class _Chooser:
         return False
 
 
+def _goes_with(label: Field, scores: list[Field]) -> bool:
+    """Whether a label beside fractions is their best class or the truth, so that they are the predictions."""
+    if not scores[1:]:
+        return scores[0].kind == "prediction" and label.kind == "label" and len(label.values) <= 2
+    if label.kind == "prediction" and label.varies:
+        pairs = _best_columns(scores, label)
+        return len(pairs) == len(dict(pairs))
+    # An embedding or a box is a list too, and a column headed `probability` is not one class's.
+    entry = LIST_ENTRY.fullmatch(scores[0].heading)
+    whole = all(one.kind == "score" and not class_in(one.heading) for one in scores)
+    return label.is_answer and (kind_of(entry[1]) is not None if entry else not whole)
+
+
+def _best_columns(scores: list[Field], label: Field) -> set[tuple[int, str]]:
+    """Each pair of a row's highest column and its label."""
+    rows = matrix(scores)
+    scored = np.flatnonzero(~np.isnan(rows).any(axis=1))
+    labels = label.cells[: len(rows)].to_pylist()
+    return {(int(rows[at].argmax()), labels[at]) for at in scored}
+
+
+def check_not_transposed(path: str, n_rows: int, n_columns: int, layout: str) -> None:
+    if may_be_transposed(n_rows, n_columns):
+        raise Ambiguous(
+            f"{path} has {n_columns:,} columns and only {n_rows} rows, so a row may be a model, or an item.",
+            [{"layout": "models-first"}, {"layout": layout}],
+        )
+
+
 def check_not_counts(path: str, rows: Array) -> None:
-    totals = rows.sum(axis=1)
-    if len(rows) > 2 and rows.min() >= 0 and 0 < totals.min() == totals.max() and (rows != rows[0]).any():
+    if len(rows) > 2 and are_counts(rows):
         ranks = bool((np.diff(np.sort(rows)) == 1).all())
         raise Ambiguous(
-            f"{path}: every row sums to {totals[0]:g}, so its numbers may be counts of votes for each class, "
-            "or models' labels.",
+            f"{path}: every row sums to {rows[0].sum():g}, so its numbers may be counts of votes for each "
+            "class, or models' labels.",
             [{"layout": "scores"}, {"layout": "labels"}]
             + [{"layout": "scores", "score_type": "loss"}] * ranks,
         )
@@ -327,9 +365,9 @@ def _ranked(fields: list[Field]) -> Roles | None:
     else:
         pairs = [pair for pair in pairwise(fields) if pair[1].has_fractions and not pair[0].has_fractions]
         ranks, scores = [label for label, _ in pairs], [score for _, score in pairs]
-        if len(pairs) < sum(one.has_fractions for one in fields) or (
-            pairs and (np.diff(matrix(scores)) > 0).any()
-        ):
+        alike = len({one.kind in ("score", "confidence") for one in scores}) == 1
+        every = len(pairs) == sum(one.has_fractions for one in fields)
+        if not (alike and every) or (np.diff(matrix(scores)) > 0).any():
             return None
     rows = [
         list(filter(None, row)) for row in zip(*(one.cells[:100].to_pylist() for one in ranks), strict=True)
@@ -347,17 +385,6 @@ def _ranked(fields: list[Field]) -> Roles | None:
 def _are_coarse(fields: list[Field]) -> bool:
     """Whether the numbers go in steps, as half stars do."""
     return all(2 * one.n_distinct <= max(len(one.cells), 20) and one.n_distinct <= 101 for one in fields)
-
-
-def _check_row_numbers(sample: Sample, ids: list[Field], free: list[Field]) -> None:
-    """Each file may number its rows in an order of its own."""
-    if len(ids) == 1 and ids[0].counts_rows:
-        for one in of_kind(without(free, ids), "item"):
-            if not (one.repeats or one.counts_rows or one.has_fractions):
-                raise Ambiguous(
-                    f"{sample.path}: the id may be {quoted(one.name)}, or the number {quoted(ids[0].name)}.",
-                    [{"id_column": [one.name]}, {"id_column": [ids[0].name]}],
-                )
 
 
 def _check_not_long(sample: Sample, labels: list[Field], several_files: bool) -> None:

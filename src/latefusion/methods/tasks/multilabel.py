@@ -98,7 +98,7 @@ class Multilabel(TaskModel):
         named = np.arange(n_classes) if named is None else named
         votes = np.where(np.isnan(scores).all(axis=2), NO_VOTE, 0).astype(np.int8)
         layout = Layout("scores", named, is_probability, names, score_types, marks)
-        return Predictions(layout, votes, scores, items=found.items)
+        return Predictions(layout, votes, scores, items=found.items, frame_index=found.frame_index)
 
 
 def _problems(batch: Predictions) -> Iterator[Predictions]:

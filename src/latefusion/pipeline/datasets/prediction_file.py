@@ -31,4 +31,4 @@ def read_predictions(path: Location) -> Predictions:
     layout = Layout(stored["kind"].item(), classes, stored["is_probability"], models)
     if "votes" in stored:
         return Predictions(layout, stored["votes"], stored.get("scores"))
-    return from_codes(stored["item"], stored["model"], stored["label"], int(stored["n_items"]), layout)[0]
+    return from_codes(stored["item"], stored["model"], stored["label"], int(stored["n_items"]), layout)
