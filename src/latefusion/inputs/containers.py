@@ -13,6 +13,7 @@ from latefusion.errors import InputError, warn
 from latefusion.inputs import labels, rules
 from latefusion.inputs.headings import UNFUSED, kind_of, plain
 from latefusion.inputs.predictions import Layout, relabel, row_chunks, vote_dtype
+from latefusion.inputs.scores import probability_groups
 
 EARLY_LABELS = 20_000
 HEAD_ROWS = 200  # enough to tell a column of ids from one of labels
@@ -219,11 +220,11 @@ def _split_by_model(data: Any) -> dict[Any, pd.DataFrame]:
 def _without_others(table: Unpacked, known: Collection[str], *, of_classes: bool = False) -> Unpacked:
     """A table less its ids, which become its `items`, and less any column with a reserved name.
 
-    The columns are models, or else one model's classes, which may have any name.
+    The columns are models, or else classes, which may have any name. Those that sum to one are classes.
     """
     array, names = table.array, table.model_names or ()
     kinds = {at: kind_of(name) for at, name in enumerate(names) if name not in known}
-    if len(names) < 2 or not kinds:
+    if len(names) < 2 or not kinds or (array.dtype.kind == "f" and probability_groups(array)):
         return table
     keys = [at for at, kind in kinds.items() if kind in ("item", "index", "content")]
     if not of_classes and any(
