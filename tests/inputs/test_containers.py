@@ -226,6 +226,12 @@ def test_what_would_be_read_as_other_classes_or_other_items_is_refused(given, me
         parse(given)
 
 
+def test_tags_with_the_models_first_are_refused_until_the_classes_confirm_it():
+    with pytest.raises(InputError, match="models come first"):
+        fuse(CHANCES.swapaxes(0, 1), "mean", task="multilabel")
+    assert fuse(CHANCES.swapaxes(0, 1), "mean", task="multilabel", classes=[*"xyz"]).shape == (2, 3)
+
+
 def test_a_column_of_the_same_frame_is_not_matched_with_its_ids():
     frame = pd.DataFrame({"id": [1, 2, 3], "a": [*"xyz"], "b": [*"xyz"]})
     assert in_item_order(frame["a"], parse(frame)).tolist() == [*"xyz"]

@@ -3,7 +3,7 @@
 `containers` needs pandas, which the command line does without, so it is imported only on use.
 """
 
-from collections.abc import Collection
+from collections.abc import Collection, Hashable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -47,18 +47,16 @@ def parse(
     array, names = found.array, found.model_names
     if not len(array):
         raise InputError("The predictions have no items.")
-    if check and known is None and names is None and rules.may_be_transposed(*array.shape[:2]):
-        raise InputError(
-            f"This array may hold {array.shape[1]} models' answers on {len(array)} items, or the reverse. If "
-            "the models come first, pass np.swapaxes(predictions, 0, 1). If not, confirm it with classes=."
-        )
+    if check and known is None:
+        check_items_come_first(found)
     if array.ndim == 3:
         scores, named = scores_by_class(found, known, marks)
         batch = read_scores(scores, named, names, [score_type] * array.shape[1], ask=False)
     elif not graded and (score_type or holds_scores(array, marks) or _are_sure_probabilities(array)):
         batch = _from_columns(scores_by_class(found, None, marks)[0], known, names, score_type, ask=check)
     else:
-        if array.dtype == object and known is None and not graded:
+        plain_cells = array.dtype == object and all(isinstance(cell, Hashable) for cell in array[0])
+        if plain_cells and known is None and not graded:
             for model in (at for at, own in enumerate(array[:1000].T) if holds_scores(own, marks)):
                 raise InputError(
                     f"{model_title(model, names)} gives scores, and another gives text. Pass one form for "
@@ -100,6 +98,15 @@ def parse_like(
     else:
         batch = _voted(_from_labels(array, names), marks, layout.classes, graded)
     return conformed(replace(batch, items=found.items, frame_index=found.frame_index), layout)
+
+
+def check_items_come_first(found: "Unpacked") -> None:
+    n_items, n_models = found.array.shape[:2]
+    if found.model_names is None and rules.may_be_transposed(n_items, n_models):
+        raise InputError(
+            f"This array may hold {n_models} models' answers on {n_items} items, or the reverse. If the "
+            "models come first, pass np.swapaxes(predictions, 0, 1). If not, confirm it with classes=."
+        )
 
 
 def scores_by_class(

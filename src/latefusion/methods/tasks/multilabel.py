@@ -12,7 +12,7 @@ from latefusion.errors import InputError, warn
 from latefusion.inputs import labels
 from latefusion.inputs.containers import as_array, check_classes, unpack
 from latefusion.inputs.matching import conformed
-from latefusion.inputs.parsing import fitted_types, scores_by_class
+from latefusion.inputs.parsing import check_items_come_first, fitted_types, scores_by_class
 from latefusion.inputs.predictions import NO_VOTE, Layout, Predictions
 from latefusion.inputs.scores import from_binary, typed
 from latefusion.inputs.truth import in_item_order, per_item
@@ -86,6 +86,8 @@ class Multilabel(TaskModel):
             )
         marks = (*(fitted.missing if fitted else ()), *labels.marks_of(self.method.missing))
         classes, names = fitted.classes if fitted else self.method.classes, found.model_names
+        if classes is None:
+            check_items_come_first(found)
         scores, named = scores_by_class(found, None if classes is None else check_classes(classes), marks)
         n_items, n_models, n_classes = scores.shape
         if named is not None and len(named) != n_classes:
