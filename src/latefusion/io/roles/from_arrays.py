@@ -136,7 +136,8 @@ def _layout(path: str, array: Array, context: Context, name: str, as_truth: bool
     if options.layout in ("labels", "scores", "binary"):
         return options.layout
     if array.ndim == 2 and not (name or options.layout or context.several_files or context.fitted):
-        check_not_transposed(path, *array.shape, "binary" if numeric and has_fractions(array) else "labels")
+        as_it_lies = "binary" if numeric and has_fractions(array[:64]) else "labels"
+        check_not_transposed(path, len(array), array.shape[1], as_it_lies)
     if not numeric or name == "labels":
         return "labels"
     top = np.asarray(array[:1000], np.float64).reshape(-1, array[0].size)
