@@ -18,6 +18,7 @@ MODULES = (
     "command_line",
     "small_commands",
     "arena",
+    "ablation",
     "robustness",
     "intervals",
     "few_labels",

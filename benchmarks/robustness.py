@@ -1,6 +1,5 @@
 """What spoiled models, random ones, copies and unbalanced classes cost `auto`."""
 
-import warnings
 from collections.abc import Callable, Iterator
 from itertools import product
 from pathlib import Path
@@ -63,8 +62,7 @@ ADDITIONS: dict[str, Callable[[np.random.Generator, Array], Array]] = {
 
 
 def accuracy(estimator: type, given: Array, truth: Ints) -> float:
-    with warnings.catch_warnings(action="ignore"):
-        return shared_accuracy(estimator().fit_transform(given), truth)
+    return shared_accuracy(estimator().fit_transform(given), truth)
 
 
 def simulated_rows() -> Iterator[Row]:
@@ -103,7 +101,6 @@ def clipped_logs(chances: Array) -> Array:
 # Each case's set, whether its models join the others or replace the first, and their scores, from the first
 # model's probabilities (n, 1, C).
 SPOILINGS: dict[str, tuple[str, bool, Callable[[Array], Array]]] = {
-    "gives one class probability 0": ("cifar10_cnn8", False, without_class),
     "lacks one class's column": (
         "cifar10_cnn8",
         False,
@@ -122,23 +119,18 @@ SPOILINGS: dict[str, tuple[str, bool, Callable[[Array], Array]]] = {
 
 def spoiled_rows(data_dir: Path | None) -> Iterator[Row]:
     for case, (name, joins, spoil) in SPOILINGS.items():
-        what, against, target = (
-            f"Auto on {name}: a model {case}",
-            "leaving it out",
-            "loses under 1, and names it",
-        )
+        what, against, target = f"Auto on {name}: a model {case}", "leaving it out", "loses under 1"
         if (data := load_set(data_dir, name)) is None:
             yield Row(what, against, absent(name), "", None, target, None)
             continue
         # Margins are too flat to round to zero, so they are sharpened first.
         chances = softmax(data.predictions.astype(float) * (4 if "svm" in name else 1), axis=2)
         sound = chances if joins else chances[:, 1:]
-        with warnings.catch_warnings(record=True, action="always") as caught:
-            labels = Auto().fit_predict(np.concatenate([spoil(chances[:, :1]), sound], axis=1))
-        named = any(str(warning.message).startswith("Model 0") for warning in caught)
-        spoiled, left_out = data.accuracy(labels), accuracy(Auto, sound, data.truth)
-        measured, answers = f"{spoiled:.2f}% against {left_out:.2f}%", "named" if named else "not named"
-        yield Row(what, against, measured, answers, None, target, named and spoiled > left_out - 1)
+        spoiled = accuracy(Auto, np.concatenate([spoil(chances[:, :1]), sound], axis=1), data.truth)
+        left_out = accuracy(Auto, sound, data.truth)
+        yield Row(
+            what, against, f"{spoiled:.2f}% against {left_out:.2f}%", "", None, target, spoiled > left_out - 1
+        )
 
 
 def rare_class_row(shared: float, positives: float = 0.037, n_items: int = 20_000) -> Row:

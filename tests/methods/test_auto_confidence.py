@@ -33,3 +33,8 @@ def test_scores_leave_it_less_than_ten_points_too_unsure(n_classes, strengths, s
 )
 def test_labels_leave_it_less_than_ten_points_too_unsure(n, accuracies):
     assert overconfidence(*noisy_labels(n, accuracies, 5)) > -0.1
+
+
+def test_a_lone_model_keeps_its_own_confidence():
+    scores, truth = noisy_scores(2000, (1.5,), 4)
+    assert abs(overconfidence(1.5 * scores, truth)) < 0.1

@@ -15,7 +15,7 @@ from latefusion.solvers.auto.panel import LEAST_SAY, PRIOR_VOTES, STANDARD_ERROR
 from latefusion.solvers.auto.sampling import even_sample
 
 MOST_ITEMS, MOST_CELLS = 100_000, 1 << 24  # of a dense table. More are sampled
-BOLD_SHARE = 1 / 5
+BOLD_ON_LABELS = 1 / 5
 CROWD = 20  # this many models can tell easy items from hard ones
 LOPSIDED = 0.1  # a model that varies less than this share of the most varied one has in effect one class
 # The dependence that is assumed where errors cannot be tested, and where they fail the test.
@@ -67,7 +67,7 @@ class VotePanel:
             size = min(MOST_ITEMS, max(MOST_CELLS // batch.n_models, 2000))
             batch = even_sample(Predictions(batch.layout, batch.votes), size)
         self.ballots = ballots = Ballots.for_fit(batch)
-        self.raised, self.repeats, self.bold_share = ballots.raised, ballots.candidate_repeats, BOLD_SHARE
+        self.raised, self.repeats, self.bold_share = ballots.raised, ballots.candidate_repeats, BOLD_ON_LABELS
         self.n_items, self.n_votes = float(ballots.repeats.sum()), ballots.model_votes
         # Sparse (models, classes): how often each model votes for each class.
         places = ballots.model, ballots.label
