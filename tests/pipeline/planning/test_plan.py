@@ -3,12 +3,14 @@ import sys
 from pathlib import Path
 
 import pytest
+import yaml
 
 from latefusion.errors import InputError
 from latefusion.methods.table import METHODS
 from latefusion.pipeline.datasets.published.arena import SETS
 from latefusion.pipeline.planning.jobs.report import write_report
 from latefusion.pipeline.planning.plan import Plan
+from latefusion.pipeline.shipped import ROOT
 
 
 def plan(**overrides):
@@ -263,3 +265,15 @@ def test_a_users_source_replaces_a_shipped_one_of_its_name_and_its_matrices_are_
         found.runnable(["demo"])
     with pytest.raises(InputError, match="Unknown view of mfeat 'hog'"):
         plan(sources=sources, **mine(datasets=["mfeat"], views={"mfeat": ["hog"]}))
+
+
+def test_the_manuals_example_plans_its_sweeps_and_the_page_names_every_key_of_a_suite():
+    page = (ROOT / "docs" / "configuration.md").read_text(encoding="utf-8")
+    found = Plan(yaml.safe_load(page.split("```yaml")[1].split("```")[0]))
+    assert list(found.runnable(["mine"])[0].measurements) == ["accuracy", "true_labels", "sweep"]
+    schema = yaml.safe_load((ROOT / "workflow/schemas/config.schema.yaml").read_text(encoding="utf-8"))
+    keys = [
+        *schema["$defs"]["suite"]["properties"],
+        *(key for one in found.experiments.values() for key in one.keys),
+    ]
+    assert [key for key in keys if f"`{key}`" not in page] == []

@@ -60,7 +60,7 @@ def evaluate(
     strategy, and the frame `paired` tests every row's accuracy against that method's.
     """
     metrics = list(dict.fromkeys(["accuracy", *metrics]))
-    blank = {metric_column(metric, name): np.nan for metric in metrics for name in ("", *STATISTICS)}
+    blank: Columns = {metric_column(metric, name): np.nan for metric in metrics for name in ("", *STATISTICS)}
     blank |= dict.fromkeys(["repeats", "test_items", *COSTS], np.nan) | {
         "processor": "",
         "chosen": "",

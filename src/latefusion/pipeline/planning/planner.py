@@ -170,7 +170,7 @@ class Planner:
         dataset: str,
         variants: Sequence[MethodSettings],
         views: Sequence[str],
-        true_labels: Sequence[int] = (),
+        true_labels: Sequence[int | None] = (),
     ) -> Job:
         """Variants of one method on every split, each with all the true labels or with its number of them."""
         method, splits = variants[0], self.splits(dataset)
@@ -204,7 +204,7 @@ class Planner:
             names = [source for source in rows if pooled.get(source, source) == dataset]
             if len({(len(self.splits(name)), str([*rows[name].values()])) for name in names}) > 1:
                 raise InputError(f"The sources pooled as {dataset} need the same repeats and sweeps.")
-            sources = [
+            sources: list[Any] = [
                 {
                     "manifest": self.manifest(name),
                     "splits": self.splits(name),

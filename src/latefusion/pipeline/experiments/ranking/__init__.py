@@ -82,7 +82,7 @@ def _jobs(planner: Planner, run: dict[str, Any], views: list[str], size: float) 
     for ending, methods in planner.with_added_methods(posters, BASELINES).items():
         fused = {method: planner.file(f"{name}/methods/{method}") for method in methods}
         for method, own in methods.items():
-            inputs = {
+            inputs: dict[str, Any] = {
                 "splits": splits,
                 "baselines": baselines,
                 "distances": distances if own["needs_graphs"] else {},
