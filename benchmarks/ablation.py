@@ -42,6 +42,7 @@ SWITCHED_OFF: dict[str, Any] = {
     "FLOOR": 1e-30,
     "NEAR_COPIES": (1 - 1e-9, 1),
     "LOUDEST": 1e9,
+    "BARE": 1,
     "TIMID": 0,
     "SURER": 1,
     "STEEPNESS": 1,
@@ -72,6 +73,12 @@ def simulations() -> Iterator[tuple[str, PredictionSet]]:
     yield "constant voters", PredictionSet(np.c_[labels, constant], truth)
     for case, spoiled in (("bare labels", np.eye(5)[labels[:, :1]]), ("rounded", chances[:, :1].round(1))):
         yield case, PredictionSet(np.concatenate([spoiled, logits[:, 1:] / 4], axis=1), truth)
+    logits, positives = simulate(rng, 2, 3, 0.0, 0.96)
+    yield "rare positives", PredictionSet(1.5 * logits + np.log([0.96, 0.04]), positives)
+    logits, classes = simulate(rng, 30, 4, 0.6)
+    sure = softmax(6 * (logits + 1.5 * np.eye(30)[classes][:, None]), axis=2)
+    sure[:, 0] = np.eye(30)[sure[:, 0].argmax(axis=1)]
+    yield "bare labels among sure models", PredictionSet(sure, classes)
     guesses = rng.integers(5, size=(len(truth), 60))
     knows = rng.random(guesses.shape) < np.where(rng.random((len(truth), 1)) < 0.5, 0.1, 0.2)
     yield "many weak voters", PredictionSet(np.where(knows, truth[:, None], guesses), truth)

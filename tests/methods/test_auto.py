@@ -106,6 +106,13 @@ def test_a_mixture_of_kinds_beats_the_labels_alone():
     assert accuracy(scores, truth) > accuracy(votes, truth) + 3
 
 
+def test_bare_labels_do_not_win_every_dispute_with_nearly_sure_probabilities():
+    scores, truth = simulated("scores", strengths=(3.2,) * 4, n_classes=30, shared=0.6)
+    chances = softmax(6 * scores, axis=2)
+    chances[:, 0] = np.eye(30)[scores[:, 0].argmax(axis=1)]
+    assert accuracy(chances, truth) > accuracy(chances[:, 1:], truth) - 0.5
+
+
 def test_confident_scores_do_not_pass_for_accurate_ones():
     scores, truth = simulated("scores", strengths=(2, 2, 2))
     votes = np.where(np.arange(2000) % 2, truth, np.roll(truth, 1))
@@ -322,7 +329,8 @@ def test_hundreds_of_voters_with_a_thousand_classes():
 
 
 def test_thousands_of_models_are_fused():
-    assert accuracy(*noisy_labels(20, (0.6,) * 5001, 2)) == 100
+    votes, truth = noisy_labels(20, (0.6,) * 5001, 2)
+    assert_array_equal(Auto(classes=[0, 1]).fit_predict(votes), truth)
 
 
 @both_forms

@@ -29,7 +29,7 @@ def test_scores_leave_it_less_than_ten_points_too_unsure(n_classes, strengths, s
 
 
 @pytest.mark.parametrize(
-    ("n", "accuracies"), [(3000, (0.6, 0.6, 0.9)), (400, (0.3,) * 40), (200, (0.24,) * 1100)]
+    ("n", "accuracies"), [(3000, (0.6, 0.6, 0.9)), (400, (0.3,) * 40), (300, (0.24,) * 1100)]
 )
 def test_labels_leave_it_less_than_ten_points_too_unsure(n, accuracies):
     assert overconfidence(*noisy_labels(n, accuracies, 5)) > -0.1

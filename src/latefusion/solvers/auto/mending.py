@@ -84,8 +84,11 @@ class MendedScores:
         return ~upright & ((signed / self.noise) @ upright < -STANDARD_ERRORS * np.sqrt(upright.sum()))
 
     def _typical(self, sizes: Floats) -> float:
-        """The median among the models that others back."""
-        return float(np.exp(np.median(np.log(sizes[self.backing >= self.backing.mean() / 10]))))
+        """The median among the models that others back, with copies counted once."""
+        order = np.argsort(sizes)
+        order = order[self.backing[order] >= self.backing.mean() / 10]
+        places = np.cumsum(self.shares[order]) - self.shares[order] / 2
+        return float(np.exp(np.interp(self.shares[order].sum() / 2, places, np.log(sizes[order]))))
 
     def _volumes(self) -> Floats:
         """The factors on the models' logits that bring their confidence near the median informed model's."""

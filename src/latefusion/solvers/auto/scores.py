@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from latefusion.arrays import Floats
+from latefusion.arrays import Bools, Floats
 from latefusion.inputs.predictions import Predictions
 from latefusion.score_rows import softmax
 from latefusion.solvers.auto.mending import LOUDEST, MendedScores, sharpening
@@ -14,6 +14,7 @@ from latefusion.solvers.auto.score_blend import ScoreBlend, likeness, novel_shar
 BOLD_ON_SCORES = 1 / 2
 TIMID = 0.8  # models that claim less than this share of their agreement give margins, not probabilities
 STEEPNESS = 4 / 3  # the lead of a hedged model's best class, over its log-odds of being right
+BARE = 1 / 2  # the most standing of bare labels among scores
 SURER = 1.1  # a mean of timid scores is right more often than its best model
 INDEPENDENT = 0.03  # errors must be shown to correlate less than this
 
@@ -42,10 +43,21 @@ class ScorePanel(MendedScores):
         gaps = self.tops - second + 1e-9
         varies = self.covariance.diagonal() > 1e-12
         self.fineness = np.where(varies, np.minimum(LOUDEST * self._typical(gaps) / gaps, 1), LEAST_SAY)
+        if not (is_bare := self._are_bare()).all():
+            self.fineness[is_bare] = np.minimum(self.fineness[is_bare], BARE)
         weights = self.backing * self.fineness * self.present
         weights /= weights.sum(axis=1, keepdims=True)
         self.start = softmax(weighted_sum(weights, self.logs))
         self.sharpness = self._sharpness(weights)
+
+    def _are_bare(self) -> Bools:
+        """(m,): the models that are as sure on one item as on any other."""
+        return (
+            np.abs(self.chances.max(axis=2) - self.claims[:, None]).max(
+                axis=1, where=self.present.T, initial=0
+            )
+            < 1e-9
+        )
 
     def _sharpness(self, weights: Floats) -> float:
         """The power that makes a mean of timid scores somewhat surer than the best model is right."""
