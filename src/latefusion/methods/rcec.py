@@ -1,17 +1,16 @@
 """Robust convex ensemble clustering, used to fuse classifiers."""
 
-import warnings
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.exceptions import ConvergenceWarning
 
 from latefusion.arrays import Floats, Ints
-from latefusion.errors import FusionWarning, InputError
+from latefusion.errors import InputError, warn
 from latefusion.inputs.predictions import Predictions
 from latefusion.methods.common import tuning
+from latefusion.methods.common.fit_warnings import warn_unless_converged
 from latefusion.methods.common.option_checks import check_choice, check_count, check_number
 from latefusion.methods.common.post_strategies import POST_STRATEGIES, post_process
 from latefusion.methods.common.transductive import TransductiveMethod
@@ -94,11 +93,9 @@ class RCEC(TransductiveMethod):
         ((self.recovered_, self.item_patterns_, self.n_iter_),) = self._solve(batch, betas)
         erased = (self.class_votes_ > 0) & ~self.recovered_.any(axis=(0, 1))
         if erased.any():
-            warnings.warn(
+            warn(
                 f"beta={betas[0]:g} erased every vote for {erased.sum()} of {batch.n_classes} classes. It "
-                "drops a model's class that has up to (beta / 2)^2 votes: lower it, or fuse more items.",
-                FusionWarning,
-                stacklevel=3,
+                "drops a model's class that has up to (beta / 2)^2 votes: lower it, or fuse more items."
             )
 
     def _fuse(self, chunk: Predictions) -> Floats:
@@ -131,12 +128,8 @@ class RCEC(TransductiveMethod):
         target = sparse.diags_array(weights) @ Predictions(batch.layout, votes).indicator()
         options = {"lam": self.lam, "gamma": self.gamma, "tol": self.tol}
         for recovery in recover_path(target, betas, max_iter=self.max_iter, **options):
-            if not recovery.converged:
-                warnings.warn(
-                    f"rcec did not converge in {self.max_iter} steps. Raise max_iter or gamma, or lower lam.",
-                    ConvergenceWarning,
-                    stacklevel=4,
-                )
+            cure = "Raise max_iter or gamma, or lower lam."
+            warn_unless_converged(recovery.converged, "rcec", self.max_iter, cure)
             recovered = np.zeros(target.shape)
             recovered[:, recovery.columns] = recovery.values
             recovered /= weights[:, None]

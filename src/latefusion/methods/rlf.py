@@ -1,18 +1,17 @@
 """Robust late fusion by rank minimisation."""
 
-import warnings
 from copy import copy
 from itertools import product
 from typing import Any, ClassVar
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 
 from latefusion.arrays import Array, Floats, Ints
 from latefusion.errors import InputError
 from latefusion.inputs.parsing import parse
 from latefusion.inputs.predictions import Predictions
 from latefusion.methods.common import tuning
+from latefusion.methods.common.fit_warnings import warn_unless_converged
 from latefusion.methods.common.option_checks import check_choice, check_count, check_number
 from latefusion.methods.common.rank_scores import label_scores, mean_average_precision, tuning_items
 from latefusion.methods.common.transductive import TransductiveMethod
@@ -220,11 +219,7 @@ class RLF(TransductiveMethod):
                         raise InputError(
                             self._zero_answer(candidates[position], fused, batch.layout.classes[column])
                         )
-        if not converged:
-            message = (
-                f"{method_of(self).name} did not converge in {self.max_iter} steps. Raise max_iter or rho."
-            )
-            warnings.warn(message, ConvergenceWarning, stacklevel=4)
+        warn_unless_converged(converged, method_of(self).name, self.max_iter, "Raise max_iter or rho.")
         return {position: (ranking, n_iters[position]) for position, ranking in rankings.items()}
 
     def _zero_answer(self, settings: Settings, fused: FusedOrder, label: Any) -> str:
