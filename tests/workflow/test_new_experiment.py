@@ -1,32 +1,11 @@
+import re
+
 import pandas as pd
-from workflow_runs import Project
+from workflow_runs import ROOT, Project
 
-MODULE = """
-import pandas as pd
-
-from latefusion.pipeline.experiments import Experiment
-from latefusion.pipeline.measurements import Measurement
-from latefusion.pipeline.planning.jobs import Job
-from latefusion.pipeline.report.tables import Part, Table
-
-
-def plan(planner):
-    if count := planner.settings.get("squares"):
-        yield Job("pipeline.experiments.squares:measure", planner.measurement("all"), {}, {"count": count})
-
-
-def measure(output, *, count):
-    Measurement({"rows": pd.DataFrame({"square": [n * n for n in range(count)]})}).write(output)
-
-
-def squares_table(results):
-    return Table(results.frame("rows"), [Part(results.frame("rows").astype(str))])
-
-
-EXPERIMENT = Experiment(
-    "Some squares", plan, [__name__], keys={"squares": {"type": "integer"}}, tables={"squares": "A few."}
+(MODULE,) = re.findall(
+    r"```python\n(.*?)```", (ROOT / "CONTRIBUTING.md").read_text(encoding="utf-8"), re.DOTALL
 )
-"""
 
 
 def test_an_experiment_is_one_new_file_and_one_line(tmp_path):

@@ -22,6 +22,7 @@ from latefusion.pipeline.records import Records
 from latefusion.progress import log as progress_log
 
 FAILED = "FAILED: "  # starts the last entry of a failed job's log
+INTERRUPTED = "A job was interrupted."
 PROGRESS = "Progress: "
 WARNING = "WARNING: "  # starts an entry that the run's console repeats
 BRIEF_VARIABLE = "LATEFUSION_BRIEF"  # set where the run's console reads the logs, so jobs print nothing
@@ -88,9 +89,9 @@ def job(snakemake: Any) -> Iterator[None]:
         # What a user's method prints would bury the run's few lines.
         with redirect_stdout(file.stream if BRIEF_VARIABLE in os.environ else sys.stdout):
             yield
-    except Exception as error:
+    except BaseException as error:  # Ctrl-C too, or a user's code that exits
         cause = describe(error)
-        if not isinstance(error, InputError | OSError):
+        if not isinstance(error, InputError | OSError | KeyboardInterrupt):
             log.error(traceback.format_exc())
             cause += f" (traceback in {path})"
         log.error("%s%s", FAILED, cause)
@@ -103,9 +104,11 @@ def _mark_as_progress(record: logging.LogRecord) -> bool:
     return True
 
 
-def describe(error: Exception) -> str:
+def describe(error: BaseException) -> str:
     if isinstance(error, InputError):
         return str(error)
+    if isinstance(error, KeyboardInterrupt):
+        return INTERRUPTED
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
         return (
             f"The disk is full: could not write {error.filename or 'a file'}. Free some space and run again."

@@ -48,6 +48,16 @@ def test_code_in_a_package_file_counts(digest_of):
     assert digest_of(files) != digest_of({"maths/__init__.py": "TOL = 2"})
 
 
+@pytest.mark.parametrize(("taken", "counts"), [("measure", False), ("SIZE", True)])
+def test_an_experiments_package_file_counts_where_a_name_is_taken_from_it(digest_of, taken, counts):
+    package, planner = "pipeline/experiments/mine/__init__.py", "pipeline/planning/planner.py"
+    head = "from latefusion.pipeline.planning.planner import Planner\n"
+    files = {package: f"{head}SIZE = 1", planner: "", "pipeline/experiments/mine/measure.py": ""}
+    before = digest_of({**files, "job.py": f"from latefusion.pipeline.experiments.mine import {taken}"})
+    assert digest_of({planner: "x = 1"}) == before
+    assert (digest_of({package: f"{head}SIZE = 2"}) != before) == counts
+
+
 def test_comments_docstrings_and_unused_neighbours_do_not_count(digest_of):
     files = {"job.py": "from latefusion.maths import gram", "maths/__init__.py": "", "maths/gram.py": "x = 1"}
     edits = {"maths/__init__.py": '"""Words."""', "maths/gram.py": "x = 1  # why", "maths/other.py": "y = 2"}
@@ -87,12 +97,14 @@ def test_a_users_method_follows_its_own_files_and_ours(digest_of, tmp_path, monk
         ("import lab_script", "elsewhere/lab_script.py"),
         ("import latefusion\nlatefusion.HCMF()", "methods/hcmf.py"),
         ("from latefusion import fuse", "methods/hcmf.py"),
+        ("from latefusion.methods.building import build_method", "methods/hcmf.py"),
     ],
 )
 def test_a_users_method_follows_all_but_installed_libraries(digest_of, tmp_path, monkeypatch, source, file):
     monkeypatch.setitem(sys.modules, "mine", SimpleNamespace(__file__=str(tmp_path / "work/mine.py")))
     monkeypatch.setattr(fingerprints, "METHODS", {"hcmf": fingerprints.METHODS["hcmf"]})
-    files = {"job.py": "", "api.py": "", "work/mine.py": f"import installed\n{source}", "work/data/a.csv": ""}
+    ours = {"job.py": "", "api.py": "from latefusion.methods import building", "methods/building.py": ""}
+    files = {**ours, "work/mine.py": f"import installed\n{source}", "work/data/a.csv": ""}
     digest_of({**files, file: "x = 1", "site-packages/installed.py": ""})
     for folder in ("elsewhere", "site-packages"):
         monkeypatch.syspath_prepend(tmp_path / folder)

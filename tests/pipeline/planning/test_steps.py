@@ -1,4 +1,4 @@
-"""What the rules declare for a job: when it is outdated, what it asks of a cluster, and what it will write."""
+"""What the rules declare for a job: when it is outdated, what it asks of a cluster, and what it writes."""
 
 import os
 import shutil
@@ -139,7 +139,9 @@ def test_a_run_that_cannot_fit_on_the_disk_is_refused(tmp_path, data_dir, monkey
         early_checks.check_disk(steps.folder, steps.bytes_to_write())
 
     def decode(dataset, size="224"):
-        check(features.decode_shard, dataset=dataset, pixels=f"{size}-{size}", column="", shard="1", shards="1")
+        check(
+            features.decode_shard, dataset=dataset, pixels=f"{size}-{size}", column="", shard="1", shards="1"
+        )
 
     with pytest.raises(InputError, match=r"at least 14\.0 GB.*1\.0 GB are free.*results_dir"):
         check(data.fetch_dataset, dataset="ucf101")
@@ -153,3 +155,16 @@ def test_a_run_that_cannot_fit_on_the_disk_is_refused(tmp_path, data_dir, monkey
     decode("ucf101")
     write_files(tmp_path, {"out/cache/decoded/pets/224-224/1of1.npz": b""})
     decode("pets")
+
+
+def test_a_run_is_finished_only_when_nothing_behind_its_targets_is_outdated(made, tmp_path_factory):
+    assert planned(made).is_finished()
+    assert not planned(made, seed=1).is_finished()
+    assert not planned(tmp_path_factory.mktemp("empty")).is_finished()
+
+
+@pytest.mark.parametrize("name", ["a {b}", "file"])
+def test_a_results_dir_that_cannot_be_one_is_refused(tmp_path, name):
+    (tmp_path / "file").touch()
+    with pytest.raises(InputError, match=r"results_dir .* must be a folder"):
+        Plan({"results_dir": str(tmp_path / name)})

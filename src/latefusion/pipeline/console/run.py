@@ -2,6 +2,7 @@
 
 import copy
 import os
+import signal
 import sys
 from collections.abc import Iterable
 from contextlib import chdir, suppress
@@ -18,6 +19,7 @@ from latefusion.pipeline.planning.plan import Plan
 from latefusion.pipeline.planning.steps import Steps
 
 NETWORK_RULES = {"extract_shard", "train_network"}
+STOPPED = "Stopped. The same command makes only what is missing."
 
 
 class Run:
@@ -58,6 +60,8 @@ class Run:
             self.refuse(error)
         if screen and screen.brief:
             screen.show_plan(self.plan.own_suites, logs)
+        if screen and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+            signal.signal(signal.SIGINT, screen.interrupt)
 
     def _close(self) -> None:
         screen = self.screen
@@ -69,34 +73,43 @@ class Run:
             return
         with chdir(self.folder):  # Snakemake has left it again, after --directory
             faults = sorted(screen.faults.values(), key=lambda fault: (fault.rule, fault.cause))
-            if faults and self.steps.failed:  # this is the second run, and the first tells the user
+            if screen.interrupted:
+                say(STOPPED)
+            elif faults and self.steps.failed:  # this is the second run, and the first tells the user
                 print(*dict.fromkeys(fault.cause for fault in faults))
             elif faults:
                 print(self._after_failures(faults), file=sys.stderr, flush=True)
             elif screen.progress.done < screen.progress.total:
-                say("Stopped. The same command makes only what is missing.")
+                say(STOPPED)
             elif screen.brief and not screen.erred and sys.exc_info()[0] is None:
-                if not screen.planned.is_set():
-                    say("Nothing to be done: all is up to date.")
-                show_results(self.steps.final_results())
+                self._after_success(ran=screen.planned.is_set())
+
+    def _after_success(self, *, ran: bool) -> None:
+        if not self.steps.is_finished():  # an older report must not be shown as this run's
+            say("Done as far as was asked. The target itself is not up to date yet.")
+            return
+        if not ran:
+            say("Nothing to be done: all is up to date.")
+        show_results(self.steps.final_results())
 
     def _after_failures(self, faults: list[failures.Fault]) -> str:
         results = self.steps.folder
         failed, partial = failures.gaps(self.steps, faults)
         for path in failed:
-            if "/measurements/" in path:  # an older one must not pass for this run's
+            if Path(path).parts[1] == "measurements":  # an older one must not pass for this run's
                 (results / path).unlink(missing_ok=True)
         details = results / "cache" / "logs" / "failures.txt"
+        marked: list[str] = []
         with suppress(OSError):  # the disk may be full
             targets = [results / path for path in partial]
-            if targets and (
-                cause := failures.run_without(failed, targets, self.config, self.root, self.folder)
+            if cause := targets and failures.run_without(
+                failed, targets, self.config, self.root, self.folder
             ):
                 faults = [*faults, failures.Fault("report", [], cause)]
+            else:
+                marked = sorted({str(results / Path(path).parts[0]) for path in partial})
             write_text(details, "".join(f"{fault.rule}: {fault.cause}\n\n" for fault in faults))
         lines = ["", "Not everything could be made:", *failures.listed(faults, details)]
-        if suites := sorted(
-            {str(results / Path(path).parts[0]) for path in partial if (results / path).exists()}
-        ):
-            lines.append(f'The results under {" and ".join(suites)} mark the gaps "not run".')
+        if marked:
+            lines.append(f'The results under {" and ".join(marked)} mark the gaps "not run".')
         return "\n".join([*lines, "Once that is mended, the same command makes only what is missing.", ""])

@@ -9,11 +9,11 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from latefusion.pipeline.console.failures import Fault
 from latefusion.pipeline.console.progress import Progress
-from latefusion.pipeline.job import failure_cause, latest_progress, logged_warning
+from latefusion.pipeline.job import INTERRUPTED, failure_cause, latest_progress, logged_warning
 
 WIDTH = 100
 STEPS = 20  # lines of progress in a run, besides one for each silent spell
@@ -38,7 +38,7 @@ class Screen:
 
     def __init__(self, *, brief: bool, show_failed_logs: bool = False) -> None:
         self.brief, self.show_failed_logs = brief, show_failed_logs
-        self.started = self.on_cluster = self.erred = False
+        self.started = self.on_cluster = self.erred = self.interrupted = False
         self.planned = threading.Event()
         self.progress = Progress({}, time.monotonic())
         self.running: dict[int, tuple[str, list[str], float]] = {}  # each job's name, logs and start
@@ -75,6 +75,11 @@ class Screen:
             elif record.levelno == logging.INFO and event is None:
                 self.notices.append(record.getMessage())
         return not self.brief or record.levelno > logging.INFO
+
+    def interrupt(self, *_: object) -> NoReturn:
+        """The handler of Ctrl-C. Snakemake tells of the jobs that it ends as if they had failed."""
+        self.interrupted = True
+        raise KeyboardInterrupt
 
     def show_plan(self, own_suites: list[str], logs: Iterable[str]) -> None:
         counts = self.progress.waiting
@@ -121,6 +126,8 @@ class Screen:
         self.faults[record.jobid] = Fault(
             record.rule_name, list(record.output), logged or f"{name}: {reported}"
         )
+        if self.interrupted or logged == INTERRUPTED:  # a job may hear of Ctrl-C first
+            return
         kind = "download" if record.rule_name.startswith("fetch_") else "job"
         self._told[kind] += 1
         if self._told[kind] <= MOST_FAILURES[kind]:

@@ -24,8 +24,8 @@ NEUTRAL = frozenset(
         "pipeline.datasets.archives",
         "pipeline.datasets.table",
         "pipeline.datasets.download",
+        "pipeline.experiments",
         "pipeline.job",
-        "pipeline.planning.plan",
         "pipeline.provenance",
         "pipeline.records",
         "pipeline.store",
@@ -34,19 +34,24 @@ NEUTRAL = frozenset(
         "methods.common.model_files",
     }
 )
+PLANNING = "pipeline.planning"  # it acts through the jobs' settings
 
 
 @cache
 def fingerprint(*modules: str) -> str:
     """A digest of the modules, and of all that they import from the package, less comments and docstrings."""
+    return _joined(_digest(_source(PACKAGE, module)) for module in sorted(_reached(modules)))
+
+
+def _reached(modules: Iterable[str]) -> set[str]:
     found: set[str] = set()
     pending = [module.removeprefix("latefusion.") for module in modules]
     while pending:
         module = pending.pop()
         if module not in found:
             found.add(module)
-            pending.extend(_imports(module) - NEUTRAL)
-    return _joined(_digest(_source(PACKAGE, module)) for module in sorted(found))
+            pending.extend(_imports(module))
+    return found
 
 
 @cache
@@ -69,10 +74,10 @@ def users_fingerprint(module: str) -> str:
                     pending.append((other, home))
                 else:
                     pending += [(other, folder) for folder in (home, *_homes(top)) if not _is_library(folder)]
-    if "api" in ours:  # `fuse` finds methods by name
+    if "methods.building" in _reached(ours):  # it finds methods by name, as for `fuse`
         ours |= {method.module.removeprefix("latefusion.") for method in METHODS.values()}
     digests = [_digest(found[name]) for name in sorted(found)]
-    return _joined([*digests, fingerprint(*sorted(ours - NEUTRAL))])
+    return _joined([*digests, fingerprint(*sorted(ours))])
 
 
 def _exports_used(path: Path) -> list[str]:
@@ -95,17 +100,6 @@ def _homes(top: str) -> list[Path]:
 def _is_library(folder: Path) -> bool:
     standard = sysconfig.get_path("stdlib")
     return folder.is_relative_to(standard) or not {"site-packages", "dist-packages"}.isdisjoint(folder.parts)
-
-
-def keyword_options(module: str, name: str) -> list[str]:
-    """The keyword-only arguments of a function or class, read without the second that an import takes."""
-    node: ast.AST = _tree(_source(PACKAGE, module.removeprefix("latefusion.")))
-    for wanted in (name, "__init__"):
-        named = (child for child in ast.iter_child_nodes(node) if getattr(child, "name", None) == wanted)
-        node = next(named, node)
-        if isinstance(node, ast.FunctionDef):
-            return [argument.arg for argument in node.args.kwonlyargs]
-    return []
 
 
 def _joined(digests: Iterable[str]) -> str:
@@ -170,12 +164,14 @@ def _imported_names(module: str, path: Path) -> list[str]:
 def _ours(names: list[str]) -> frozenset[str]:
     inside = (name.removeprefix("latefusion.") for name in names if name.startswith("latefusion."))
     # The top package imports lazily, so each of its names stands for its own module alone.
-    homes = (latefusion.HOMES.get(name, name) for name in inside)
-    return frozenset(home for home in homes if _is_module(PACKAGE, home) and not _declares(home))
+    homes = {latefusion.HOMES.get(name, name) for name in inside if not name.startswith(PLANNING)}
+    modules = {home for home in homes if _is_module(PACKAGE, home)}
+    taken_from = {name.rpartition(".")[0] for name in homes - modules}
+    return frozenset(module for module in modules - NEUTRAL if module in taken_from or not _declares(module))
 
 
 def _declares(module: str) -> bool:
-    """An experiment's package file holds captions and jobs, which act through the jobs' settings."""
+    """An experiment's package file holds captions and jobs. It counts only where a name is taken from it."""
     return module.startswith("pipeline.experiments") and _source(PACKAGE, module).name == "__init__.py"
 
 

@@ -34,6 +34,8 @@ class Plan:
         self.own_suites = [name for name in self.config["suites"] if name not in shipped["suites"]]
         self.sources: dict[str, Settings] = self.config["sources"]
         self.results_dir = Path(self.config["results_dir"]).expanduser()
+        if self.results_dir.is_file() or re.search("[{}]", str(self.results_dir)):
+            raise InputError(f"results_dir {self.results_dir} must be a folder, with no braces in its path.")
         data_dir = self.config.get("data_dir")
         self.data_dir = Path(data_dir).expanduser() if data_dir else None
         if self.data_dir and not self.data_dir.is_dir():

@@ -160,9 +160,8 @@ class Planner:
         """The job, which an edit of any of these methods makes stale."""
         modules = {settings["module"]: ":" in settings["method"] for settings in methods}
         ours = [module for module, from_user in modules.items() if not from_user]
-        return replace(
-            job, code=ours, stamps=[users_fingerprint(name) for name in modules if name not in ours]
-        )
+        stamps = [users_fingerprint(name) for name in modules if name not in ours]
+        return replace(job, code=[*job.code, *ours], stamps=[job.stamps, *stamps] if job.stamps else stamps)
 
     def fuse(
         self,

@@ -55,7 +55,7 @@ class Steps:
         with suppress(OSError):  # with no results yet, none is outdated
             self._now.parent.mkdir(exist_ok=True)
             self._now.touch()
-            atexit.register(self._now.unlink, missing_ok=True)
+            atexit.register(self._now.absolute().unlink, missing_ok=True)  # --directory is left by then
 
     def inputs(self, describe: Describe) -> Callable[[Wildcards], list[str]]:
         """A rule's `input`. An outdated job also gets a file that is newer than any result."""
@@ -77,7 +77,7 @@ class Steps:
             job = step.job
             arguments = {**under(folder, job.inputs), **job.settings, **job.context}
             if job.optional:
-                arguments["not_run"] = {f"{folder}/{path}": cause for path, cause in step.not_run.items()}
+                arguments["not_run"] = {under(folder, path): cause for path, cause in step.not_run.items()}
             output = under(folder, job.output)
             return vars(Call(job.call, output, arguments, folder, step.outputs, step.inputs, step.recipe))
 
@@ -108,6 +108,15 @@ class Steps:
         """A low estimate. A job that runs again only replaces its output."""
         new = (step for step in self if step.outputs and not self._was_made(step))
         return sum(step.job.bytes_written() for step in new)
+
+    def is_finished(self) -> bool:
+        """Whether the targets are up to date by now. A run with `--until` succeeds without that."""
+        records, final = Records(self.folder), set(self.final_results())
+        return all(
+            step.is_current(records)
+            for step in self
+            if self._was_made(step) or final.intersection(self.folder / path for path in step.outputs)
+        )
 
     def final_results(self) -> list[Path]:
         """The outputs that no other job of this run reads, and the reports."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import PurePath
 from typing import Any
 
 # One path under results_dir, or a list or mapping of them, to any depth.
@@ -51,7 +52,7 @@ def flattened(paths: Paths) -> list[str]:
 def under(folder: str, paths: Paths) -> Any:
     """`paths` in the same shape, each joined to `folder`."""
     if isinstance(paths, str):
-        return f"{folder}/{paths}"
+        return str(PurePath(folder, paths))
     if isinstance(paths, Mapping):
         return {name: under(folder, part) for name, part in paths.items()}
     return [under(folder, part) for part in paths]
