@@ -219,3 +219,19 @@ view_sets:
   cifar100_table6_exact: [cifar100_resnet56.logits, cifar100_resnet110.logits, cifar100_resnet164.logits,
     cifar100_resnet110bn.logits, cifar100_resnet164bn.logits, cifar100_wrn16_10.logits,
     cifar100_wrn22_8.logits, cifar100_wrn28_10.logits, cifar100_wrn40_4.logits, cifar100_nin.logits]
+
+# What tables and figures call a view, a network or a stored model. The rest go by their names.
+view_titles: {
+  resnet18: ResNet-18, resnet50: ResNet-50, convnext_tiny: ConvNeXt-T, efficientnet_b0: EfficientNet-B0,
+  mobilenetv3_small: MobileNetV3-S, vgg16_timm_fc6: VGG16 (fc6), hog: HOG, colour: Colour, lbp: LBP,
+  alexnet_fc6: AlexNet (fc6), caffenet_fc6: CaffeNet (fc6), vgg16_fc6: VGG16 (fc6), vgg19_fc6: VGG19 (fc6),
+  vgg16_bn_fc6: VGG16-BN (fc6), googlenet: GoogLeNet, resnet50_v1: ResNet-50 (V1), resnet101: ResNet-101,
+  resnet152: ResNet-152, r3d_18: R3D-18, r2plus1d_18: R(2+1)D-18,
+  digits_sresnet5: S-ResNet-5, digits_resnet8: ResNet-8, digits_resnet14: ResNet-14,
+  cifar10_resnet20: ResNet-20, cifar10_resnet32: ResNet-32, cifar10_resnet44: ResNet-44, cifar10_resnet56: ResNet-56,
+  cifar100_densenet121: DenseNet-121, cifar100_resnet110: ResNet-110, cifar100_resnet50: ResNet-50,
+  cifar100_wide_resnet: Wide ResNet,
+  iframe: Key frames, motion_vector: Motion vectors, residual: Residuals, tvl1_flow: Optical flow, dmc: Generated motion,
+  sift: SIFT, lda: Text topics, stip: STIP, mfcc: MFCC, karhunen_loeve: Karhunen-Loeve,
+  picture: Picture (ResNet-18), sentence: Sentence (MiniLM), words: Word counts, sound: Sound (MFCC), speech: Speech (Whisper),
+}

@@ -47,6 +47,7 @@ def description(*, from_user=(), variants=None, settings=None, **changes):
         "metrics": ["accuracy"],
         "reference": "hcmf",
         "dataset_titles": {},
+        "view_titles": {},
         "source_titles": {},
         "families": {},
         "methods": methods,

@@ -151,6 +151,7 @@ def test_the_report_needs_no_other_file_and_leads_with_its_own_result(demo):
     page = (demo.folder / "results/demo/report.html").read_text(encoding="utf-8")
     assert all(link.startswith(("data:", "#")) for link in re.findall(r'(?:src|href)="([^"]*)', page))
     assert page.count("<img") == sum(file.endswith(".png") and "ranks" not in file for file in CONTENTS)
+    assert "ResNet-14" in page and ">digits_resnet14.pool<" not in page
     assert page.index("<table") < page.index('id="claims"') < page.index('id="provenance"')
 
 

@@ -32,6 +32,7 @@ properties:
   networks: { $ref: "networks.schema.yaml#/properties/networks" }
   views: { $ref: "networks.schema.yaml#/properties/views" }
   view_sets: { $ref: "networks.schema.yaml#/properties/view_sets" }
+  view_titles: { type: object, additionalProperties: { type: string } }
   methods:
     type: object
     propertyNames: { $ref: "#/$defs/name" }

@@ -30,6 +30,7 @@ class Description(TypedDict):
     reference: str | None  # the method that the paired tests compare with
     dataset_titles: dict[str, str]
     source_titles: dict[str, str]  # a pooled source has its dataset's
+    view_titles: dict[str, str]  # of views, networks and stored models
     families: dict[str, str]  # dataset -> its family, or ""
     methods: dict[str, Method]
     experiments: dict[str, dict[str, Any]]  # the plain fields of each `Experiment`
@@ -140,8 +141,13 @@ class Results:
         return any(run["name"] == name and run.get("like_papers") for run in self.settings[key])
 
     def method_title(self, name: Any) -> str:
-        method = self.suite["methods"].get(name)
-        return method["title"] if method else name.removeprefix(VIEW) or BEST_VIEW
+        if method := self.suite["methods"].get(name):
+            return method["title"]
+        view, titles = name.removeprefix(VIEW), self.suite["view_titles"]
+        network, _, layer = view.partition(".")
+        if layer and network in titles:
+            return titles[network] + f" ({layer})" * (layer != "pool")
+        return titles.get(view, view) or BEST_VIEW
 
 
 def is_view(rows: pd.DataFrame) -> pd.Series:

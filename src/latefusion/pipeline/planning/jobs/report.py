@@ -121,6 +121,7 @@ def describe(plan: Plan, suite: Suite, experiments: list[str]) -> dict[str, Any]
         "dataset_titles": {
             name: title + f" ({name})" * (used.count(title) > 1) for name, title in titles.items()
         },
+        "view_titles": plan.config["view_titles"],
         "source_titles": {source: titles[homes.get(source, source)] for source in suite.used},
         "families": {name: plan.datasets[source].family for name, source in sources.items()},
         "methods": {
