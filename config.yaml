@@ -384,6 +384,7 @@ suites:
     title: Images with their captions, and spoken digits
     caveats:
       - Neither paper used these views. The suite shows late fusion across modalities, and tests no claim.
+      - Picture is ResNet-18, Sentence is MiniLM, Words are counts, Sound is MFCC, and Speech is Whisper-tiny.
       - The spoken digits have six speakers, so each repeat tests on three, and their intervals are wide.
     datasets: [pascal_captions, spoken_digits]
     views:

@@ -221,6 +221,7 @@ view_sets:
     cifar100_wrn22_8.logits, cifar100_wrn28_10.logits, cifar100_wrn40_4.logits, cifar100_nin.logits]
 
 # What tables and figures call a view, a network or a stored model. The rest go by their names.
+# A user's view of the same name gets the title too, so a title says no more than its name does.
 view_titles: {
   resnet18: ResNet-18, resnet50: ResNet-50, convnext_tiny: ConvNeXt-T, efficientnet_b0: EfficientNet-B0,
   mobilenetv3_small: MobileNetV3-S, vgg16_timm_fc6: VGG16 (fc6), hog: HOG, colour: Colour, lbp: LBP,
@@ -231,7 +232,7 @@ view_titles: {
   cifar10_resnet20: ResNet-20, cifar10_resnet32: ResNet-32, cifar10_resnet44: ResNet-44, cifar10_resnet56: ResNet-56,
   cifar100_densenet121: DenseNet-121, cifar100_resnet110: ResNet-110, cifar100_resnet50: ResNet-50,
   cifar100_wide_resnet: Wide ResNet,
-  iframe: Key frames, motion_vector: Motion vectors, residual: Residuals, tvl1_flow: Optical flow, dmc: Generated motion,
-  sift: SIFT, lda: Text topics, stip: STIP, mfcc: MFCC, karhunen_loeve: Karhunen-Loeve,
-  picture: Picture (ResNet-18), sentence: Sentence (MiniLM), words: Word counts, sound: Sound (MFCC), speech: Speech (Whisper),
+  iframe: Key frames, motion_vector: Motion vectors, residual: Residuals, tvl1_flow: Optical flow, dmc: DMC,
+  sift: SIFT, lda: LDA, stip: STIP, mfcc: MFCC, karhunen_loeve: Karhunen-Loeve,
+  picture: Picture, sentence: Sentence, words: Words, sound: Sound, speech: Speech,
 }
