@@ -13,7 +13,7 @@ from latefusion import BWA, HCMF, Auto, DawidSkene, MajorityVote, from_long
 from latefusion.arrays import Ints
 
 SPEED_UP = 10
-IMAGENET_SECONDS, IMAGENET_MB = 120, 4000
+IMAGENET_SECONDS, IMAGENET_MB = 120, 3000
 
 
 def against_crowd_kit(data_dir: Path | None, name: str) -> Iterator[Row]:
@@ -43,7 +43,7 @@ def against_crowd_kit(data_dir: Path | None, name: str) -> Iterator[Row]:
 
 def many_classes(data_dir: Path | None, estimator: type, name: str = "imagenet_val4") -> Row:
     what = f"{estimator.__name__} fit and predict on ImageNet labels (50,000 x 4 x 1,000)"
-    target = "under 2 minutes and 4 GB"
+    target = "under 2 minutes and 3 GB"
     if (data := load_set(data_dir, name)) is None:
         return Row(what, "", absent(name), "", None, target, None)
     runs = []  # one run gives both figures: tracing costs little beside arrays of this size
@@ -92,7 +92,7 @@ def sparse_crowd(n_classes: int) -> Iterator[Row]:
 def run(data_dir: Path | None, threads: int) -> Iterator[Row]:
     for name in ("cifar10_recht30", "cifar100_cnn4"):
         yield from against_crowd_kit(data_dir, name)
-    for estimator in (Auto, DawidSkene):
+    for estimator in (Auto, HCMF, DawidSkene):
         yield many_classes(data_dir, estimator)
     for n_classes in (5, 5000):
         yield from sparse_crowd(n_classes)

@@ -13,9 +13,14 @@ from benchmarks.prediction_sets import PredictionSet, load_arena, load_set
 from latefusion import BWA, EBCC, Auto, DawidSkene, Greedy, Mean, Stacking
 from latefusion.arrays import Floats, Ints
 
+# Sets in predictions/, by their makers. Those of the arena are credited in its published results.
 OTHER_SETS = (
-    *("cifar10_cnn8", "cifar100_cnn4", "cifar10_recht30", "imagenet_val4", "mfeat_svm6", "scene15_svm3"),
-    *("crowd_bluebirds", "crowd_dog", *(f"ucf101_split{split}_streams5" for split in (1, 2, 3))),
+    *("cifar10_cnn8", "cifar100_cnn4"),  # Gupta and Ramdas
+    "cifar10_recht30",  # Recht et al.
+    "imagenet_val4",  # Idrissi et al.
+    *("mfeat_svm6", "scene15_svm3"),  # linear SVMs on views of Duin's digits and Lazebnik et al.'s scenes
+    *("crowd_bluebirds", "crowd_dog"),  # Welinder et al.; Zhou et al.
+    *(f"ucf101_split{split}_streams5" for split in (1, 2, 3)),  # Shou et al.; Wu et al.
 )
 RIVALS = {"Dawid-Skene": DawidSkene, "BWA": BWA, "EBCC": EBCC}
 MOST_CLASSES = {"EBCC": 30}  # with more it takes many minutes

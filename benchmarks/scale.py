@@ -1,4 +1,4 @@
-"""Ten million items, and a thousand classes."""
+"""Ten million items, and few items a class."""
 
 import warnings
 from collections.abc import Iterator
@@ -15,8 +15,6 @@ from latefusion.pipeline.experiments.scaling.measure import correlated_scores
 MILLION = 1_000_000
 PIECE = 100_000
 MOST_GROWTH, MOST_EXTRA_MB = 12, 1000
-IMAGENET = Path("predictions/imagenet_val4.npz")
-IMAGENET_SECONDS, IMAGENET_MB = 120, 3000
 
 
 def simulated_labels(n_items: int) -> Ints:
@@ -41,19 +39,6 @@ def many_items(votes: Ints, estimator: type) -> Row:
     )
 
 
-def many_classes(data_dir: Path | None) -> Row:
-    what, target = "HCMF fit and predict on ImageNet labels (50,000 x 4 x 1,000)", "under 2 minutes and 3 GB"
-    if data_dir is None or not (data_dir / IMAGENET).is_file():
-        return Row(what, "", f"not run: --data-dir has no {IMAGENET}", "", None, target, None)
-    with np.load(data_dir / IMAGENET) as stored:
-        votes, truth = stored["labels"], stored["truth"]
-    runs = []  # one run gives both figures: tracing costs nothing beside products of this size
-    peak = peak_mb(lambda: runs.append(timed(partial(HCMF().fit_predict, votes))))
-    ((labels, seconds),) = runs
-    met = seconds < IMAGENET_SECONDS and peak < IMAGENET_MB
-    return Row(what, "", f"{seconds:.3g} s", f"{(labels == truth).mean():.2%} right", peak, target, met)
-
-
 def few_items_a_class() -> Row:
     votes = correlated_scores(3000, 4, 1461, 0.8, seed=0).argmax(axis=2)
     fuse = partial(HCMF().fit_predict, votes)
@@ -68,7 +53,6 @@ def run(data_dir: Path | None, threads: int) -> Iterator[Row]:
     votes = simulated_labels(10 * MILLION)
     for estimator in (HCMF, Auto):
         yield many_items(votes, estimator)
-    yield many_classes(data_dir)
     yield few_items_a_class()
 
 

@@ -1,3 +1,6 @@
+import doctest
+from pathlib import Path
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -389,3 +392,9 @@ def test_an_even_chance_is_a_vote():
     model = Auto().fit(chances)
     even, absent = model.predict_proba([[0.9, 0.9, 0.9, 0.5], [0.9, 0.9, 0.9, np.nan]])[:, 1]
     assert 0.5 < even < absent - 0.02
+
+
+def test_the_manual_s_example_runs():
+    page = Path(__file__).parents[2] / "docs" / "auto.md"
+    failed, attempted = doctest.testfile(str(page), module_relative=False, encoding="utf-8")
+    assert attempted and not failed
