@@ -57,7 +57,7 @@ class MendedScores:
     def _sane_scales(self) -> Floats:
         """Logits that nearly always leave the second class under the floor are in some other unit."""
         scales = np.ones(self.sample.n_models)
-        for model in np.flatnonzero(~self.sample.layout.is_probability & (self.n_votes > 0)):
+        for model in np.flatnonzero(~self.sample.layout.is_probability & (self.n_votes > 0)).tolist():
             rows = np.partition(self._rows(model), -2)
             gap = np.quantile(rows[:, -1] - rows[:, -2], 1 / 4)
             scales[model] = 1 / gap if gap > -np.log(FLOOR) else 1
@@ -96,7 +96,7 @@ class MendedScores:
         loudness = np.maximum(self.claims - chance, 1e-15)
         usual = self._typical(loudness)
         wanted, volumes = np.clip(loudness, usual / LOUDEST, usual * LOUDEST), np.ones(len(loudness))
-        for model in np.flatnonzero((wanted != loudness) & (self.claims > chance)):
+        for model in np.flatnonzero((wanted != loudness) & (self.claims > chance)).tolist():
             logits = self.reading.logits(model, self._rows(model))
             volumes[model] = sharpening(logits, chance + wanted[model])
         return volumes

@@ -39,7 +39,7 @@ class Reading:
         if self.lacks.any():  # a silent model takes the others' word
             knows = 1.0 * ~self.lacks
             others = np.einsum("mic,mc->ic", chances, knows) / np.maximum(present.T @ knows, 1)
-            for model in np.flatnonzero(self.lacks.any(axis=1)):
+            for model in np.flatnonzero(self.lacks.any(axis=1)).tolist():
                 borrowed = others * self.lacks[model]
                 borrowed /= np.maximum(borrowed.sum(axis=1, keepdims=True), 1)
                 own = (

@@ -84,7 +84,7 @@ class VotePanel:
         if self.pairs.all_meet and not self.rules[self.pairs.models].any():
             informed[self.pairs.models] = self.pairs.informed
         # It takes a third informed opinion to say which of two models erred.
-        self.can_rank = batch.n_classes > 1 and round(self.shares @ informed) >= 3
+        self.can_rank = batch.n_classes > 1 and round(self.shares[informed].sum()) >= 3
         self.informed = informed | ~informed.any()
         self.start = ballots.shares(ballots.support @ self.shares)
 
@@ -185,7 +185,7 @@ class VotePanel:
             beliefs = (answer * self.repeats).reshape(-1, n_classes)
             counts = (self.ballots.indicator.T @ beliefs).reshape(-1, n_classes, n_classes)[models] + 1e-9
             roots = counts / counts.sum(axis=1, keepdims=True) * np.sqrt(beliefs.sum(axis=0) / self.n_items)
-            expected = np.tensordot(roots, roots, [(1, 2), (1, 2)])
+            expected = np.tensordot(roots, roots, ((1, 2), (1, 2)))
         else:
             right = self.accuracies(answer)[models]
             expected = np.outer(right, right) + np.outer(1 - right, 1 - right) / (n_classes - 1)
