@@ -12,7 +12,7 @@ from latefusion.pipeline.classifiers.scaling import prepare_features
 from latefusion.pipeline.classifiers.splits import Split
 from latefusion.pipeline.classifiers.svm import score_view
 from latefusion.pipeline.classifiers.view_scores import stack_scores, write_view_scores
-from latefusion.pipeline.views.feature_file import write_features
+from latefusion.pipeline.store import write_arrays
 
 FOLDS = np.arange(120) % 5
 
@@ -209,7 +209,7 @@ def test_precomputed_features_get_a_bias_and_network_features_none(tmp_path, kin
     labels = (np.arange(240) % 10 == 0).astype(int)  # a rare class: the boundary lies far from the mean
     values = np.random.default_rng(0).normal(8 * labels[:, None], 1, (240, 2))
     values = (values - values[:120].mean(axis=0)) / values[:120].std(axis=0)
-    write_features(tmp_path / "features", values, kind)
+    write_arrays(tmp_path / "features", "features", values=values, kind=kind)
     Split(np.arange(120), np.arange(120, 240), labels[:120], np.arange(120) // 24, 2).write(
         tmp_path / "split"
     )

@@ -13,6 +13,7 @@ from view_examples import close, image_dataset, noise, table_of, write_wave
 from latefusion.errors import InputError
 from latefusion.pipeline.store import read_arrays
 from latefusion.pipeline.views import jobs
+from latefusion.pipeline.views.weights import fetch_weights
 
 SMALL = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 16}
 PATCHES = {**SMALL, "image_size": 32, "patch_size": 8}
@@ -39,7 +40,7 @@ def view_of(folder, cells, layer="pool", **network):
     """Through the three jobs, in two shards."""
     table_of(folder, x=cells).write(manifest := folder / "manifest.json")
     network = {"name": "net", "model": f"hf/{folder}/model", **network}
-    jobs.fetch(
+    fetch_weights(
         weights := folder / "net.weights", model=network["model"], weights=None, checksum=None, data_dir=None
     )
     for shard in (1, 2):
@@ -96,14 +97,16 @@ def test_an_encoder_with_a_decoder_gives_its_encoders_tokens(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("pooling", "first"),
+    ("pooling", "expected"),
     [
-        ({"pooling_mode_cls_token": True, "pooling_mode_mean_tokens": False}, True),
-        ({"pooling_mode_mean_tokens": True, "pooling_mode_mean_sqrt_len_tokens": False}, False),
-        ({"pooling_mode": "cls"}, True),
+        ({"pooling_mode_cls_token": True, "pooling_mode_mean_tokens": False}, "first"),
+        ({"pooling_mode_mean_tokens": True, "pooling_mode_mean_sqrt_len_tokens": False}, "mean"),
+        ({"pooling_mode": "cls"}, "first"),
+        ({"pooling_mode_max_tokens": True}, "max"),
+        ({"pooling_mode_lasttoken": True}, "last"),
     ],
 )
-def test_a_sentence_transformer_takes_the_steps_in_its_files(pooling, first, tmp_path):
+def test_a_sentence_transformer_takes_the_steps_in_its_files(pooling, expected, tmp_path):
     model, tokens, dense = bert(tmp_path), tokens_of(TEXTS, limit=6), torch.nn.Linear(16, 5)
     steps = {"Transformer": "", "Pooling": "1_Pooling", "Dense": "2_Dense", "Normalize": "3_Normalize"}
     activation = "torch.nn.modules.activation.Tanh"
@@ -123,8 +126,18 @@ def test_a_sentence_transformer_takes_the_steps_in_its_files(pooling, first, tmp
         path.write_text(json.dumps(content))
     save_file(dense.state_dict(prefix="linear."), tmp_path / "model/2_Dense/model.safetensors")
     states = model(**tokens).last_hidden_state
-    pooled = dense(states[:, 0] if first else masked_mean(states, tokens)).tanh()
-    close(view_of(tmp_path, TEXTS), (pooled / pooled.norm(dim=1, keepdim=True)).numpy())
+    mask = tokens["attention_mask"]
+    pooled = {
+        "first": states[:, 0],
+        "mean": masked_mean(states, tokens),
+        "max": states.masked_fill(mask[..., None] == 0, -1e9).amax(1),
+        "last": states[range(len(mask)), mask.sum(1) - 1],
+    }
+    values = dense(pooled[expected]).tanh()
+    close(view_of(tmp_path, TEXTS), (values / values.norm(dim=1, keepdim=True)).numpy())
+    (tmp_path / "model/1_Pooling/config.json").write_text('{"pooling_mode_weightedmean_tokens": true}')
+    with pytest.raises(InputError, match="weightedmean, is not supported"):
+        view_of(tmp_path, TEXTS)
 
 
 @pytest.mark.parametrize(
@@ -168,6 +181,36 @@ def test_clip_reads_whichever_modality_the_column_holds(tmp_path):
     ]:
         values = view_of(tmp_path, cells)
         close(values / np.linalg.norm(values, axis=1, keepdims=True), expected.numpy())
+
+
+def test_siglip_reads_texts_that_are_padded_to_its_limit(tmp_path):
+    text = {**SMALL, "vocab_size": len(VOCABULARY), "max_position_embeddings": 20, "projection_size": 16}
+    config = hf.SiglipConfig(text_config=text, vision_config=PATCHES)
+    tokens = tokenizer()(TEXTS, padding="max_length", truncation=True, return_tensors="pt")
+    both = save(tmp_path, hf.SiglipModel(config), tokenizer(), image_processor())(**tokens, **pixels())
+    for cells, expected in [
+        (TEXTS, both.text_embeds),
+        (image_dataset(tmp_path, IMAGES).paths, both.image_embeds),
+    ]:
+        values = view_of(tmp_path, cells)
+        close(values / np.linalg.norm(values, axis=1, keepdims=True), expected.numpy())
+
+
+@pytest.mark.filterwarnings("ignore:At least one mel filter")
+def test_a_spectrogram_transformer_gives_its_pooled_output_for_each_piece_that_it_takes(tmp_path):
+    sizes = {"num_mel_bins": 16, "max_length": 30}
+    extractor = hf.ASTFeatureExtractor(**sizes)
+    model = save(tmp_path, hf.ASTModel(hf.ASTConfig(**SMALL, **sizes)), extractor)
+    inputs = extractor([SOUNDS[0], *np.split(SOUNDS[1], 2)], sampling_rate=16_000, return_tensors="pt")
+    short, *halves = model(**inputs).pooler_output.numpy()
+    close(view_of(tmp_path, sound_files(tmp_path, SOUNDS[:2])), np.array([short, np.mean(halves, axis=0)]))
+
+
+def test_a_model_of_sound_and_text_is_refused(tmp_path):
+    audio = {"depths": [1], "num_attention_heads": [2], "patch_embeds_hidden_size": 8, "hidden_size": 8}
+    save(tmp_path, hf.ClapModel(hf.ClapConfig(text_config={**SMALL, "vocab_size": 9}, audio_config=audio)))
+    with pytest.raises(InputError, match="function of your own"):
+        view_of(tmp_path, TEXTS)
 
 
 def test_whisper_is_the_mean_of_the_frames_that_hold_the_sound(tmp_path):

@@ -15,6 +15,7 @@ import numpy as np
 from latefusion.errors import InputError
 from latefusion.pipeline import store
 from latefusion.pipeline.datasets import copies, local, media
+from latefusion.pipeline.datasets.download import digest
 from latefusion.pipeline.datasets.source import Settings, Source
 from latefusion.pipeline.job import log
 from latefusion.pipeline.manifest import Manifest
@@ -62,12 +63,9 @@ def list_dataset(
 
 def _without_absent_files(manifest: Manifest, official: int) -> Manifest:
     present = [row for row, path in enumerate(manifest.paths) if not path or media.file_of(path).is_file()]
-    if len(present) == official:
-        return _subset(manifest, present)
-    return _noted(
-        _subset(manifest, present),
-        f"This copy has {len(present):,} items; the official set has {official:,}.",
-    )
+    note = f"This copy has {len(present):,} items; the official set has {official:,}."
+    manifest = _subset(manifest, present)
+    return manifest if len(present) == official else _noted(manifest, note)
 
 
 def _without_unreadable(manifest: Manifest) -> Manifest:
@@ -167,10 +165,7 @@ def _contents(root: str, cells: list[str]) -> list[str | None]:
 
 
 def _digest(file: Path) -> str | None:
-    if not (local.is_file(file) and os.access(file, os.R_OK)):
-        return None
-    with file.open("rb") as opened:
-        return hashlib.file_digest(opened, "sha256").hexdigest()
+    return digest(file) if local.is_file(file) and os.access(file, os.R_OK) else None
 
 
 def _content_digest(manifest: Manifest, contents: list[list[str | None]]) -> str:

@@ -1,6 +1,5 @@
 """Decoding what a manifest's cells name: images, videos, sound and text, whatever the files' names claim."""
 
-import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -15,6 +14,7 @@ from PIL import Image, ImageOps
 from latefusion.arrays import Array
 from latefusion.atomic import atomic_path
 from latefusion.errors import InputError, unknown_name
+from latefusion.pipeline.datasets.local import is_file
 from latefusion.pipeline.datasets.source import fetch_again
 from latefusion.pipeline.manifest import Manifest
 from latefusion.progress import progress
@@ -72,7 +72,7 @@ def kind_to_read(manifest: Manifest, column: str | None, reads: str, who: str) -
     """
     cells = cells_of(manifest, column)
     kind, first = kind_of(cells), next(filter(None, cells))
-    if kind == "text" and os.path.isfile(Path(manifest.root, first)):  # noqa: PTH113 (it takes any text)
+    if kind == "text" and is_file(Path(manifest.root, first)):
         kind = "file"
     if kind not in ({"text", "document"} if reads == "text" else {reads, "video", "file"}):
         place = manifest.name if column is None else f"the column {column!r} of {manifest.name}"

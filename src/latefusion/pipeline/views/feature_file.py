@@ -1,4 +1,4 @@
-"""The one file that later stages read for a view, and the shards that a network's view is joined from."""
+"""The shards that a network's view is joined from, and the rows of the items that a view lacks."""
 
 from collections.abc import Sequence
 
@@ -7,11 +7,6 @@ import numpy as np
 from latefusion.arrays import Array
 from latefusion.errors import InputError
 from latefusion.pipeline.store import Location, read_arrays, write_arrays
-
-
-def write_features(path: Location, values: Array, kind: str) -> None:
-    """`values` has a row per item of the manifest. `kind` tells the classifier stage how to scale them."""
-    write_arrays(path, "features", values=values, kind=kind)
 
 
 def filled_rows(cells: Sequence[str], shard: int = 1, shards: int = 1) -> list[int]:

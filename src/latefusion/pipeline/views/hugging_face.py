@@ -1,6 +1,7 @@
 """Encoders of images, text and sound from transformers, each with its own processor and pooling."""
 
 import json
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -19,14 +20,15 @@ from latefusion.pipeline.views.device import is_out_of_memory
 from latefusion.pipeline.views.models import Batch, Inputs, Model, average
 from latefusion.pipeline.views.pixels import centre_crop
 
-# A model of two modalities, such as CLIP or CLAP, has a method for the embedding of each.
-TOWERS = {"image": "get_image_features", "sound": "get_audio_features", "text": "get_text_features"}
+# A model of two modalities, such as CLIP or SigLIP, has a method for the embedding of each.
+TOWERS = {"image": "get_image_features", "text": "get_text_features"}
 MAIN_INPUTS = {
     "pixel_values": "image",
     "input_values": "sound",
     "input_features": "sound",
     "input_ids": "text",
 }
+OWN_FUNCTION = "Call the model from a function of your own."
 USUAL_TOKENS = 512  # for a model that states no limit
 LONGEST_SECONDS, SHORTEST_SECONDS = 30, 0.1
 # The ways in which sentence-transformers pools (n, tokens, d), by their names in its files.
@@ -34,8 +36,6 @@ POOLINGS: dict[str, Callable[[Tensor], Tensor]] = {
     "cls": lambda tokens: tokens[:, 0],
     "max": lambda tokens: tokens.amax(1),
     "mean": lambda tokens: tokens.mean(1),
-    "mean_sqrt_len": lambda tokens: tokens.sum(1) / tokens.shape[1] ** 0.5,
-    "weightedmean": lambda tokens: tokens.flip(1).cumsum(1).sum(1) / sum(range(tokens.shape[1] + 1)),
     "lasttoken": lambda tokens: tokens[:, -1],
 }
 
@@ -122,12 +122,11 @@ class TextEncoder(Encoder):
     def _add(self, kind: str, folder: Path) -> None:
         settings = _json(folder / "config.json")
         if kind == "Pooling":
-            keys = {name: f"pooling_mode_{name}" for name in POOLINGS}
-            flagged = [
-                n for n, k in keys.items() if any(settings.get(k + s) for s in ("", "_token", "_tokens"))
-            ]
-            named = np.atleast_1d(settings.get("pooling_mode", flagged)).tolist()
-            self.poolings = [name.removesuffix("_tokens") for name in named]
+            flagged = [key for key, chosen in settings.items() if key.startswith("pooling_mode_") and chosen]
+            named = np.atleast_1d(settings.get("pooling_mode", flagged))
+            self.poolings = [re.sub(r"^pooling_mode_|_tokens?$", "", name) for name in named]
+            for name in set(self.poolings) - set(POOLINGS):
+                raise ValueError(f"its pooling, {name}, is not supported. {OWN_FUNCTION}")
         elif kind == "Dense":
             linear = nn.Linear(settings["in_features"], settings["out_features"], settings["bias"])
             nn.ModuleDict({"linear": linear}).load_state_dict(load_file(folder / "model.safetensors"))
@@ -135,7 +134,7 @@ class TextEncoder(Encoder):
         elif kind == "Normalize":
             self.unit_length = True
         elif kind != "Transformer":
-            raise ValueError(f"its step {kind} is not supported. Call it from a function of your own.")
+            raise ValueError(f"its step {kind} is not supported. {OWN_FUNCTION}")
 
     def prepare(self, item: str) -> list[Inputs]:
         # SigLIP reads its last position, and was trained with every text padded to the limit.
@@ -164,8 +163,8 @@ class SoundEncoder(Encoder):
         self.module, self.extractor = module, _read(transformers.AutoFeatureExtractor, folder)
         self.rate, known = self.extractor.sampling_rate, vars(self.extractor)
         self.padded_to = known.get("n_samples")  # Whisper's 30 seconds
-        limits = self.padded_to, known.get("nb_max_samples"), known.get("max_length", 0) * self.rate // 100
-        self.longest = next(filter(None, limits), LONGEST_SECONDS * self.rate)  # then CLAP's, and AST's
+        frames = known.get("max_length", 0)  # AST's, a hundred a second
+        self.longest = self.padded_to or frames * self.rate // 100 or LONGEST_SECONDS * self.rate
 
     def prepare(self, item: Array) -> list[Inputs]:
         samples = np.pad(item, (0, max(0, int(SHORTEST_SECONDS * self.rate) - len(item))))
@@ -202,8 +201,9 @@ def load_encoder(network: Network, folder: Path, wanted: str) -> Encoder:
             if name in loading["missing_keys"] and tensor.is_floating_point():
                 tensor.fill_(torch.nan)
         towers = _towers(module)
-        if len(towers) < 2 and module.main_input_name not in MAIN_INPUTS:
-            raise ValueError("it is no encoder of images, text or sound.")
+        joins_sound = hasattr(module, "get_audio_features")  # as CLAP does, with text
+        if joins_sound or (len(towers) < 2 and module.main_input_name not in MAIN_INPUTS):
+            raise ValueError(f"it encodes neither one modality, nor images and text. {OWN_FUNCTION}")
         readable = towers if len(towers) > 1 else [MAIN_INPUTS[module.main_input_name]]
         return ENCODERS[wanted if wanted in readable else readable[0]](module, network, folder)
     except Exception as error:  # each model's code fails in its own way

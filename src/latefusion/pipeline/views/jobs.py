@@ -2,26 +2,14 @@
 
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from latefusion.pipeline.datasets import media
 from latefusion.pipeline.manifest import Manifest
+from latefusion.pipeline.store import write_arrays
 from latefusion.pipeline.views import descriptors
 from latefusion.pipeline.views.catalogue import Geometry, Network, Settings
-from latefusion.pipeline.views.feature_file import (
-    filled_rows,
-    joined,
-    with_empty_rows,
-    write_features,
-    write_shard,
-)
+from latefusion.pipeline.views.feature_file import filled_rows, joined, with_empty_rows, write_shard
 from latefusion.pipeline.views.pixels import write_pixels
-
-
-def fetch(output: str, *, data_dir: str | None, **source: Any) -> None:
-    from latefusion.pipeline.views.weights import fetch_weights
-
-    fetch_weights(Path(output), **source, data_dir=Path(data_dir) if data_dir else None)
 
 
 def decode(output: str, manifest: str, column: str | None, geometry: Settings, shard: list[int]) -> None:
@@ -89,7 +77,7 @@ def extract_shard(
 
 
 def collect(output: str, manifest: str, parts: list[str], view: Settings, kind: str = "") -> None:
-    """`kind` is that of a network's features."""
+    """Write a row for each item, and the kind that says how to scale them. `kind` is a network's."""
     items = Manifest.read(manifest)
     if "network" in view:
         values = with_empty_rows(joined(parts, view["layer"]), media.cells_of(items, view.get("column")))
@@ -101,7 +89,7 @@ def collect(output: str, manifest: str, parts: list[str], view: Settings, kind: 
         from latefusion.pipeline.datasets.matrices import read_matrix  # brings in the table readers
 
         values, kind = read_matrix(items, view["matrix"], view.get("own"))
-    write_features(output, values, kind)
+    write_arrays(output, "features", values=values, kind=kind)
 
 
 def check_network(network: Settings, layers: list[str]) -> None:

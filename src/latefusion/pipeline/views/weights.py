@@ -19,6 +19,7 @@ from latefusion.atomic import atomic_path, write_text
 from latefusion.errors import InputError, unknown_name
 from latefusion.pipeline.datasets import archives, local
 from latefusion.pipeline.datasets.download import Unavailable, digest, download, matches, origin_note
+from latefusion.pipeline.store import Location
 
 # What a model's own folder calls its weights, the better first.
 USUAL_NAMES = ("model.safetensors", "pytorch_model.bin")
@@ -91,9 +92,10 @@ def published(model: str, weights: str | None = None, checksum: str | None = Non
 
 
 def fetch_weights(
-    target: Path, model: str, weights: str | None, checksum: str | None, data_dir: Path | None
+    target: Location, model: str, weights: str | None, checksum: str | None, data_dir: Location | None
 ) -> None:
     """Put a network's weights at `target`. For an hf/ model, that lists the files in `folder_of(target)`."""
+    target, data_dir = Path(target), Path(data_dir) if data_dir else None
     library, _, name = model.partition("/")
     near = [data_dir, *local.subfolders(data_dir)] if data_dir else []
     if library == "hf":

@@ -36,7 +36,7 @@ FEATURE_BYTES = 1000  # an item, in one view
 def fetch_weights(plan: Plan, network: str) -> Job:
     entry = plan.config["networks"][network]
     return Job(
-        "pipeline.views.jobs:fetch",
+        "pipeline.views.weights:fetch_weights",
         WEIGHTS.format(network=network),
         settings={key: entry.get(key) for key in ("model", "weights", "checksum")},
         context={"data_dir": plan.data_dir and str(plan.data_dir)},
@@ -151,7 +151,7 @@ def collect_view(plan: Plan, dataset: str, view: str) -> Job:
         FEATURES.format(dataset=dataset, view=view),
         inputs={"manifest": MANIFEST.format(dataset=dataset), "parts": parts},
         settings=settings,
-        code=["pipeline.datasets.matrices"] if "matrix" in entry else [],
+        code=["pipeline.datasets.matrices"] if entry.keys() & {"matrix", "columns"} else [],
         revision=REVISIONS.get(descriptor, REVISIONS["other"]),
         stamps=stamps,
         need=Need(400 + per_thousand * size, 1 + (0.05 if parts else 1) * size, 3000),
