@@ -35,7 +35,7 @@ _KINDS = {
         r"|.+_(correct|reason|reasoning|rationale|explanation|tokens|latency)"
         r"|duration|elapsed|tokens|cost|.+_(at|time|seconds|ms|status)|runner_up(_confidence)?"
     ),
-    "group": rf"(groups?|patient|subject|speaker){_KEY}",
+    "group": rf"(group|patient|subject|speaker)s?({_KEY}|_?(nr|num|code|key|uu?id))",
     "item": (
         r"ids?|uid|uuid|guid|key|idx|name|row|fname|path|.+_(ids?|code|key|path|file|filename)|id_\D+"
         rf"|(item|task|sample|example|instance|question|object|unit|doc|document|clip|photo|picture){_KEY}"
@@ -48,6 +48,8 @@ _KINDS = {
 }
 _PATTERNS = {kind: re.compile(pattern) for kind, pattern in _KINDS.items()}
 UNFUSED = ("index", "truth", "summary", "note", "group")
+SPLIT_HEADINGS = ("split", "splits", "partition", "is_train", "is_test")  # these can mean nothing else
+PART_HEADINGS = (*SPLIT_HEADINGS, "part", "parts", "set", "subset")
 _CLASS_IN_HEADING = (
     re.compile(rf"(?:\.?(?:pred|y)_)?(?:{_SCORE}|p)\s*[(\[](.+)[)\]]", re.IGNORECASE),
     re.compile(rf"(?:\.?(?:pred|y|class)_)?(?:{_SCORE}|p|\.pred)(?:[_ .:]|(?=\d))(\S.*)", re.IGNORECASE),

@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
-from tiny_datasets import image, write_files
+from tiny_datasets import image, mat, write_files
 
 from latefusion import Stacking
+from latefusion.errors import InputError
 from latefusion.pipeline.classifiers.splits import make_split
 from latefusion.pipeline.classifiers.view_scores import stack_scores, write_view_scores
 from latefusion.pipeline.datasets import table
@@ -16,6 +17,7 @@ from latefusion.pipeline.datasets.own.predictions import list_predictions
 from latefusion.pipeline.datasets.prediction_file import read_predictions
 from latefusion.pipeline.manifest import Manifest
 from latefusion.pipeline.store import write_arrays
+from latefusion.pipeline.views.descriptors import numbers
 
 PATIENTS = np.repeat(np.arange(90), 8)
 CLASSES = PATIENTS % 3
@@ -64,7 +66,9 @@ def frame(values):
     return pd.DataFrame(values).add_prefix("f")
 
 
-@pytest.mark.parametrize("heading", ["group", "Patient", "subject_id", "speaker"])
+@pytest.mark.parametrize(
+    "heading", ["group", "Patient", "subject_id", "speakers", "PatientNr", "Subject code"]
+)
 def test_a_view_that_only_tells_who_the_patient_is(matrices, heading):
     labels = {heading: PATIENTS, "label": CLASSES}
     assert matrices(labels, frame(who_it_is()))[1] == pytest.approx(1 / 3, abs=0.15)
@@ -166,3 +170,109 @@ def test_groups_and_parts_beside_the_predictions_are_no_models(stored, data_dir,
     assert (manifest.groups, manifest.parts) == (list(map(str, beside["ward"])), beside["side"].tolist())
     assert dataset.official_split
     assert read_predictions(cache / "predictions").n_models == 2
+
+
+BESIDE = {"patient": PATIENTS, "split": np.where(PATIENTS < 60, "train", "test")}
+VOTES = np.random.default_rng(0).integers(0, 3, (720, 2))
+
+
+def write_votes(path, **beside):
+    if path.suffix == ".npz":
+        np.savez(path, labels=VOTES, **beside)
+    else:
+        pd.DataFrame({"a": VOTES[:, 0], "b": VOTES[:, 1], **beside}).to_csv(path, index=False)
+
+
+@pytest.mark.parametrize("file", ["all.csv", "all.npz"])
+def test_a_split_inside_the_predictions_is_run_once(stored, data_dir, file):
+    write_votes(data_dir / file, truth=CLASSES, **BESIDE)
+    manifest, dataset = stored(files=[file])
+    assert (manifest.parts, manifest.grouped_by) == (BESIDE["split"].tolist(), "patient")
+    assert dataset.official_split
+    write_votes(data_dir / file, truth=CLASSES, split=["test"] * 720)
+    assert not stored(files=[file])[1].official_split
+
+
+@pytest.mark.parametrize("file", ["votes.csv", "votes.npz"])
+@pytest.mark.parametrize(("heading", "key"), [("patient", "groups"), ("split", "parts")])
+def test_groups_and_parts_that_only_the_predictions_have(stored, data_dir, file, heading, key):
+    write_votes(data_dir / file, **{heading: BESIDE[heading]})
+    pd.DataFrame({"truth": CLASSES}).to_csv(data_dir / "truth.csv", index=False)
+    with pytest.raises(InputError, match=f"{file} has the column '{heading}'.*mine.{key} to false"):
+        stored(files=[file], truth="truth.csv")
+    assert len(stored(files=[file], truth="truth.csv", **{key: False})[0]) == 720
+
+
+@pytest.mark.parametrize("heading", BESIDE)
+def test_groups_and_parts_that_only_a_later_matrix_has(load, data_dir, heading):
+    pd.DataFrame({"label": CLASSES}).to_csv(data_dir / "labels.csv", index=False)
+    np.save(data_dir / "x.npy", who_it_is())
+    frame(who_it_is()[:, :2]).assign(**{heading: BESIDE[heading]}).to_csv(data_dir / "z.csv", index=False)
+    settings = {"kind": "matrices", "labels": "labels.csv", "features": {"x": "x.npy", "z": "z.csv"}}
+    with pytest.raises(InputError, match=f"z.csv has the column '{heading}'"):
+        read_matrix(load("mine", settings), "z", table.describe("mine", settings, data_dir).own_matrices["z"])
+
+
+@pytest.mark.parametrize("file", ["all.npz", "all.mat"])
+def test_arrays_of_groups_and_parts_beside_an_array_of_labels(load, data_dir, file):
+    arrays = {"x": who_it_is(), "y": CLASSES, **BESIDE}
+    np.savez(data_dir / "all.npz", **arrays)
+    write_files(data_dir, {"all.mat": mat(**arrays)})
+    settings = {"kind": "matrices", "labels": f"{file}:y", "features": {"x": f"{file}:x"}}
+    manifest = load("mine", settings)
+    assert (manifest.group_codes().tolist(), manifest.parts) == (PATIENTS.tolist(), BESIDE["split"].tolist())
+    assert table.describe("mine", settings, data_dir).official_split
+
+
+def test_of_two_columns_of_groups_the_wider_holds_or_the_config_must_choose(matrices):
+    labels = {"patient": PATIENTS, "group": PATIENTS // 2, "label": CLASSES}
+    assert matrices(labels, frame(who_it_is()[:, :3]))[0].grouped_by == "group"
+    with pytest.raises(InputError, match=r"patient and group .* sources\.mine\.groups"):
+        matrices(labels | {"group": np.arange(720) % 8}, frame(who_it_is()[:, :3]))
+
+
+def test_a_split_under_any_heading_is_used_and_one_in_codes_is_refused(matrices):
+    features = frame(who_it_is()[:, :3])
+    assert matrices({"Usage": BESIDE["split"], "label": CLASSES}, features)[0].parts.count("test") == 240
+    for heading in ("split", "is_train"):
+        with pytest.raises(InputError, match="Write train or test"):
+            matrices({heading: (PATIENTS < 60).astype(int), "label": CLASSES}, features)
+
+
+SORTED = np.arange(300) // 100
+GIVEAWAYS = {
+    "one-hot": {f"is_{label}": (label == SORTED).astype(int) for label in range(3)},
+    "dummies": {f"is_{label}": (label == SORTED).astype(int) for label in (1, 2)},
+    "scaled": {"z": (SORTED - 1) * 1.225},
+    "counter": {"No": np.arange(300) + 501},
+}
+
+
+@pytest.mark.parametrize("form", GIVEAWAYS)
+def test_the_labels_or_ids_in_another_form_among_the_features(matrices, load, form):
+    features = frame(np.random.default_rng(0).normal(size=(300, 4))).assign(**GIVEAWAYS[form])
+    assert matrices({"label": SORTED}, features)[1] == pytest.approx(1 / 3, abs=0.12)
+    manifest = load("mine", {"kind": "table", "file": "labels.csv"})
+    manifest.columns.update(features.astype(str).to_dict("list"))
+    assert numbers(manifest, list(features))[0].shape == (300, 4)
+
+
+@pytest.mark.parametrize(("heading", "settings"), [("MRN", {"id_column": "MRN"}), ("patient_id", {})])
+def test_features_in_another_order_follow_their_numeric_ids(matrices, heading, settings):
+    ids = np.random.default_rng(0).permutation(9000)[:300]
+    features = frame(np.random.default_rng(0).normal(9 * np.eye(3)[SORTED])).assign(**{heading: ids})
+    shuffled = features.sample(frac=1, random_state=0)
+    assert matrices({"label": SORTED, heading: ids}, shuffled, **settings)[1] == 1
+
+
+def test_the_folders_inside_each_class_are_groups(load, data_dir):
+    files = {f"{n % 2}/p{n}/{at}.png": image(0, 2 * n + at, "PNG") for n in range(4) for at in range(2)}
+    settings = {"kind": "folders", "path": str(write_files(data_dir / "scans", files))}
+    assert load("mine", settings).groups == ["p0", "p0", "p2", "p2", "p1", "p1", "p3", "p3"]
+    assert load("mine", settings | {"groups": False}).groups == []
+
+
+@pytest.mark.parametrize("key", ["ignore", "missing"])
+def test_a_key_that_matrices_would_pass_over_is_refused(key):
+    with pytest.raises(InputError, match=f"mine.{key} is a key of stored predictions"):
+        table.describe("mine", {"kind": "matrices", "labels": "labels.csv", key: ["-999"]})

@@ -52,7 +52,16 @@ def test_train_and_test_folders_are_an_official_split(load, data_dir):
     assert table.describe("mine", SETTINGS, data_dir).official_split
 
 
-@pytest.mark.parametrize("names", [("train", "val"), ("Training", "Test"), ("valid", "test_set")])
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("train", "val"),
+        ("Training", "Test"),
+        ("valid", "test_set"),
+        ("seg_train", "seg_test"),
+        ("train2017", "val2017"),
+    ],
+)
 def test_the_usual_names_of_parts_are_a_split_and_not_classes(load, data_dir, names):
     for seed, name in enumerate(names):
         write_files(data_dir / "photos" / name, {"oak/a.jpg": image(0, seed), "elm/a.jpg": image(1, seed)})

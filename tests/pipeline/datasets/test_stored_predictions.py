@@ -184,7 +184,7 @@ def test_an_optional_source_is_at_hand_once_its_files_are(data_dir):
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
-        ({"files": ["a.csv", "b.csv"]}, "sources.stored: Found no true labels.*truth_column"),
+        ({"files": ["a.csv", "b.csv"]}, "sources.stored: Found no true labels.* `truth`, .* `truth_column`"),
         ({"files": ["a.csv", "c.csv"]}, r"c\.csv, which does not exist"),
         ({"files": ["*.parquet"]}, r"\*\.parquet, which does not exist"),
         ({"files": ["a.csv"], "truth": "*.csv"}, "truth matches 2 files"),

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from latefusion.arrays import Array
 from latefusion.errors import InputError
-from latefusion.inputs.headings import kind_of
+from latefusion.inputs.headings import PART_HEADINGS, kind_of, plain
 from latefusion.inputs.predictions import row_chunks
 from latefusion.inputs.rules import SLACK, Ambiguous, has_fractions, sums_to_one
 from latefusion.io.formats.arrays import ArrayFile
@@ -20,7 +20,6 @@ from latefusion.io.roles.values import check_not_counts, check_not_transposed
 
 PREDICTIONS = ("scores", "labels")  # the scores are read if a file has both
 NAMES = ("models", "classes", "ids")
-BESIDE_TRUTH = ("groups", "group", "split", "part", "parts", "fold")
 
 
 def read_arrays(file: ArrayFile, context: Context, *, as_truth: bool = False) -> Source:
@@ -28,7 +27,9 @@ def read_arrays(file: ArrayFile, context: Context, *, as_truth: bool = False) ->
     path, options, held = file.path, context.options, file.names
     truths = [name for name in held if name == options.truth_column or kind_of(name) == "truth"]
     truth = options.truth_column if options.truth_column in held else next(iter(truths), None)
-    data = [name for name in held if name not in (*NAMES, *BESIDE_TRUTH, *truths, *options.ignore)]
+    splitting = [key for key in held if plain(key) in (*PART_HEADINGS, "fold") or kind_of(key) == "group"]
+    aside = [*splitting, *(key for key in held if key in options.ignore)]
+    data = [name for name in held if name not in (*NAMES, *aside, *truths)]
     preferred = [truth] if as_truth else [*options.label_column, *PREDICTIONS]
     name = file.only([name for name in preferred if name and name in held][:1] or data)
     array, extras = file.load(name), {key: file.load(key) for key in NAMES if key in held}
@@ -97,7 +98,7 @@ def read_arrays(file: ArrayFile, context: Context, *, as_truth: bool = False) ->
     origin = f"{kind} of shape {array.shape}" + (f" in array {quoted(name)}" if name else "")
     source = Source(path, len(array), ids, place, models, origin, tuple(held))
     source.truth_name = None if file.member else truth
-    beside = {key: file.load(key) for key in held if as_truth and key in (*BESIDE_TRUTH, *options.ignore)}
+    beside = {key: file.load(key) for key in aside if as_truth}
     source.others = {key: from_numpy(own) for key, own in beside.items() if own.shape == (len(array),)}
     return source
 

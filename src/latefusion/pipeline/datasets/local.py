@@ -35,11 +35,16 @@ def subfolders(folder: Path) -> list[Path]:
 
 def split_folders(top: Path) -> list[tuple[Part, Path]]:
     """The folders of a fixed split, training first. Beside train and test, one for validation is not used."""
-    folders = [folder for folder in subfolders(top) if subfolders(folder)]
-    if {"train", "test"} <= {part_named(folder.name) for folder in folders}:
-        folders = [folder for folder in folders if part_named(folder.name) != "validation"]
-    parts = fixed_parts(folder.name for folder in folders)
-    found = [(parts[folder.name], folder) for folder in folders if folder.name in parts]
+    words = {one: re.findall(r"[^\W\d_]+", one.name.lower()) for one in subfolders(top) if subfolders(one)}
+    # What all the names share says nothing, as in seg_train and seg_test.
+    names = {
+        folder: " ".join(word for word in own if not all(word in others for others in words.values()))
+        for folder, own in words.items()
+    }
+    if {"train", "test"} <= set(map(part_named, names.values())):
+        names = {folder: name for folder, name in names.items() if part_named(name) != "validation"}
+    parts = fixed_parts(names.values())
+    found = [(parts[name], folder) for folder, name in names.items() if name in parts]
     return sorted(found, key=lambda pair: pair[0] == "test")
 
 
@@ -104,14 +109,15 @@ def own_matrices(settings: Settings, data_dir: Path | None) -> dict[str, Setting
     for view in settings.get("features", {}).keys() & settings.get("distances", {}).keys():
         raise InputError(f"{view!r} is under both features and distances. Rename one.")
     return {
-        view: own_matrix(key, reference, _own_file(reference, settings, data_dir))
+        view: own_matrix(key, reference, _own_file(reference, settings, data_dir), settings)
         for key in MATRIX_KINDS
         for view, reference in settings.get(key, {}).items()
     }
 
 
-def own_matrix(key: str, reference: str, file: Path) -> Settings:
-    return {"kind": MATRIX_KINDS[key], "file": str(file), "member": split_member(reference)[1]}
+def own_matrix(key: str, reference: str, file: Path, settings: Settings) -> Settings:
+    stated = {name: settings[name] for name in ("id_column", "groups", "parts") if name in settings}
+    return {"kind": MATRIX_KINDS[key], "file": str(file), "member": split_member(reference)[1], **stated}
 
 
 def _own_file(reference: str, settings: Settings, data_dir: Path | None) -> Path:

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from latefusion.arrays import Array, Floats
+from latefusion.arrays import Floats, Ints
 from latefusion.errors import InputError
-from latefusion.inputs.headings import kind_of, plain
+from latefusion.inputs.headings import PART_HEADINGS, kind_of, plain
 from latefusion.io.tables import read_array, read_table, rows_by_id
 from latefusion.pipeline.datasets.local import ARRAY_SUFFIXES
-from latefusion.pipeline.datasets.own.roles import PART_HEADINGS
+from latefusion.pipeline.datasets.own.roles import naming_keys, read_options, refuse_unused
 from latefusion.pipeline.datasets.source import MatrixKind, Settings, fetch_again, stored_matrix
 from latefusion.pipeline.job import WARNING, log
 from latefusion.pipeline.manifest import Manifest
@@ -41,6 +41,7 @@ class Numbers(NamedTuple):
     columns: list[str] | None = None
 
 
+@naming_keys()
 def read_matrix(manifest: Manifest, name: str, own: Settings | None = None) -> tuple[Floats, MatrixKind]:
     """Features (n, d) or distances (n, n) in single precision and manifest order, and which they are.
 
@@ -64,7 +65,7 @@ def read_matrix(manifest: Manifest, name: str, own: Settings | None = None) -> t
             f"{' '.join(parts)} Put what is missing in data_dir, or {fetch_again(manifest.name)}"
         )
     where = " and ".join(f"{file}:{member}" if member else file for file, member in stored["files"])
-    table = _stacked([_numbers(file, member, manifest.reserved) for file, member in stored["files"]], where)
+    table = _stacked([_numbers(file, member, manifest, own or {}) for file, member in stored["files"]], where)
     if table.ids is None:
         _check_count(table.values, stored["count"], where)
         rows = stored.get("rows") or range(stored["count"])
@@ -74,7 +75,7 @@ def read_matrix(manifest: Manifest, name: str, own: Settings | None = None) -> t
     if stored["kind"] == "distances":
         values = values[:, _distance_columns(table, rows, manifest.ids, where)]
     elif own:
-        values = _without_labels(values, table.columns, manifest, where)
+        values = without_answers(values, table.columns, manifest, where)
     present = np.asarray(~np.isnan(values).all(axis=1))
     needed = present[:, None] & (present if stored["kind"] == "distances" else True)
     _refuse(needed & ~np.isfinite(values), "is missing, infinite or too large", manifest, where)
@@ -87,7 +88,7 @@ def read_matrix(manifest: Manifest, name: str, own: Settings | None = None) -> t
     return np.ascontiguousarray(values), stored["kind"]
 
 
-def _numbers(file: str, member: str | None, reserved: list[str]) -> Numbers:
+def _numbers(file: str, member: str | None, manifest: Manifest, own: Settings) -> Numbers:
     """A matrix in single precision, with the ids and headings that a table gives it."""
     path = f"{file}:{member}" if member else file
     with np.errstate(over="ignore"):  # what overflows is reported as infinite
@@ -99,15 +100,24 @@ def _numbers(file: str, member: str | None, reserved: list[str]) -> Numbers:
                 )
             return Numbers(array.reshape(len(array), -1).astype(np.float32))
         table = read_table(path)
+        if (stated := read_options(own)).id_column and set(stated.id_column) <= set(table.names):
+            table = read_table(path, stated)
         names = table.names
         if table.has_header and set(names) != set(table.ids or ()):  # distances are headed by their ids
             # Headings that are numbers only count columns, in the labels' file as here.
-            barred = NO_FEATURES | {plain(name) for name in reserved if not name.isdigit()}
+            barred = NO_FEATURES | {plain(name) for name in manifest.reserved if not name.isdigit()}
             names = [
                 name
                 for name in names
                 if plain(name) not in barred and not plain(name).endswith("_id") and kind_of(name) != "group"
             ]
+            settled = {
+                "groups": manifest.grouped_by,
+                "parts": "test" in manifest.parts or manifest.ranking_splits,
+            }
+            unset = [key for key in settled if own and not settled[key] and key not in own]
+            others = {name: table.texts(name) for name in set(table.names) - set(names)}
+            refuse_unused(manifest.name, path, others, unset)
         if not names:
             raise InputError(f"{path} has no column of numbers. Separate its cells with commas or tabs.")
         return Numbers(
@@ -115,24 +125,37 @@ def _numbers(file: str, member: str | None, reserved: list[str]) -> Numbers:
         )
 
 
-def _without_labels(values: Floats, headings: list[str] | None, manifest: Manifest, where: str) -> Floats:
-    """Less any column that is the labels in another coding: one whole number for each class."""
+def without_answers(values: Floats, headings: Sequence[str] | None, manifest: Manifest, where: str) -> Floats:
+    """Less the columns that give the class away under any heading: the labels in some coding, and ids."""
     rows = np.flatnonzero(~np.isnan(values).all(axis=1))
-    if manifest.multi_label or len(rows) < ITEMS_TO_TELL_A_COPY:
+    if len(rows) < ITEMS_TO_TELL_A_COPY:
         return values
-    _, first, labels = np.unique(manifest.single_labels()[rows], return_index=True, return_inverse=True)
-
-    def is_copy(codes: Array, column: Array) -> bool:
-        whole = len(set(codes)) == len(codes) > 1 and (codes == codes.round()).all()
-        return bool(whole and (codes[labels] == column[rows]).all())
-
-    found = [at for at, codes in enumerate(values[rows[first]].T) if is_copy(codes, values[:, at])]
+    present = values if len(rows) == len(values) else values[rows]
+    found = dict.fromkeys(_counters(present), "numbers the items")
+    if not manifest.multi_label:
+        found |= dict.fromkeys(_label_codes(present, manifest.single_labels()[rows]), "repeats the labels")
     if len(found) == values.shape[1]:
-        raise InputError(f"{where} holds only the labels. Name a matrix of features.")
-    for at in found:
+        raise InputError(f"{where} holds only the labels or the ids. Name features.")
+    for at, fault in found.items():
         name = repr(headings[at]) if headings else at + 1
-        log.warning("%s%s: column %s repeats the labels, so it is not a feature.", WARNING, where, name)
-    return np.delete(values, found, axis=1) if found else values
+        log.warning("%s%s: column %s %s, so it is not a feature.", WARNING, where, name, fault)
+    return np.delete(values, list(found), axis=1) if found else values
+
+
+def _counters(values: Floats) -> list[int]:
+    """The columns that hold each of a run of whole numbers once. Items are often numbered class by class."""
+    spanning = np.flatnonzero(np.ptp(values, axis=0) == len(values) - 1).tolist()
+    return [at for at in spanning if (np.diff(np.sort(values[:, at])) == 1).all()]
+
+
+def _label_codes(values: Floats, labels: Ints) -> list[int]:
+    """The columns with a value of its own for each class, and the marks of single classes if all have one."""
+    _, first, labels = np.unique(labels, return_index=True, return_inverse=True)
+    fixed = np.flatnonzero((values == values[first][labels]).all(axis=0)).tolist()
+    counts = {at: sorted(np.unique(values[first, at], return_counts=True)[1].tolist()) for at in fixed}
+    codes = [at for at in fixed if len(counts[at]) == len(first) > 1]
+    marks = [at for at in fixed if counts[at] == [1, len(first) - 1]]
+    return codes + (marks if len(marks) >= len(first) - 1 else [])  # one class may go unmarked
 
 
 def _stacked(tables: list[Numbers], where: str) -> Numbers:

@@ -1,18 +1,19 @@
 """The one table of datasets. The Snakefile reads it; no job does, so a new line reruns nothing."""
 
 import re
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from pathlib import Path
 
 from latefusion.errors import InputError, unknown_name
+from latefusion.io.options import ReadOptions
 from latefusion.pipeline.datasets import local
 from latefusion.pipeline.datasets.locating import Needs, locate, named_paths
 from latefusion.pipeline.datasets.published import arena
 from latefusion.pipeline.datasets.source import Settings, Source
 from latefusion.pipeline.manifest import Manifest
 
+TABLE_KEYS = {"delimiter", "encoding", "header", "id_column"}  # the other reading keys are for predictions
 FLOWER_DISTANCES = ("colour_gc", "shape_gc", "texture_gc", "hsv", "hog_published", "sift_int", "sift_bdy")
 
 
@@ -48,21 +49,20 @@ class Dataset:
 
     @cached_property
     def official_split(self) -> bool:
-        """It is asked of every suite's sources, so a fault is left to the run that needs this one."""
+        """Where only a download holds the parts, this cannot know, and each repeat has that one split."""
         if self.module == "own.folders":
             return bool(local.split_folders(self.needs.named["path"]))
         if (parts := self.settings.get("parts")) is not None:
             return bool(parts)
-        # Only a user's table has headings. Where a download holds the parts, each repeat has that one split.
-        reference = self.settings.get("file") or self.settings.get("labels") or self.settings.get("truth")
-        if self.table or not isinstance(reference, str) or reference not in self.needs.named:
+        if self.settings.get("kind", self.name) in BUILT_IN or "splits" in self.settings or not self.at_hand:
             return self.has_split
-        with suppress(InputError):
-            if self.needs.named[reference].suffix.lower() not in local.ARRAY_SUFFIXES:
-                from latefusion.pipeline.datasets.own.tables import has_parts  # Arrow is slow to import
+        from latefusion.pipeline.datasets.own import roles  # Arrow is slow to import
 
-                return has_parts(self._source, reference)
-        return False
+        if not self.predictions:
+            return "test" in self._listed.parts
+        options, files = roles.read_options(self.settings), (self.needs.named | self.needs.copies).values()
+        columns = (roles.splitting_columns(str(file), options) for file in files if file.is_file())
+        return any(roles.part_column(self.name, {}, found) for found in columns)
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -79,16 +79,12 @@ class Dataset:
             paths += named_files(self._listed)
         return local.stamp(paths)
 
-    @property
-    def _source(self) -> Source:
-        return Source(self.name, self.settings, Path(), self.needs.named)
-
     @cached_property
     def _listed(self) -> Manifest:
         from latefusion.pipeline.datasets.own.tables import listed_items
 
         local.require_paths(self.name, self.needs.named.values(), self.data_dir)
-        return listed_items(self._source)
+        return listed_items(Source(self.name, self.settings, Path(), self.needs.named))
 
 
 PASCAL_SENTENCE = "Rashtchian, Young, Hodosh and Hockenmaier."
@@ -189,6 +185,11 @@ def describe(name: str, settings: Settings, data_dir: Path | None = None) -> Dat
         _check_pattern(name, settings["groups"])
     if settings.get("groups") and dataset.module.startswith("published."):
         raise InputError(f"{name} has no column to take groups from. Remove `groups`, or set it to false.")
+    if not dataset.predictions:
+        for key in settings.keys() & {option.name for option in fields(ReadOptions)} - TABLE_KEYS:
+            raise InputError(
+                f"{name}.{key} is a key of stored predictions alone. Remove it, and edit the file."
+            )
     matrices = [[key, file] for key in local.MATRIX_KINDS for file in settings.get(key, {}).values()]
     if matrices and settings.get("groups") is not False:
         # Copies of an item are looked for in one matrix, so that a change to another reruns its view alone.

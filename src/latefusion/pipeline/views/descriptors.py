@@ -157,7 +157,10 @@ def numbers(manifest: Manifest, columns: Sequence[str]) -> tuple[Array, str]:
     import pyarrow as pa
 
     from latefusion.io.formats.cells import as_numbers
+    from latefusion.pipeline.datasets.matrices import without_answers
+    from latefusion.pipeline.datasets.own.roles import naming_keys
 
+    @naming_keys()
     def read(name: str) -> Array:
         cells = pa.array([cell or None for cell in media.cells_of(manifest, name)])
         place = f"{manifest.name}, column {name!r}, item"
@@ -166,4 +169,5 @@ def numbers(manifest: Manifest, columns: Sequence[str]) -> tuple[Array, str]:
             raise InputError(f"{place} {manifest.ids[row]!r} is infinite. Correct the cell, or empty it.")
         return values
 
-    return np.hstack([read(name) for name in columns]), "precomputed"
+    values = np.hstack([read(name) for name in columns])
+    return without_answers(values, columns, manifest, f"A view of {manifest.name}"), "precomputed"

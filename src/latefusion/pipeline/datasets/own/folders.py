@@ -3,6 +3,7 @@
 import os
 import re
 import unicodedata
+from collections import Counter
 from pathlib import Path
 
 from latefusion.errors import InputError
@@ -37,11 +38,16 @@ def load(source: Source) -> Manifest:
     classes = sorted({name for name, _, _ in found})
     _check_classes(top, classes, found)
     position = {name: label for label, name in enumerate(classes)}
-    items = [
-        Item(
-            _name(file.relative_to(top).as_posix(), file), file, [position[name]], part, _group(source, file)
+    if pattern := source.settings.get("groups"):
+        grouped_by, groups = (
+            "group in the file's name",
+            [_group(source, pattern, file) for _, file, _ in found],
         )
-        for name, file, part in found
+    else:
+        grouped_by, groups = "subfolder", _subfolders(top, found)
+    items = [
+        Item(_name(file.relative_to(top).as_posix(), file), file, [position[name]], part, group)
+        for (name, file, part), group in zip(found, groups, strict=True)
     ]
     used = {str(item.path) for item in items}
     unused = [
@@ -52,12 +58,18 @@ def load(source: Source) -> Manifest:
         if unused
         else []
     )
-    return source.manifest(kind, classes, items, grouped_by="group in the file's name", notes=notes)
+    return source.manifest(kind, classes, items, grouped_by, notes=notes)
 
 
-def _group(source: Source, file: Path) -> str:
-    if not (pattern := source.settings.get("groups")):
-        return ""
+def _subfolders(top: Path, found: list[tuple[str, Path, Part]]) -> list[str]:
+    """Each file's group, where every class is divided into folders, as in ill/patient7/slice1.png."""
+    below = [file.relative_to(top).parts[1 if part == "pool" else 2 : -1] for _, file, part in found]
+    pairs = {(name, folders[:1]) for (name, _, _), folders in zip(found, below, strict=True)}
+    divided = all(below) and min(Counter(name for name, _ in pairs).values()) > 1
+    return [folders[0] if divided else "" for folders in below]
+
+
+def _group(source: Source, pattern: str, file: Path) -> str:
     if not ((match := re.search(pattern, _name(file.name, file))) and match[1]):
         raise InputError(
             f"sources.{source.name}.groups, {pattern}, finds no group in the name of {file}. "

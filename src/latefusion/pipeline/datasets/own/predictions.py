@@ -12,10 +12,21 @@ import numpy as np
 from latefusion.errors import FusionWarning, InputError
 from latefusion.inputs.predictions import NO_VOTE
 from latefusion.io.reading import Loaded, Truth, read_files
+from latefusion.io.tables import spelling_key
 from latefusion.pipeline import store
 from latefusion.pipeline.datasets.download import digest
 from latefusion.pipeline.datasets.locating import Reference, parse_reference
-from latefusion.pipeline.datasets.own.roles import group_column, part_column, parts_of, read_options
+from latefusion.pipeline.datasets.own.roles import (
+    Columns,
+    group_column,
+    naming_keys,
+    part_column,
+    parts_of,
+    read_options,
+    refuse_unused,
+    splitting_columns,
+    with_keys,
+)
 from latefusion.pipeline.datasets.prediction_file import write_predictions
 from latefusion.pipeline.datasets.source import Item, Settings, Source
 from latefusion.pipeline.job import WARNING, log
@@ -34,7 +45,7 @@ def list_predictions(
     batch, truth = loaded.predictions, loaded.truth
     assert truth is not None
     if raised:
-        log.warning("%s%s", WARNING, " ".join(dict.fromkeys(str(one.message) for one in raised)))
+        log.warning("%s%s", WARNING, " ".join(dict.fromkeys(with_keys(str(one.message)) for one in raised)))
     notes = [_as_note(str(one.message), source) for one in raised if one.category is FusionWarning]
     if unlabelled := int((truth.codes == NO_VOTE).sum()):
         notes.append(f"{unlabelled:,} of the {len(batch):,} items have no true label: fused, but not scored.")
@@ -45,26 +56,36 @@ def list_predictions(
     classes = [*map(str, batch.layout.classes), *truth.other_classes]
     ids = list(map(str, range(len(batch)))) if loaded.ids is None else loaded.ids.to_pylist()
     labels = [[] if label == NO_VOTE else [label] for label in truth.codes.tolist()]
-    grouped_by = group_column(name, settings, truth.headings, lambda heading: truth.column(heading) or [])
-    groups = (grouped_by and truth.column(grouped_by)) or [""] * len(ids)
-    items = map(Item, ids, [""] * len(ids), labels, _parts(source, truth, ids), groups)
+    columns = {heading: truth.column(heading) or [] for heading in truth.headings}
+    grouped_by = group_column(name, settings, columns)
+    groups = map(spelling_key, columns[grouped_by]) if grouped_by else [""] * len(ids)
+    parts = _parts(source, truth, columns, ids)
+    _check_other_files(source, loaded, {"groups": bool(grouped_by), "parts": "test" in parts})
+    items = map(Item, ids, [""] * len(ids), labels, parts, groups)
     manifest = source.manifest("predictions", classes, items, settings.get("grouped_by", grouped_by or ""))
     notes = [*filter(None, [settings.get("caveat")]), *dict.fromkeys(notes), *source.notes]
     write_predictions(output["predictions"], batch)
     replace(manifest, notes=notes, checksums=_checksums(source)).write(output["manifest"])
 
 
-def _parts(source: Source, truth: Truth, ids: list[str]) -> list[Part]:
+def _parts(source: Source, truth: Truth, columns: Columns, ids: list[str]) -> list[Part]:
     labelled = np.flatnonzero(truth.codes != NO_VOTE)
     parts = np.full(len(ids), "unlabelled")
     parts[labelled] = "pool"
-
-    def cells(heading: str) -> list[str]:
-        return np.array(truth.column(heading))[labelled].tolist()
-
-    if heading := part_column(source.name, source.settings, truth.headings, cells):
-        parts[labelled] = parts_of(cells(heading), lambda at: f"{truth.path}, item {ids[labelled[at]]!r}")
+    columns = {heading: [cells[row] for row in labelled] for heading, cells in columns.items()}
+    if heading := part_column(source.name, source.settings, columns):
+        parts[labelled] = parts_of(columns[heading], lambda at: f"{truth.path}, item {ids[labelled[at]]!r}")
     return parts.tolist()
+
+
+def _check_other_files(source: Source, loaded: Loaded, found: Mapping[str, bool]) -> None:
+    options = read_options(source.settings)
+    unset = [key for key in found if not found[key] and key not in source.settings]
+    read = {*loaded.id_headings, *(loaded.predictions.layout.model_names or ())}
+    for path in map(str, source.places.values()):
+        if unset and loaded.truth and path != loaded.truth.path:
+            columns = splitting_columns(path, options)
+            refuse_unused(source.name, path, {key: columns[key] for key in columns if key not in read}, unset)
 
 
 def _read(source: Source) -> Loaded:
@@ -81,11 +102,8 @@ def _read(source: Source) -> Loaded:
     options = read_options(settings)
     named = [settings[key] for key in ("groups", "parts") if settings.get(key)]  # they are no models
     options = replace(options, ignore=(*options.ignore, *named))
-    try:
+    with naming_keys(f"sources.{source.name}: "):
         return read_files(files, options, truth=truth, find_truth=truth is None)
-    except InputError as error:
-        keys = " In the config, flags are keys of the source: --truth-column is truth_column."
-        raise InputError(f"sources.{source.name}: {error}{keys if ' --' in str(error) else ''}") from None
 
 
 def _paths(source: Source, reference: Reference) -> list[Path]:

@@ -1,18 +1,41 @@
 """How a source's tables are read, and which of their columns hold the groups and the parts."""
 
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import fields
+import re
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import fields, replace
 from typing import Any
 
 from latefusion.errors import InputError, unknown_name
-from latefusion.inputs.headings import kind_of, plain
+from latefusion.inputs.headings import PART_HEADINGS, SPLIT_HEADINGS, kind_of, plain
+from latefusion.io.formats.arrays import ArrayFile
+from latefusion.io.formats.opening import Opener
 from latefusion.io.options import ReadOptions
+from latefusion.io.roles.sample import Sample
+from latefusion.io.tables import read_table, spelling_key
 from latefusion.pipeline.datasets.source import Settings, fixed_parts, part_named
 from latefusion.pipeline.manifest import Part
 
-PART_HEADINGS = ("split", "part", "set", "subset", "partition")
+MOST_PARTS = 3
 NAMED_DELIMITERS = {"tab": "\t", "space": " "}
-Cells = Callable[[str], Sequence[str]]  # a heading's column
+FLAG = re.compile(rf"--({'|'.join(field.name.replace('_', '-') for field in fields(ReadOptions))}|truth)\b")
+PHRASES = {"pass --": "set --", "--no-id": "`no_id: true`", "--no-header": "`header: false`"}
+Columns = Mapping[str, Sequence[str]]  # cells by heading
+
+
+def with_keys(message: str) -> str:
+    """The reader's advice names flags of the command line. In the config they are keys of the source."""
+    for flag, key in PHRASES.items():
+        message = message.replace(flag, key)
+    return FLAG.sub(lambda flag: f"`{flag[1].replace('-', '_')}`", message)
+
+
+@contextmanager
+def naming_keys(prefix: str = "") -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(prefix + with_keys(str(error))) from None
 
 
 def read_options(settings: Settings) -> ReadOptions:
@@ -28,28 +51,79 @@ def read_options(settings: Settings) -> ReadOptions:
     return ReadOptions(**given)
 
 
-def group_column(name: str, settings: Settings, headings: Collection[str], cells: Cells) -> str | None:
-    """The one that the config names, or else the first that is headed as groups and joins some items."""
+@naming_keys()
+def splitting_columns(path: str, options: ReadOptions, named: Collection[object] = ()) -> Columns:
+    """A file's columns or arrays that may hold groups or parts. Where it has none, little of it is read."""
+
+    def is_headed(name: str) -> bool:
+        return name in named or kind_of(name) == "group" or plain(name) in PART_HEADINGS
+
+    with Opener() as opener, opener.open(path, options) as opened:
+        if isinstance(opened, ArrayFile):
+            arrays = (name for name in opened.names if name and is_headed(name))
+            return {name: read_table(f"{path}:{name}").texts("1") for name in arrays}
+        names = [
+            one.name
+            for one in Sample(opened, options).free
+            if is_headed(one.name) or (one.values and all(map(part_named, one.values)))
+        ]
+    if not names:
+        return {}
+    table = read_table(path, replace(options, id_column=(), no_id=True))
+    return {name: table.texts(name) for name in names if name in table.columns}
+
+
+def group_column(name: str, settings: Settings, columns: Columns) -> str | None:
+    """The one that the config names, or else the one headed as groups that holds all such columns' groups."""
     if "groups" in settings:
-        return named_column(name, settings, "groups", headings)
-    for heading in (heading for heading in headings if kind_of(heading) == "group"):
-        names = [cell.casefold() for cell in cells(heading) if cell]
-        if len(set(names)) < len(names):
+        return named_column(name, settings, "groups", columns)
+    headed = {
+        heading: _group_keys(cells) for heading, cells in columns.items() if kind_of(heading) == "group"
+    }
+    joining = {heading: keys for heading, keys in headed.items() if len(set(keys)) < len(keys)}
+    for heading, keys in joining.items():
+        if all(len(set(zip(other, keys, strict=True))) == len(set(other)) for other in joining.values()):
             return heading
+    if joining:
+        raise InputError(
+            f"The columns {' and '.join(joining)} put the items in different groups. Set "
+            f"sources.{name}.groups to the one that no split may divide."
+        )
     return None
 
 
-def part_column(name: str, settings: Settings, headings: Collection[str], cells: Cells) -> str | None:
-    """The one that the config names, or else the first that is headed as a split and holds one."""
+def _group_keys(cells: Sequence[str]) -> list[str | int]:
+    return [spelling_key(cell).casefold() or row for row, cell in enumerate(cells)]
+
+
+def part_column(name: str, settings: Settings, columns: Columns) -> str | None:
+    """The one that the config names, or else the first that holds a split.
+
+    `parts_of` refuses a split in unknown words or codes. Passing its column over would be a leak.
+    """
     if "parts" in settings:
-        return named_column(name, settings, "parts", headings)
-    headed = (heading for heading in headings if plain(heading) in PART_HEADINGS)
-    for heading in headed:
-        # An unknown word beside train or test is refused later. Passing the column over would be a leak.
-        words = {part_named(cell) or None for cell in set(cells(heading))}
-        if len(words) > 1:
-            return heading
+        return named_column(name, settings, "parts", columns)
+    for heading, cells in columns.items():
+        words, headed = set(cells), plain(heading) in PART_HEADINGS
+        if headed or all(map(part_named, words)):
+            parts = set(map(part_named, words))
+            coded = plain(heading) in SPLIT_HEADINGS and parts == {""} and 1 < len(words) <= MOST_PARTS
+            if len(parts) > 1 or coded:
+                return heading
     return None
+
+
+def refuse_unused(name: str, where: str, columns: Columns, unset: Collection[str]) -> None:
+    """Groups and parts are read beside the labels. Those of another file must not be passed over.
+
+    `unset` has "groups" or "parts", if neither the config nor the labels' file settles them.
+    """
+    for key, find in {"groups": group_column, "parts": part_column}.items():
+        if key in unset and (heading := find(name, {}, columns)):
+            raise InputError(
+                f"{where} has the column {heading!r}, which the file of labels lacks. Copy it there, so "
+                f"that the split follows it, or set sources.{name}.{key} to false."
+            )
 
 
 def named_column(name: str, settings: Settings, key: str, headings: Collection[str]) -> str | None:

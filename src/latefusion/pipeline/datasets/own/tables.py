@@ -15,18 +15,20 @@ from latefusion.io.tables import NamedTable, is_number, read_table, rows_by_id, 
 from latefusion.pipeline.datasets import copies, local, media
 from latefusion.pipeline.datasets.matrices import LABEL_HEADINGS, read_matrix
 from latefusion.pipeline.datasets.own.roles import (
+    Columns,
     group_column,
     named_column,
+    naming_keys,
     part_column,
     parts_of,
     read_options,
+    splitting_columns,
 )
 from latefusion.pipeline.datasets.source import Item, Source, part_named, refuse_twins
 from latefusion.pipeline.manifest import Manifest, Part
 
 FLAGS = {"0": False, "1": True, "-1": False, "false": False, "true": True}
 RANKING_PARTS = ("train", "validation", "test")
-READING_KEYS = ("delimiter", "encoding", "header", "id_column")
 
 
 def load(source: Source) -> Manifest:
@@ -34,14 +36,9 @@ def load(source: Source) -> Manifest:
     if not (first := source.settings.get("first_matrix")):
         return manifest
     key, reference = first
-    values, _ = read_matrix(manifest, "", local.own_matrix(key, reference, source.places[reference]))
-    if not manifest.groups and source.places[reference].suffix.lower() not in local.ARRAY_SUFFIXES:
-        table = source_table(source, reference, ReadOptions())
-        if heading := group_column(source.name, {}, table.names, table.texts):
-            raise InputError(
-                f"{table.path} has the column {heading!r}, which the file of labels lacks. Copy it there, so "
-                f"that no split divides a group, or set sources.{source.name}.groups to false."
-            )
+    values, _ = read_matrix(
+        manifest, "", local.own_matrix(key, reference, source.places[reference], source.settings)
+    )
     return copies.joined(manifest, copies.of_rows(values))
 
 
@@ -49,7 +46,7 @@ def listed_items(source: Source) -> Manifest:
     """All that the table itself says. It opens no file that a cell names, so that planning can call it."""
     name, settings = source.name, source.settings
     holds_items = "file" in settings
-    options = _options(source)
+    options = read_options(settings)
     if holds_items:  # a column of paths must stay a column, so its ids are not left to the reader
         table = source_table(
             source, settings["file"], replace(options, id_column=(), no_id=True, header=True)
@@ -63,9 +60,10 @@ def listed_items(source: Source) -> Manifest:
     classes, labels = _classes(table, *labelled) if len(labelled) == 1 else _flags(table, labelled)
     if len(classes) < 2:
         raise InputError(f"{table.path} names fewer than two classes. Give each item its class.")
-    others = [heading for heading in table.names if heading not in labelled]
-    grouped_by = group_column(name, settings, others, table.texts)
-    groups = list(map(spelling_key, table.texts(grouped_by))) if grouped_by else [""] * len(ids)
+    others = {heading: table.texts(heading) for heading in table.names if heading not in labelled}
+    others |= {} if holds_items else _arrays_beside(source, len(ids))
+    grouped_by = group_column(name, settings, others)
+    groups = list(map(spelling_key, others[grouped_by])) if grouped_by else [""] * len(ids)
     part, parts = _parts(source, table, others, ids)
     reserved = [*labelled, *filter(None, [grouped_by, part])]
     manifest = source.manifest(
@@ -79,16 +77,21 @@ def listed_items(source: Source) -> Manifest:
     )
     if not holds_items:
         return manifest
-    columns = {heading: table.texts(heading) for heading in table.names if heading not in reserved}
     answers = table.texts(labelled[0])
-    columns = {heading: cells for heading, cells in columns.items() if cells != answers}
+    columns = {
+        heading: cells for heading, cells in others.items() if heading not in reserved and cells != answers
+    }
     return replace(manifest, root=str(source.places[settings["file"]].parent), columns=columns)
 
 
-def has_parts(source: Source, reference: str) -> bool:
-    """Whether a table, of items or of true labels, has a column that is a split by its heading."""
-    table = source_table(source, reference, replace(_options(source), id_column=(), no_id=True))
-    return "splits" not in source.settings and bool(part_column(source.name, {}, table.names, table.texts))
+def _arrays_beside(source: Source, n_items: int) -> Columns:
+    """The groups and parts in the .npz or .mat file that holds the labels."""
+    settings = source.settings
+    if (path := source.places[settings["labels"]]).suffix.lower() not in local.ARRAY_SUFFIXES:
+        return {}
+    arrays = splitting_columns(str(path), ReadOptions(), [settings.get("groups"), settings.get("parts")])
+    own = local.split_member(settings["labels"])[1]
+    return {name: cells for name, cells in arrays.items() if len(cells) == n_items and name != own}
 
 
 def named_files(manifest: Manifest) -> list[Path]:
@@ -109,17 +112,13 @@ def named_files(manifest: Manifest) -> list[Path]:
     return files
 
 
+@naming_keys()
 def source_table(source: Source, reference: str, options: ReadOptions) -> NamedTable:
     path = source.places[reference]
     if path.is_dir():
         raise InputError(f"sources.{source.name} names {path}, which is a folder. Name a file.")
     member = local.split_member(reference)[1]
     return read_table(f"{path}:{member}" if member else path, options)
-
-
-def _options(source: Source) -> ReadOptions:
-    given = {key: value for key, value in source.settings.items() if key in READING_KEYS}
-    return read_options(given)
 
 
 def _with_ids(table: NamedTable, keys: list[str]) -> NamedTable:
@@ -203,7 +202,7 @@ def _flag(cell: str) -> bool | None:
 
 
 def _parts(
-    source: Source, table: NamedTable, headings: list[str], ids: list[str]
+    source: Source, table: NamedTable, columns: Columns, ids: list[str]
 ) -> tuple[str | None, list[Part]]:
     """The column of `table` that holds the parts, if one does, and each item's part."""
     settings = source.settings
@@ -214,8 +213,8 @@ def _parts(
         return None, parts_of(*found[0])
     if "splits" in settings and "parts" not in settings:
         return None, ["pool"] * len(ids)
-    part = part_column(source.name, settings, headings, table.texts)
-    return part, parts_of(table.texts(part), table.place) if part else ["pool"] * len(ids)
+    part = part_column(source.name, settings, columns)
+    return part, parts_of(columns[part], table.place) if part else ["pool"] * len(ids)
 
 
 def _ranking_splits(source: Source, ids: list[str]) -> list[dict[str, list[int]]]:
