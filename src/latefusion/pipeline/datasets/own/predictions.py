@@ -72,7 +72,7 @@ def _parts(source: Source, truth: Truth, columns: Columns, ids: list[str]) -> li
     labelled = np.flatnonzero(truth.codes != NO_VOTE)
     parts = np.full(len(ids), "unlabelled")
     parts[labelled] = "pool"
-    columns = {heading: [cells[row] for row in labelled] for heading, cells in columns.items()}
+    columns = {heading: [cells[row] for row in labelled.tolist()] for heading, cells in columns.items()}
     if heading := part_column(source.name, source.settings, columns):
         parts[labelled] = parts_of(columns[heading], lambda at: f"{truth.path}, item {ids[labelled[at]]!r}")
     return parts.tolist()

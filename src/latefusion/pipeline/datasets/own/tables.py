@@ -84,14 +84,14 @@ def listed_items(source: Source) -> Manifest:
     return replace(manifest, root=str(source.places[settings["file"]].parent), columns=columns)
 
 
-def _arrays_beside(source: Source, n_items: int) -> Columns:
+def _arrays_beside(source: Source, n_items: int) -> dict[str, list[str]]:
     """The groups and parts in the .npz or .mat file that holds the labels."""
     settings = source.settings
     if (path := source.places[settings["labels"]]).suffix.lower() not in local.ARRAY_SUFFIXES:
         return {}
     arrays = splitting_columns(str(path), ReadOptions(), [settings.get("groups"), settings.get("parts")])
     own = local.split_member(settings["labels"])[1]
-    return {name: cells for name, cells in arrays.items() if len(cells) == n_items and name != own}
+    return {name: list(cells) for name, cells in arrays.items() if len(cells) == n_items and name != own}
 
 
 def named_files(manifest: Manifest) -> list[Path]:
