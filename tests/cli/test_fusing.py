@@ -136,6 +136,15 @@ def test_known_labels_come_out_as_given_unless_out_of_fold(tmp_path, flags):
     assert "contradicts: 0; 1; and 1 more" in run("inspect", votes, "--truth", key).stdout
 
 
+def test_an_items_own_label_has_no_say_in_its_probabilities(tmp_path):
+    scores, truth = noisy_scores(n=60, strengths=(2, 1, 1), n_classes=3)
+    rows = []
+    for own in range(3):
+        votes, key = write_labels(tmp_path, scores.argmax(axis=2), np.r_[own, truth[1:30]])
+        rows.append(records("fuse", votes, "--truth", key, "--probabilities")[0])
+    assert rows[0] == rows[1] == rows[2]
+
+
 def test_probabilities_of_labelled_items_are_scikit_learns_cross_validated_ones(tmp_path):
     scores, truth = noisy_scores(n=60, strengths=(2, 1, 1), n_classes=3)
     files = write_scores(tmp_path, scores, "012", ids=list(map(str, range(60))))

@@ -69,13 +69,16 @@ def ask(model: Any, batch: Predictions, wanted: Collection[str]) -> Columns:
 
 
 def ask_out_of_fold(
-    model: Any, batch: Predictions, truth: Truth, wanted: Collection[str]
+    model: Any, batch: Predictions, truth: Truth, wanted: Collection[str], *, stratified: bool = True
 ) -> tuple[Ints, Columns]:
-    """The items with any true label, and what copies of `model` say that saw no label of the item's group."""
+    """The items with any true label, and what copies of `model` say that saw no label of the item's group.
+
+    Stratified folds give steadier scores, but an item's own label then sways which labels its fit sees.
+    """
     items = np.flatnonzero((truth.codes != NO_VOTE).reshape(len(batch), -1).any(axis=1))
     kinds = np.unique(truth.codes[items], axis=0, return_inverse=True)[1].ravel()
     groups = None if truth.groups is None else truth.groups[items]
-    folds = draw_folds(kinds, FOLDS, np.random.default_rng(0), groups)
+    folds = draw_folds(kinds * stratified, FOLDS, np.random.default_rng(0), groups)
     if (n_folds := int(folds.max()) + 1) < 2:
         unit = "items" if groups is None else f"groups of the column {truth.grouped_by!r}"
         raise InputError(f"needs true labels of at least two {unit}.")

@@ -135,7 +135,7 @@ def _replace_out_of_fold(
 ) -> None:
     assert loaded.truth is not None
     try:
-        items, held_out = ask_out_of_fold(model, loaded.predictions, loaded.truth, wanted)
+        items, held_out = ask_out_of_fold(model, loaded.predictions, loaded.truth, wanted, stratified=False)
     except InputError as error:
         raise InputError(
             f"{entry.name} cannot answer out of fold for the items of {loaded.truth.path}: {error} "
