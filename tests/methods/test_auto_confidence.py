@@ -38,3 +38,11 @@ def test_labels_leave_it_less_than_ten_points_too_unsure(n, accuracies):
 def test_a_lone_model_keeps_its_own_confidence():
     scores, truth = noisy_scores(2000, (1.5,), 4)
     assert abs(overconfidence(1.5 * scores, truth)) < 0.1
+
+
+def test_a_constant_model_does_not_make_a_lone_one_surer():
+    scores, truth = noisy_scores(2000, (1.5,), 2)
+    with_constant = np.concatenate([1.5 * scores, np.tile([1.0, -1.0], (2000, 1, 1))], axis=1)
+    assert overconfidence(with_constant, truth) == pytest.approx(
+        overconfidence(1.5 * scores, truth), abs=0.03
+    )

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
+import scipy  # loads scipy.sparse on first use, which a fit on scores never makes
 
 from latefusion.arrays import Floats, Ints
 from latefusion.inputs.predictions import Predictions
@@ -40,14 +40,14 @@ def measure_agreement(batch: Predictions, models: Ints) -> Agreement:
     item, model, voted = (part[column[model] >= 0] for part in (item, column[model], voted))
     answer = np.unique(item.astype(np.int64) * batch.n_classes + voted, return_inverse=True)[1]
     weights = 1 / np.bincount(model, minlength=len(models))[model]
-    habits = sparse.csr_array((weights, (model, voted)), shape=(len(models), batch.n_classes))
+    habits = scipy.sparse.csr_array((weights, (model, voted)), shape=(len(models), batch.n_classes))
     shared, alike = (_in_same_row(rows, model, len(models)) for rows in (item, answer))
     return Agreement(shared, alike, (habits @ habits.T).toarray())
 
 
 def _in_same_row(rows: Ints, models: Ints, n_models: int) -> Floats:
     shape = (rows.max(initial=0) + 1, n_models)
-    members = sparse.csr_array((np.ones(len(rows), np.float32), (rows, models)), shape=shape)
+    members = scipy.sparse.csr_array((np.ones(len(rows), np.float32), (rows, models)), shape=shape)
     crowded = np.diff(members.indptr) > CROWDED_SHARE * n_models
     thin, thick = members[~crowded], members[crowded].toarray()
     return ((thin.T @ thin).toarray() + thick.T @ thick).astype(np.float64)

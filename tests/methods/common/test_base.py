@@ -271,7 +271,7 @@ from latefusion.inputs.scores import from_scores
 batch = from_scores(np.random.default_rng(0).normal(size=(30, 3, 2)), None, None)
 for method in ("auto", "mean", "vote"):
     fuse(batch, method)
-sys.exit(", ".join({"sklearn", "pandas"} & set(sys.modules)) or 0)
+sys.exit(", ".join({"sklearn", "pandas", "scipy.sparse"} & set(sys.modules)) or 0)
 """
     subprocess.run([sys.executable, "-c", code], check=True)
 

@@ -126,3 +126,9 @@ def test_a_long_table_is_not_taken_for_grades():
     long = pd.DataFrame(GRADES).rename_axis("task").reset_index()
     with pytest.raises(InputError, match="from_long"):
         fuse(long.melt("task", var_name="worker", value_name="label").astype(int), task="ordinal")
+
+
+def test_copies_of_a_poor_judge_count_once():
+    grades, truth = judged(bias=(0, 0, 0, 0, 0.8), noise=np.array([0.4, 0.5, 0.7, 0.7, 0.9]))
+    copied = grades[:, [0, 1, 2, 3, 4, 4, 4, 4]]
+    assert error(fuse(copied, task="ordinal"), truth) < error(fuse(grades, task="ordinal"), truth) + 0.01

@@ -35,10 +35,10 @@ class Judges(FusionMethod):
                 f"{batch.n_classes:,} distinct grades are too many for {batch.n_models:,} judges: the limit "
                 f"is {int((MOST_CELLS / batch.n_models) ** 0.5):,}. Round them, or use mean or vote."
             )
-        blend = fit_consensus(batch).blend
-        self.pool_ = to_state(blend)
+        fit = fit_consensus(batch)
+        self.pool_ = to_state(fit.blend)
         self.evidence_, self.log_priors_, self.weights_ = grades.fit_evidence(
-            batch.cast_votes(), blend.probabilities(batch), batch.n_models, grade_values(batch.layout.classes)
+            batch.cast_votes(), fit.blend.probabilities(batch), fit.shares, grade_values(batch.layout.classes)
         )
 
     def _fuse(self, chunk: Predictions) -> Floats:

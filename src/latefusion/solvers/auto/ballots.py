@@ -4,7 +4,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+import scipy  # loads scipy.sparse on first use, which a fit on scores never makes
 
 from latefusion.arrays import Floats, Ints
 from latefusion.inputs.predictions import Predictions
@@ -74,7 +74,7 @@ class Ballots:
     def support(self) -> Any:
         """Sparse (candidates, models): 1 where the model voted for the candidate."""
         shape = len(self.candidate_item), self.n_models
-        return sparse.coo_array(
+        return scipy.sparse.coo_array(
             (np.ones(len(self.item)), (self.candidate_of_vote, self.model)), shape
         ).tocsr()
 
@@ -85,6 +85,8 @@ class Ballots:
         return votes, np.arange(len(votes)) + (self._starts[self.item] - np.cumsum(counts) + counts)[votes]
 
     def item_sums(self, values: Floats) -> Floats:
+        if self.lists_every_class:
+            return values.reshape(-1, self.n_classes) @ np.ones(self.n_classes)
         return np.add.reduceat(values, self._starts)
 
     def shares(self, values: Floats) -> Floats:
@@ -111,6 +113,8 @@ class Ballots:
         return self.support.T @ (posterior * self.candidate_repeats)
 
     def class_sizes(self, posterior: Floats) -> Floats:
+        if self.lists_every_class:
+            return self.repeats @ posterior.reshape(-1, self.n_classes)
         sizes = np.bincount(self.candidate_class, posterior * self.candidate_repeats, self.n_classes)
         return sizes[: self.n_classes].astype(np.float64)
 
@@ -144,11 +148,11 @@ class Ballots:
             places = self.candidate_item[kept], np.where(rest, prior.argmax(), classes)[kept]
         else:
             places = self.candidate_item, classes
-        return sparse.coo_array((values, places), (self.n_items, self.n_classes)).tocsr()
+        return scipy.sparse.coo_array((values, places), (self.n_items, self.n_classes)).tocsr()
 
     def _by_item(self, columns: Ints, width: int) -> Any:
         starts = np.searchsorted(self.item, np.arange(self.n_items + 1))
-        return sparse.csr_array((np.ones(len(columns)), columns, starts), (self.n_items, width))
+        return scipy.sparse.csr_array((np.ones(len(columns)), columns, starts), (self.n_items, width))
 
 
 def distinct_patterns(batch: Predictions) -> tuple[Predictions, Floats]:

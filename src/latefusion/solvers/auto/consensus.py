@@ -26,6 +26,7 @@ class Fit:
     answer: Floats  # on the panel's items
     accuracies: Floats  # (m,)
     weights: Floats  # (m,) summing to one
+    shares: Floats  # the panel's: less than 1 for a copy
     n_iter: int
     converged: bool
 
@@ -57,10 +58,13 @@ def _settle(panel: Panel, bold_share: float, plain_share: float, tol: float, max
     consensus, last, n_iter, converged = panel.start, None, 0, False
     while last is None or (n_iter < max_iter and not converged):
         n_iter += 1
-        last = panel.next_round(consensus, *_rate(panel, consensus), bold_share, last)
-        step = last.answer + plain_share * (last.plain - last.answer) - consensus
-        # The rounds climb no single likelihood, and may circle. So late steps shrink.
-        step *= min(1, PRIOR_VOTES / n_iter) if plain_share else 1
+        standings, precisions = _rate(panel, consensus)
+        last = panel.next_round(consensus, standings, precisions, bold_share, last)
+        step = last.answer - consensus
+        if plain_share:
+            step += plain_share * (panel.plain(last.blend, standings) - last.answer)
+            # The rounds climb no single likelihood, and may circle. So late steps shrink.
+            step *= min(1, PRIOR_VOTES / n_iter)
         consensus = consensus + step
         converged = bool(np.sum(panel.repeats * np.abs(step)) / 2 < tol * panel.n_items)
     return _finished(panel, last, n_iter, converged)
@@ -81,5 +85,5 @@ def _rate(panel: Panel, consensus: Floats) -> tuple[Floats, Floats]:
 
 
 def _finished(panel: Panel, last: Round, n_iter: int, converged: bool) -> Fit:
-    weights = last.say / last.say.sum()
-    return Fit(last.blend, last.answer, panel.accuracies(last.answer), weights, n_iter, converged)
+    says, accuracies = panel.says(last.blend), panel.accuracies(last.answer)
+    return Fit(last.blend, last.answer, accuracies, says / says.sum(), panel.shares, n_iter, converged)

@@ -20,17 +20,19 @@ ANCHORING = 4  # the power of a judge's precision that is its say in where the s
 Votes = tuple[Ints, Ints, Ints]  # item, judge, and the grade's position
 
 
-def fit_evidence(votes: Votes, start: Floats, n_judges: int, grades: Floats) -> tuple[Floats, Floats, Floats]:
+def fit_evidence(
+    votes: Votes, start: Floats, shares: Floats, grades: Floats
+) -> tuple[Floats, Floats, Floats]:
     """The log-likelihoods (2, m + 1, given, true), the log-priors (2, true), and the judges' weights (m,).
 
-    `start` (n, C) is a first belief in each item's grade. The first axis is the two models, and the last
-    judge is a typical one.
+    `start` (n, C) is a first belief in each item's grade, and `shares` (m + 1,) is less than 1 for a copy.
+    The first axis is the two models, and the last judge is a typical one.
     """
     n_items = len(start)
     grades = (grades - grades[0]) / (np.diff(grades).mean() if len(grades) > 1 else 1)
-    measured, weights = _measurement_model(votes, n_items, n_judges, grades)
-    indicator = _indicator(votes, n_items, n_judges, len(grades))
-    discrete, log_prior = _discrete_model(indicator, start, grades)
+    measured, weights = _measurement_model(votes, n_items, shares, grades)
+    indicator = _indicator(votes, n_items, len(shares) - 1, len(grades))
+    discrete, log_prior = _discrete_model(indicator, start, shares, grades)
     return np.stack([measured, discrete]), np.stack([np.zeros(len(grades)), log_prior]), weights
 
 
@@ -48,7 +50,7 @@ def _indicator(votes: Votes, n_items: int, n_judges: int, n_grades: int) -> spar
     return sparse.csr_array((np.ones(len(items)), (items, columns)), (n_items, (n_judges + 1) * n_grades))
 
 
-def _measurement_model(votes: Votes, n_items: int, n_judges: int, grades: Floats) -> tuple[Floats, Floats]:
+def _measurement_model(votes: Votes, n_items: int, shares: Floats, grades: Floats) -> tuple[Floats, Floats]:
     """One-factor analysis by EM: grade = centre + bias + slope * quantity + noise."""
     items, judges, given = votes
 
@@ -56,16 +58,16 @@ def _measurement_model(votes: Votes, n_items: int, n_judges: int, grades: Floats
         return np.bincount(items, values, n_items)  # type: ignore[return-value]
 
     def by_judge(values: Floats) -> Floats:
-        return np.bincount(judges, values, n_judges + 1)  # type: ignore[return-value]
+        return np.bincount(judges, values, len(shares))  # type: ignore[return-value]
 
     centre = grades[given].mean()
     marks, cast = grades[given] - centre, by_judge(np.ones(len(items)))
-    known = cast / (cast + PRIOR_VOTES)
+    known = shares * cast / (cast + PRIOR_VOTES)
     spread = max(marks.var(), LEAST_VARIANCE)
     bias, slope, noise = np.zeros(len(cast)), np.ones(len(cast)), np.full(len(cast), spread / 2)
     for _ in range(ROUNDS):
-        doubt = 1 / (by_item((slope**2 / noise)[judges]) + 1 / spread)
-        quantity = by_item((slope / noise)[judges] * (marks - bias[judges])) * doubt
+        doubt = 1 / (by_item((shares * slope**2 / noise)[judges]) + 1 / spread)
+        quantity = by_item((shares * slope / noise)[judges] * (marks - bias[judges])) * doubt
         square = quantity**2 + doubt
         spread = max(square.mean(), LEAST_VARIANCE)
         bias = by_judge(marks - slope[judges] * quantity[items]) / (cast + PRIOR_VOTES)
@@ -76,11 +78,15 @@ def _measurement_model(votes: Votes, n_items: int, n_judges: int, grades: Floats
         residuals = marks - bias[judges] - slope[judges] * quantity[items]
         noise = _shrunk_variance(by_judge(residuals**2 + slope[judges] ** 2 * doubt[items]), cast)
     expected = _expected_grades(grades, centre, bias, slope)
-    weights = (slope**2 / noise)[:-1]
-    return -((grades[:, None] - expected) ** 2) / (2 * noise[:, None, None]), weights / weights.sum()
+    weights = (shares * slope**2 / noise)[:-1]
+    return -((grades[:, None] - expected) ** 2) * (shares / (2 * noise))[
+        :, None, None
+    ], weights / weights.sum()
 
 
-def _discrete_model(indicator: sparse.csr_array, beliefs: Floats, grades: Floats) -> tuple[Floats, Floats]:
+def _discrete_model(
+    indicator: sparse.csr_array, beliefs: Floats, shares: Floats, grades: Floats
+) -> tuple[Floats, Floats]:
     """Ordered probit by EM. A judge who slips ignores the item, and draws from the grades that it favours."""
     n_grades = len(grades)
     edges = np.r_[-1e9, (grades[1:] + grades[:-1]) / 2, 1e9][:, None]
@@ -97,16 +103,16 @@ def _discrete_model(indicator: sparse.csr_array, beliefs: Floats, grades: Floats
         cuts = (edges - _expected_grades(grades, centre, bias, slope)) / deviation
         chances, density = np.diff(ndtr(cuts), axis=1), np.exp(-(cuts**2) / 2) / np.sqrt(2 * np.pi)
         likelihood = (1 - slip) * chances + slip * habits
-        evidence, log_prior = np.log(likelihood), np.log(beliefs.sum(axis=0) + 1)
+        evidence, log_prior = shares[:, None, None] * np.log(likelihood), np.log(beliefs.sum(axis=0) + 1)
         beliefs = softmax(indicator @ evidence.reshape(-1, n_grades) + log_prior)
 
         # The count, sum and sum of squares of the noise behind the grades that were no slips.
-        shares = (indicator.T @ beliefs).reshape(likelihood.shape) * (1 - slip) / likelihood
-        earnest = (shares * chances).sum(axis=1)
-        sums = -(shares * np.diff(density, axis=1) * deviation).sum(axis=1)
-        squares = (shares * (chances - np.diff(cuts * density, axis=1))).sum(axis=(1, 2)) * noise
+        meant = (indicator.T @ beliefs).reshape(likelihood.shape) * (1 - slip) / likelihood
+        earnest = (meant * chances).sum(axis=1)
+        sums = -(meant * np.diff(density, axis=1) * deviation).sum(axis=1)
+        squares = (meant * (chances - np.diff(cuts * density, axis=1))).sum(axis=(1, 2)) * noise
         total, leverage = earnest.sum(axis=1), earnest @ (grades - centre) ** 2
-        known = total / (total + PRIOR_VOTES)
+        known = shares * total / (total + PRIOR_VOTES)
         noise = _shrunk_variance(squares, total)
         bias = (sums.sum(axis=1) + total * bias) / (total + PRIOR_VOTES)
         bias -= _shared_bias(bias, slope, known, (1 - slip.ravel()) ** 2 / noise)

@@ -18,8 +18,6 @@ MOST_COMPARED = 1000  # models. Comparing each with each costs the square
 class Round:
     blend: Any
     answer: Floats
-    plain: Floats  # the mean in which all models of full standing count alike
-    say: Floats  # (m,) each model's weight, summed over its votes
     beliefs: Any = None  # the bold opinion, if the next round is to learn from it
 
 
@@ -40,6 +38,12 @@ class Panel(Protocol):
         self, consensus: Floats, standings: Floats, precisions: Floats, bold: float, last: Round | None
     ) -> Round:
         """Both opinions fitted to the consensus, with `bold` as the bold one's share of the answer."""
+
+    def plain(self, blend: Any, standings: Floats) -> Floats:
+        """The mean in which all models of full standing count alike."""
+
+    def says(self, blend: Any) -> Floats:
+        """(m,): each model's weight, summed over its votes."""
 
     def dependence(self, blend: Any, answer: Floats) -> float:
         """How far the models share their errors, given the bold opinion alone. 0 is proven independence."""

@@ -41,8 +41,8 @@ class ScorePanel(MendedScores):
         second, self.tops = np.partition(self.logs, -2, axis=2)[..., -2:].sum(axis=1).T / self._votes + 1e-9
         # Bare or rounded labels would turn the consensus into their own votes, and then look perfect.
         gaps = self.tops - second + 1e-9
-        varies = self.covariance.diagonal() > 1e-12
-        self.fineness = np.where(varies, np.minimum(LOUDEST * self._typical(gaps) / gaps, 1), LEAST_SAY)
+        self.varies = self.covariance.diagonal() > 1e-12
+        self.fineness = np.where(self.varies, np.minimum(LOUDEST * self._typical(gaps) / gaps, 1), LEAST_SAY)
         if not (is_bare := self._are_bare()).all():
             self.fineness[is_bare] = np.minimum(self.fineness[is_bare], BARE)
         weights = self.backing * self.fineness * self.present
@@ -64,7 +64,7 @@ class ScorePanel(MendedScores):
         chance = 1 / self.sample.n_classes
         agreement = self.accuracies(1.0 * (self.start == self.start.max(axis=1, keepdims=True))) - chance
         is_timid = self.backing @ (self.claims - chance) < TIMID * self.backing @ agreement
-        is_lone = round(self.shares @ (self.n_votes > 0)) < 2  # and so always agrees with the consensus
+        is_lone = round(self.shares @ self.varies) < 2  # and so always agrees with the consensus
         if is_lone or not is_timid:
             return 1.0
         logits = np.log(weighted_sum(weights, self.chances) + 1e-300)
@@ -78,7 +78,7 @@ class ScorePanel(MendedScores):
     def next_round(
         self, consensus: Floats, standings: Floats, precisions: Floats, bold: float, last: Round | None
     ) -> Round:
-        present, sizes, standings = self.present, consensus.mean(axis=0), standings * self.fineness
+        present, sizes, standings = self.present, _class_means(consensus), standings * self.fineness
         leads, errors = self._leads_and_errors(consensus)
         if bold == 1:  # linear discriminant analysis
             noise = np.maximum(errors.diagonal(), self.covariance.diagonal() / 50 + 1e-12) / (len(sizes) - 1)
@@ -96,21 +96,28 @@ class ScorePanel(MendedScores):
 
         item_slopes = blend.item_shares(present) * slopes * present
         evidence = weighted_sum(item_slopes, self.logs)
-        cautious = blend.mean(self.chances, present, blend.weights)
         if bold == 1:  # by Bayes' rule
-            background = evidence.mean(axis=0) - np.mean(item_slopes @ leads) * sizes
+            background = _class_means(evidence) - np.mean(item_slopes @ leads) * sizes
             bias = np.log(sizes + 1 / len(present)) - background
-        else:  # a step towards the cautious opinion's class sizes
-            bias = last.blend.bias if last else blend.bias
-            bias = bias + np.log((cautious.sum(axis=0) + 1) / (softmax(evidence + bias).sum(axis=0) + 1))
-        blend = replace(blend, bias=bias)
-        say = blend.weights * (present / blend.copies(present)).sum(axis=0)
-        plain = blend.mean(self.chances, present, standings)
-        return Round(blend, blend.answer(cautious, evidence), plain, say)
+            return Round(replace(blend, bias=bias), softmax(evidence + bias))
+        # A step towards the cautious opinion's class sizes.
+        cautious = blend.mean(self.chances, present, blend.weights)
+        bias = last.blend.bias if last else blend.bias
+        wanted, found = (
+            _class_means(part) + 1 / len(present) for part in (cautious, softmax(evidence + bias))
+        )
+        blend = replace(blend, bias=bias + np.log(wanted / found))
+        return Round(blend, blend.answer(cautious, evidence))
+
+    def plain(self, blend: ScoreBlend, standings: Floats) -> Floats:
+        return blend.mean(self.chances, self.present, standings * self.fineness)
+
+    def says(self, blend: ScoreBlend) -> Floats:
+        return blend.weights * (self.present / blend.copies(self.present)).sum(axis=0)
 
     def _leads_and_errors(self, consensus: Floats) -> tuple[Floats, Floats]:
         """Each model's lead on the consensus's class, and the covariance of what is left."""
-        sizes = consensus.mean(axis=0)
+        sizes = _class_means(consensus)
         class_variance = max(1 - sizes @ sizes, 1e-12)
         # Measured on each pair's own items, the signal takes its sampling noise away with it.
         along = np.einsum("mic,ic->mi", self.centred, consensus - sizes)
@@ -121,7 +128,7 @@ class ScorePanel(MendedScores):
 
     def dependence(self, blend: ScoreBlend, answer: Floats) -> float:
         """The mean correlation of two models' errors. The strongest counts no more than the next."""
-        say = np.minimum(blend.strengths, np.sort(blend.strengths)[-2:][0]) ** 2
+        say = np.minimum(blend.strengths, np.sort(blend.strengths)[-2:][0]) ** 2 * self.varies
         pairs = np.outer(say, say) * (1 - likeness(blend.correlations)) * self.together
         if not pairs.any():
             return 1.0
@@ -134,3 +141,8 @@ class ScorePanel(MendedScores):
 
     def chosen(self, opinion: Floats) -> Floats:
         return (np.arange(opinion.shape[1]) == opinion.argmax(axis=1)[:, None]) / len(opinion)
+
+
+def _class_means(table: Floats) -> Floats:
+    """NumPy's own mean is slow down a narrow table."""
+    return np.ones(len(table)) @ table / len(table)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import sparse
+import scipy  # loads scipy.sparse on first use, which a fit on scores never makes
 
 from latefusion.arrays import Bools, Floats
 from latefusion.inputs.predictions import Predictions
@@ -71,7 +71,9 @@ class VotePanel:
         self.n_items, self.n_votes = float(ballots.repeats.sum()), ballots.model_votes
         # Sparse (models, classes): how often each model votes for each class.
         places = ballots.model, ballots.label
-        self.habits = sparse.csr_array((ballots.vote_repeats, places), (ballots.n_models, batch.n_classes))
+        self.habits = scipy.sparse.csr_array(
+            (ballots.vote_repeats, places), (ballots.n_models, batch.n_classes)
+        )
         seasoned = self.n_votes > PRIOR_VOTES
         variety = 1 - (self.habits**2).sum(axis=1) / np.maximum(self.n_votes, 1) ** 2
         self.rules = seasoned & (np.diff(self.habits.indptr) == 1)
@@ -85,7 +87,7 @@ class VotePanel:
             informed[self.pairs.models] = self.pairs.informed
         # It takes a third informed opinion to say which of two models erred.
         self.can_rank = batch.n_classes > 1 and round(self.shares[informed].sum()) >= 3
-        self.informed = informed | ~informed.any()
+        self.informed: Bools = informed | ~informed.any()
         self.start = ballots.shares(ballots.support @ self.shares)
 
         cells, n_votes = batch.n_models * batch.n_classes**2, self.n_votes.sum()
@@ -111,7 +113,7 @@ class VotePanel:
         """The answer where nothing says who is right. Any lead that a model got would only feed on itself."""
         weights = np.where(self.informed, self.shares, LEAST_SAY * self.shares)
         prior = np.full(self.ballots.n_classes, 1 / self.ballots.n_classes)
-        return self._round(prior, weights, np.zeros(len(weights)), 0, 1.0, self.start)
+        return self._round(prior, weights, np.zeros(len(weights)), 0, 1.0)
 
     def errors(self, consensus: Floats) -> tuple[Floats, Floats]:
         ballots = self.ballots
@@ -127,35 +129,34 @@ class VotePanel:
         # Rules for one class always agree, so their precision would only feed on itself.
         standings = np.where(self.rules, 1, standings)
         precisions = np.where(self.rules, np.average(precisions, weights=shares * self.n_votes), precisions)
-        plain, weights = (
-            ballots.shares(ballots.support @ (shares * standings)),
-            shares * standings * precisions,
-        )
+        weights = shares * standings * precisions
         if not self.with_tables:
             accuracies = self._shrunk_accuracies(ballots.hits(consensus))
             evidence = shares * np.log(accuracies / (1 - accuracies) * (n_classes - 1))
-            return self._round(
-                _class_shares(ballots.class_sizes(consensus)), weights, evidence, bold, 1.0, plain
-            )
+            return self._round(_class_shares(ballots.class_sizes(consensus)), weights, evidence, bold, 1.0)
 
         beliefs = consensus.reshape(-1, n_classes)
         if self.is_crowd and bold < 1:  # at first an item is easy as far as the vote is sure, and else hard
             beliefs = last.beliefs if last else np.c_[beliefs**2, beliefs * (1 - beliefs)]
         beliefs = beliefs * ballots.repeats[:, None]
-        sizes = beliefs.sum(axis=0).reshape(-1, n_classes)
+        sizes = np.einsum("ic->c", beliefs).reshape(-1, n_classes)
         counts = (ballots.indicator.T @ beliefs).reshape(-1, n_classes, sizes.size)
         evidence = shares[:, None, None] * np.log(self._rates(counts, sizes))
         kinds = (sizes + 1) / (sizes + 1).sum(axis=0)
-        return self._round(_class_shares(sizes.sum(axis=0)), weights, evidence, bold, kinds, plain)
+        return self._round(_class_shares(sizes.sum(axis=0)), weights, evidence, bold, kinds)
 
-    def _round(
-        self, prior: Floats, weights: Floats, evidence: Floats, bold: float, kinds: Any, plain: Floats
-    ) -> Round:
+    def _round(self, prior: Floats, weights: Floats, evidence: Floats, bold: float, kinds: Any) -> Round:
         weights[-1] = np.average(weights, weights=self.n_votes)
         weights /= PRIOR_SAY * weights[-1]
         blend = VoteBlend(prior, weights, evidence, bold, kinds)
         answer, beliefs = blend.opinions(self.ballots)
-        return Round(blend, answer, plain, (weights * self.n_votes)[:-1], beliefs)
+        return Round(blend, answer, beliefs)
+
+    def plain(self, blend: VoteBlend, standings: Floats) -> Floats:
+        return self.ballots.shares(self.ballots.support @ (self.shares * np.where(self.rules, 1, standings)))
+
+    def says(self, blend: VoteBlend) -> Floats:
+        return (blend.weights * self.n_votes)[:-1]
 
     def _rates(self, counts: Floats, sizes: Floats) -> Floats:
         """P(vote | kind and class), drawn towards one accuracy a model with evenly spread errors."""
