@@ -28,8 +28,9 @@ class Stacking(FusionMethod):
     `fit(predictions, y)` takes None in `y` for an unlabelled item. `Auto` is fitted on all the items. The
     labelled ones then choose the most probable corrections to its logits: its sharpness, a weight for each
     model, a bias for each class, a map from each model's classes to the true ones, and a pull towards the
-    classes of labelled items with like predictions. Normal priors hold these near zero, and widen only where
-    the errors call for it, so a few labels change little. The fused scores are probabilities.
+    classes of up to 256 labelled items with like predictions. Normal priors hold these near zero, and widen
+    only where the errors call for it, so a few labels change little. A fine correction with over 50,000
+    coefficients is left out. The fused scores are probabilities.
 
     Wolpert, "Stacked generalization", Neural Networks 5(2), 1992.
 
