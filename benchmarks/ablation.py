@@ -46,6 +46,7 @@ SWITCHED_OFF: dict[str, Any] = {
     "TIMID": 0,
     "SURER": 1,
     "STEEPNESS": 1,
+    "FARTHEST_AHEAD": 1e9,
     "INDEPENDENT": 0,
 }
 

@@ -28,6 +28,12 @@ def test_scores_leave_it_less_than_ten_points_too_unsure(n_classes, strengths, s
     assert overconfidence(scale * scores, truth) > -0.1
 
 
+@pytest.mark.parametrize("strengths", [(0.6, 0.9, 1.2), (0.5, 0.7, 0.9, 1.4), (1.5,) * 3])
+def test_the_best_of_a_few_binary_models_does_not_pass_for_the_truth(strengths):
+    scores, truth = noisy_scores(2000, strengths, 2)
+    assert abs(overconfidence(scores * np.array(strengths)[:, None], truth)) < 0.07
+
+
 @pytest.mark.parametrize(
     ("n", "accuracies"), [(3000, (0.6, 0.6, 0.9)), (400, (0.3,) * 40), (300, (0.24,) * 1100)]
 )

@@ -102,7 +102,8 @@ def parse_like(
 
 def check_items_come_first(found: "Unpacked") -> None:
     n_items, n_models = found.array.shape[:2]
-    if found.model_names is None and rules.may_be_transposed(n_items, n_models):
+    is_short = n_items < rules.FEWEST_ITEMS  # with more rows, it may well be a large crowd's few items
+    if found.model_names is None and is_short and rules.may_be_transposed(n_items, n_models):
         raise InputError(
             f"This array may hold {n_models} models' answers on {n_items} items, or the reverse. If the "
             "models come first, pass np.swapaxes(predictions, 0, 1). If not, confirm it with classes=."

@@ -16,6 +16,7 @@ TIMID = 0.8  # models that claim less than this share of their agreement give ma
 STEEPNESS = 4 / 3  # the lead of a hedged model's best class, over its log-odds of being right
 BARE = 1 / 2  # the most standing of bare labels among scores
 SURER = 1.1  # a mean of timid scores is right more often than its best model
+FARTHEST_AHEAD = 2  # the strongest model's strength, over that of all the others together
 INDEPENDENT = 0.03  # errors must be shown to correlate less than this
 
 
@@ -82,6 +83,10 @@ class ScorePanel(MendedScores):
         leads, errors = self._leads_and_errors(consensus)
         if bold == 1:  # linear discriminant analysis
             noise = np.maximum(errors.diagonal(), self.covariance.diagonal() / 50 + 1e-12) / (len(sizes) - 1)
+            if self.varies.sum() > 2:
+                # Left alone, one model can turn the consensus into its own answers, and then look flawless.
+                others = np.sqrt(np.sort(leads**2 / noise)[:-1].sum()) + LEAST_SAY
+                noise = np.maximum(noise, (leads / (FARTHEST_AHEAD * others)) ** 2)
             strengths, slopes = leads / np.sqrt(noise) + LEAST_SAY, leads / noise
         else:  # real noise is far from normal, so a hedged model's evidence follows its accuracy
             right = self.accuracies(consensus)
@@ -133,7 +138,8 @@ class ScorePanel(MendedScores):
         if not pairs.any():
             return 1.0
         shared, noise = (np.average(part, weights=pairs) for part in (blend.correlations, self.noise))
-        return 0 if len(say) > 2 and shared + noise < INDEPENDENT else max(float(shared), 1e-6)
+        harmful = float(shared) * (1 - 1 / self.sample.n_classes)  # a guess is right once in C
+        return 0 if len(say) > 2 and shared + noise < INDEPENDENT else max(harmful, 1e-6)
 
     def accuracies(self, opinion: Floats) -> Floats:
         hits = np.take_along_axis(opinion, self.votes, axis=1) * self.present
