@@ -41,7 +41,9 @@ def test_every_export_has_an_example_and_describes_its_parameters(name):
     assert ">>> " in export.__doc__
     if not (inspect.isclass(export) and issubclass(export, Exception)):
         described = ", ".join(re.findall(r"^(\S.*?) : ", inspect.getdoc(export), re.MULTILINE)).split(", ")
-        assert inspect.signature(export).parameters.keys() - {"classes", "missing", "score_type"} <= set(described)
+        assert inspect.signature(export).parameters.keys() - {"classes", "missing", "score_type"} <= set(
+            described
+        )
 
 
 def test_the_reference_page_is_current():

@@ -16,9 +16,9 @@ FITS = {
         SCORES, TRUTH, features=[SCORES[:, 0]]
     ),
     "RCEC steps: 1": lambda: RCEC().fit(SCORES),
-    "RCEC folds: 1 of 5": lambda: RCEC(beta=[0.01, 1]).tune(SCORES, TRUTH),
+    "Folds: 1 of 5": lambda: RCEC(beta=[0.01, 1]).tune(SCORES, TRUTH),
     "FWOT classes: 1 of 3": lambda: FWOT(C=1).fit(SCORES, TRUTH),
-    "LPBoost folds: 1 of 5": lambda: LPBoost().tune(SCORES, TRUTH),
+    "Folds: 2 of 5": lambda: LPBoost().tune(SCORES, TRUTH),
     "MKL classes: 3 of 4": lambda: mkl.fuse_features(TRAIN, LABELS, TEST, 4),
 }
 

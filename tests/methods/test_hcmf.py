@@ -93,7 +93,7 @@ def test_strides_give_the_answer_of_single_iterations_in_fewer_steps(many_classe
 
 
 def test_a_stride_stops_at_max_iter(many_classes):
-    with pytest.warns(ConvergenceWarning, match="in 15 iterations"):
+    with pytest.warns(ConvergenceWarning, match="in 15 rounds"):
         assert HCMF(max_iter=15).fit(many_classes).n_iter_ == 15
 
 
@@ -254,7 +254,7 @@ def test_a_label_depends_on_neither_the_batch_nor_the_run(post):
 
 
 def test_stopping_at_max_iter_warns():
-    with pytest.warns(ConvergenceWarning, match="3 iterations"):
+    with pytest.warns(ConvergenceWarning, match="3 rounds"):
         assert HCMF(max_iter=3).fit(noisy_labels()[0]).n_iter_ == 3
 
 

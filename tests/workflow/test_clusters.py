@@ -1,4 +1,4 @@
-"""What the rules ask of a cluster, and what a user sees when it says no. `make check-slurm` runs a real one."""
+"""What the rules ask of a cluster, and what a user sees when it says no."""
 
 import os
 import re

@@ -17,13 +17,17 @@ def test_only_what_a_change_touches_is_run_again(server, tmp_path, data_dir):
     write_files(data_dir / "photos", {"dog/a.jpg": image(2)})
     package = project.root / "src/latefusion/pipeline/datasets"
     for module, line in {
-        "published/cifar10": "EDITED = True",
+        "published/pets": "EDITED = True",
         "table": 'DATASETS["new"] = Dataset("new")',
     }.items():
         with (package / f"{module}.py").open("a") as file:
             file.write(f"{line}\n")
     sources["pets"] |= {"title": "Pets", "train_share": 0.3, "shards": 9, "items": 36}
+    sources["cifar10"]["archives"]["cifar-10-binary.tar.gz"]["urls"].append("http://127.0.0.1:1/mirror")
     project.config["seed"] = 1
     assert project.planned(*targets) == {
         f"cache/{stage}/{name}.json" for stage in ("sources", "manifests") for name in ("mine", "cifar10")
     }
+    jobs = project.root / "src/latefusion/pipeline/planning/jobs/data.py"
+    jobs.write_text(jobs.read_text().replace("\nREVISION = ", "\nREVISION = 1 + "))
+    assert "cache/manifests/pets.json" in project.planned(*targets)

@@ -9,7 +9,7 @@ import pytest
 from workflow_runs import Project, photo_project
 
 ACCURACY = "results/mine/tables/accuracy.csv"
-TABLES_AND_FIGURES = ("mine/tables", "mine/figures", "mine/report.html", "mine/summary.txt")
+TABLES_AND_FIGURES = ("mine/tables", "mine/figures", "mine/report.html", "mine/summary.txt", "mine/README.md")
 
 
 @pytest.fixture(scope="module")
@@ -173,7 +173,7 @@ def test_a_release_with_the_same_features_extracts_none_again(project):
     modules = ["pipeline/manifest.py", "pipeline/datasets/listing.py", "pipeline/views/training.py"]
     with ExitStack() as edits:
         for module in modules:
-            edits.enter_context(edited(project, module, "\ndef ", "\nUPGRADED = True\n\n\ndef "))
+            edits.enter_context(edited(project, module, "\nfrom ", "\nUPGRADED = True\nfrom "))
         edits.enter_context(edited(project, "__init__.py", '__version__ = "', '__version__ = "9'))
         planned = work(project)
     assert "cache/scores/photos/colour/0.npz" in planned

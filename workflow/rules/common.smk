@@ -10,11 +10,35 @@ if (ROOT / "src").is_dir():
 
 from latefusion.errors import InputError
 from latefusion.pipeline.console.run import Run
+from latefusion.pipeline.planning.jobs import report as reports
 from snakemake_logger_plugin_latefusion import LogHandler
 
 
 def one_of(names):
     return "|".join(map(re.escape, names))
+
+
+def suite_targets(*names):
+    def targets(wildcards):
+        try:
+            return [str(RESULTS / path) for path in reports.targets(PLAN, *names)]
+        except InputError as error:
+            refuse(error)
+
+    return targets
+
+
+def shown_files(name):
+    """An experiment's tables and figures. Snakemake's own report shows the first file of each."""
+    files = []
+    for kind, contents in reports.contents(PLAN, name).items():
+        for shown, (first, *others) in contents.items():
+            labels = {"Name": shown, "What it shows": getattr(PLAN.experiments[name], kind)[shown]}
+            files.append(
+                report(str(RESULTS / first), category="{suite}", subcategory=kind.title(), labels=labels)
+            )
+            files += [str(RESULTS / path) for path in others]
+    return files
 
 
 RUN = Run(config, ROOT, LogHandler.active)

@@ -1,29 +1,5 @@
 # Tables, figures, the report and publishing; and a target for each suite.
 
-from latefusion.pipeline.planning.jobs import report as reports
-
-
-def suite_targets(*names):
-    def targets(wildcards):
-        try:
-            return [str(RESULTS / path) for path in reports.targets(PLAN, *names)]
-        except InputError as error:
-            refuse(error)
-
-    return targets
-
-
-def shown_files(name):
-    """An experiment's tables and figures. Snakemake's own report shows the first file of each."""
-    files = []
-    for kind, contents in reports.contents(PLAN, name).items():
-        for shown, (first, *others) in contents.items():
-            labels = {"Name": shown, "What it shows": getattr(PLAN.experiments[name], kind)[shown]}
-            files.append(report(str(RESULTS / first), category="{suite}", subcategory=kind.title(), labels=labels))
-            files += [str(RESULTS / path) for path in others]
-    return files
-
-
 # One job draws all of an experiment's tables and figures, so none waits for another experiment.
 for experiment_name in PLAN.experiments:
     render = partial(reports.render, experiment=experiment_name)
