@@ -11,7 +11,8 @@ PAGE = Path(__file__).with_name("api.md")
 OPENING = """# API reference
 
 Everything that `latefusion` exports. In shapes, n counts the items, m the models and C the classes. Every
-method also has the options `classes`, `missing` and `score_type`, and the calls, of [`FusionMethod`](#fusionmethod).
+method also has the options `classes`, `missing` and `score_type`, and the calls, of
+[`FusionMethod`](#fusionmethod).
 [From Python](python.md) is the guide.
 
 This page is made from the docstrings by `python docs/api_reference.py`."""

@@ -34,10 +34,8 @@ def shown_files(name):
     for kind, contents in reports.contents(PLAN, name).items():
         for shown, (first, *others) in contents.items():
             labels = {"Name": shown, "What it shows": getattr(PLAN.experiments[name], kind)[shown]}
-            files.append(
-                report(str(RESULTS / first), category="{suite}", subcategory=kind.title(), labels=labels)
-            )
-            files += [str(RESULTS / path) for path in others]
+            main = report(str(RESULTS / first), category="{suite}", subcategory=kind.title(), labels=labels)
+            files += [main, *(str(RESULTS / path) for path in others)]
     return files
 
 
