@@ -103,7 +103,7 @@ def post_strategy_figure(results: Results) -> Figure:
             axis.bar_label(bars, fmt="{:+.2f}", padding=2, size=7)
         axis.axvline(0, color="black", linewidth=0.8)
         axis.set(title=results.method_title(method), xlabel="Accuracy minus GATE's (points)")
-        label_rows(axis, [shortened(results.dataset_title(name)) for name in accuracy.index])
+        label_rows(axis, [shortened(results.dataset_title(name), 36) for name in accuracy.index])
     low, high = min(axis.dataLim.x0 for axis in axes), max(axis.dataLim.x1 for axis in axes)
     room = 0.4 * max(high - low, 0.1)  # for the bars' labels
     for axis in axes:
