@@ -148,3 +148,9 @@ def test_a_class_too_small_for_the_folds_is_named(project):
 def test_a_misspelt_key_is_refused_without_a_traceback(project):
     output = project.run("mine", "--config", "dataset=photos", succeeds=False)
     assert "Unknown key 'dataset'. Did you mean 'datasets'?" in output and "Traceback" not in output
+
+
+@pytest.mark.parametrize("flags", [[], ["--dry-run"]])
+def test_an_unknown_suite_is_answered_with_the_known_ones(project, flags):
+    output = " ".join(project.run("nime", *flags, succeeds=False).split())
+    assert "multimodal, mine. One of your own needs its --configfile." in output

@@ -37,8 +37,7 @@ class Run:
             asked = logger.common_settings
             brief = not (asked.verbose or asked.quiet or asked.dryrun)
             self.screen = logger.listener = Screen(brief=brief, show_failed_logs=asked.show_failed_logs)
-            if not asked.dryrun:
-                self.screen.close = self._close
+            self.screen.close = self._name_the_suites if asked.dryrun else self._close
             if brief:
                 os.environ[BRIEF_VARIABLE] = "1"
 
@@ -63,7 +62,12 @@ class Run:
         if screen and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
             signal.signal(signal.SIGINT, screen.interrupt)
 
+    def _name_the_suites(self) -> None:
+        if self.screen and self.screen.unknown_target:
+            say(f"The suites are {', '.join(self.plan.suites)}. One of your own needs its --configfile.")
+
     def _close(self) -> None:
+        self._name_the_suites()
         screen = self.screen
         if screen is None or self.refused:
             return

@@ -38,7 +38,7 @@ class Screen:
 
     def __init__(self, *, brief: bool, show_failed_logs: bool = False) -> None:
         self.brief, self.show_failed_logs = brief, show_failed_logs
-        self.started = self.on_cluster = self.erred = self.interrupted = False
+        self.started = self.on_cluster = self.erred = self.interrupted = self.unknown_target = False
         self.planned = threading.Event()
         self.progress = Progress({}, time.monotonic())
         self.running: dict[int, tuple[str, list[str], float]] = {}  # each job's name, logs and start
@@ -69,9 +69,10 @@ class Screen:
                 self._failed(record)
                 return self.show_failed_logs or not self.brief
             elif record.levelno >= logging.ERROR:
-                self.erred = True
+                self.erred, exception = True, getattr(record, "exception", None)
+                self.unknown_target |= exception == "MissingRuleException"
                 after_a_job = self.faults or (self.running and event == "error")
-                return not (self.brief and after_a_job and getattr(record, "exception", None) in ECHOES)
+                return not (self.brief and after_a_job and exception in ECHOES)
             elif record.levelno == logging.INFO and event is None:
                 self.notices.append(record.getMessage())
         return not self.brief or record.levelno > logging.INFO
@@ -92,7 +93,8 @@ class Screen:
                 "press Ctrl-C and name a suite, such as demo."
             )
         parts = ", ".join(f"{count:,} {name}" for name, count in counts.most_common(6))
-        say(f"Plan: {counts.total():,} jobs ({parts}{', ...' if len(counts) > 6 else ''}).")
+        jobs = "1 job" if counts.total() == 1 else f"{counts.total():,} jobs"
+        say(f"Plan: {jobs} ({parts}{', ...' if len(counts) > 6 else ''}).")
         for path in logs:
             print(f"Snakemake's full output: {os.path.relpath(path)} (or add --verbose)", file=sys.stderr)
 
