@@ -12,9 +12,9 @@ from latefusion.pipeline.fusion.evaluator import COSTS
 from latefusion.pipeline.measurements import STATISTICS, Measurement
 from latefusion.pipeline.planning.jobs.report import describe
 from latefusion.pipeline.planning.plan import Plan
+from latefusion.pipeline.report.figures import SETTINGS
 from latefusion.pipeline.report.rendering import build_table
 from latefusion.pipeline.report.results import Results
-from latefusion.pipeline.report.style import SETTINGS
 
 ITEMS = 1000
 

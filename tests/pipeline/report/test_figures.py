@@ -7,9 +7,8 @@ from matplotlib.text import Text
 from report_examples import description, evaluated, figure_of, results_of
 
 from latefusion.pipeline.measurements import Measurement
-from latefusion.pipeline.report.looks import LOOKS, look
+from latefusion.pipeline.report.figures import LOOKS, SETTINGS, look
 from latefusion.pipeline.report.results import Results
-from latefusion.pipeline.report.style import SETTINGS
 from latefusion.pipeline.report.verdicts import findings
 
 LONG = "a method with a very long name indeed, number {}"

@@ -7,6 +7,7 @@ from report_examples import description, results_of, table_of
 from scipy import stats
 
 from latefusion.pipeline.measurements import Measurement
+from latefusion.pipeline.report.formats import as_markdown
 from latefusion.pipeline.report.results import Results
 from latefusion.pipeline.report.verdicts import (
     FAILS,
@@ -179,6 +180,12 @@ def test_only_claims_with_a_result_are_printed_and_the_csv_keeps_all():
     assert table.parts[0].display[["Verdict", "Rests on"]].to_numpy().tolist() == [[HOLDS, "1 dataset"]]
     assert table.data["name"].is_unique and {"iterations", "graph_helps"} < set(table.data["name"])
     assert table.data.groupby("about").size()["cost"] == 6
+
+
+@pytest.mark.parametrize("name", ["claims", "claim_differences"])
+def test_a_suite_that_tests_no_claim_says_so_in_place_of_a_table(name):
+    text = as_markdown(table_of(name, results_of({"own": {"vote": 80, "auto": 85}}, reference="vote")))
+    assert "This suite tests none of the papers' claims." in text and "|" not in text
 
 
 def test_paired_draws_get_students_test_and_interval():

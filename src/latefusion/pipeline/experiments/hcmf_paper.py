@@ -4,7 +4,7 @@ Dong, Yan, Tan, Yang and Tsang, "Late Fusion via Subspace Search With Consistenc
 IEEE Transactions on Image Processing 28(1), 2019.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,8 +12,8 @@ import pandas as pd
 
 from latefusion.pipeline.report.results import Results
 from latefusion.pipeline.report.tables import Part, by_dataset
-from latefusion.pipeline.report.verdicts import Case, Comparison, Finding, by_cases
-from latefusion.pipeline.report.wording import joined, span
+from latefusion.pipeline.report.verdicts import Comparison, Finding, by_cases
+from latefusion.pipeline.report.wording import joined, span, with_spread
 
 PAPER_NOTE = "They come from its own networks, splits and hardware, so compare gains and not levels."
 RIVALS = {"rcec": "RCEC", "fwot": "FWOT", "lpboost": "LPBoost"}  # in Table IV
@@ -25,7 +25,7 @@ class Published(NamedTuple):
     source: str
 
 
-Figures = Mapping[tuple[str, str], Published]
+Figures = dict[tuple[str, str], Published]
 
 
 def leads(figures: Figures, row: str, *rivals: str) -> dict[str, float]:
@@ -37,72 +37,64 @@ def leads(figures: Figures, row: str, *rivals: str) -> dict[str, float]:
     }
 
 
-def with_paper(rows: pd.DataFrame, figures: Figures, columns: pd.Series, key: str = "method") -> pd.DataFrame:
-    """`columns` has each row's dataset or case, as the paper's tables name it."""
-    found = [figures.get(pair, Published(np.nan, "")) for pair in zip(columns, rows[key], strict=True)]
+def with_paper(
+    results: Results, rows: pd.DataFrame, figures: Figures, row: str = "method", column: str = "dataset"
+) -> pd.DataFrame:
+    """Each row with the paper's figure. Its columns `row` and `column` name a cell of the paper's table."""
+    places = zip(rows[column].map(results.in_paper), rows[row], strict=True)
+    found = [figures.get(place, Published(np.nan, "")) for place in places]
     return rows.assign(paper=[entry.value for entry in found], paper_source=[entry.source for entry in found])
 
 
 def paper_parts(
-    results: Results, rows: pd.DataFrame, what: str, text: Callable[[float], str] = "{:.2f}".format
+    results: Results, rows: pd.DataFrame, what: str, *notes: str, text: Callable[[float], str] = with_spread
 ) -> list[Part]:
     """The column `paper` as a table of its own, if it has any figure."""
     known = rows.assign(status="ok", dataset=rows["dataset"].map(results.in_paper)).dropna(subset="paper")
     caption = f"The HCMF paper's own figures: {what}."
-    return by_dataset(results, known, lambda row: (text(row.paper), False), caption, [PAPER_NOTE], "paper")
+    return by_dataset(
+        results, known, lambda row: (text(row.paper), False), caption, [PAPER_NOTE, *notes], "paper"
+    )
+
+
+def hcmf_gains(results: Results, method: str | None, post: str = "") -> dict[str, tuple[float, ...]]:
+    """HCMF's accuracy minus a method's, on each dataset, as the numbers of `DIFFERENCE`."""
+    return {
+        row["dataset"]: (-row["difference"], -row["difference_high"], -row["difference_low"], row["p_value"])
+        for row in results.frame("paired").to_dict("records")
+        if (row["method"], row["post"]) == (method, post)
+    }
 
 
 def hcmf_over(results: Results, method: str, post: str = "") -> list[Comparison]:
-    """HCMF's accuracy minus a method's, on each dataset."""
     return [
-        Comparison(
-            results.dataset_title(row["dataset"]),
-            results.in_paper(row["dataset"]),
-            results.like_papers(row["dataset"]),
-            -row["difference"],
-            -row["difference_high"],
-            -row["difference_low"],
-            row["p_value"],
-        )
-        for row in results.frame("paired").to_dict("records")
-        if (row["method"], row["post"]) == (method, post)
+        Comparison(results.dataset_title(name), results.in_paper(name), results.like_papers(name), *gain)
+        for name, gain in hcmf_gains(results, method, post).items()
     ]
 
 
-def time_ratios(
-    results: Results,
-    times: pd.DataFrame,
-    support: Callable[[float], int],
-    rivals: Sequence[str] = tuple(RIVALS),
-) -> list[Case]:
-    """Each rival's `seconds` over HCMF's, on each dataset."""
-    seconds = times.dropna(subset="seconds").set_index(["dataset", "method"])["seconds"].to_dict()
-    ratios = {
-        (dataset, method): own / seconds[dataset, "hcmf"]
-        for (dataset, method), own in seconds.items()
-        if method in rivals and (dataset, "hcmf") in seconds
-    }
-    return [
-        Case(dataset, results.like_papers(dataset), support(ratio), (RIVALS[method], ratio))
-        for (dataset, method), ratio in ratios.items()
-    ]
+def time_ratios(times: pd.DataFrame) -> pd.DataFrame:
+    """The rivals' rows, each with the `ratio` of its `seconds` to HCMF's on the same dataset."""
+    hcmf = times[times["method"] == "hcmf"].set_index("dataset")["seconds"]
+    rivals = times[times["method"].isin(RIVALS)]
+    ratios = rivals["seconds"] / hcmf.reindex(rivals["dataset"]).to_numpy()
+    return rivals.assign(ratio=ratios).dropna(subset="ratio")
 
 
 def faster(results: Results, times: pd.DataFrame) -> Finding:
-    cases = time_ratios(results, times, lambda ratio: (ratio > TIMING_NOISE) - (ratio < 1 / TIMING_NOISE))
-    return by_cases(cases, describe_ratios, usually=True)
+    cases = time_ratios(times)
+    cases["support"] = [(ratio > TIMING_NOISE) - (ratio < 1 / TIMING_NOISE) for ratio in cases["ratio"]]
+    return by_cases(results, cases, describe_ratios, usually=True)
 
 
-def describe_ratios(ratios: list[tuple[str, float]]) -> str:
-    by_rival = pd.DataFrame(ratios).groupby(0, sort=False)[1]
-    (first, times), *others = ((str(name), span(own)) for name, own in by_rival)
+def describe_ratios(cases: pd.DataFrame) -> str:
+    by_rival = cases.groupby("method", sort=False)["ratio"]
+    (first, times), *others = ((RIVALS[str(name)], span(own)) for name, own in by_rival)
     level = f"Times within a factor of {TIMING_NOISE} count as level."
     return f"{joined([f'{first} takes {times} times as long as HCMF', *map(' '.join, others)])}. {level}"
 
 
-def _table(
-    source: str, columns: tuple[str, ...], **rows: tuple[float | None, ...]
-) -> dict[tuple[str, str], Published]:
+def _table(source: str, columns: Sequence[str], **rows: Sequence[float | None]) -> Figures:
     return {
         (column, row): Published(value, f"Dong et al. (2019), {source}")
         for row, values in rows.items()
@@ -169,7 +161,3 @@ SYNTHETIC = _table(
     hcmf_vote=(97.8,),
     hcmf=(98.2,),
 ) | _table("section V-A", ("balanced", "unbalanced_paper"), hcmf=(97.2, 97.0))
-OTHER_NETWORKS = (
-    "It also cites errors on CIFAR-10 and CIFAR-100 of 4.92 and 22.71 for Pre-ResNet-1001, 4.17 and 20.50 "
-    "for WRN-28-10, and 3.65 on CIFAR-10 for a dual-path network."
-)

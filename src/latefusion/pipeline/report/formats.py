@@ -49,19 +49,15 @@ def as_markdown(table: Table) -> str:
     for part in table.parts:
         rule = [":--" if index < part.text_columns else "--:" for index in range(part.display.shape[1])]
         rows = [list(map(markdown_text, part.display.columns)), rule, *_cells(part, markdown_text, "**{}**")]
-        blocks += [markdown_text(part.caption), "\n".join(f"| {' | '.join(row)} |" for row in rows)]
-        blocks.append(markdown_text(" ".join(part.notes)))
+        grid = "\n".join(f"| {' | '.join(row)} |" for row in rows) if len(part.display) else ""
+        blocks += [markdown_text(part.caption), grid, markdown_text(" ".join(part.notes))]
     blocks.append("\n".join(f"- {markdown_text(gap)}" for gap in table.gaps))
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
 def as_latex(table: Table) -> str:
-    return (
-        "\n\n".join(
-            [r"% Needs \usepackage{array,booktabs,graphicx,longtable}", *map(_latex_part, table.parts)]
-        )
-        + "\n"
-    )
+    needs = r"% Needs \usepackage{array,booktabs,graphicx,longtable}"
+    return "\n\n".join([needs, *map(_latex_part, table.parts)]) + "\n"
 
 
 FORMATS = {".csv": as_csv, ".md": as_markdown, ".tex": as_latex}
@@ -107,14 +103,8 @@ def _latex_part(part: Part) -> str:
         rows = [row.replace(r"\_", r"\_\allowbreak{}") for row in rows]
         head = [r"\toprule", " & ".join(map(_latex_text, part.display.columns)) + r" \\", r"\midrule"]
         lines = [r"{\scriptsize\setlength{\tabcolsep}{3pt}\setlength{\LTcapwidth}{\linewidth}"]
-        lines += [
-            rf"\begin{{longtable}}{{{layout}}}",
-            title + r" \\",
-            *head,
-            r"\endfirsthead",
-            *head,
-            r"\endhead",
-        ]
+        lines += [rf"\begin{{longtable}}{{{layout}}}", title + r" \\"]
+        lines += [*head, r"\endfirsthead", *head, r"\endhead"]
         lines += [*rows, r"\bottomrule", r"\end{longtable}}"]
     else:
         header = " & ".join(map(_latex_heading, part.display.columns, sides)) + r" \\"

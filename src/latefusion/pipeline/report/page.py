@@ -2,35 +2,29 @@
 
 import base64
 import json
+import re
+import shutil
 import textwrap
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple, TypedDict
 
 import yaml
 from PIL import Image
 
-from latefusion.atomic import write_text
+from latefusion.atomic import atomic_path, write_text
 from latefusion.pages.rendering import render_page
 from latefusion.pipeline.datasets import download
 from latefusion.pipeline.manifest import Manifest
 from latefusion.pipeline.measurements import DOES_NOT_APPLY, NOT_RUN
 from latefusion.pipeline.provenance import made_with
 from latefusion.pipeline.report.formats import as_markdown, as_plain_text, markdown_text
-from latefusion.pipeline.report.rendering import build_table, missing_from
+from latefusion.pipeline.report.rendering import build_table
 from latefusion.pipeline.report.results import Description, Opening, Results
 from latefusion.pipeline.report.tables import Part, Table
-from latefusion.pipeline.report.verdicts import (
-    DECIDED,
-    KINDS,
-    NOT_TESTED,
-    PAPERS,
-    RULES,
-    Claim,
-    Finding,
-    findings,
-)
+from latefusion.pipeline.report.verdicts import DECIDED, KINDS, NOT_TESTED, PAPERS, RULES, Judged, findings
 from latefusion.pipeline.report.wording import joined
 
 TEXT_WIDTH = 100
@@ -87,13 +81,10 @@ def write_report(
     results, settings = Results.read(suite, measurements, not_run), suite["settings"]
     listed = [Manifest.read(path) for path in manifests if path not in not_run]
     pictures = {Path(path).stem: Path(path) for path in figures if path not in not_run}
-    ran = [
-        results.of(name)
-        for name, experiment in suite["experiments"].items()
-        if experiment["reads_all"] or name in results.measurements or name in results.not_run
-    ]
+    judged = [(claim, finding) for claim, finding in findings(results) if finding.verdict != NOT_RUN]
+    claims = _by_paper(judged) if any(finding.verdict in DECIDED for _, finding in judged) else {}
+    ran = [own for own in map(results.of, suite["experiments"]) if own.measured or own.missing()]
     shown = {own.experiment: _contents(own, pictures) for own in ran}
-    files = {key: suite["experiments"][name][key[0]][key[1]] for name in shown for key in shown[name]}
     leader = next((own for own in ran if own.measured and own.defined("opening")), None)
     opening = leader.defined("opening")(leader) if leader else Opening([], "", "")
 
@@ -102,12 +93,10 @@ def write_report(
         parts = shown[leader.experiment].get((kind, name)) if leader and name else None
         return parts.pop(0) if parts else None
 
-    judged = [(claim, finding) for claim, finding in findings(results) if finding.verdict != NOT_RUN]
-    tests_papers = any(finding.verdict in DECIDED for _, finding in judged)
     front: dict[str, Any] = {
         "title": settings.get("title", suite["name"]),
         "notice": settings.get("notice", ""),
-        "verdicts": list(verdict_sentences(judged)) if tests_papers else [],
+        "verdicts": [_verdict_sentence(paper, kinds) for paper, kinds in claims.items()],
         "beside_paper": taken("tables", opening.beside_paper),
         "departures": settings.get("departures", []),
         "command": command,
@@ -115,63 +104,73 @@ def write_report(
         "table": taken("tables", opening.table),
         "figure": taken("figures", opening.figure),
     }
+    provenance = made_with(path for path in measurements if path not in not_run)
     lists = {
         "Data": sources["credits"],
         "Caveats": _caveats(results, sources, listed),
-        "Provenance": [
-            f"{name}: {value}"
-            for name, value in made_with(p for p in measurements if p not in not_run).items()
-        ],
+        "Provenance": [f"{name}: {value}" for name, value in provenance.items()],
         "Data checksums (SHA-256)": _checksums(sources, listed),
     }
+    sections = [
+        (own.experiment, own.declared["title"], list(chain(*shown[own.experiment].values())))
+        for own in ran
+        if any(shown[own.experiment].values()) and (claims or not own.declared["reads_all"])
+    ]
+    files = {
+        f"{kind}/{name}.{'md' if kind == 'tables' else 'png'}": own.declared[kind][name]
+        for own in ran
+        for kind, name in shown[own.experiment]
+    }
+    plain_config = json.loads(json.dumps(config))
     bases = {method["base"] for method in suite["methods"].values()}
     page = render_page(
         template,
         suite=suite,
         front=front,
         abbreviations=[text for name, text in ABBREVIATIONS.items() if name in bases],
-        claims=_by_paper(judged) if tests_papers else {},
+        claims=claims,
         rules=RULES,
-        sections=[
-            (
-                name,
-                suite["experiments"][name]["title"],
-                [part for parts in contents.values() for part in parts],
-            )
-            for name, contents in shown.items()
-            if any(contents.values()) and (tests_papers or not suite["experiments"][name]["reads_all"])
-        ],
-        not_run=[f"{name}: {cause}" for name, cause in missing_from(results)],
+        sections=sections,
+        not_run=[f"{name}: {cause}" for name, cause in results.missing()],
         not_applying=_not_applying(ran),
         lists=lists,
-        config=yaml.safe_dump(
-            json.loads(json.dumps(config)), sort_keys=False, default_flow_style=None, allow_unicode=True
-        ),
+        config=yaml.safe_dump(plain_config, sort_keys=False, default_flow_style=None, allow_unicode=True),
     )
     write_text(output["summary"], _summary(front))
     write_text(output["index"], _index(front, files, lists))
     write_text(output["page"], page)
 
 
-def verdict_sentences(judged: Iterable[tuple[Claim, Finding]]) -> Iterator[str]:
-    """One for each paper: its main claim, and the count of verdicts on each kind of claim."""
-    for paper, kinds in _by_paper(judged).items():
-        clauses = []
-        for claim, finding in (pair for pairs in kinds.values() for pair in pairs if pair[0].central):
-            seen = finding.evidence.split(". ")[0].removesuffix(".") if finding.verdict == NOT_TESTED else ""
-            beside = f" ({seen[:1].lower()}{seen[1:]})" * bool(seen)
-            statement = claim.statement.removesuffix(".")
-            clauses.append(f"its main claim, that {statement}, {_said(finding.verdict, 1)}{beside}")
-        for about, pairs in kinds.items():
-            counts = Counter(finding.verdict for _, finding in pairs)
-            told = [
-                f"{counts[name]} {_said(name, counts[name])}"
-                for name in (*DECIDED, NOT_TESTED)
-                if counts[name]
-            ]
-            kind = about if len(pairs) > 1 else about.replace("s ", " ", 1)
-            clauses.append(f"of {len(pairs)} {kind}, {joined(told)}")
-        yield f"{paper}: {'; '.join(clauses)}."
+def publish(output: object, *, page: str, index: str, contents: Sequence[str], folder: str) -> None:
+    """The page links the figures that lie beside it. Copies of files that the suite lacks are removed."""
+    home = Path(folder)
+    copies = {home / Path(source).relative_to(Path(page).parent): source for source in [*contents, index]}
+    for copy, source in copies.items():
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        with atomic_path(copy) as temporary:
+            shutil.copyfile(source, temporary)
+    for stale in {*home.glob("tables/*"), *home.glob("figures/*")} - set(copies):
+        stale.unlink()
+    embedded = r'<img data-file="([^"]+)" src="data:[^"]+"'
+    write_text(
+        home / Path(page).name, re.sub(embedded, r'<img src="\1"', Path(page).read_text(encoding="utf-8"))
+    )
+
+
+def _verdict_sentence(paper: str, kinds: Mapping[str, Judged]) -> str:
+    """The verdict on the paper's main claim, and the count of verdicts on each kind of claim."""
+    clauses = []
+    for claim, finding in (pair for pair in chain(*kinds.values()) if pair[0].central):
+        seen = finding.evidence.split(". ")[0].removesuffix(".") if finding.verdict == NOT_TESTED else ""
+        beside = f" ({seen[:1].lower()}{seen[1:]})" * bool(seen)
+        statement = claim.statement.removesuffix(".")
+        clauses.append(f"its main claim, that {statement}, {_said(finding.verdict, 1)}{beside}")
+    for about, pairs in kinds.items():
+        counts = Counter(finding.verdict for _, finding in pairs)
+        told = [f"{count} {_said(name, count)}" for name in (*DECIDED, NOT_TESTED) if (count := counts[name])]
+        kind = about if len(pairs) > 1 else about.replace("s ", " ", 1)
+        clauses.append(f"of {len(pairs)} {kind}, {joined(told)}")
+    return f"{paper}: {'; '.join(clauses)}."
 
 
 def _said(verdict: str, count: int) -> str:
@@ -180,9 +179,9 @@ def _said(verdict: str, count: int) -> str:
     return f"{'is' if count == 1 else 'are'} {verdict}"
 
 
-def _by_paper(judged: Iterable[tuple[Claim, Finding]]) -> dict[str, dict[str, list[tuple[Claim, Finding]]]]:
+def _by_paper(judged: Judged) -> dict[str, dict[str, Judged]]:
     """By paper, and then by what the claims are about."""
-    found: dict[str, dict[str, list[tuple[Claim, Finding]]]] = {}
+    found: dict[str, dict[str, Judged]] = {}
     for claim, finding in sorted(judged, key=lambda pair: (list(PAPERS).index(pair[0].paper), pair[0].about)):
         found.setdefault(PAPERS[claim.paper], {}).setdefault(KINDS[claim.about], []).append((claim, finding))
     return found
@@ -190,21 +189,21 @@ def _by_paper(judged: Iterable[tuple[Claim, Finding]]) -> dict[str, dict[str, li
 
 def _contents(results: Results, pictures: Mapping[str, Path]) -> Shown:
     """Each table, followed by the figure of its name. What has nothing to say is left out."""
-    experiment, shown = results.suite["experiments"][results.experiment], Shown()
+    experiment, shown = results.declared, Shown()
     for name in experiment["tables"] | experiment["figures"]:
         if name in experiment["tables"]:
-            shown["tables", name] = [
-                part for part in build_table(results, name).parts if part.in_page and len(part.display)
-            ]
+            parts = build_table(results, name).parts
+            shown["tables", name] = [part for part in parts if part.in_page and len(part.display)]
         if name in experiment["figures"] and name in pictures:
-            with Image.open(pictures[name]) as image:
-                width = round(image.width * SCREEN_SCALE)
-            png = base64.b64encode(pictures[name].read_bytes()).decode()
             wanted = shown.get(("tables", name), True) or experiment["reads_all"]
-            shown["figures", name] = [
-                Picture(experiment["figures"][name], f"figures/{name}.png", png, width)
-            ] * bool(wanted)
+            shown["figures", name] = [_picture(pictures[name], experiment["figures"][name])] if wanted else []
     return shown
+
+
+def _picture(file: Path, caption: str) -> Picture:
+    with Image.open(file) as image:
+        width = round(image.width * SCREEN_SCALE)
+    return Picture(caption, f"figures/{file.name}", base64.b64encode(file.read_bytes()).decode(), width)
 
 
 def _caveats(results: Results, sources: Sources, manifests: Iterable[Manifest]) -> list[str]:
@@ -252,19 +251,13 @@ def _summary(front: dict[str, Any]) -> str:
     return "\n\n".join([*blocks, *([as_plain_text(table, TEXT_WIDTH)] if table else [])]) + "\n"
 
 
-def _index(
-    front: dict[str, Any], files: Mapping[tuple[str, str], str], lists: Mapping[str, list[str]]
-) -> str:
+def _index(front: dict[str, Any], files: Mapping[str, str], lists: Mapping[str, list[str]]) -> str:
     """The first page in Markdown, with a link to each table and figure."""
 
     def listed(heading: str, entries: Sequence[str]) -> list[str]:
         return [heading, "\n".join(f"- {markdown_text(entry)}" for entry in entries)] * bool(entries)
 
-    links = [
-        f"| [{path}]({path}) | {caption} |"
-        for (kind, name), caption in files.items()
-        for path in [f"{kind}/{name}.{'md' if kind == 'tables' else 'png'}"]
-    ]
+    links = [f"| [{path}]({path}) | {caption} |" for path, caption in files.items()]
     part = front["beside_paper"]
     blocks = [
         f"# {markdown_text(front['title'])}",

@@ -12,8 +12,6 @@ from latefusion.pipeline.report.formats import FORMATS
 from latefusion.pipeline.report.results import Description, Results
 from latefusion.pipeline.report.tables import Part, Table, mark_notes
 
-NOTHING = "No method of this suite belongs in this table."
-
 
 def render(
     output: Mapping[str, Mapping[str, Sequence[str]]],
@@ -35,8 +33,8 @@ def render(
 
 def build_table(results: Results, name: str) -> Table:
     """The table with its caption and labels, and with what a reader must know if it is copied alone."""
-    suite, missing = results.suite, missing_from(results)
-    if _has_results(results):
+    suite, missing = results.suite, results.missing()
+    if results.measured:
         table: Table = results.defined(f"{name}_table")(results)
     else:
         data = pd.DataFrame(missing, columns=["name", "cause"]).assign(status=NOT_RUN)
@@ -51,14 +49,16 @@ def build_table(results: Results, name: str) -> Table:
         data = data.assign(narrowed_to=" ".join(suite["narrowed"]))
     if missing:
         warnings.append(f"Not run: {'; '.join(dict(missing))}.")
+    printed = [part for part in table.parts if len(part.display)]
+    first, *others = printed or [Part(pd.DataFrame(columns=["No rows"]), notes=[table.if_empty])]
     parts = [
         replace(
             part,
-            caption=part.caption or suite["experiments"][results.experiment]["tables"][name],
-            notes=[*part.notes, *mark_notes(part), *(warnings if index == 0 else ())],
-            label=f"{suite['name']}-{name}-{part.label}",
+            caption=part.caption or results.declared["tables"][name],
+            notes=[*part.notes, *mark_notes(part), *(warnings if part is first else ())],
+            label=f"{suite['name']}-{name}-{'' if part is first else part.label}",
         )
-        for index, part in enumerate(table.parts or [Part(pd.DataFrame(columns=["Method"]), notes=[NOTHING])])
+        for part in [first, *others]
     ]
     return Table(data, parts, [f"{what} was not run: {cause}" for what, cause in missing])
 
@@ -66,10 +66,10 @@ def build_table(results: Results, name: str) -> Table:
 def write_figure(results: Results, name: str, paths: Iterable[str]) -> None:
     import matplotlib  # slow, and some experiments have only tables
 
-    from latefusion.pipeline.report.style import SETTINGS, notice
+    from latefusion.pipeline.report.figures import SETTINGS, notice
 
     with matplotlib.rc_context(SETTINGS):
-        if _has_results(results):
+        if results.measured:
             figure = results.defined(f"{name}_figure")(results)
         else:
             figure = notice(f"Not run: {', '.join(dict(results.missing()))}. The report gives the cause.")
@@ -78,17 +78,3 @@ def write_figure(results: Results, name: str, paths: Iterable[str]) -> None:
             with atomic_path(path) as temporary:
                 figure.savefig(temporary, format=path.suffix[1:], metadata=undated)
             figure.set_layout_engine("none")  # laying out takes as long as drawing, and once is enough
-
-
-def missing_from(results: Results) -> list[tuple[str, str]]:
-    """What was not run of all that the experiment draws on, and the causes."""
-    read = results.suite["experiments"] if _reads_all(results) else [results.experiment]
-    return list(dict.fromkeys(gap for name in read for gap in results.of(name).missing()))
-
-
-def _reads_all(results: Results) -> bool:
-    return not results.experiment or results.suite["experiments"][results.experiment]["reads_all"]
-
-
-def _has_results(results: Results) -> bool:
-    return results.measured or _reads_all(results)

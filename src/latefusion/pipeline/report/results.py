@@ -1,6 +1,6 @@
 """What a table or figure is drawn from: a suite's measurements, and the causes of those that are missing."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from importlib import import_module
 from pathlib import Path
@@ -59,18 +59,24 @@ class Results:
         """Each path ends in EXPERIMENT/KEY.json."""
         results = cls(suite, {})
         for path in paths:
-            home: dict[str, Any] = results.not_run if path in not_run else results.measurements
-            home.setdefault(Path(path).parent.name, {})[Path(path).stem] = not_run.get(
-                path
-            ) or Measurement.read(path)
+            experiment, key = Path(path).parent.name, Path(path).stem
+            if path in not_run:
+                results.not_run.setdefault(experiment, {})[key] = not_run[path]
+            else:
+                results.measurements.setdefault(experiment, {})[key] = Measurement.read(path)
         return results
 
     def of(self, experiment: str) -> "Results":
         return replace(self, experiment=experiment)
 
+    @property
+    def declared(self) -> dict[str, Any]:
+        """The plain fields of the experiment's `Experiment`."""
+        return self.suite["experiments"][self.experiment]
+
     def defined(self, name: str) -> Any:
         """What the experiment's report modules have under a name, or None."""
-        modules = map(import_module, self.suite["experiments"][self.experiment]["report_modules"])
+        modules = map(import_module, self.declared["report_modules"])
         return next((getattr(module, name) for module in modules if hasattr(module, name)), None)
 
     @property
@@ -84,8 +90,9 @@ class Results:
 
     @property
     def measured(self) -> bool:
-        """Whether it has more than the rows of added methods, whose keys are RUN.METHOD."""
-        return any("." not in key for key in self.measurements.get(self.experiment, ()))
+        """Whether it has more to show than the rows of added methods, whose keys are RUN.METHOD."""
+        keys = self.measurements.get(self.experiment, ())
+        return self.declared["reads_all"] or any("." not in key for key in keys)
 
     @property
     def label_users(self) -> list[str]:
@@ -111,21 +118,22 @@ class Results:
         return rows[~is_view(rows)]
 
     def missing(self) -> list[tuple[str, str]]:
-        """What was not run of the experiment, in whole or in part, and the causes."""
-        found = []
+        """What was not run, in whole or in part, of all that the experiment draws on; and the causes."""
+        everything = not self.experiment or self.declared["reads_all"]
+        read = self.suite["experiments"] if everything else [self.experiment]
+        return list(dict.fromkeys(gap for name in read for gap in self.of(name)._gaps()))
+
+    def _gaps(self) -> Iterator[tuple[str, str]]:
         for key, cause in self.not_run.get(self.experiment, {}).items():
             run, _, method = key.partition(".")
-            title = (
-                self.suite["dataset_titles"].get(run) or self.suite["experiments"][self.experiment]["title"]
-            )
-            title += f" ({run})" * (run != "all" and run not in self.suite["dataset_titles"])
-            found.append((title + f", {self.method_title(method)}" * bool(method), cause))
+            own_title = self.declared["title"] if run == "all" else f"{self.declared['title']} ({run})"
+            title = self.suite["dataset_titles"].get(run, own_title)
+            yield f"{title}, {self.method_title(method)}" if method else title, cause
         rows = self.frame("summary")
         for dataset, own in rows.groupby("dataset", sort=False) if len(rows) else ():
             lacking = own["status"] == NOT_RUN
             title = "Part of " * (not lacking.all()) + self.dataset_title(dataset)
-            found += [(title, row.cause) for row in own[lacking].itertuples()]
-        return list(dict.fromkeys(found))
+            yield from ((title, str(row.cause)) for row in own[lacking].itertuples())
 
     def dataset_title(self, name: Any) -> str:
         return self.suite["dataset_titles"].get(name, name)

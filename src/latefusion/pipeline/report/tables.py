@@ -33,7 +33,7 @@ class Part:
     notes: Sequence[str] = ()  # how to read it. Caveats about the data belong in the report
     bold: Collection[tuple[int, int]] = ()  # (row, column) positions in `display`
     text_columns: int = 1  # the first so many are aligned left
-    label: str = ""  # for LaTeX; the renderer puts the suite's and the table's names before it
+    label: str = ""  # for LaTeX, after the suite's and the table's names. Those alone label the first part
     in_page: bool = True  # whether the report shows it too
 
 
@@ -42,6 +42,7 @@ class Table:
     data: pd.DataFrame  # long and unrounded: the CSV
     parts: Sequence[Part]  # the Markdown, LaTeX and HTML
     gaps: Sequence[str] = ()  # what was not run, and why
+    if_empty: str = "No method of this suite belongs in this table."  # printed if no part has a row
 
 
 class Cell(NamedTuple):
@@ -77,6 +78,13 @@ def row_title(results: Results, method: Any) -> str:
     return results.method_title(method) + MARKS.get(origin, [""])[0]
 
 
+def listed_part(lines: Iterable[Sequence[str]], columns: Sequence[str], **more: Any) -> Part:
+    """A row for each line. The first column names a group of rows, and does so once."""
+    display = pd.DataFrame(lines, columns=columns)
+    display[columns[0]] = display[columns[0]].mask(display[columns[0]].duplicated(), "")
+    return Part(display, **more)
+
+
 def mark_notes(part: Part) -> list[str]:
     titles = [*part.display.columns, *part.display.iloc[:, 0]]
     return [f"{mark} {meaning}" for mark, meaning in MARKS.values() if any(mark in title for title in titles)]
@@ -93,8 +101,8 @@ def by_dataset(
 ) -> list[Part]:
     """One column for each dataset; many datasets make several parts. A column `title` may name the rows."""
     parts: list[Part] = []
-    found = set(rows["dataset"])
-    datasets = [name for name in results.suite["dataset_titles"] if name in found]
+    found = dict.fromkeys(rows["dataset"])
+    datasets = [name for name in results.suite["dataset_titles"] | found if name in found]
     for group, names in _columns_of_parts(results, datasets).items():
         cells = (
             Cell(
@@ -106,11 +114,8 @@ def by_dataset(
         )
         heading = caption if group == ALL else f"{caption} Datasets: {group}."
         name = label if group == ALL or not parts else f"{label}-{len(parts) + 1}"
-        parts.append(
-            laid_out(
-                cells, heading, notes, label=name, corner=corner, columns=map(results.dataset_title, names)
-            )
-        )
+        titles = map(results.dataset_title, names)
+        parts.append(laid_out(cells, heading, notes, label=name, corner=corner, columns=titles))
     return parts
 
 
@@ -129,13 +134,16 @@ def difference_parts(
     return by_dataset(results, rows[rows["method"] != reference], text, caption, [DIFFERENCE_NOTE], label)
 
 
-def value_text(rows: pd.DataFrame, metric: Metric) -> CellText:
-    """For `in_metric`'s rows. The best of each dataset is bold."""
+def value_parts(
+    results: Results, rows: pd.DataFrame, metric: Metric, caption: str, notes: Sequence[str], **more: str
+) -> list[Part]:
+    """`by_dataset` for the values of `in_metric`'s rows. The best of each dataset is bold."""
     best = rows.groupby("dataset")["merit"].max()
-    return lambda row: (
-        with_spread(row.value, row.spread, metric.digits),
-        row.merit >= best[row.dataset] - 1e-9,
-    )
+
+    def text(row: Any) -> tuple[str, bool]:
+        return with_spread(row.value, row.spread, metric.digits), row.merit >= best[row.dataset] - 1e-9
+
+    return by_dataset(results, rows, text, caption, [SPREAD_NOTE, *notes], **more)
 
 
 def difference_text(row: Any, digits: int = 2) -> tuple[str, bool]:

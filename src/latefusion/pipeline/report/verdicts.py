@@ -12,9 +12,9 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from latefusion.pipeline.measurements import NOT_RUN
+from latefusion.pipeline.measurements import DIFFERENCE, NOT_RUN
 from latefusion.pipeline.report.results import Results
-from latefusion.pipeline.report.wording import counted, joined
+from latefusion.pipeline.report.wording import counted, joined, with_spread
 
 DECIDED = HOLDS, MIXED, WITHIN_NOISE, FAILS = "holds", "mixed", "within noise", "does not hold"
 NOT_TESTED = "not tested here"
@@ -52,15 +52,6 @@ class Comparison(NamedTuple):
     paper: float = math.nan  # the paper's difference on the same dataset
 
 
-class Case(NamedTuple):
-    """Evidence that is no difference in points, such as a ratio of times."""
-
-    dataset: str
-    alike: bool
-    support: int  # 1 for the claim, -1 against it, 0 undecided
-    value: Any = None  # for the sentence that describes it
-
-
 class Finding(NamedTuple):
     verdict: str
     evidence: str
@@ -94,7 +85,10 @@ class Claim:
     central: bool = False  # the paper's main claim
 
 
-def findings(results: Results) -> list[tuple[Claim, Finding]]:
+Judged = list[tuple[Claim, Finding]]
+
+
+def findings(results: Results) -> Judged:
     """Every claim of every experiment, judged."""
     return [
         (claim, claim.judge(own) if own.measured else NO_EVIDENCE)
@@ -104,6 +98,7 @@ def findings(results: Results) -> list[tuple[Claim, Finding]]:
 
 
 def verdict(supports: Sequence[int]) -> str:
+    """Each support is 1 for the claim, -1 against it, or 0 for undecided."""
     if -1 in supports:
         return MIXED if 1 in supports else FAILS
     return HOLDS if 2 * sum(supports) >= len(supports) else WITHIN_NOISE
@@ -138,9 +133,8 @@ def by_differences(
             return 1 if c.difference_low >= -margin else -(significant and c.difference < -margin)
         if significant:
             return 1 if c.difference > 0 else -1
-        return -(
-            c.difference_low <= 0 and c.difference_high < (least_gain if math.isnan(c.paper) else c.paper)
-        )
+        papers_gain = least_gain if math.isnan(c.paper) else c.paper
+        return -(c.difference_low <= 0 and c.difference_high < papers_gain)
 
     found = [c for c in comparisons if not math.isnan(c.p_value)]
     alike, unlike = _corrected([c for c in found if c.alike]), [c for c in found if not c.alike]
@@ -158,20 +152,26 @@ def by_differences(
 
 
 def by_cases(
-    cases: Sequence[Case], describe: Callable[[list[Any]], str], *, usually: bool = False
+    results: Results, cases: pd.DataFrame, describe: Callable[[pd.DataFrame], str], *, usually: bool = False
 ) -> Finding:
-    """`describe` gets the cases' values. A claim of what is `usually` so has one case: the majority's."""
-    alike, unlike = ([case for case in cases if case.alike == side] for side in (True, False))
-    beside = [f"In unlike settings: {describe([case.value for case in unlike])}"] if unlike else []
-    if not alike:
-        return Finding(NOT_TESTED, beside[0]) if unlike else NO_EVIDENCE
-    supports = [case.support for case in alike]
+    """For evidence that is no difference in points, such as ratios of times.
+
+    A case has a `dataset`, and a `support` as for `verdict`. What is `usually` so goes by the majority.
+    """
+    counts = np.array([results.like_papers(dataset) for dataset in cases["dataset"]], bool)
+    alike, unlike = cases[counts], cases[~counts]
+    beside = [f"In unlike settings: {describe(unlike)}"] if len(unlike) else []
+    if alike.empty:
+        return Finding(NOT_TESTED, beside[0]) if beside else NO_EVIDENCE
+    supports = list(alike["support"])
     count = [f"True in {supports.count(1)} of {len(alike)} cases."] * (len(alike) > 1)
     majority = [side for side in (1, -1) if usually and 2 * supports.count(side) > len(supports)]
-    sentences = [*count, describe([case.value for case in alike]), *beside]
-    return Finding(
-        verdict(majority or supports), " ".join(sentences), frozenset(case.dataset for case in alike)
-    )
+    evidence = " ".join([*count, describe(alike), *beside])
+    return Finding(verdict(majority or supports), evidence, frozenset(alike["dataset"]))
+
+
+def by_simulation(support: int, evidence: str) -> Finding:
+    return Finding(verdict([support]), evidence, frozenset([SIMULATION]))
 
 
 def over_the_best(rivals: dict[str, list[Comparison]]) -> Iterator[Comparison]:
@@ -194,12 +194,7 @@ def paired_difference(first: Any, second: Any) -> dict[str, float]:
         p_value = 0.5 ** (len(gains) - 1) if mean else 1.0
     else:
         p_value = 2 * float(special.stdtr(len(gains) - 1, -abs(mean) / gains.sem()))
-    return {
-        "difference": mean,
-        "difference_low": mean - margin,
-        "difference_high": mean + margin,
-        "p_value": p_value,
-    }
+    return dict(zip(DIFFERENCE, (mean, mean - margin, mean + margin, p_value), strict=True))
 
 
 def _corrected(comparisons: list[Comparison]) -> list[Comparison]:
@@ -212,5 +207,7 @@ def _corrected(comparisons: list[Comparison]) -> list[Comparison]:
 
 
 def _span(comparisons: list[Comparison]) -> str:
-    differences = [round(comparison.difference, 2) + 0 for comparison in comparisons]
-    return " to ".join(dict.fromkeys(f"{end:+.2f}" for end in (min(differences), max(differences))))
+    differences = [comparison.difference for comparison in comparisons]
+    return " to ".join(
+        dict.fromkeys(with_spread(end, sign="+") for end in (min(differences), max(differences)))
+    )

@@ -11,12 +11,11 @@ ABSENT = "-"  # a cell with nothing to show
 BEST_VIEW = "Best single model"
 
 
-def with_spread(value: float, spread: float, digits: int = 2, sign: str = "") -> str:
+def with_spread(value: float, spread: float = np.nan, digits: int = 2, sign: str = "") -> str:
     if pd.isna(value):
         return ABSENT
-    return f"{round(value, digits) + 0:{sign}.{digits}f}" + (
-        "" if pd.isna(spread) else f" ± {spread:.{digits}f}"
-    )
+    text = f"{round(value, digits):{sign}z.{digits}f}"
+    return text if pd.isna(spread) else f"{text} ± {spread:.{digits}f}"
 
 
 def two_figures(number: float) -> str:

@@ -3,32 +3,22 @@
 from collections.abc import Iterator
 from functools import partial
 
-from latefusion.pipeline.experiments import hcmf_paper as published
-from latefusion.pipeline.experiments.hcmf_paper import faster, hcmf_over
-from latefusion.pipeline.experiments.synthetic.claims import simulated
+from latefusion.pipeline.experiments.hcmf_paper import ACCURACY, POST_STRATEGY, faster, hcmf_over, leads
+from latefusion.pipeline.experiments.synthetic.claims import papers_lead, simulated
 from latefusion.pipeline.report.results import Results
-from latefusion.pipeline.report.verdicts import (
-    SIMULATION,
-    Claim,
-    Comparison,
-    Finding,
-    difference_claim,
-    over_the_best,
-)
+from latefusion.pipeline.report.verdicts import Claim, Comparison, Finding, difference_claim, over_the_best
 
 
 def _table_three(method: str, title: str, row: str | None = None) -> Claim:
     """`row` is ours, where it is not the paper's own version of the method."""
-    leads = published.leads(published.ACCURACY, "hcmf", method)
-    least, ahead = min(leads.values()), sum(lead > 0 for lead in leads.values())
-    evidence = (
-        f"Table III: {least:+.2f} to {max(leads.values()):+.2f}, ahead on {ahead} of {len(leads)} datasets."
-    )
+    gains = leads(ACCURACY, "hcmf", method)
+    least, most, ahead = min(gains.values()), max(gains.values()), sum(gain > 0 for gain in gains.values())
+    evidence = f"Table III: {least:+.2f} to {most:+.2f}, ahead on {ahead} of {len(gains)} datasets."
     # Where the paper never shows HCMF ahead, it is held only to the paper's own worst figure.
     statement = f"HCMF is more accurate than {title}." if ahead else f"HCMF is about as accurate as {title}."
     compare, margin = partial(hcmf_over, method=row or method), None if ahead else -least
     return difference_claim(
-        f"beats_{row or method}", statement, evidence, leads, compare, margin, central=method == "asf"
+        f"beats_{row or method}", statement, evidence, gains, compare, margin, central=method == "asf"
     )
 
 
@@ -60,8 +50,7 @@ CLAIMS = (
         "gate_is_best",
         "GATE is the best post strategy.",
         "Table VIII: ahead of the next by 1.18, 0.00 and 0.80. Table II: by 0.3.",
-        published.leads(published.POST_STRATEGY, "gate", "ave", "vote")
-        | {SIMULATION: published.leads(published.SYNTHETIC, "hcmf", "hcmf_ave", "hcmf_vote")["good_and_bad"]},
+        leads(POST_STRATEGY, "gate", "ave", "vote") | papers_lead("hcmf_ave", "hcmf_vote"),
         _over_other_strategies,
     ),
     Claim(

@@ -8,18 +8,22 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import LogLocator
 
 from latefusion.pipeline.experiments.accuracy.tables import standings, strategy_rows
-from latefusion.pipeline.report.looks import GREY, look, method_label, shortened
-from latefusion.pipeline.report.results import Results, in_metric, is_view, with_best_view
-from latefusion.pipeline.report.style import (
+from latefusion.pipeline.report.figures import (
+    GREY,
     ROW_HEIGHT,
     add_legend,
     dataset_panels,
+    draw_interval,
     key,
     label_rows,
+    look,
+    method_label,
     notice,
     panels,
     plain_log_ticks,
+    shortened,
 )
+from latefusion.pipeline.report.results import Results, in_metric, is_view, with_best_view
 from latefusion.pipeline.report.tables import ALL
 from latefusion.pipeline.report.wording import metric_label
 
@@ -44,7 +48,7 @@ def accuracy_figure(results: Results) -> Figure:
     if (rows["method"] == reference).any():
         colour = look(results, reference)["color"]
         keys.append(key(f"Reference: {method_label(results, reference)}", color=colour, linestyle=":"))
-    add_legend(figure, keys)
+    add_legend(figure, *keys)
     return figure
 
 
@@ -56,8 +60,7 @@ def _panel(axis: Axes, results: Results, rows: pd.DataFrame) -> None:
             edge = axis.get_yaxis_transform()
             axis.text(0.01, place, f"← {row['value']:.1f}", transform=edge, va="center", color=GREY, size=7)
             continue
-        axis.plot([row["low"], row["high"]], [place, place], color=style["color"], linewidth=1)
-        axis.plot(row["value"], place, **style)
+        draw_interval(axis, place, row["value"], (row["low"], row["high"]), style)
         if row["method"] == results.suite["reference"]:
             axis.axvline(row["value"], color=style["color"], linewidth=0.7, linestyle=":", zorder=1)
 
@@ -108,7 +111,9 @@ def post_strategy_figure(results: Results) -> Figure:
     room = 0.4 * max(high - low, 0.1)  # for the bars' labels
     for axis in axes:
         axis.set_xlim(low - room, high + room)
-    add_legend(figure, [Patch(color=GREY, fill=fill, label=post.upper()) for post, (_, fill) in BARS.items()])
+    add_legend(
+        figure, *(Patch(color=GREY, fill=fill, label=post.upper()) for post, (_, fill) in BARS.items())
+    )
     return figure
 
 
@@ -122,16 +127,10 @@ def timing_figure(results: Results) -> Figure:
     for axis, group in datasets:
         for place, row in enumerate(group.to_dict("records")):
             style = look(results, row["method"])
-            axis.plot(
-                [row["seconds"], row["total"]],
-                [place, place],
-                color=style["color"],
-                marker="|",
-                markevery=[1],
-            )
-            axis.plot(row["seconds"], place, **style)
+            axis.plot(row["total"], place, color=style["color"], marker="|")
+            draw_interval(axis, place, row["seconds"], (row["seconds"], row["total"]), style)
         axis.set(xlabel="Seconds", xscale="log", xlim=limits)
         axis.xaxis.set_major_locator(LogLocator(numticks=5))
         plain_log_ticks(axis.xaxis)
-    add_legend(figure, [key("Fit and label", marker="o"), key("With tuning", marker="|", markersize=6)])
+    add_legend(figure, key("Fit and label", marker="o"), key("With tuning", marker="|", markersize=6))
     return figure

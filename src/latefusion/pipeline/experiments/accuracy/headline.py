@@ -26,18 +26,13 @@ PAPERS_GAINS = {
 
 def opening(results: Results) -> Opening:
     first = "ranks" if results.main_rows()["dataset"].nunique() > MOST_SIDE_BY_SIDE else "accuracy"
-    return Opening(
-        _sentences(results), first, first, "gains" if results.settings.get("like_papers") else None
-    )
+    return Opening(_sentences(results), first, first, beside_paper="gains")
 
 
 def gains_table(results: Results) -> Table:
     """Every dataset that has HCMF, whether or not a verdict rests on it."""
-    data = pd.DataFrame(
-        _gains(results), columns=["dataset", "over", "accuracy", "baseline", *DIFFERENCE, "paper"]
-    )
-    if data.empty:
-        return Table(data, [])
+    columns = ["dataset", "over", "accuracy", "baseline", *DIFFERENCE, "paper"]
+    data = pd.DataFrame(_gains(results), columns=columns)
     cells = []
     for over, rows in data.groupby("over", sort=False):
         lines = {
@@ -45,47 +40,37 @@ def gains_table(results: Results) -> Table:
             for row in rows.to_dict("records")
         }
         if len(rows) == data["dataset"].nunique() > 1:
-            means = rows.mean(numeric_only=True)
+            means = rows[["accuracy", "difference"]].mean().to_dict()
             margin = np.linalg.norm(rows["difference_high"] - rows["difference_low"]) / 2 / len(rows)
             ends = {
                 "difference_low": means["difference"] - margin,
                 "difference_high": means["difference"] + margin,
             }
-            lines[f"Mean of all {len(rows)}"] = {**means.to_dict(), **ends, "paper": np.nan}
+            lines[f"Mean of all {len(rows)}"] = {**means, **ends, "paper": np.nan}
         for title, row in lines.items():
             gain = "{difference:+.2f} ({difference_low:+.2f} to {difference_high:+.2f})".format(**row)
             cells += [
                 Cell(title, "HCMF (%)", f"{row['accuracy']:.2f}"),
-                Cell(title, f"Our gain over {BASELINES[str(over)]}", gain),
-                Cell(
-                    title,
-                    f"The paper's, over {BASELINES[str(over)]}",
-                    with_spread(row["paper"], np.nan, sign="+"),
-                ),
+                Cell(title, f"Our gain over {BASELINES[over]}", gain),
+                Cell(title, f"The paper's, over {BASELINES[over]}", with_spread(row["paper"], sign="+")),
             ]
     notes = [
         "In brackets is the 95% interval, on the same test items. The best single model is picked with "
         "hindsight. The paper's gains over ASF are from its Table III. It gives gains over a single model "
-        "only in its Table VII, for other networks.",
-        *["* Unlike the paper's setting, so no verdict rests on it."]
-        * any(cell.row.endswith("*") for cell in cells),
+        "only in its Table VII, for other networks."
     ]
+    if not all(map(results.like_papers, data["dataset"])):
+        notes.append("* Unlike the paper's setting, so no verdict rests on it.")
     part = laid_out(cells, notes=notes, corner="Dataset")
     return Table(data, [replace(part, in_page=bool(results.settings.get("like_papers")))])
 
 
 def _gains(results: Results) -> Iterator[tuple[Any, ...]]:
-    rows = results.main_rows().dropna(subset="accuracy")
-    paired = {
-        (row["dataset"], row["method"], row["post"]): row
-        for row in results.frame("paired").to_dict("records")
-    }
-    for dataset, own in rows.groupby("dataset", sort=False):
+    for dataset, own in results.main_rows().dropna(subset="accuracy").groupby("dataset", sort=False):
         accuracy = own.set_index("method")["accuracy"]
         best = max(own.loc[is_view(own), "method"], key=accuracy.get, default=None)
         for over, method in {"best_single": best, "asf": "asf"}.items():
-            if row := paired.get((dataset, method, "")):
-                gain = -row["difference"], -row["difference_high"], -row["difference_low"], row["p_value"]
+            if gain := published.hcmf_gains(results, method).get(dataset):
                 paper = PAPERS_GAINS[over].get(results.in_paper(dataset), np.nan)
                 yield dataset, over, accuracy["hcmf"], accuracy[method], *gain, paper
 

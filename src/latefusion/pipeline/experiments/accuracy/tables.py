@@ -7,9 +7,7 @@ import pandas as pd
 
 from latefusion.evaluation.metrics import Metric
 from latefusion.pipeline.experiments import hcmf_paper as published
-from latefusion.pipeline.experiments.hcmf_paper import (
-    paper_parts,
-)
+from latefusion.pipeline.experiments.hcmf_paper import paper_parts, with_paper
 from latefusion.pipeline.measurements import DIFFERENCE, STATISTICS, metric_column
 from latefusion.pipeline.report.results import Results, in_metric, is_view, with_best_view
 from latefusion.pipeline.report.tables import (
@@ -22,8 +20,9 @@ from latefusion.pipeline.report.tables import (
     dataset_groups,
     difference_parts,
     laid_out,
+    listed_part,
     row_title,
-    value_text,
+    value_parts,
 )
 from latefusion.pipeline.report.wording import (
     joined,
@@ -41,10 +40,10 @@ STRATEGIES = ("ave", "vote", "gate")
 
 def accuracy_table(results: Results) -> Table:
     rows = results.main_rows().drop(columns=["post", *COSTS])
-    data = published.with_paper(rows, published.ACCURACY, rows["dataset"].map(results.in_paper))
+    data = with_paper(results, rows, published.ACCURACY)
     parts = [part for metric in results.metrics for part in _values(results, data, metric)]
     paper = paper_parts(results, data, "accuracy (%) in its Tables III and VIII")
-    return Table(data, [*parts, *paper, *_single_views(results, data)])
+    return Table(data, [*parts, *paper, _single_views(results, data)])
 
 
 def paired_tests_table(results: Results) -> Table:
@@ -103,10 +102,9 @@ def ranks_table(results: Results) -> Table:
 
 def strategy_rows(results: Results) -> pd.DataFrame:
     rows = results.frame("summary")
+    gaps = rows["status"] != "ok"
     found = [
-        rows[(rows["method"] == method) & ((rows["post"] == post) | (rows["status"] != "ok"))].assign(
-            post=post
-        )
+        rows[(rows["method"] == method) & ((rows["post"] == post) | gaps)].assign(post=post)
         for method in ("hcmf", "rcec")
         for post in STRATEGIES
     ]
@@ -115,8 +113,7 @@ def strategy_rows(results: Results) -> pd.DataFrame:
 
 
 def post_strategy_table(results: Results) -> Table:
-    rows = strategy_rows(results)
-    data = published.with_paper(rows, published.POST_STRATEGY, rows["dataset"].map(results.in_paper), "post")
+    data = with_paper(results, strategy_rows(results), published.POST_STRATEGY, "post")
     data.loc[data["method"] != "hcmf", ["paper", "paper_source"]] = None, ""
     rows = data.assign(
         title=[f"{results.method_title(row.method)}, {row.post.upper()}" for row in data.itertuples()]
@@ -130,7 +127,7 @@ def post_strategy_table(results: Results) -> Table:
 
 def timing_table(results: Results) -> Table:
     rows = results.fusion_rows()[["dataset", "method", "status", *COSTS, "iterations", "cause"]]
-    data = published.with_paper(rows, published.SECONDS, rows["dataset"].map(results.in_paper))
+    data = with_paper(results, rows, published.SECONDS)
     notes = [
         "Wall-clock time, as a mean over splits, without reading files. Other jobs may have run alongside."
     ]
@@ -150,7 +147,7 @@ def timing_table(results: Results) -> Table:
         "tuning",
     )
     parts += paper_parts(
-        results, data, "seconds in its Table IV", lambda s: "over 24 h" if math.isinf(s) else f"{s:,g}"
+        results, data, "seconds in its Table IV", text=lambda s: "over 24 h" if math.isinf(s) else f"{s:,g}"
     )
     return Table(data, parts)
 
@@ -163,9 +160,9 @@ def _values(results: Results, data: pd.DataFrame, metric: Metric) -> list[Part]:
     rows = with_best_view(in_metric(data, metric))
     caption = f"{metric_label(metric)} of each method on the test items."
     best = "The best of each column" if metric.higher_is_better else "The lowest of each column"
-    notes = [SPREAD_NOTE, f"{best} is bold. The best single model is picked with hindsight."]
+    notes = [f"{best} is bold. The best single model is picked with hindsight."]
     notes += _how_split(results) if metric == results.metrics[0] else []
-    return by_dataset(results, rows, value_text(rows, metric), caption, notes, _label(results, metric))
+    return value_parts(results, rows, metric, caption, notes, label=_label(results, metric))
 
 
 def _how_split(results: Results) -> list[str]:
@@ -179,24 +176,17 @@ def _how_split(results: Results) -> list[str]:
     ]
 
 
-def _single_views(results: Results, data: pd.DataFrame) -> list[Part]:
+def _single_views(results: Results, data: pd.DataFrame) -> Part:
     metric = results.metrics[0]
     rows = in_metric(data[is_view(data)], metric)
     listed = rows[rows.groupby("dataset")["method"].transform("size") <= MOST_LISTED_VIEWS]
-    lines = [
-        (
-            results.dataset_title(row["dataset"]),
-            results.method_title(row["method"]),
-            with_spread(row["value"], row["spread"], metric.digits)
-            if row["status"] == "ok"
-            else row["status"],
-        )
-        for row in listed.to_dict("records")
-    ]
-    display = pd.DataFrame(lines, columns=["Dataset", "View or model", metric_label(metric)])
-    display["Dataset"] = display["Dataset"].mask(display["Dataset"].duplicated(), "")
-    notes = [SPREAD_NOTE] + [f"The CSV also has the datasets with over {MOST_LISTED_VIEWS} models."] * (
-        len(listed) < len(rows)
-    )
+    lines = []
+    for row in listed.itertuples():
+        value = with_spread(row.value, row.spread, metric.digits) if row.status == "ok" else row.status
+        lines.append((results.dataset_title(row.dataset), results.method_title(row.method), value))
+    notes = [SPREAD_NOTE]
+    if len(listed) < len(rows):
+        notes.append(f"The CSV also has the datasets with over {MOST_LISTED_VIEWS} models.")
+    columns = ["Dataset", "View or model", metric_label(metric)]
     caption = f"{metric_label(metric)} of each view or model alone."
-    return [Part(display, caption, notes, text_columns=2, label="views")] if lines else []
+    return listed_part(lines, columns, caption=caption, notes=notes, text_columns=2, label="views")

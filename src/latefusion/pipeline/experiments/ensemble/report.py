@@ -5,15 +5,13 @@ from typing import Any
 
 import pandas as pd
 
-from latefusion.pipeline.experiments import hcmf_paper as published
 from latefusion.pipeline.experiments.ensemble.measure import NOISY_COPY
-from latefusion.pipeline.experiments.hcmf_paper import PAPER_NOTE
+from latefusion.pipeline.experiments.hcmf_paper import ENSEMBLE_ERROR, leads, paper_parts, with_paper
 from latefusion.pipeline.measurements import DIFFERENCE
 from latefusion.pipeline.report.results import Results
 from latefusion.pipeline.report.tables import (
     DIFFERENCE_NOTE,
     Cell,
-    Part,
     Table,
     difference_text,
     laid_out,
@@ -31,12 +29,21 @@ MEMBERS = {
     "all": "all networks",
     "with_bad": "with the bad one",
 }
+RIVALS_NOTE = (
+    "Without the strongest, the gain is over the strongest; with all networks, over the best one; with "
+    "the bad one, over the same method without it."
+)
+NETWORKS_NOTE = (
+    "Its strongest network is ResNeXt, and its bad one S-ResNet-5. It also cites errors on CIFAR-10 and "
+    "CIFAR-100 of 4.92 and 22.71 for Pre-ResNet-1001, 4.17 and 20.50 for WRN-28-10, and 3.65 on CIFAR-10 "
+    "for a dual-path network."
+)
 
 
 def ensemble_table(results: Results) -> Table:
     rows = results.frame("errors")
     paper_row = rows["members"].where(rows["method"] == "hcmf", rows["role"])
-    data = published.with_paper(rows.assign(row=paper_row), published.ENSEMBLE_ERROR, rows["dataset"], "row")
+    data = with_paper(results, rows.assign(row=paper_row), ENSEMBLE_ERROR, "row")
     data = data.assign(
         error=100 - data["accuracy"], error_low=100 - data["high"], error_high=100 - data["low"]
     )
@@ -55,35 +62,15 @@ def ensemble_table(results: Results) -> Table:
     titles = data["title"].unique()
     errors = (Cell(row.row, row.title, f"{row.error:.2f}") for row in shown.itertuples())
     gains = (Cell(r.row, r.title, *difference_text(r)) for r in shown.itertuples() if r.role == "fused")
-    rivals = (
-        "Without the strongest, the gain is over the strongest; with all networks, over the best one; with "
-        "the bad one, over the same method without it."
-    )
+    caption = "Points of accuracy gained by fusing networks."
     parts = [
         laid_out(errors, corner="Model", columns=titles),
-        laid_out(
-            gains,
-            "Points of accuracy gained by fusing networks.",
-            [rivals, DIFFERENCE_NOTE],
-            label="gains",
-            columns=titles,
+        laid_out(gains, caption, [RIVALS_NOTE, DIFFERENCE_NOTE], label="gains", columns=titles),
+        *paper_parts(
+            results, shown.assign(title=shown["row"]), "test error (%) in its Table VII", NETWORKS_NOTE
         ),
     ]
-    data = data.drop(columns=["low", "high", "row"])
-    return Table(data, parts + _paper_parts(results, shown.dropna(subset="paper")))
-
-
-def _paper_parts(results: Results, rows: pd.DataFrame) -> list[Part]:
-    cells = [
-        Cell(row.row, results.dataset_title(row.dataset), f"{row.paper:.2f}") for row in rows.itertuples()
-    ]
-    caption = "The HCMF paper's own figures: test error (%) in its Table VII."
-    notes = [
-        PAPER_NOTE,
-        "Its strongest network is ResNeXt, and its bad one S-ResNet-5.",
-        published.OTHER_NETWORKS,
-    ]
-    return [laid_out(cells, caption, notes, label="paper", corner="Model")] if cells else []
+    return Table(data.drop(columns=["low", "high", "row"]), parts)
 
 
 def _in_ensembles(results: Results, members: str, unfit: Any = ()) -> list[Comparison]:
@@ -91,7 +78,7 @@ def _in_ensembles(results: Results, members: str, unfit: Any = ()) -> list[Compa
     return [
         Comparison(
             row["title"],
-            row["dataset"],
+            results.in_paper(row["dataset"]),
             results.like_papers(row["ensemble"], "ensembles") and row["ensemble"] not in unfit,
             *(row[name] for name in DIFFERENCE),
         )
@@ -110,10 +97,8 @@ def _without_strongest(results: Results) -> list[Comparison]:
 
 def _bad_classifier(results: Results) -> list[Comparison]:
     """The paper's bad classifier is a trained network, so a simulated one does not count."""
-    rows = results.frame("errors").itertuples()
-    return _in_ensembles(
-        results, "with_bad", unfit={row.ensemble for row in rows if row.method == NOISY_COPY}
-    )
+    rows = results.frame("errors")
+    return _in_ensembles(results, "with_bad", unfit=set(rows.loc[rows["method"] == NOISY_COPY, "ensemble"]))
 
 
 CLAIMS = (
@@ -121,21 +106,21 @@ CLAIMS = (
         "beats_best_network",
         "Fusing strong networks beats the best of them.",
         "Table VII: errors of 3.19 against 3.58, and 16.91 against 17.31.",
-        published.leads(published.ENSEMBLE_ERROR, "strongest", "all"),
+        leads(ENSEMBLE_ERROR, "strongest", "all"),
         partial(_in_ensembles, members="all"),
     ),
     difference_claim(
         "weaker_beat_strongest",
         "Fusing the other networks beats the strongest, left out.",
         "Table VII: errors of 3.47 against 3.58, and 17.24 against 17.31.",
-        published.leads(published.ENSEMBLE_ERROR, "strongest", "without_strongest"),
+        leads(ENSEMBLE_ERROR, "strongest", "without_strongest"),
         _without_strongest,
     ),
     difference_claim(
         "bad_classifier",
         "Adding one bad network does no harm.",
         "Section V-E: errors rise from 3.19 to 3.21, and from 16.91 to 16.93.",
-        published.leads(published.ENSEMBLE_ERROR, "all", "with_bad"),
+        leads(ENSEMBLE_ERROR, "all", "with_bad"),
         _bad_classifier,
         NEGLIGIBLE_POINTS,
     ),

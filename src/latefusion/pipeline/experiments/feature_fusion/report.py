@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from latefusion.evaluation.metrics import METRICS
 from latefusion.pipeline.experiments import hcmf_paper as published
 from latefusion.pipeline.experiments.feature_fusion import reference
-from latefusion.pipeline.experiments.hcmf_paper import hcmf_over, paper_parts
+from latefusion.pipeline.experiments.hcmf_paper import hcmf_over, paper_parts, with_paper
 from latefusion.pipeline.report.results import Results, in_metric
-from latefusion.pipeline.report.tables import SPREAD_NOTE, Table, by_dataset, difference_parts, value_text
+from latefusion.pipeline.report.tables import Table, difference_parts, value_parts
 from latefusion.pipeline.report.verdicts import Comparison, difference_claim, over_the_best
 
 FEATURE_FUSION = {
@@ -19,10 +19,9 @@ FEATURE_FUSION = {
 
 def feature_fusion_table(results: Results) -> Table:
     rows = results.main_rows().drop(columns=["post", "seconds", "tuning_seconds", "threads", "processor"])
-    data = published.with_paper(rows, published.FEATURE_FUSION, rows["dataset"].map(results.in_paper))
+    data = with_paper(results, rows, published.FEATURE_FUSION)
     metric = METRICS["accuracy"]
-    rows = in_metric(data, metric)
-    parts = by_dataset(results, rows, value_text(rows, metric), "", [SPREAD_NOTE])
+    parts = value_parts(results, in_metric(data, metric), metric, "", [])
     parts += difference_parts(results, data, metric, reference(results.settings), "differences")
     return Table(data, parts + paper_parts(results, data, "accuracy (%) in its Table V"))
 

@@ -5,7 +5,7 @@ import pandas as pd
 from latefusion.pipeline.experiments.hcmf_paper import TIMING_NOISE, describe_ratios, faster, time_ratios
 from latefusion.pipeline.report.results import Results
 from latefusion.pipeline.report.tables import Table, by_dataset
-from latefusion.pipeline.report.verdicts import Case, Claim, Finding, by_cases
+from latefusion.pipeline.report.verdicts import Claim, Finding, by_cases
 from latefusion.pipeline.report.wording import span, two_figures
 
 RULES = {"paper": "The paper's", "code": "The authors' code", "ours": "Ours"}
@@ -51,29 +51,25 @@ def published_solvers_table(results: Results) -> Table:
 
 def _iterations(results: Results) -> Finding:
     """The paper does not say which tolerance of its grid it used, so a count may come from any of them."""
-    cases = []
-    for dataset, rows in results.frame("iterations").groupby("dataset", sort=False):
-        fits = (rows["rule"] == "paper") & rows["iterations"].between(FEWEST_ITERATIONS, MOST_ITERATIONS)
-        cases.append(Case(str(dataset), results.like_papers(dataset), 1 if fits.any() else -1, rows))
+    rows = results.frame("iterations")
+    fits = (rows["rule"] == "paper") & rows["iterations"].between(FEWEST_ITERATIONS, MOST_ITERATIONS)
+    support = fits.groupby(rows["dataset"], sort=False).any().map({True: 1, False: -1})
 
-    def describe(frames: list[pd.DataFrame]) -> str:
-        spans = {
-            key: span(found)
-            for key, found in pd.concat(frames).groupby(["rule", "tol"], sort=False)["iterations"]
-        }
+    def describe(cases: pd.DataFrame) -> str:
+        by_rule = rows[rows["dataset"].isin(cases["dataset"])].groupby(["rule", "tol"], sort=False)
+        spans = {key: span(counts) for key, counts in by_rule["iterations"]}
         paper = ", ".join(f"{counts} at {tol:g}" for (rule, tol), counts in spans.items() if rule == "paper")
         ours = next(counts for (rule, _), counts in spans.items() if rule == "ours")
         return f"By the paper's stopping rule, at any of its tolerances: {paper}. By ours, {ours}."
 
-    return by_cases(cases, describe, usually=True)
+    return by_cases(results, support.reset_index(name="support"), describe, usually=True)
 
 
 def _similar_to_rcec(results: Results) -> Finding:
-    def support(ratio: float) -> int:
-        factor = max(ratio, 1 / ratio)
-        return (factor <= SIMILAR_FACTOR) - (factor > SIMILAR_FACTOR * TIMING_NOISE)
-
-    return by_cases(time_ratios(results, results.frame("seconds"), support, ["rcec"]), describe_ratios)
+    cases = time_ratios(results.frame("seconds")).query("method == 'rcec'")
+    factors = [max(ratio, 1 / ratio) for ratio in cases["ratio"]]
+    supports = [(factor <= SIMILAR_FACTOR) - (factor > SIMILAR_FACTOR * TIMING_NOISE) for factor in factors]
+    return by_cases(results, cases.assign(support=supports), describe_ratios)
 
 
 CLAIMS = (

@@ -9,9 +9,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from latefusion.pipeline.report.looks import look, variant_look
+from latefusion.pipeline.report.figures import look, panels, variant_look
 from latefusion.pipeline.report.results import Results
-from latefusion.pipeline.report.style import panels
 from latefusion.pipeline.report.tables import Cell, Table, laid_out
 from latefusion.pipeline.report.verdicts import SIMULATION, Comparison, difference_claim, paired_difference
 from latefusion.pipeline.report.wording import with_spread

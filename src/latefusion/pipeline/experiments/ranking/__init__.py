@@ -107,7 +107,7 @@ def _jobs(planner: Planner, run: dict[str, Any], views: list[str], size: float) 
 EXPERIMENT = Experiment(
     "Ranking by Robust Late Fusion",
     plan,
-    [f"{__name__}.report", f"{__name__}.figures"],
+    [f"{__name__}.report"],
     keys={"ranking": {"type": "array", "items": RUN}},
     tables={"map": "Mean average precision (Table 1 of the RLF poster)."},
     figures={

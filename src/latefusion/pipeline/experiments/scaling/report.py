@@ -6,10 +6,9 @@ import numpy as np
 from matplotlib.figure import Figure
 from scipy import special
 
-from latefusion.pipeline.report.looks import GREY, look, variant_look
+from latefusion.pipeline.report.figures import GREY, add_legend, look, panels, plain_log_ticks, variant_look
 from latefusion.pipeline.report.results import Results
-from latefusion.pipeline.report.style import add_legend, panels, plain_log_ticks
-from latefusion.pipeline.report.verdicts import SIMULATION, Case, Claim, Finding, by_cases
+from latefusion.pipeline.report.verdicts import Claim, Finding, by_simulation
 
 LINEAR_EXPONENT = 1.2
 SYMBOLS = {"items": "n", "models": "m", "classes": "C"}
@@ -39,7 +38,7 @@ def scaling_figure(results: Results) -> Figure:
         plain_log_ticks(axes.xaxis)
         plain_log_ticks(axes.yaxis)
     grid[0].set_ylabel("Seconds, one thread")
-    add_legend(figure, grid[0].lines)
+    add_legend(figure)
     return figure
 
 
@@ -54,7 +53,7 @@ def _linear(varied: str, results: Results) -> Finding:
         f"grows with the power {power:.2f} (95% interval {power - margin:.2f} to {power + margin:.2f}). "
         f"Up to {LINEAR_EXPONENT} counts as linear."
     )
-    return by_cases([Case(SIMULATION, True, support)], lambda _: text)
+    return by_simulation(support, text)
 
 
 CLAIMS = tuple(

@@ -7,10 +7,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from latefusion.pipeline.measurements import DIFFERENCE
-from latefusion.pipeline.report.looks import look, variant_look
+from latefusion.pipeline.report.figures import add_legend, look, panels, variant_look, wrapped
 from latefusion.pipeline.report.results import Results
-from latefusion.pipeline.report.style import add_legend, panels, wrapped
-from latefusion.pipeline.report.tables import DIFFERENCE_NOTE, Part, Table, difference_text
+from latefusion.pipeline.report.tables import DIFFERENCE_NOTE, Part, Table, difference_text, listed_part
 from latefusion.pipeline.report.verdicts import NEGLIGIBLE_POINTS, Comparison, difference_claim
 from latefusion.pipeline.report.wording import ABSENT
 
@@ -27,11 +26,7 @@ def sensitivity_items_table(results: Results) -> Table:
         methods = group.set_index("method")
         is_whole = items == data.loc[data["dataset"] == dataset, "items"].max()
         change, significant = (ABSENT, False) if is_whole else difference_text(methods.loc["hcmf_published"])
-        line = [
-            results.dataset_title(dataset) if is_whole else "",
-            f"{items:,}",
-            f"{group['items_a_class'].iloc[0]:.1f}",
-        ]
+        line = [results.dataset_title(dataset), f"{items:,}", f"{group['items_a_class'].iloc[0]:.1f}"]
         line += [*methods["accuracy"][list(METHODS)].map("{:.2f}".format), change]
         bold += [(len(lines), len(line) - 1)] * significant
         lines.append(line)
@@ -42,7 +37,7 @@ def sensitivity_items_table(results: Results) -> Table:
         "published, ours lets a vote stand in where a small fit saw too little.",
         DIFFERENCE_NOTE,
     ]
-    return Table(data, [Part(pd.DataFrame(lines, columns=columns), notes=notes, bold=bold)])
+    return Table(data, [listed_part(lines, columns, notes=notes, bold=bold)])
 
 
 def sensitivity_settings_table(results: Results) -> Table:
@@ -79,7 +74,7 @@ def sensitivity_figure(results: Results) -> Figure:
             panel.set(title=wrapped(results.dataset_title(dataset)), ylabel="Accuracy (%)")
             panel.grid(axis="y")
     band.set_label("95% interval on all items")
-    add_legend(figure, [*axes[0].lines, band, *axes[1].lines])
+    add_legend(figure)
     return figure
 
 
@@ -97,13 +92,8 @@ def _by_items(axes: Axes, results: Results, rows: pd.DataFrame) -> None:
 def _by_settings(axes: Axes, rows: pd.DataFrame) -> None:
     for index, (tol, line) in enumerate(rows.groupby("tol", sort=False)):
         places = [place + 0.24 * (index - 1) for place in range(len(line))]
-        axes.plot(
-            places,
-            line["accuracy"],
-            linestyle="",
-            label=f"HCMF, tol = {tol:g}",
-            **variant_look("hcmf", index + 1),
-        )
+        style = variant_look("hcmf", index + 1)
+        axes.plot(places, line["accuracy"], linestyle="", label=f"HCMF, tol = {tol:g}", **style)
     axes.set_xticks(range(len(line)), [f"{row.mu:g}\n{row.rho:g}" for row in line.itertuples()])
     axes.set_xlabel("mu (above) and rho (below)")
 
@@ -112,7 +102,7 @@ def _worst(
     results: Results, rows: pd.DataFrame, suffix: str = "", in_range: bool = True
 ) -> Iterator[Comparison]:
     """Each dataset's worst row. Its p is multiplied by the number of rows that it was picked from."""
-    for dataset, group in rows.groupby("dataset", sort=False) if len(rows) else ():
+    for dataset, group in rows.groupby("dataset", sort=False):
         row = group.loc[group["difference"].idxmin()]
         where = results.dataset_title(dataset) + suffix.format(**row)
         found = Comparison(where, str(dataset), in_range and results.like_papers(dataset), *row[DIFFERENCE])
@@ -121,12 +111,11 @@ def _worst(
 
 def _item_count(results: Results) -> Iterator[Comparison]:
     rows = results.frame("items")
-    if len(rows):
-        rows = rows[rows["method"] == "hcmf_published"]
-        rows = rows[rows["items"] < rows.groupby("dataset")["items"].transform("max")]
-        for in_range in (True, False):
-            chosen = rows[(rows["items"] >= PAPER_FEWEST_ITEMS) == in_range]
-            yield from _worst(results, chosen, ", {items:,} items", in_range)
+    rows = rows[rows["method"] == "hcmf_published"]
+    rows = rows[rows["items"] < rows.groupby("dataset")["items"].transform("max")]
+    for in_range in (True, False):
+        chosen = rows[(rows["items"] >= PAPER_FEWEST_ITEMS) == in_range]
+        yield from _worst(results, chosen, ", {items:,} items", in_range)
 
 
 CLAIMS = (

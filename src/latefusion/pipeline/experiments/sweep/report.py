@@ -2,14 +2,21 @@
 
 from matplotlib.figure import Figure
 
-from latefusion.pipeline.report.looks import look, method_label, shortened
+from latefusion.pipeline.report.figures import (
+    add_legend,
+    look,
+    method_label,
+    notice,
+    panels,
+    shortened,
+    wrapped,
+)
 from latefusion.pipeline.report.results import Results, in_metric
-from latefusion.pipeline.report.style import add_legend, notice, panels, wrapped
-from latefusion.pipeline.report.tables import SPREAD_NOTE, Part, Table, by_dataset, row_title, value_text
+from latefusion.pipeline.report.tables import Part, Table, row_title, value_parts
 from latefusion.pipeline.report.wording import metric_label
 
 AXIS_CHARACTERS = 44  # of tick labels that fit side by side
-NOTES = [SPREAD_NOTE, "These are test results, so the bold value is best only with hindsight."]
+NOTES = ["These are test results, so the bold value is best only with hindsight."]
 
 
 def sweep_table(results: Results) -> Table:
@@ -20,8 +27,9 @@ def sweep_table(results: Results) -> Table:
         for metric in results.metrics:
             rows = in_metric(group.assign(title=group["value"]), metric)
             caption = f"{metric_label(metric)} of {row_title(results, method)} for each value of {option}."
-            label = f"{name}-{metric.name}" if parts else ""
-            parts += by_dataset(results, rows, value_text(rows, metric), caption, NOTES, label, corner=option)
+            parts += value_parts(
+                results, rows, metric, caption, NOTES, label=f"{name}-{metric.name}", corner=option
+            )
     return Table(data, parts)
 
 
@@ -50,5 +58,5 @@ def sweep_figure(results: Results) -> Figure:
         axis.set(title=title, xlabel=shortened(first["option"]), ylabel=metric_label(metric))
         axis.set_xlim(-0.5, len(curve) - 0.5)
         axis.grid(axis="y")
-    add_legend(figure, [axis.lines[0] for axis in axes])
+    add_legend(figure)
     return figure

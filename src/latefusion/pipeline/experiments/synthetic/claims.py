@@ -5,17 +5,15 @@ from functools import partial
 
 import pandas as pd
 
-from latefusion.pipeline.experiments import hcmf_paper as published
-from latefusion.pipeline.experiments.hcmf_paper import hcmf_over
+from latefusion.pipeline.experiments.hcmf_paper import SYNTHETIC, hcmf_over, leads
 from latefusion.pipeline.report.results import Results
 from latefusion.pipeline.report.verdicts import (
     NEGLIGIBLE_POINTS,
     SIMULATION,
-    Case,
     Claim,
     Comparison,
     Finding,
-    by_cases,
+    by_simulation,
     difference_claim,
     paired_difference,
 )
@@ -26,11 +24,9 @@ TABLE_II = "Table II's simulation"
 def draws(results: Results, case: str) -> pd.DataFrame:
     """Accuracy in one synthetic case, as draws by methods."""
     rows = results.frame("accuracy")
-    return (
-        rows
-        if rows.empty
-        else rows[rows["case"] == case].pivot_table("accuracy", "draw", "method", sort=False)
-    )
+    if rows.empty:
+        return rows
+    return rows[rows["case"] == case].pivot_table("accuracy", "draw", "method", sort=False)
 
 
 def simulated(
@@ -40,6 +36,11 @@ def simulated(
     if first not in found or second not in found:
         return []
     return [Comparison(where, SIMULATION, True, **paired_difference(found[first], found[second]))]
+
+
+def papers_lead(*rivals: str) -> dict[str, float]:
+    """HCMF's, in Table II."""
+    return {SIMULATION: leads(SYNTHETIC, "hcmf", *rivals)["good_and_bad"]}
 
 
 def _in_table_two(method: str, results: Results) -> list[Comparison]:
@@ -63,14 +64,16 @@ def _hard_rank_spectrum(results: Results) -> Finding:
         "paper's settings and {rcec_strong:.3f} with a stronger rank penalty, the noisy labels "
         "{noisy:.3f}."
     ).format(**distance)
-    return by_cases([Case(SIMULATION, True, support)], lambda _: text)
+    return by_simulation(support, text)
 
 
 def _imbalance(case: str, results: Results) -> Iterator[Comparison]:
-    unbalanced, balanced = draws(results, case), draws(results, "balanced")
-    if "hcmf" in unbalanced:
-        gain = paired_difference(unbalanced["hcmf"], balanced["hcmf"])
-        yield Comparison("Unbalanced minus balanced", SIMULATION, True, **gain)
+    gain = paired_difference(draws(results, case)["hcmf"], draws(results, "balanced")["hcmf"])
+    yield Comparison("Unbalanced minus balanced", SIMULATION, True, **gain)
+
+
+def _mostly_poor(results: Results) -> list[Comparison]:
+    return simulated(results, "mostly_poor", "best_single", "hcmf", "One good classifier, five poor")
 
 
 CLAIMS = (
@@ -78,14 +81,14 @@ CLAIMS = (
         "beats_weighting",
         "HCMF is more accurate than a learned weighting.",
         "Table II: 98.2 against 97.2.",
-        {SIMULATION: published.leads(published.SYNTHETIC, "hcmf", "weighting")["good_and_bad"]},
+        papers_lead("weighting"),
         partial(_in_table_two, "weighting"),
     ),
     difference_claim(
         "l21_beats_l2",
         "The l2,1 loss beats the l2 loss.",
         "Table II: 98.2 against 96.8.",
-        {SIMULATION: published.leads(published.SYNTHETIC, "hcmf", "hcmf_l2")["good_and_bad"]},
+        papers_lead("hcmf_l2"),
         partial(_in_table_two, "hcmf_l2"),
     ),
     difference_claim(
@@ -105,10 +108,7 @@ CLAIMS = (
         "imbalance_paper",
         "Unbalanced classes do no harm: the paper's case, which uses 6 of 20 classes.",
         "Section V-A: 97.0 unbalanced against 97.2 balanced.",
-        {
-            SIMULATION: published.SYNTHETIC["unbalanced_paper", "hcmf"].value
-            - published.SYNTHETIC["balanced", "hcmf"].value
-        },
+        {SIMULATION: SYNTHETIC["unbalanced_paper", "hcmf"].value - SYNTHETIC["balanced", "hcmf"].value},
         partial(_imbalance, "unbalanced_paper"),
         NEGLIGIBLE_POINTS,
     ),
@@ -125,8 +125,6 @@ CLAIMS = (
         "When most classifiers are poor, the best of them beats HCMF.",
         "Section IV-C: argued, not measured.",
         {},
-        lambda results: simulated(
-            results, "mostly_poor", "best_single", "hcmf", "One good classifier, five poor"
-        ),
+        _mostly_poor,
     ),
 )

@@ -10,11 +10,10 @@ from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 
 from latefusion.arrays import Ints
-from latefusion.pipeline.experiments import hcmf_paper as published
+from latefusion.pipeline.experiments.hcmf_paper import SYNTHETIC, with_paper
 from latefusion.pipeline.experiments.synthetic.claims import draws
-from latefusion.pipeline.report.looks import GREY, look, variant_look
+from latefusion.pipeline.report.figures import GREY, PAGE_WIDTH, look, panels, variant_look
 from latefusion.pipeline.report.results import Results
-from latefusion.pipeline.report.style import PAGE_WIDTH, panels
 from latefusion.pipeline.report.tables import (
     DIFFERENCE_NOTE,
     Cell,
@@ -118,10 +117,9 @@ def _summary(results: Results, cases: list[str]) -> pd.DataFrame:
                 "low": mean - margin,
                 "high": min(mean + margin, 100),
             }
-            gain = paired_difference(accuracies, found.get("hcmf", accuracies * float("nan")))
+            gain = paired_difference(accuracies, found["hcmf"])
             rows.append({"case": case, "method": method, **levels, "draws": len(found), **gain})
-    data = pd.DataFrame(rows)
-    return published.with_paper(data, published.SYNTHETIC, data["case"])
+    return with_paper(results, pd.DataFrame(rows), SYNTHETIC, column="case")
 
 
 def _draws_note(data: pd.DataFrame) -> str:
@@ -152,7 +150,7 @@ def recovery_figure(results: Results) -> Figure:
     truth = levels[0][1]["truth"].to_numpy()[:, None]
     for column, (noise, rows) in enumerate(levels, 1):
         for axes, name in zip(grid[:, column], ("noisy", "recovered"), strict=True):
-            labels = _labels(rows[name])
+            labels = np.array(rows[name].str.split().tolist(), dtype=int)
             heading = f"{noise:.0%} noise" if name == "noisy" else "Recovered"
             _show(axes, labels, truth.max() + 1, f"{heading}\n{(labels == truth).mean():.1%} right")
     for axes in grid[:, 0]:
@@ -162,10 +160,6 @@ def recovery_figure(results: Results) -> Figure:
         axes.set(xlabel="Classifier", xticks=[1, 5, 10, 15])
     figure.colorbar(image, ax=grid, label="Class", ticks=[1, 5, 10, 15, 20], aspect=40, pad=0.02)
     return figure
-
-
-def _labels(joined: pd.Series) -> Ints:
-    return np.array(joined.str.split().tolist(), dtype=int)
 
 
 def _show(axes: Axes, labels: Ints, n_classes: int, title: str) -> AxesImage:

@@ -3,9 +3,16 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
-from latefusion.pipeline.report.looks import look, method_label
+from latefusion.pipeline.report.figures import (
+    add_legend,
+    look,
+    method_label,
+    notice,
+    panels,
+    plain_log_ticks,
+    wrapped,
+)
 from latefusion.pipeline.report.results import Results, in_metric
-from latefusion.pipeline.report.style import add_legend, notice, panels, plain_log_ticks, wrapped
 from latefusion.pipeline.report.tables import Cell, Table, dataset_groups, laid_out, row_title
 from latefusion.pipeline.report.wording import counted, metric_label
 
@@ -44,7 +51,7 @@ def true_labels_table(results: Results) -> Table:
             ),
             f"{metric_label(metric)} against the number of true labels: {title}.",
             () if index else notes,
-            label=str(index + 1) if index else "",
+            label=str(index + 1),
             columns=[counted(count, "label") for count in curves.columns],
         )
         for index, (title, curves) in enumerate(learning_curves(results).items())
@@ -72,5 +79,5 @@ def true_labels_figure(results: Results) -> Figure:
         axis.minorticks_off()
         plain_log_ticks(axis.xaxis)
         axis.grid()
-    add_legend(figure, [line for axis in axes for line in axis.lines])
+    add_legend(figure)
     return figure

@@ -10,10 +10,17 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from latefusion.pipeline.measurements import NOT_RUN
-from latefusion.pipeline.report.looks import GREY
+from latefusion.pipeline.report.figures import (
+    GREY,
+    PAGE_WIDTH,
+    add_legend,
+    draw_interval,
+    key,
+    label_rows,
+    notice,
+)
 from latefusion.pipeline.report.results import Results
-from latefusion.pipeline.report.style import PAGE_WIDTH, add_legend, key, label_rows, notice
-from latefusion.pipeline.report.tables import Part, Table, difference_text
+from latefusion.pipeline.report.tables import Part, Table, difference_text, listed_part
 from latefusion.pipeline.report.verdicts import KINDS, PAPERS, Claim, Comparison, Finding, findings
 from latefusion.pipeline.report.wording import p_text, with_spread
 
@@ -24,7 +31,7 @@ HEADINGS = {
     "our_evidence": "Our evidence",
     "paper_evidence": "The paper's evidence",
 }
-
+NO_CLAIM = "This suite tests none of the papers' claims."
 
 COUNTED: dict[str, Any] = {"color": "black", "marker": "o", "markersize": 3.2}
 BESIDE: dict[str, Any] = {"color": GREY, "marker": "o", "markersize": 3.2, "markerfacecolor": "white"}
@@ -54,12 +61,9 @@ def claims_table(results: Results) -> Table:
     parts: list[Part] = []
     for (paper, about), rows in data[data["verdict"] != NOT_RUN].groupby(["paper", "about"]):
         caption = f"{PAPERS[str(paper)]}: verdicts on the {KINDS[str(about)]}."
-        label, display = (
-            f"{paper}-{about}".lower() if parts else "",
-            rows[list(HEADINGS)].rename(columns=HEADINGS),
-        )
+        display, label = rows[list(HEADINGS)].rename(columns=HEADINGS), f"{paper}-{about}".lower()
         parts.append(Part(display, caption, notes, text_columns=len(HEADINGS), label=label, in_page=False))
-    return Table(data, parts)
+    return Table(data, parts, if_empty=NO_CLAIM)
 
 
 def claim_differences_table(results: Results) -> Table:
@@ -74,16 +78,15 @@ def claim_differences_table(results: Results) -> Table:
             "yes" if c.alike else "no",
             difference_text(c)[0],
             p_text(c.p_value),
-            with_spread(c.paper, float("nan"), sign="+"),
+            with_spread(c.paper, sign="+"),
         )
         for claim, c in found
     ]
-    display = pd.DataFrame(lines, columns=["Claim", "Where", "Counted", "Difference", "p", "Paper"])
-    display["Claim"] = display["Claim"].mask(display["Claim"].duplicated(), "")
+    columns = ["Claim", "Where", "Counted", "Difference", "p", "Paper"]
     notes = [
         "After ± is half the width of the 95% interval. A counted p has Holm's correction within its claim."
     ]
-    return Table(data, [Part(display, notes=notes, text_columns=3)])
+    return Table(data, [listed_part(lines, columns, notes=notes, text_columns=3)], if_empty=NO_CLAIM)
 
 
 def claims_figure(results: Results) -> Figure:
@@ -96,9 +99,7 @@ def claims_rlf_figure(results: Results) -> Figure:
 
 def _figure(results: Results, paper: str) -> Figure:
     shown = [
-        (claim, finding)
-        for claim, finding in findings(results)
-        if finding.comparisons and claim.paper == paper
+        (claim, found) for claim, found in findings(results) if found.comparisons and claim.paper == paper
     ]
     if not shown:
         return notice(f"This suite has no comparison that bears on the claims of {PAPERS[paper]}.")
@@ -111,32 +112,20 @@ def _figure(results: Results, paper: str) -> Figure:
     left_height = min(ends, key=lambda end: max(end, ends[-1] - end))
     total = max(left_height, ends[-1] - left_height) + FOOT
     figure = Figure(figsize=(PAGE_WIDTH, total))
-    add_legend(
-        figure,
-        [
-            key("Like the paper's", **COUNTED),
-            key("Unlike, so not counted", **BESIDE),
-            key("The paper's difference", **PAPER),
-        ],
-    )
+    keys = {"Like the paper's": COUNTED, "Unlike, so not counted": BESIDE, "The paper's difference": PAPER}
+    add_legend(figure, *(key(label, **style) for label, style in keys.items()))
     figure.set_figheight(total)
     for (claim, finding), title, plot, height, end in zip(shown, titles, plots, heights, ends, strict=True):
         left, bottom = (
             (0.05, total - end) if end <= left_height else (PAGE_WIDTH / 2, total - end + left_height)
         )
-        width = PAGE_WIDTH / 2 - LABELS - MARGIN
-        axis = figure.add_axes(
-            ((left + LABELS) / PAGE_WIDTH, (bottom + TICKS) / total, width / PAGE_WIDTH, plot / total)
-        )
-        figure.text(
-            left / PAGE_WIDTH, (bottom + height - 0.03) / total, title, size=6.8, weight="bold", va="top"
-        )
+        inches = np.array([left + LABELS, bottom + TICKS, PAGE_WIDTH / 2 - LABELS - MARGIN, plot])
+        axis = figure.add_axes(tuple(inches / [PAGE_WIDTH, total, PAGE_WIDTH, total]))
+        top = bottom + height - 0.03
+        figure.text(left / PAGE_WIDTH, top / total, title, size=6.8, weight="bold", va="top")
         _panel(axis, claim, finding)
-    figure.supxlabel(
-        "Difference in points, with its 95% interval. Further right is better for the claim.",
-        y=0.3 / total,
-        size=7.5,
-    )
+    meaning = "Difference in points, with its 95% interval. Further right is better for the claim."
+    figure.supxlabel(meaning, y=0.3 / total, size=7.5)
     return figure
 
 
@@ -161,11 +150,8 @@ def _panel(axis: Axes, claim: Claim, finding: Finding) -> None:
     lines = np.array([label.count("\n") + 1 for label in labels])
     places = lines.cumsum() - lines / 2
     for place, comparison in zip(places, finding.comparisons, strict=False):
-        style = COUNTED if comparison.alike else BESIDE
-        axis.plot(
-            [comparison.difference_low, comparison.difference_high], [place, place], color=style["color"]
-        )
-        axis.plot(comparison.difference, place, **style)
+        ends = comparison.difference_low, comparison.difference_high
+        draw_interval(axis, place, comparison.difference, ends, COUNTED if comparison.alike else BESIDE)
         axis.plot(comparison.paper, place, **PAPER)
     if elsewhere := _elsewhere(claim, finding):
         axis.plot(elsewhere, [places[-1]] * len(elsewhere), **PAPER)

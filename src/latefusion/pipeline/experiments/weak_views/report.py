@@ -2,13 +2,11 @@
 
 from matplotlib.figure import Figure
 
-from latefusion.pipeline.report.looks import look
+from latefusion.pipeline.report.figures import dataset_panels, draw_interval, look, notice
 from latefusion.pipeline.report.results import Results, is_view
-from latefusion.pipeline.report.style import dataset_panels, notice
 from latefusion.pipeline.report.tables import (
     DIFFERENCE_NOTE,
     Cell,
-    Part,
     Table,
     difference_text,
     laid_out,
@@ -19,7 +17,7 @@ from latefusion.pipeline.report.wording import joined, with_spread
 
 def weak_views_table(results: Results) -> Table:
     data = results.frame("summary")
-    parts: list[Part] = []
+    parts = []
     for dataset, rows in data.groupby("dataset", sort=False):
         cells = []
         for row in rows[~is_view(rows) & (rows["status"] == "ok")].itertuples():
@@ -35,7 +33,7 @@ def weak_views_table(results: Results) -> Table:
         )
         caption = f"Accuracy (%) on {results.dataset_title(dataset)} when these weak views are added: {weak}."
         notes = ["Accuracies are a mean ± standard deviation over splits.", DIFFERENCE_NOTE]
-        parts.append(laid_out(cells, caption, notes, label=str(dataset) if parts else ""))
+        parts.append(laid_out(cells, caption, notes, label=str(dataset)))
     return Table(data, parts)
 
 
@@ -46,9 +44,8 @@ def weak_views_figure(results: Results) -> Figure:
     figure, datasets = dataset_panels(results, rows.dropna(subset="difference"))
     for axis, group in datasets:
         for place, row in enumerate(group.to_dict("records")):
-            style = look(results, row["method"])
-            axis.plot([row["difference_low"], row["difference_high"]], [place, place], color=style["color"])
-            axis.plot(row["difference"], place, **style)
+            ends = row["difference_low"], row["difference_high"]
+            draw_interval(axis, place, row["difference"], ends, look(results, row["method"]))
         axis.axvline(0, color="black", linewidth=0.7, zorder=1)
         axis.set_xlabel("Change in accuracy (points)")
     return figure

@@ -91,7 +91,7 @@ def publish(plan: Plan) -> Job:
         )
     pages = {name: PAGES[name].format(suite=suite.name) for name in ("page", "index")}
     return Job(
-        "pipeline.report.publishing:publish",
+        "pipeline.report.page:publish",
         [],
         inputs={**pages, "contents": _shown(plan, suite)},
         context={"folder": str(plan.results_dir / "published" / suite.name)},
