@@ -16,8 +16,7 @@ from latefusion.cli.inspection import FusedItems, fuse_items
 from latefusion.cli.scoring import Exam
 from latefusion.cli.terminal import Terminal
 from latefusion.evaluation.few_labels import DoubtGroups
-from latefusion.evaluation.ratings import corrected_accuracies
-from latefusion.evaluation.vote_counts import hits_by_model
+from latefusion.evaluation.ratings import corrected_accuracies, hits_by_model
 from latefusion.inputs.parsing import parse
 from latefusion.inputs.predictions import Predictions
 from latefusion.io.reading import Truth

@@ -56,7 +56,9 @@ def _signature(value: Any) -> str:
     if isinstance(value, property):
         return ""
     parameters = inspect.signature(value).parameters.values()
-    return str(inspect.Signature([p.replace(annotation=p.empty) for p in parameters if p.name != "self"]))
+    is_method = inspect.isclass(value) and latefusion.FusionMethod in value.__mro__[1:]
+    hidden = {"self", *(inspect.signature(latefusion.FusionMethod).parameters if is_method else ())}
+    return str(inspect.Signature([p.replace(annotation=p.empty) for p in parameters if p.name not in hidden]))
 
 
 def _block(text: str) -> str:

@@ -43,12 +43,21 @@ class FusionWarning(UserWarning):
     """
 
 
-def warn(message: str) -> None:
-    """A `FusionWarning` that points at the first caller outside the library."""
+def warn(message: str, category: type[Warning] = FusionWarning) -> None:
+    """A warning that points at the first caller outside the library."""
     frame, level = sys._getframe(), 1
     while frame.f_back and frame.f_globals.get("__name__", "").startswith("latefusion."):
         frame, level = frame.f_back, level + 1
-    warnings.warn(message, FusionWarning, stacklevel=level)
+    warnings.warn(message, category, stacklevel=level)
+
+
+def warn_unless_converged(
+    converged: bool, method: str, max_iter: int, cure: str = "Raise max_iter or tol."
+) -> None:
+    if not converged:
+        from sklearn.exceptions import ConvergenceWarning
+
+        warn(f"{method} did not converge in {max_iter} rounds. {cure}", ConvergenceWarning)
 
 
 def unknown_name(what: str, name: object, valid: Iterable[object]) -> str:

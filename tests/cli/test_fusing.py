@@ -20,7 +20,9 @@ def test_fuse_gives_the_librarys_labels_and_probabilities(tmp_path, name):
     flags = ["--truth", *key] if method.needs_truth else []
     rows = records("fuse", *write_scores(tmp_path, scores, classes), "--method", name, *flags)
     known = 24 * method.needs_truth
-    model = method.build(classes=classes).fit(scores, [*classes[truth[:24]], *[None] * 24] if known else None)
+    model = method.estimator(classes=classes).fit(
+        scores, [*classes[truth[:24]], *[None] * 24] if known else None
+    )
     assert [row["label"] for row in rows] == [*classes[truth[:known]], *model.predict(scores)[known:]]
     confidence = [float(row["confidence"]) for row in rows[known:]]
     np.testing.assert_allclose(confidence, model.predict_proba(scores)[known:].max(axis=1), atol=1e-6)

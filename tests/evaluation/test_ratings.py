@@ -6,9 +6,9 @@ from simulate import noisy_labels
 from sklearn.calibration import calibration_curve
 from sklearn.metrics import confusion_matrix
 
-from latefusion.evaluation import agreement, vote_counts
+from latefusion.evaluation import ratings
 from latefusion.evaluation.calibration import calibration_error, confidence_bins
-from latefusion.evaluation.odd_models import Oddity, odd_models
+from latefusion.evaluation.odd_models import Oddity, near_duplicates, odd_models
 from latefusion.evaluation.ratings import corrected_accuracies
 from latefusion.inputs.parsing import parse
 
@@ -16,7 +16,7 @@ from latefusion.inputs.parsing import parse
 @pytest.fixture
 def crowd(monkeypatch):
     """Forty models: each of the first 200 items has votes from most, and each later one from two."""
-    monkeypatch.setattr(vote_counts, "RUN_VOTES", 4000)
+    monkeypatch.setattr(ratings, "RUN_VOTES", 4000)
     labels, truth = noisy_labels(n=500, accuracies=np.linspace(0.9, 0.5, 40))
     labels[:, 39] = labels[:, 20]
     places = np.random.default_rng(1).random(labels.shape).argsort(axis=1)
@@ -28,19 +28,19 @@ def test_counts_equal_dense_arithmetic(crowd):
     batch, labels, truth = crowd
     truth[::3] = -1
     scored = (labels >= 0) & (truth >= 0)[:, None]
-    hits, tries = vote_counts.hits_by_model(batch, truth)
+    hits, tries = ratings.hits_by_model(batch, truth)
     assert (hits == (scored & (labels == truth[:, None])).sum(axis=0)).all() and (
         tries == scored.sum(axis=0)
     ).all()
     expected = confusion_matrix(truth[np.nonzero(scored)[0]], labels[scored])
-    assert (vote_counts.confusions(batch, truth).toarray() == expected).all()
+    assert (ratings.confusions(batch, truth).toarray() == expected).all()
 
 
 def test_only_the_copy_is_a_near_duplicate_and_models_left_out_are_counted(crowd, monkeypatch):
-    pairs = agreement.near_duplicates(crowd[0], np.linspace(0.9, 0.5, 40))
+    pairs = near_duplicates(crowd[0], np.linspace(0.9, 0.5, 40))
     assert (pairs.first.tolist(), pairs.second.tolist(), pairs.n_left_out) == ([20], [39], 0)
-    monkeypatch.setattr(agreement, "MOST_MODELS", 10)
-    assert agreement.near_duplicates(crowd[0], np.full(40, 0.7)).n_left_out == 30
+    monkeypatch.setattr("latefusion.evaluation.odd_models.MOST_MODELS", 10)
+    assert near_duplicates(crowd[0], np.full(40, 0.7)).n_left_out == 30
 
 
 def test_a_crowds_lucky_pairs_are_not_copies_and_its_constant_worker_is_no_rule():
@@ -49,7 +49,7 @@ def test_a_crowds_lucky_pairs_are_not_copies_and_its_constant_worker_is_no_rule(
     labels[labels[:, 0] >= 0, 0] = 1
     labels[:, 1] = np.where(labels[:, 1] == 1, 1, -1)  # a rule, which abstains unless it sees its class
     batch = parse(labels, missing=-1)
-    assert len(agreement.near_duplicates(batch, np.full(100, 0.9))) == 0
+    assert len(near_duplicates(batch, np.full(100, 0.9))) == 0
     assert odd_models(batch, truth) == [Oddity(0, "constant", (1,))]
 
 

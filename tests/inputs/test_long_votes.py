@@ -60,8 +60,8 @@ def test_every_summary_equals_that_of_the_pivoted_table(seed):
 @pytest.mark.parametrize("name", [name for name, method in METHODS.items() if not method.needs_scores])
 def test_every_method_answers_as_for_the_pivoted_table(name):
     frame, truth = crowd(40, 6)
-    found = METHODS[name].build().fit(from_long(frame), truth[::-1])
-    expected = METHODS[name].build().fit(wide(frame), truth.to_numpy())
+    found = METHODS[name].estimator().fit(from_long(frame), truth[::-1])
+    expected = METHODS[name].estimator().fit(wide(frame), truth.to_numpy())
     assert_allclose(found.predict_proba(from_long(frame)), expected.predict_proba(wide(frame)), atol=1e-6)
     assert_array_equal(found.predict(from_long(frame)), expected.predict(wide(frame)))
 
@@ -145,7 +145,7 @@ def test_a_saved_model_counts_a_new_worker_and_a_new_label(form, tmp_path):
 )
 def test_new_workers_count_and_count_alike(name):
     frame, truth = crowd()
-    model = METHODS[name].build().fit(from_long(frame), truth)
+    model = METHODS[name].estimator().fit(from_long(frame), truth)
     new = {"task": [*"aaabbb"], "worker": [77, 78, 79, 80, 81, 82], "label": [2, 2, 0, 0, 2, 2]}
     with pytest.warns(FusionWarning, match="typical"):
         labels, confidence = model.predict_with_confidence(from_long(new))

@@ -11,7 +11,7 @@ from sklearn.metrics import log_loss
 
 from latefusion import Auto, DawidSkene, FusionWarning, MajorityVote, Mean, Stacking, fuse
 from latefusion.inputs.parsing import parse
-from latefusion.solvers.auto.sampling import even_items, even_sample
+from latefusion.solvers.sampling import even_items, even_sample
 
 pytestmark = pytest.mark.filterwarnings("error")
 

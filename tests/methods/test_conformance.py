@@ -17,6 +17,7 @@ from sklearn.exceptions import NotFittedError
 
 import latefusion
 from latefusion import InputError
+from latefusion.methods.building import build_method
 from latefusion.methods.common.model_files import write_model
 from latefusion.methods.table import METHODS, Method
 
@@ -60,7 +61,7 @@ class Case:
         return options
 
     def fit(self):
-        return self.method.build(**self.options).fit(self.predictions, **self.fit_options)
+        return build_method(self.method.name, **self.options).fit(self.predictions, **self.fit_options)
 
     def answers(self, model=None):
         """Labels and probabilities, once they are seen to be well formed and to agree with each other."""
@@ -165,7 +166,7 @@ def test_a_fit_beats_the_typical_model_quietly_and_adds_only_learned_state(metho
     assert (labels == case.truth).mean() > (votes == case.truth[:, None]).mean() + 0.05
     assert capfd.readouterr() == ("", "")
     assert {name: value for name, value in vars(model).items() if not name.endswith("_")} == vars(
-        method.build()
+        method.estimator()
     )
 
 
@@ -207,7 +208,7 @@ def test_the_confidence_is_the_chosen_labels_probability(method, form):
 @on(["scores"])
 def test_a_refused_fit_changes_nothing(method, form, monkeypatch):
     case, other = simulated(method, form, n=20), simulated(method, form, n=12, n_classes=2, seed=1)
-    model, unfitted = case.fit(), method.build()
+    model, unfitted = case.fit(), method.estimator()
     expected, learn = case.answers(model), type(model)._fit
 
     def learn_then_refuse(*arguments, **options):
@@ -219,7 +220,7 @@ def test_a_refused_fit_changes_nothing(method, form, monkeypatch):
         with pytest.raises(InputError, match="last moment"):
             target.fit(other.predictions, **other.fit_options)
     assert_same(case.answers(model), expected, tolerance=0)
-    assert vars(unfitted) == vars(method.build())
+    assert vars(unfitted) == vars(method.estimator())
 
 
 @on()
@@ -248,13 +249,13 @@ def test_an_unfitted_model_says_so(method, form, tmp_path):
 @on(["scores"])
 def test_a_bad_option_is_refused_by_name(method, form):
     case = simulated(method, form, n=10)
-    for name in method.build().get_params().keys() - {"missing"}:
+    for name in method.estimator().get_params().keys() - {"missing"}:
         for value in ("nonsense", -1, np.nan, []):
             with pytest.raises(InputError, match=name):
                 case.having(**{name: value}).fit()
             if name not in ("classes", "score_type"):
                 with pytest.raises(InputError, match=name):
-                    method.build(**{name: value}).check_options()
+                    method.estimator(**{name: value}).check_options()
     with pytest.raises(InputError, match="Did you mean 'classes'"):
         case.having(clases=[0, 1, 2]).fit()
 
@@ -271,13 +272,13 @@ def test_bare_labels_are_refused_where_scores_are_needed(method, form):
 @on(["scores"], lambda method: method.needs_truth or method.needs_graphs)
 def test_a_fit_without_the_truth_or_features_it_needs_is_refused(method, form):
     with pytest.raises(InputError, match="true labels" if method.needs_truth else "features"):
-        method.build().fit(simulated(method, form).predictions)
+        method.estimator().fit(simulated(method, form).predictions)
 
 
 @on(where=lambda method: not method.needs_truth)
 def test_a_label_free_method_ignores_y(method, form):
     case = simulated(method, form)
-    model = method.build().fit(case.predictions, case.truth[::-1], **case.fit_options)
+    model = method.estimator().fit(case.predictions, case.truth[::-1], **case.fit_options)
     assert_same(case.answers(model), plain_answers(method, form), tolerance=0)
 
 

@@ -5,7 +5,7 @@ from simulate import noisy_labels
 from sklearn.exceptions import ConvergenceWarning
 
 from latefusion import DawidSkene, InputError, MajorityVote
-from latefusion.solvers.auto import confusion
+from latefusion.solvers.baselines import confusion
 
 
 def literal_em(votes, n_classes, rounds):

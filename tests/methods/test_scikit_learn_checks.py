@@ -49,7 +49,7 @@ def test_scikit_learns_checks(method, monkeypatch):
     # Its fractions lie on any scale. `score_type` would also turn its whole numbers into scores.
     monkeypatch.setattr(rules, "score_type_of", lambda *_, **__: "logit")
     monkeypatch.setattr(rules, "are_plainly_probabilities", lambda _: False)
-    model = method.build(**{"fwot": {"C": 1}, "lpboost": {"nu": 0.5}}.get(method.name, {}))
+    model = method.estimator(**{"fwot": {"C": 1}, "lpboost": {"nu": 0.5}}.get(method.name, {}))
     results = check_estimator(model, expected_failed_checks=expected, on_fail=None, on_skip=None)
     failed = [result for result in results if result["status"] == "failed"]
     assert not {r["check_name"]: r["exception"] for r in failed if not is_excused(r["exception"], method)}

@@ -13,7 +13,7 @@ from latefusion.atomic import together
 from latefusion.cli.fitting import Columns, ask, ask_out_of_fold, fit, obstacle
 from latefusion.cli.terminal import Terminal
 from latefusion.errors import InputError, warn
-from latefusion.inputs.predictions import NO_VOTE
+from latefusion.inputs.predictions import NO_VOTE, Predictions
 from latefusion.io import output as tables
 from latefusion.io.messages import counted
 from latefusion.io.options import ReadOptions
@@ -52,7 +52,11 @@ def run(
         entry = find_method(method or ("stacking" if truth or out_of_fold else "auto"))
         model = api.make_estimator(entry.name, reading.task, **_parse_options(options))
     learns = entry.needs_truth and not load
-    _check_method(entry, reusing=bool(save or load))
+    _refuse_obstacle(entry)
+    if (save or load) and not entry.labels_new_items:
+        raise InputError(
+            f"{entry.name} cannot label new items, so a saved one is of no use. Use auto or hcmf."
+        )
     if learns and not (truth or reading.truth_column):
         raise InputError(f"{entry.name} learns from true labels. Give some with --truth or --truth-column.")
     if (truth or out_of_fold) and not learns:
@@ -104,19 +108,14 @@ def _with_saved_task(reading: ReadOptions, model: Any, path: str) -> ReadOptions
     return replace(reading, task=task)
 
 
-def _check_method(entry: Method, *, reusing: bool) -> None:
-    if reason := obstacle(entry):
+def _refuse_obstacle(entry: Method, batch: Predictions | None = None) -> None:
+    if reason := obstacle(entry, batch):
         raise InputError(f"{entry.name} {reason}. Use another --method, such as auto.")
-    if reusing and not entry.labels_new_items:
-        raise InputError(
-            f"{entry.name} cannot label new items, so a saved one is of no use. Use auto or hcmf."
-        )
 
 
 def _fit(model: Any, entry: Method, loaded: Loaded) -> None:
     batch, truth = loaded.predictions, loaded.truth
-    if reason := obstacle(entry, batch):
-        raise InputError(f"{entry.name} {reason}. Use another --method, such as auto.")
+    _refuse_obstacle(entry, batch)
     if truth is None:
         model.fit(batch)
         return

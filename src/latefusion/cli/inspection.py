@@ -12,11 +12,9 @@ from latefusion.api import make_estimator
 from latefusion.arrays import Array, Floats, Ints
 from latefusion.cli.fitting import ask
 from latefusion.errors import warn
-from latefusion.evaluation.agreement import Pairs, near_duplicates
 from latefusion.evaluation.few_labels import DoubtGroups
-from latefusion.evaluation.odd_models import FEWEST_VOTES, odd_models
-from latefusion.evaluation.ratings import corrected_accuracies
-from latefusion.evaluation.vote_counts import hits_by_model
+from latefusion.evaluation.odd_models import FEWEST_VOTES, Pairs, near_duplicates, odd_models
+from latefusion.evaluation.ratings import corrected_accuracies, hits_by_model
 from latefusion.inputs.parsing import parse
 from latefusion.inputs.predictions import NO_VOTE, Predictions
 from latefusion.io.messages import counted, quoted
@@ -103,13 +101,8 @@ class Inspection:
                 batch.item_votes() >= min(FEWEST_MODELS, batch.n_models), batch.unanimous(), NO_VOTE
             )
             doubted = np.flatnonzero((self.truth != NO_VOTE) & (agreed != NO_VOTE) & (agreed != self.truth))
-            kinds.append(
-                (
-                    "Items whose true label every vote contradicts",
-                    [*map(self._item_name, doubted[:most].tolist())],
-                    len(doubted),
-                )
-            )
+            items = [self._item_name(item) for item in doubted[:most].tolist()]
+            kinds.append(("Items whose true label every vote contradicts", items, len(doubted)))
         return [
             f"{heading}: {'; '.join(cases[:most])}" + f"; and {count - most:,} more" * (count > most)
             for heading, cases, count in kinds

@@ -13,9 +13,9 @@ from latefusion.atomic import write_text
 from latefusion.cli.inspection import DISPUTE_HEADINGS, Inspection
 from latefusion.cli.standings import Standings
 from latefusion.cli.terminal import Terminal
-from latefusion.evaluation.agreement import sample_step
 from latefusion.evaluation.calibration import calibration_error
-from latefusion.evaluation.vote_counts import confusions
+from latefusion.evaluation.odd_models import sample_step
+from latefusion.evaluation.ratings import confusions
 from latefusion.inputs.predictions import NO_VOTE
 from latefusion.pages.rendering import render_page
 from latefusion.solvers.agreement import measure_agreement

@@ -20,7 +20,7 @@ from latefusion.cli.terminal import Terminal
 from latefusion.errors import InputError, warn
 from latefusion.evaluation.calibration import ConfidenceBin, confidence_bins
 from latefusion.evaluation.metrics import Answers, Metric
-from latefusion.evaluation.vote_counts import hits_by_model, vote_runs
+from latefusion.evaluation.ratings import hits_by_model, vote_runs
 from latefusion.inputs.predictions import NO_VOTE, Predictions
 from latefusion.io.reading import Truth
 from latefusion.methods.table import Method

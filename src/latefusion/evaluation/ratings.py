@@ -1,13 +1,44 @@
-"""Each model's accuracy, from its agreement with the fused labels and a few true ones."""
+"""Each model's votes against the fused labels and a few true ones, at a cost that follows the votes."""
+
+from collections.abc import Iterator
 
 import numpy as np
+from scipy import sparse
 
 from latefusion.arrays import Bools, Floats, Ints
-from latefusion.evaluation.vote_counts import vote_runs
-from latefusion.inputs.predictions import NO_VOTE, Predictions
+from latefusion.inputs.predictions import NO_VOTE, Predictions, row_chunks
 
+RUN_VOTES = 1 << 20
 PRIOR_ITEMS = 3  # the fused confidence counts as this many true labels
 LEAST_SPREAD = 0.03  # of the models' own departures from the shared correction
+
+
+def vote_runs(batch: Predictions) -> Iterator[tuple[Ints, Ints, Ints]]:
+    """The item, model and class of every vote, for one run of items after another."""
+    for rows in row_chunks(len(batch), batch.item_width, RUN_VOTES):
+        items, models, labels = batch[rows].cast_votes()
+        yield items + rows.start, models, labels
+
+
+def hits_by_model(batch: Predictions, answer: Ints) -> tuple[Ints, Ints]:
+    """Each model's votes for the answer, and its votes on all items whose answer is not NO_VOTE."""
+    hits, tries = np.zeros((2, batch.n_models), np.int64)
+    for items, models, labels in vote_runs(batch):
+        hits += np.bincount(models[labels == answer[items]], minlength=batch.n_models)
+        tries += np.bincount(models[answer[items] != NO_VOTE], minlength=batch.n_models)
+    return hits, tries
+
+
+def confusions(batch: Predictions, answer: Ints) -> sparse.csr_array:
+    """(C, C): the votes for each class (column) on the items with each answer (row)."""
+    shape = (batch.n_classes, batch.n_classes)
+    counts = sparse.csr_array(shape, dtype=np.int64)
+    for items, _, labels in vote_runs(batch):
+        known = (answer[items] != NO_VOTE) & (answer[items] < batch.n_classes)
+        counts += sparse.csr_array(
+            (np.ones(known.sum(), np.int64), (answer[items][known], labels[known])), shape
+        )
+    return counts
 
 
 def corrected_accuracies(
@@ -25,9 +56,8 @@ def corrected_accuracies(
         """Each vote's kind, and its chance before any true label. Dissenters share what is left."""
         agrees = labels == fused[items]
         share = _group_sizes(items * batch.n_classes + labels) / _group_sizes(2 * items + agrees)
-        return 2 * doubtful[items] + agrees, share * np.where(
-            agrees, confidence[items], 1 - confidence[items]
-        )
+        chance = np.where(agrees, confidence[items], 1 - confidence[items])
+        return 2 * doubtful[items] + agrees, share * chance
 
     kinds, models, surprises, weights = [], [], [], []
     for items, voters, labels in vote_runs(batch):

@@ -1,19 +1,21 @@
 """The default method: learn whom to trust, and how far, without true labels."""
 
+from dataclasses import dataclass, field
 from typing import Any
 
 from latefusion.arrays import Floats, Ints
+from latefusion.errors import warn_unless_converged
 from latefusion.inputs.predictions import Predictions
 from latefusion.methods.common.base import FusionMethod
 from latefusion.methods.common.decision import best_entries
-from latefusion.methods.common.fit_warnings import warn_unless_converged
 from latefusion.methods.common.option_checks import check_count, check_number
-from latefusion.solvers.auto.ballots import FEW_CLASSES
 from latefusion.solvers.auto.consensus import MAX_ITER, TOL, fit_consensus
 from latefusion.solvers.auto.saved import from_state, to_state
 from latefusion.solvers.auto.votes import VoteBlend
+from latefusion.solvers.ballots import FEW_CLASSES
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class Auto(FusionMethod):
     """A hedge between two opinions: a weighted mean of the models, and a sum of their calibrated evidence.
 
@@ -41,25 +43,15 @@ class Auto(FusionMethod):
     ['cat', 'dog']
     """
 
+    tol: float = TOL
+    max_iter: int = MAX_ITER
+
     takes_sparse_votes = True
 
-    pool_: dict[str, Any]
-    accuracies_: Floats
-    weights_: Floats
-    n_iter_: int
-
-    def __init__(
-        self,
-        *,
-        tol: float = TOL,
-        max_iter: int = MAX_ITER,
-        classes: Any = None,
-        missing: Any = None,
-        score_type: str | None = None,
-    ) -> None:
-        super().__init__(classes=classes, missing=missing, score_type=score_type)
-        self.tol = tol
-        self.max_iter = max_iter
+    pool_: dict[str, Any] = field(init=False)
+    accuracies_: Floats = field(init=False)
+    weights_: Floats = field(init=False)
+    n_iter_: int = field(init=False)
 
     def check_options(self) -> None:
         check_number("tol", self.tol, above=0)

@@ -11,7 +11,7 @@ from latefusion.errors import InputError, unknown_name
 from latefusion.inputs.predictions import NO_VOTE, Predictions
 from latefusion.methods.common.base import FusionMethod
 from latefusion.methods.common.model_files import READING_OPTIONS
-from latefusion.methods.table import NEEDS, find_method
+from latefusion.methods.table import METHODS, NEEDS, find_method, name_of
 
 
 class Adapter(FusionMethod):
@@ -46,13 +46,14 @@ class Adapter(FusionMethod):
 def build_method(method: Any, /, **options: Any) -> FusionMethod:
     """A new, unfitted estimator. `options` are its constructor's, and may include `classes` and `missing`."""
     if not (hasattr(method, "fit") and hasattr(method, "transform")):
-        return find_method(method).build(**options)
+        method = find_method(method).estimator
     kind = method if isinstance(method, type) else type(method)
     parameters = signature(kind).parameters
     reading = {name: options.pop(name) for name in READING_OPTIONS & options.keys() - parameters.keys()}
     if all(parameter.kind is not Parameter.VAR_KEYWORD for parameter in parameters.values()):
         for option in options.keys() - parameters.keys():
-            raise InputError(unknown_name(f"{kind.__name__} option", option, parameters))
+            name = name_of(kind) if name_of(kind) in METHODS else kind.__name__
+            raise InputError(unknown_name(f"{name} option", option, parameters))
     if method is kind:
         model = kind(**options)
     else:

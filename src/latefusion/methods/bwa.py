@@ -1,16 +1,17 @@
 """BWA, the Bayesian weighted average of votes."""
 
+from dataclasses import dataclass, field
 from typing import Any
 
 from latefusion.arrays import Floats, Ints
 from latefusion.inputs.predictions import Predictions
 from latefusion.methods.common.base import FusionMethod
 from latefusion.methods.common.decision import best_entries
-from latefusion.methods.common.fit_warnings import warn_unless_converged
 from latefusion.methods.common.option_checks import check_count, check_number
-from latefusion.solvers.auto.weighted_average import Precisions, fit_precisions
+from latefusion.solvers.baselines.weighted_average import Precisions, fit_precisions
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class BWA(FusionMethod):
     """A weighted vote in which each model's weight on each class is the inverse of its squared error.
 
@@ -37,25 +38,14 @@ class BWA(FusionMethod):
     ['a', 'b', 'a']
     """
 
+    prior_votes: float = 15
+    tol: float = 1e-3
+    max_iter: int = 500
+
     takes_sparse_votes = True
 
-    precisions_: dict[str, Any]
-    n_iter_: int
-
-    def __init__(
-        self,
-        *,
-        prior_votes: float = 15,
-        tol: float = 1e-3,
-        max_iter: int = 500,
-        classes: Any = None,
-        missing: Any = None,
-        score_type: str | None = None,
-    ) -> None:
-        super().__init__(classes=classes, missing=missing, score_type=score_type)
-        self.prior_votes = prior_votes
-        self.tol = tol
-        self.max_iter = max_iter
+    precisions_: dict[str, Any] = field(init=False)
+    n_iter_: int = field(init=False)
 
     def check_options(self) -> None:
         check_number("prior_votes", self.prior_votes, above=0)
@@ -63,11 +53,8 @@ class BWA(FusionMethod):
         check_count("max_iter", self.max_iter)
 
     def _fit(self, batch: Predictions, truth: Ints | None) -> None:
-        fit, self.n_iter_, converged = fit_precisions(
-            batch, self.prior_votes, tol=self.tol, max_iter=self.max_iter
-        )
+        fit, self.n_iter_ = fit_precisions(batch, self.prior_votes, tol=self.tol, max_iter=self.max_iter)
         self.precisions_ = vars(fit)
-        warn_unless_converged(converged, "bwa", self.max_iter)
 
     def _fuse(self, chunk: Predictions) -> Floats:
         fit = Precisions(**self.precisions_)

@@ -1,5 +1,6 @@
 """Dawid-Skene: a confusion matrix for each model, learned without true labels."""
 
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -8,15 +9,15 @@ from latefusion.arrays import Floats, Ints
 from latefusion.inputs.predictions import Predictions
 from latefusion.methods.common.base import FusionMethod
 from latefusion.methods.common.decision import best_entries
-from latefusion.methods.common.fit_warnings import warn_unless_converged
 from latefusion.methods.common.option_checks import check_count, check_number
 from latefusion.score_rows import softmax
-from latefusion.solvers.auto import confusion
-from latefusion.solvers.auto.ballots import Ballots
+from latefusion.solvers.ballots import Ballots
+from latefusion.solvers.baselines import confusion
 
 MAX_TABLE_CELLS = 50_000_000
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class DawidSkene(FusionMethod):
     """Maximum likelihood for models that err independently, each with its own confusion matrix.
 
@@ -45,24 +46,14 @@ class DawidSkene(FusionMethod):
     Applied Statistics 28(1), 1979.
     """
 
+    tol: float = 1e-5
+    max_iter: int = 200
+
     takes_sparse_votes = True
 
-    table_: Any  # `log_confusion_`, or only the cells of it that the votes reach
-    log_prior_: Floats
-    n_iter_: int
-
-    def __init__(
-        self,
-        *,
-        tol: float = 1e-5,
-        max_iter: int = 200,
-        classes: Any = None,
-        missing: Any = None,
-        score_type: str | None = None,
-    ) -> None:
-        super().__init__(classes=classes, missing=missing, score_type=score_type)
-        self.tol = tol
-        self.max_iter = max_iter
+    table_: Any = field(init=False)  # `log_confusion_`, or only the cells of it that the votes reach
+    log_prior_: Floats = field(init=False)
+    n_iter_: int = field(init=False)
 
     def check_options(self) -> None:
         check_number("tol", self.tol, above=0)
@@ -83,8 +74,7 @@ class DawidSkene(FusionMethod):
 
     def _fit(self, batch: Predictions, truth: Ints | None) -> None:
         fit = confusion.fit_confusions(batch, tol=self.tol, max_iter=self.max_iter)
-        self.table_, self.log_prior_, self.n_iter_ = fit.table, fit.log_prior, fit.n_iter
-        warn_unless_converged(fit.converged, "Dawid-Skene", self.max_iter)
+        self.table_, self.log_prior_, self.n_iter_ = fit
 
     def _fuse(self, chunk: Predictions) -> Floats:
         if not isinstance(self.table_, dict):

@@ -1,18 +1,18 @@
 """EBCC, a Bayesian model of voters whose errors are correlated."""
 
-from typing import Any
+from dataclasses import dataclass, field
 
 from latefusion.arrays import Floats, Ints
-from latefusion.errors import InputError
+from latefusion.errors import InputError, warn_unless_converged
 from latefusion.inputs.predictions import Predictions
 from latefusion.methods.common.base import FusionMethod
-from latefusion.methods.common.fit_warnings import warn_unless_converged
 from latefusion.methods.common.option_checks import check_count, check_number
-from latefusion.solvers.auto.subtypes import class_probabilities, fit_subtypes
+from latefusion.solvers.baselines.subtypes import class_probabilities, fit_subtypes
 
 MAX_CELLS = 25_000_000  # of the tables, and of the posterior. The fit holds about six such arrays: 1.2 GB
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class EBCC(FusionMethod):
     """Dawid-Skene with several subtypes of each class, so that models may err on the same items.
 
@@ -42,31 +42,18 @@ class EBCC(FusionMethod):
     ['a', 'b', 'a']
     """
 
+    n_subtypes: int = 10
+    n_starts: int = 3
+    random_state: int = 0
+    tol: float = 1e-4
+    max_iter: int = 1000
+
     takes_sparse_votes = True
 
-    log_rates_: Floats
-    log_prior_: Floats
-    bound_: float
-    n_iter_: int
-
-    def __init__(
-        self,
-        *,
-        n_subtypes: int = 10,
-        n_starts: int = 3,
-        random_state: int = 0,
-        tol: float = 1e-4,
-        max_iter: int = 1000,
-        classes: Any = None,
-        missing: Any = None,
-        score_type: str | None = None,
-    ) -> None:
-        super().__init__(classes=classes, missing=missing, score_type=score_type)
-        self.n_subtypes = n_subtypes
-        self.n_starts = n_starts
-        self.random_state = random_state
-        self.tol = tol
-        self.max_iter = max_iter
+    log_rates_: Floats = field(init=False)
+    log_prior_: Floats = field(init=False)
+    bound_: float = field(init=False)
+    n_iter_: int = field(init=False)
 
     def check_options(self) -> None:
         for name in ("n_subtypes", "n_starts", "max_iter"):

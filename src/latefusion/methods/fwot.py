@@ -1,16 +1,16 @@
 """Feature weighting via optimal thresholding: a reconstruction."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from latefusion.arrays import Floats, Ints
-from latefusion.errors import InputError
+from latefusion.errors import InputError, warn_unless_converged
 from latefusion.inputs.predictions import Predictions
 from latefusion.methods.common import tuning
 from latefusion.methods.common.base import FusionMethod
-from latefusion.methods.common.fit_warnings import warn_unless_converged
 from latefusion.progress import progress
 from latefusion.score_rows import shares, softmax
 from latefusion.solvers.baselines.thresholding import solve
@@ -23,6 +23,7 @@ TUNING_TOLERANCE = 1e-3
 MAX_CELLS = 200_000_000  # soft labels held for one class
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class FWOT(FusionMethod):
     """For each class against the rest, a weighted sum of soft labels tanh(a (f - b)) of the scores f.
 
@@ -49,26 +50,17 @@ class FWOT(FusionMethod):
     [1]
     """
 
-    # One entry for each soft label in use, sorted by class. Most candidates get no weight.
-    term_classes_: Ints
-    term_models_: Ints
-    slopes_: Floats
-    thresholds_: Floats
-    weights_: Floats
-    mean_scores_: Floats  # (m, C)
-    C_: float
-    n_iter_: int  # the most that any class took
+    C: float | Sequence[float] = (1e-4, 1e-2, 1.0, 1e2, 1e4)
 
-    def __init__(
-        self,
-        *,
-        C: float | Sequence[float] = (1e-4, 1e-2, 1.0, 1e2, 1e4),
-        classes: Any = None,
-        missing: Any = None,
-        score_type: str | None = None,
-    ) -> None:
-        super().__init__(classes=classes, missing=missing, score_type=score_type)
-        self.C = C
+    # One entry for each soft label in use, sorted by class. Most candidates get no weight.
+    term_classes_: Ints = field(init=False)
+    term_models_: Ints = field(init=False)
+    slopes_: Floats = field(init=False)
+    thresholds_: Floats = field(init=False)
+    weights_: Floats = field(init=False)
+    mean_scores_: Floats = field(init=False)  # (m, C)
+    C_: float = field(init=False)
+    n_iter_: int = field(init=False)  # the most that any class took
 
     def check_options(self) -> None:
         tuning.as_grid("C", self.C, above=0)
@@ -102,15 +94,8 @@ class FWOT(FusionMethod):
             models, candidates = np.nonzero(weights)
             threshold, slope = np.divmod(candidates, len(SLOPES))
             classes = np.full(len(models), label)
-            terms.append(
-                (
-                    classes,
-                    models,
-                    slopes[models, slope],
-                    thresholds[models, threshold],
-                    weights[models, candidates],
-                )
-            )
+            shapes = slopes[models, slope], thresholds[models, threshold]
+            terms.append((classes, models, *shapes, weights[models, candidates]))
             self.mean_scores_[:, label] = mean
         self.term_classes_, self.term_models_, self.slopes_, self.thresholds_, self.weights_ = (
             np.concatenate(column) for column in zip(*terms, strict=True)

@@ -1,18 +1,19 @@
 """Greedy ensemble selection."""
 
-from typing import Any
+from dataclasses import dataclass, field
 
 from latefusion.arrays import Floats, Ints
 from latefusion.inputs.predictions import Predictions
 from latefusion.methods.common.base import FusionMethod
 from latefusion.methods.common.option_checks import check_count
 from latefusion.methods.mean import weighted_mean
-from latefusion.solvers.auto.sampling import even_items
-from latefusion.solvers.auto.selection import select_models
+from latefusion.solvers.baselines.selection import select_models
+from latefusion.solvers.sampling import even_items
 
 MOST_CELLS = 1 << 22  # of labelled items x models x classes; more are sampled
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class Greedy(FusionMethod):
     """A mean of probabilities, built up by adding the model that most raises its accuracy on the true labels.
 
@@ -35,13 +36,9 @@ class Greedy(FusionMethod):
     [1.0, 0.0]
     """
 
-    weights_: Floats
+    n_rounds: int = 25
 
-    def __init__(
-        self, *, n_rounds: int = 25, classes: Any = None, missing: Any = None, score_type: str | None = None
-    ) -> None:
-        super().__init__(classes=classes, missing=missing, score_type=score_type)
-        self.n_rounds = n_rounds
+    weights_: Floats = field(init=False)
 
     def check_options(self) -> None:
         check_count("n_rounds", self.n_rounds)

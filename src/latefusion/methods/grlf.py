@@ -1,5 +1,6 @@
 """Robust late fusion with a neighbour graph for each view."""
 
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -8,13 +9,14 @@ from latefusion.arrays import Array
 from latefusion.errors import InputError, unknown_name
 from latefusion.methods.rlf import RLF
 from latefusion.solvers.rlf.neighbours import known_distances, smoothing_over
-from latefusion.solvers.rlf.rank_fusion import Settings, Weight
+from latefusion.solvers.rlf.rank_fusion import Weight
 from latefusion.solvers.rlf.rank_minimisation import Smoothing
 
 DEFAULT_GAMMA = Weight(1.0, relative=True)
 VIEW_KINDS = ("features", "distances")
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class GRLF(RLF):
     """Graph-regularised RLF, reconstructed from the poster of Ye, Liu, Jhuo and Chang (CVPR 2012).
 
@@ -36,36 +38,9 @@ class GRLF(RLF):
     [1, 0, 1]
     """
 
-    _tunable: ClassVar[dict[str, dict[str, float]]] = RLF._tunable | {"gamma": {"at_least": 0}}
+    gamma: Any = None
 
-    def __init__(
-        self,
-        *,
-        lam: Any = None,
-        gamma: Any = None,
-        scale: str = "absolute",
-        anchors: int | None = None,
-        mu: float | None = None,
-        rho: float = Settings.rho,
-        tol: float = Settings.tol,
-        max_iter: int = Settings.max_iter,
-        classes: Any = None,
-        missing: Any = None,
-        score_type: str | None = None,
-    ) -> None:
-        super().__init__(
-            lam=lam,
-            scale=scale,
-            anchors=anchors,
-            mu=mu,
-            rho=rho,
-            tol=tol,
-            max_iter=max_iter,
-            classes=classes,
-            missing=missing,
-            score_type=score_type,
-        )
-        self.gamma = gamma
+    _tunable: ClassVar[dict[str, dict[str, float]]] = RLF._tunable | {"gamma": {"at_least": 0}}
 
     def _gamma(self) -> Weight:
         return DEFAULT_GAMMA if self.gamma is None else Weight(float(self.gamma), self.scale == "relative")

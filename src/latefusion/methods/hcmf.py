@@ -1,17 +1,16 @@
 """Hard-rank constrained matrix factorisation."""
 
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypedDict
 
 import numpy as np
 
 from latefusion.arrays import Bools, Floats, Ints
-from latefusion.errors import InputError, warn
+from latefusion.errors import InputError, warn, warn_unless_converged
 from latefusion.inputs import labels
 from latefusion.inputs.predictions import NO_VOTE, Predictions
 from latefusion.methods.common.counting import CountingMethod
-from latefusion.methods.common.fit_warnings import warn_unless_converged
 from latefusion.methods.common.option_checks import check_choice, check_count, check_number
 from latefusion.methods.common.post_strategies import POST_STRATEGIES, post_process
 from latefusion.solvers.hcmf.alm import LOSSES, Schedule
@@ -42,6 +41,7 @@ class Recovery(TypedDict):
     n_iter: int
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class HCMF(CountingMethod):
     """Fuse by recovering a matrix of fixed rank from the models' one-hot votes. Needs no true labels.
 
@@ -70,34 +70,17 @@ class HCMF(CountingMethod):
     ['dog']
     """
 
-    _last_table: tuple[Recovery | None, Floats] = None, np.empty(0)
+    rank: int | None = None
+    loss: str = "l21"
+    mu: float = 1.0
+    rho: float = 1.05
+    tol: float = 1e-4
+    max_iter: int = 200
+    post: str = "gate"
+    solver: str = "gram"
+    balance: bool = False
 
-    def __init__(
-        self,
-        *,
-        rank: int | None = None,
-        loss: str = "l21",
-        mu: float = 1.0,
-        rho: float = 1.05,
-        tol: float = 1e-4,
-        max_iter: int = 200,
-        post: str = "gate",
-        solver: str = "gram",
-        balance: bool = False,
-        classes: Any = None,
-        missing: Any = None,
-        score_type: str | None = None,
-    ) -> None:
-        super().__init__(classes=classes, missing=missing, score_type=score_type)
-        self.rank = rank
-        self.loss = loss
-        self.mu = mu
-        self.rho = rho
-        self.tol = tol
-        self.max_iter = max_iter
-        self.post = post
-        self.solver = solver
-        self.balance = balance
+    _last_table: tuple[Recovery | None, Floats] = field(init=False, default=(None, np.empty(0)))
 
     @cached_property
     def recovery_(self) -> Recovery:

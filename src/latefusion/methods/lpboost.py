@@ -1,6 +1,7 @@
 """LP-beta: one weight a model, for the widest soft margin."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from latefusion.score_rows import shares, softmax
 from latefusion.solvers.baselines.margin_lp import Margins, solve
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class LPBoost(FusionMethod):
     """The sum of the models' scores f (n, m, C), with `weights_` w (m,) on the simplex that solve
 
@@ -39,20 +41,11 @@ class LPBoost(FusionMethod):
     [1.0, 0.0]
     """
 
-    weights_: Floats
-    nu_: float
-    n_iter_: int
+    nu: float | Sequence[float] = (0.5, 0.6, 0.7, 0.8, 0.9)
 
-    def __init__(
-        self,
-        *,
-        nu: float | Sequence[float] = (0.5, 0.6, 0.7, 0.8, 0.9),
-        classes: Any = None,
-        missing: Any = None,
-        score_type: str | None = None,
-    ) -> None:
-        super().__init__(classes=classes, missing=missing, score_type=score_type)
-        self.nu = nu
+    weights_: Floats = field(init=False)
+    nu_: float = field(init=False)
+    n_iter_: int = field(init=False)
 
     def check_options(self) -> None:
         tuning.as_grid("nu", self.nu, above=0, at_most=1)

@@ -1,6 +1,7 @@
 """The soft vote: the mean of the models' probabilities."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from latefusion.score_rows import shares
 LEAST_WEIGHT = 1e-12
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class Mean(FusionMethod):
     """The weighted mean of the probabilities of the models that vote on an item.
 
@@ -37,15 +39,11 @@ class Mean(FusionMethod):
     [[0.3, 0.7]]
     """
 
+    weights: Any = None
+
     takes_sparse_votes = True
 
-    weights_: Floats
-
-    def __init__(
-        self, *, weights: Any = None, classes: Any = None, missing: Any = None, score_type: str | None = None
-    ) -> None:
-        super().__init__(classes=classes, missing=missing, score_type=score_type)
-        self.weights = weights
+    weights_: Floats = field(init=False)
 
     def check_options(self) -> None:
         if self.weights is None:

@@ -1,16 +1,16 @@
 """Robust convex ensemble clustering, used to fuse classifiers."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from latefusion.arrays import Floats, Ints
-from latefusion.errors import InputError, warn
+from latefusion.errors import InputError, warn, warn_unless_converged
 from latefusion.inputs.predictions import Predictions
 from latefusion.methods.common import tuning
-from latefusion.methods.common.fit_warnings import warn_unless_converged
 from latefusion.methods.common.option_checks import check_choice, check_count, check_number
 from latefusion.methods.common.post_strategies import POST_STRATEGIES, post_process
 from latefusion.methods.common.transductive import TransductiveMethod
@@ -19,6 +19,7 @@ from latefusion.solvers.baselines.soft_rank import recover_path
 MAX_CELLS = 100_000_000  # distinct vote patterns x models x classes; the solver holds a few such arrays
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class RCEC(TransductiveMethod):
     """Recover the one-hot votes L (n, mC) under a soft rank penalty, then fuse the recovered blocks.
 
@@ -41,30 +42,16 @@ class RCEC(TransductiveMethod):
     ['cat', 'dog']
     """
 
-    recovered_: Floats  # (patterns, m, C): items with the same votes share one row of X
-    item_patterns_: Ints  # (n,) each item's row of recovered_
-    n_iter_: int
+    beta: float | Sequence[float] = 0.01
+    lam: float = 0.1
+    gamma: float = 0.01
+    post: str = "gate"
+    tol: float = 1e-5
+    max_iter: int = 1000
 
-    def __init__(
-        self,
-        *,
-        beta: float | Sequence[float] = 0.01,
-        lam: float = 0.1,
-        gamma: float = 0.01,
-        post: str = "gate",
-        tol: float = 1e-5,
-        max_iter: int = 1000,
-        classes: Any = None,
-        missing: Any = None,
-        score_type: str | None = None,
-    ) -> None:
-        super().__init__(classes=classes, missing=missing, score_type=score_type)
-        self.beta = beta
-        self.lam = lam
-        self.gamma = gamma
-        self.post = post
-        self.tol = tol
-        self.max_iter = max_iter
+    recovered_: Floats = field(init=False)  # (patterns, m, C): items with the same votes share one row of X
+    item_patterns_: Ints = field(init=False)  # (n,) each item's row of recovered_
+    n_iter_: int = field(init=False)
 
     def _search(self, batch: Predictions, truth: Ints, validation: tuning.Validation) -> dict[str, Any]:
         """The `beta` of the grid that does best when each fold is fused alone."""

@@ -1,17 +1,17 @@
 """Robust late fusion by rank minimisation."""
 
 from copy import copy
+from dataclasses import dataclass, field
 from itertools import product
 from typing import Any, ClassVar
 
 import numpy as np
 
 from latefusion.arrays import Array, Floats, Ints
-from latefusion.errors import InputError
+from latefusion.errors import InputError, warn_unless_converged
 from latefusion.inputs.parsing import parse
 from latefusion.inputs.predictions import Predictions
 from latefusion.methods.common import tuning
-from latefusion.methods.common.fit_warnings import warn_unless_converged
 from latefusion.methods.common.option_checks import check_choice, check_count, check_number
 from latefusion.methods.common.rank_scores import label_scores, mean_average_precision, tuning_items
 from latefusion.methods.common.transductive import TransductiveMethod
@@ -28,6 +28,7 @@ MOST_PAIRS = 200_000 * DEFAULT_ANCHORS  # of one class, which bounds the memory
 MOST_TOTAL_PAIRS = 25 * MOST_PAIRS  # of all classes, which bounds the time
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class RLF(TransductiveMethod):
     """Robust late fusion (Ye, Liu, Jhuo and Chang, CVPR 2012): one consensus ranking for each class.
 
@@ -54,34 +55,19 @@ class RLF(TransductiveMethod):
     [1, 2, 0]
     """
 
+    lam: Any = None
+    scale: str = "absolute"
+    anchors: int | None = None
+    mu: float | None = None
+    rho: float = Settings.rho
+    tol: float = Settings.tol
+    max_iter: int = Settings.max_iter
+
     _tunable: ClassVar[dict[str, dict[str, float]]] = {"lam": {"above": 0}}  # with each one's bounds
 
-    ranking_: Floats
-    fused_: Floats  # the ranks, read off the probabilities
-    n_iter_: int
-
-    def __init__(
-        self,
-        *,
-        lam: Any = None,
-        scale: str = "absolute",
-        anchors: int | None = None,
-        mu: float | None = None,
-        rho: float = Settings.rho,
-        tol: float = Settings.tol,
-        max_iter: int = Settings.max_iter,
-        classes: Any = None,
-        missing: Any = None,
-        score_type: str | None = None,
-    ) -> None:
-        super().__init__(classes=classes, missing=missing, score_type=score_type)
-        self.lam = lam
-        self.scale = scale
-        self.anchors = anchors
-        self.mu = mu
-        self.rho = rho
-        self.tol = tol
-        self.max_iter = max_iter
+    ranking_: Floats = field(init=False)
+    fused_: Floats = field(init=False)  # the ranks, read off the probabilities
+    n_iter_: int = field(init=False)
 
     def check_options(self) -> None:
         self._grids()
@@ -209,10 +195,8 @@ class RLF(TransductiveMethod):
                 rankings[position][:, column] = fused.scores
                 if binary:
                     rankings[position][:, 0] = -fused.scores
-                n_iters[position], converged = (
-                    max(n_iters[position], fused.n_iter),
-                    converged and fused.converged,
-                )
+                n_iters[position] = max(n_iters[position], fused.n_iter)
+                converged &= fused.converged
                 if fused.vanished and self.lam is not None and np.isfinite(fused.unit):
                     del rankings[position]
                     if not rankings:

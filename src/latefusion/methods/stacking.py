@@ -5,17 +5,16 @@ from typing import Any
 import numpy as np
 
 from latefusion.arrays import Floats, Ints
+from latefusion.errors import warn_unless_converged
 from latefusion.inputs.predictions import NO_VOTE, Predictions
 from latefusion.methods.common.base import FusionMethod
-from latefusion.methods.common.fit_warnings import warn_unless_converged
 from latefusion.score_rows import softmax
-from latefusion.solvers.auto import correction_terms as terms
+from latefusion.solvers.auto import corrections
 from latefusion.solvers.auto.consensus import fit_consensus
-from latefusion.solvers.auto.corrections import MAX_ITER, corrected, fit_corrections
-from latefusion.solvers.auto.sampling import even_items
 from latefusion.solvers.auto.saved import from_state, to_state
 from latefusion.solvers.auto.score_blend import ScoreBlend, standard_logs
 from latefusion.solvers.auto.votes import VoteBlend
+from latefusion.solvers.sampling import even_items
 
 MOST_CELLS = 1 << 22  # of the labelled items' scores or votes; more are sampled
 LEAST_CHANCE = 1e-6  # true labels can still overturn an answer that leaves a class this much
@@ -66,20 +65,20 @@ class Stacking(FusionMethod):
         items = even_items(batch, max(MOST_CELLS // width, 16), truth)
         batch, truth = batch[items], truth[items]
         logits, features = self._evidence(batch)
-        landmarks = even_items(batch, terms.MOST_LANDMARKS, truth)
-        shapes = terms.term_shapes(batch.n_models, batch.n_classes, len(landmarks))
-        self.landmarks_ = terms.choose_landmarks(features[landmarks]) if "likeness" in shapes else {}
+        landmarks = even_items(batch, corrections.MOST_LANDMARKS, truth)
+        shapes = corrections.term_shapes(batch.n_models, batch.n_classes, len(landmarks))
+        self.landmarks_ = corrections.choose_landmarks(features[landmarks]) if "likeness" in shapes else {}
 
-        designs = terms.build_designs(shapes, logits, features, self.landmarks_)
-        least_variances = {name: terms.LEAST_VARIANCES[name] for name in shapes}
-        found, self.n_iter_, converged = fit_corrections(logits, designs, least_variances, truth)
+        designs = corrections.build_designs(shapes, logits, features, self.landmarks_)
+        variances = {name: corrections.LEAST_VARIANCES[name] for name in shapes}
+        found, self.n_iter_, converged = corrections.fit_corrections(logits, designs, variances, truth)
         self.corrections_ = {name: values.reshape(shapes[name]) for name, values in found.items()}
-        warn_unless_converged(converged, "stacking", MAX_ITER, "Its corrections are rough.")
+        warn_unless_converged(converged, "stacking", corrections.MAX_ITER, "Its corrections are rough.")
 
     def _fuse(self, chunk: Predictions) -> Floats:
         logits, features = self._evidence(chunk)
-        designs = terms.build_designs(self.corrections_, logits, features, self.landmarks_)
-        return softmax(corrected(logits, designs, self.corrections_))
+        designs = corrections.build_designs(self.corrections_, logits, features, self.landmarks_)
+        return softmax(corrections.corrected(logits, designs, self.corrections_))
 
     def _evidence(self, chunk: Predictions) -> tuple[Floats, Any]:
         """`auto`'s logits (n, C), and the known models' standard scores or votes as features (n, m x C)."""

@@ -28,13 +28,6 @@ class Method:
     def estimator(self) -> Any:
         return getattr(import_module(self.module), self.class_name)
 
-    def build(self, **options: Any) -> Any:
-        estimator = self.estimator
-        valid = estimator().get_params()
-        for option in options.keys() - valid:
-            raise InputError(unknown_name(f"{self.name} option", option, valid))
-        return estimator(**options)
-
 
 METHODS = {
     method.name: method

@@ -5,7 +5,6 @@ import numpy as np
 from latefusion.arrays import Floats, Ints
 from latefusion.inputs.predictions import Predictions
 from latefusion.methods.common.base import FusionMethod
-from latefusion.methods.common.fit_warnings import warn_unless_converged
 from latefusion.score_rows import softmax
 from latefusion.solvers.baselines.cross_entropy import fit_weights
 
@@ -34,10 +33,7 @@ class Weighting(FusionMethod):
 
     def _fit(self, batch: Predictions, truth: Ints | None) -> None:
         assert truth is not None
-        self.weights_, self.n_iter_, converged = fit_weights(
-            lambda: ((chunk.scores(), truth[rows]) for rows, chunk in batch.chunks())
-        )
-        warn_unless_converged(converged, "weighting", self.n_iter_, "Look for extreme scores.")
+        self.weights_, self.n_iter_ = fit_weights(batch, truth)
 
     def _fuse(self, chunk: Predictions) -> Floats:
         return np.matmul(self.weights_, chunk.scores())

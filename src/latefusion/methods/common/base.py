@@ -7,6 +7,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import copy
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -16,7 +17,7 @@ from latefusion.errors import InputError, warn
 from latefusion.inputs import labels
 from latefusion.inputs.matching import with_classes
 from latefusion.inputs.parsing import parse, parse_like
-from latefusion.inputs.predictions import NO_VOTE, Layout, Predictions, row_chunks
+from latefusion.inputs.predictions import NO_VOTE, Predictions, row_chunks
 from latefusion.methods.common import model_files, plain_arrays
 from latefusion.methods.common.decision import best_classes, best_entries, uphold_unanimity
 from latefusion.methods.common.estimator import Estimator
@@ -25,6 +26,7 @@ from latefusion.methods.table import METHODS, NEEDS, method_of, name_of
 from latefusion.score_rows import shares
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class FusionMethod(Estimator):
     """The base of every method, and of your own: a scikit-learn classifier whose input is predictions.
 
@@ -70,19 +72,13 @@ class FusionMethod(Estimator):
     takes_sparse_votes: ClassVar[bool] = False
     _reads_unlabelled: ClassVar[bool] = False  # `_fit` also gets the items whose truth is NO_VOTE
 
-    # For a subclass whose constructor does not take them.
+    # The library's methods are dataclasses too, and so add their options to these.
     classes: Any = None
     missing: Any = None
     score_type: str | None = None
 
     # An annotation that ends in `_` declares learned state, which a saved file must hold.
-    layout_: Layout
-    class_votes_: Ints
-
-    def __init__(self, *, classes: Any = None, missing: Any = None, score_type: str | None = None) -> None:
-        self.classes = classes
-        self.missing = missing
-        self.score_type = score_type
+    class_votes_: Ints = field(init=False, repr=False, compare=False)
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -119,12 +115,6 @@ class FusionMethod(Estimator):
 
     def check_options(self) -> None:
         """Raise `InputError` for an option that no data could make valid. `fit` calls it."""
-
-    @property
-    def classes_(self) -> Array:
-        """The classes, in the order of the columns of `transform` and `predict_proba`."""
-        self._check_fitted()
-        return self.layout_.classes
 
     @property
     def n_features_in_(self) -> int:

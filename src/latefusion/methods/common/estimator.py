@@ -7,11 +7,21 @@ So scikit-learn is imported only once one of its tools asks, or something goes w
 import inspect
 from typing import Any, Self
 
+from latefusion.arrays import Array
 from latefusion.errors import InputError, unknown_name
+from latefusion.inputs.predictions import Layout
 
 
 class Estimator:
     """A subclass's constructor only stores its options, and a fit sets `layout_`."""
+
+    layout_: Layout
+
+    @property
+    def classes_(self) -> Array:
+        """The classes, in the order of the columns of `transform` and `predict_proba`."""
+        self._check_fitted()
+        return self.layout_.classes
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """The constructor's options, and if `deep` those of estimators among them, as NAME__OPTION."""

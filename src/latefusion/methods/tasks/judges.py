@@ -11,6 +11,7 @@ from latefusion.methods.common.base import FusionMethod
 from latefusion.solvers.auto import grades
 from latefusion.solvers.auto.consensus import fit_consensus
 from latefusion.solvers.auto.saved import from_state, to_state
+from latefusion.solvers.ballots import Ballots
 
 MOST_CELLS = 20_000_000  # of judges x grades x grades
 PRIOR_LABELS = 5  # true grades that are worth as much as the belief that the judges are right on average
@@ -37,12 +38,13 @@ class Judges(FusionMethod):
             )
         fit = fit_consensus(batch)
         self.pool_ = to_state(fit.blend)
+        ballots, values = Ballots(batch, batch.n_models), grade_values(batch.layout.classes)
         self.evidence_, self.log_priors_, self.weights_ = grades.fit_evidence(
-            batch.cast_votes(), fit.blend.probabilities(batch), fit.shares, grade_values(batch.layout.classes)
+            ballots, fit.blend.probabilities(batch), fit.shares, values
         )
 
     def _fuse(self, chunk: Predictions) -> Floats:
-        as_grades = grades.posterior(chunk.cast_votes(), len(chunk), self.evidence_, self.log_priors_)
+        as_grades = grades.posterior(Ballots(chunk, self.layout_.n_models), self.evidence_, self.log_priors_)
         return (2 * as_grades + from_state(self.pool_).probabilities(chunk)) / 3 if self.pool_ else as_grades
 
 
@@ -61,10 +63,8 @@ class CorrectedJudges(Judges):
         fused = super()._fuse(batch[known]) @ values
         spread = PRIOR_LABELS * max(values.var(), 1e-12)
         offsets, errors = fused - fused.mean(), values[truth[known]] - fused
-        shift, stretch = (
-            errors.sum() / (len(errors) + PRIOR_LABELS),
-            offsets @ errors / (offsets @ offsets + spread),
-        )
+        shift = errors.sum() / (len(errors) + PRIOR_LABELS)
+        stretch = offsets @ errors / (offsets @ offsets + spread)
         moved = values + shift + stretch * (values - fused.mean())
         self.moves_ = np.column_stack([np.interp(moved, values, grade) for grade in np.eye(len(values))])
 

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from latefusion.arrays import Array, Floats
+from latefusion.arrays import Array, Bools, Floats, Ints
 from latefusion.errors import InputError, warn
 from latefusion.inputs import labels
 from latefusion.inputs.containers import as_array, check_classes, unpack
@@ -18,10 +18,10 @@ from latefusion.inputs.scores import from_binary, typed
 from latefusion.inputs.truth import in_item_order, per_item
 from latefusion.methods.auto import Auto
 from latefusion.methods.common.base import FusionMethod
-from latefusion.methods.tasks.tags import TagAuto
 from latefusion.methods.tasks.task_model import TaskModel
 
 NO_AND_YES = np.array([0, 1])
+LEAST_SAY = 0.2  # of an even share, for `auto` to trust a model
 
 
 class Multilabel(TaskModel):
@@ -122,3 +122,27 @@ def _truth_matrix(y: Any, batch: Predictions) -> Floats:
             f"shape is {truth.shape}."
         )
     return np.where(known, truth, np.nan).astype(np.float64)
+
+
+class TagAuto(Auto):
+    """`auto` on one class, averaged with the mean and the vote of the models that it trusts.
+
+    A rare class has few items to learn from, and models score it low, so `auto` alone misses too many.
+    """
+
+    trusted_: Bools
+
+    def _fit(self, batch: Predictions, truth: Ints | None) -> None:
+        super()._fit(batch, truth)
+        consensus, present = super()._fuse(batch)[:, 1], batch.present
+        typical = consensus @ present / np.maximum(present.sum(axis=0), 1)
+        is_upright = ((consensus[:, None] - typical) * batch.probabilities()[:, :, 1]).sum(axis=0) > 0
+        self.trusted_ = is_upright & (self.weights_ > LEAST_SAY / batch.n_models)
+
+    def _fuse(self, chunk: Predictions) -> Floats:
+        fused = super()._fuse(chunk)
+        voters = chunk.present & self.trusted_
+        chances = chunk.probabilities() + (chunk.votes[..., None] == np.arange(2))
+        counts = voters.sum(axis=1, keepdims=True)
+        plain = np.einsum("nm,nmc->nc", voters, chances) / np.maximum(counts, 1)
+        return np.where(counts > 0, (fused + plain) / 3, fused)

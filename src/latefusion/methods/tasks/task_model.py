@@ -3,7 +3,6 @@
 import os
 from typing import Any, ClassVar, Self
 
-from latefusion.arrays import Array
 from latefusion.inputs.predictions import Layout
 from latefusion.methods.building import build_method
 from latefusion.methods.common import model_files
@@ -16,7 +15,6 @@ class TaskModel(Estimator):
     """`method` is unfitted. Its `classes`, `missing` and `score_type` describe the task's input."""
 
     task: ClassVar[str]
-    layout_: Layout
     parts_: list[FusionMethod]
 
     def __init__(self, method: FusionMethod) -> None:
@@ -26,11 +24,6 @@ class TaskModel(Estimator):
         if name not in NEEDS:
             raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
         return getattr(self.method, name)
-
-    @property
-    def classes_(self) -> Array:
-        self._check_fitted()
-        return self.layout_.classes
 
     def save(self, path: str | os.PathLike[str]) -> None:
         self._check_fitted()

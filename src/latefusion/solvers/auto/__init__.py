@@ -1,1 +1,1 @@
-"""Learning whom to trust: `auto` and `stacking`, and the published models of a crowd that they rival."""
+"""Learning whom to trust: `auto`, its model of grades, and the corrections of `stacking`."""

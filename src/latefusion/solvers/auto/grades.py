@@ -8,8 +8,9 @@ import numpy as np
 from scipy import sparse
 from scipy.special import ndtr
 
-from latefusion.arrays import Floats, Ints
+from latefusion.arrays import Floats
 from latefusion.score_rows import softmax
+from latefusion.solvers.ballots import Ballots
 
 ROUNDS = 30
 PRIOR_VOTES = 20  # a judge counts as a typical one until it has cast about this many
@@ -17,45 +18,33 @@ LEAST_VARIANCE = 0.01  # in squared steps of the scale
 FIRST_SLIP = 0.3
 ANCHORING = 4  # the power of a judge's precision that is its say in where the scale lies
 
-Votes = tuple[Ints, Ints, Ints]  # item, judge, and the grade's position
-
 
 def fit_evidence(
-    votes: Votes, start: Floats, shares: Floats, grades: Floats
+    ballots: Ballots, start: Floats, shares: Floats, grades: Floats
 ) -> tuple[Floats, Floats, Floats]:
     """The log-likelihoods (2, m + 1, given, true), the log-priors (2, true), and the judges' weights (m,).
 
     `start` (n, C) is a first belief in each item's grade, and `shares` (m + 1,) is less than 1 for a copy.
     The first axis is the two models, and the last judge is a typical one.
     """
-    n_items = len(start)
     grades = (grades - grades[0]) / (np.diff(grades).mean() if len(grades) > 1 else 1)
-    measured, weights = _measurement_model(votes, n_items, shares, grades)
-    indicator = _indicator(votes, n_items, len(shares) - 1, len(grades))
-    discrete, log_prior = _discrete_model(indicator, start, shares, grades)
+    measured, weights = _measurement_model(ballots, shares, grades)
+    discrete, log_prior = _discrete_model(ballots.indicator, start, shares, grades)
     return np.stack([measured, discrete]), np.stack([np.zeros(len(grades)), log_prior]), weights
 
 
-def posterior(votes: Votes, n_items: int, evidence: Floats, log_priors: Floats) -> Floats:
+def posterior(ballots: Ballots, evidence: Floats, log_priors: Floats) -> Floats:
     """(n, C): the mean of the two models' probabilities."""
-    n_judges, n_grades = evidence.shape[1] - 1, evidence.shape[2]
-    indicator = _indicator(votes, n_items, n_judges, n_grades)
-    logits = np.stack([indicator @ table.reshape(-1, n_grades) for table in evidence])
+    logits = np.stack([ballots.indicator @ table.reshape(-1, ballots.n_classes) for table in evidence])
     return softmax(logits + log_priors[:, None]).mean(axis=0)
 
 
-def _indicator(votes: Votes, n_items: int, n_judges: int, n_grades: int) -> sparse.csr_array:
-    items, judges, given = votes
-    columns = np.minimum(judges, n_judges).astype(np.intp) * n_grades + given
-    return sparse.csr_array((np.ones(len(items)), (items, columns)), (n_items, (n_judges + 1) * n_grades))
-
-
-def _measurement_model(votes: Votes, n_items: int, shares: Floats, grades: Floats) -> tuple[Floats, Floats]:
+def _measurement_model(ballots: Ballots, shares: Floats, grades: Floats) -> tuple[Floats, Floats]:
     """One-factor analysis by EM: grade = centre + bias + slope * quantity + noise."""
-    items, judges, given = votes
+    items, judges, given = ballots.item, ballots.model, ballots.label
 
     def by_item(values: Floats) -> Floats:
-        return np.bincount(items, values, n_items)  # type: ignore[return-value]
+        return np.bincount(items, values, ballots.n_items)  # type: ignore[return-value]
 
     def by_judge(values: Floats) -> Floats:
         return np.bincount(judges, values, len(shares))  # type: ignore[return-value]
@@ -77,11 +66,9 @@ def _measurement_model(votes: Votes, n_items: int, shares: Floats, grades: Float
         slope /= np.average(np.abs(slope), weights=known * slope**2 / noise)
         residuals = marks - bias[judges] - slope[judges] * quantity[items]
         noise = _shrunk_variance(by_judge(residuals**2 + slope[judges] ** 2 * doubt[items]), cast)
-    expected = _expected_grades(grades, centre, bias, slope)
+    misses = (grades[:, None] - _expected_grades(grades, centre, bias, slope)) ** 2
     weights = (shares * slope**2 / noise)[:-1]
-    return -((grades[:, None] - expected) ** 2) * (shares / (2 * noise))[
-        :, None, None
-    ], weights / weights.sum()
+    return -misses * (shares / (2 * noise))[:, None, None], weights / weights.sum()
 
 
 def _discrete_model(

@@ -7,8 +7,8 @@ import numpy as np
 from latefusion.arrays import Bools, Floats
 from latefusion.inputs.predictions import Predictions
 from latefusion.solvers.auto.panel import PRIOR_VOTES, STANDARD_ERRORS, power_for
-from latefusion.solvers.auto.sampling import even_sample
 from latefusion.solvers.auto.score_blend import FLOOR, Reading, likeness, standard_logs
+from latefusion.solvers.sampling import even_sample
 
 SAMPLED_SCORES = 400_000
 LOUDEST = 1.5  # a model's own confidence is heeded within this factor of the median model's

@@ -6,7 +6,7 @@ from latefusion.arrays import Bools, Floats
 from latefusion.inputs.predictions import Predictions
 from latefusion.solvers.agreement import measure_agreement
 from latefusion.solvers.auto.panel import LEAST_SAY, MOST_COMPARED, PRIOR_VOTES, STANDARD_ERRORS
-from latefusion.solvers.auto.sampling import even_sample
+from latefusion.solvers.sampling import even_sample
 
 LEAST_BUSY = 0.01  # the share of the items on which a model must vote to be compared
 SAMPLED_VOTES = 1 << 17

@@ -8,9 +8,9 @@ import numpy as np
 from latefusion.arrays import Floats
 from latefusion.inputs.predictions import Predictions
 from latefusion.score_rows import softmax
-from latefusion.solvers.auto.ballots import Ballots
 from latefusion.solvers.auto.score_blend import Reading, ScoreBlend, novel_shares
 from latefusion.solvers.auto.votes import VoteBlend
+from latefusion.solvers.ballots import Ballots
 
 
 @dataclass(frozen=True)

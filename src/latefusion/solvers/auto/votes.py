@@ -9,10 +9,10 @@ import scipy  # loads scipy.sparse on first use, which a fit on scores never mak
 from latefusion.arrays import Bools, Floats
 from latefusion.inputs.predictions import Predictions
 from latefusion.score_rows import softmax
-from latefusion.solvers.auto.ballots import Ballots
 from latefusion.solvers.auto.pairs import Pairs
 from latefusion.solvers.auto.panel import LEAST_SAY, PRIOR_VOTES, STANDARD_ERRORS, Round
-from latefusion.solvers.auto.sampling import even_sample
+from latefusion.solvers.ballots import Ballots
+from latefusion.solvers.sampling import even_sample
 
 MOST_ITEMS, MOST_CELLS = 100_000, 1 << 24  # of a dense table. More are sampled
 BOLD_ON_LABELS = 1 / 5

@@ -58,10 +58,8 @@ def _on_root(root: gram.GramRoot, products: Floats, rank: int, loss: str, schedu
         single = data.astype(np.float32)
         basis = clear_leading_vectors(single, products.astype(np.float32), rank, tol)
         data, basis = (data, leading_vectors(data, rank)) if basis is None else (single, basis)
-        step, schedule = (
-            gram.SubspaceStep(basis, tol),
-            replace(schedule, strides=data.size * rank >= STRIDE_WORK),
-        )
+        step = gram.SubspaceStep(basis, tol)
+        schedule = replace(schedule, strides=data.size * rank >= STRIDE_WORK)
     solution = LOSSES[loss](data, step, schedule)
     left, right = solution.factors
     return solution._replace(factors=Factors(root.solve(left), right))

@@ -55,9 +55,9 @@ class FusedOrder:
     converged: bool = True
 
 
-def fuse_order(scores: Floats, settings: Settings, graph: Smoothing | None = None) -> FusedOrder:
-    """Fuse the (n, m) scores of one class, where NaN is no score. `graph` is the sum of Laplacians."""
-    return next(fuse_orders(scores, [settings], graph))
+def fuse_order(scores: Floats, settings: Settings) -> FusedOrder:
+    """Fuse the (n, m) scores of one class, where NaN is no score."""
+    return next(fuse_orders(scores, [settings], None))
 
 
 def fuse_orders(
@@ -95,21 +95,18 @@ class _Problem:
         if not lam > self.unit:
             return self._vanished(0)
         schedule = Schedule(settings.mu or self.unit, settings.rho, settings.tol, settings.max_iter)
-        recovery = recover_order(
+        low_rank, n_iter, converged = recover_order(
             self.pairs, self.n_models, lam, schedule, copy(self.shrink), self.graph, gamma
         )
-        if np.abs(recovery.low_rank).max() <= min(settings.tol, 1e-3):
-            return self._vanished(recovery.n_iter)
-        means, groups = self.pairs.row_means(recovery.low_rank), self.groups
-        fused = np.empty(len(means))
-        fused[self.order] = (np.bincount(groups, means) / np.bincount(groups))[
-            groups
-        ]  # equal items, equal digits
+        if np.abs(low_rank).max() <= min(settings.tol, 1e-3):
+            return self._vanished(n_iter)
+        # Equal items get equal digits.
+        means = np.bincount(self.groups, self.pairs.row_means(low_rank)) / np.bincount(self.groups)
+        fused = np.empty(len(low_rank))
+        fused[self.order] = means[self.groups]
         if not self.pairs.is_square:
             fused += TIE_BREAK * self.mean_order
-        return FusedOrder(
-            fused, recovery.low_rank, self.order, self.unit, False, recovery.n_iter, recovery.converged
-        )
+        return FusedOrder(fused, low_rank, self.order, self.unit, False, n_iter, converged)
 
     def _vanished(self, n_iter: int) -> FusedOrder:
         return FusedOrder(

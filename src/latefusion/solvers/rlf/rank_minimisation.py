@@ -37,25 +37,19 @@ class Smoothing:
     norm: float
 
 
-@dataclass(frozen=True)
-class Recovery:
-    low_rank: Floats  # (n, a)
-    n_iter: int
-    converged: bool
-
-
 def recover_order(
     pairs: Comparisons,
     n_models: int,
     lam: float,
     schedule: Schedule,
     shrink: SubspaceShrinker,
-    smoothing: Smoothing | None = None,
-    gamma: float = 0.0,
-) -> Recovery:
+    smoothing: Smoothing | None,
+    gamma: float,
+) -> tuple[Floats, int, bool]:
     """Minimise |T|_* + lam sum_i |T_i - T|_1, plus the smoothing term.
 
-    T is kept as two thin factors, since passes over (n, a) arrays take most of the time.
+    Gives T (n, a), the iterations run, and whether they converged. Until then T is kept as two thin factors,
+    since passes over (n, a) arrays take most of the time.
     """
     multipliers = _Multipliers(pairs, lam)
     pull, target, work = (np.zeros_like(pairs.wins) for _ in range(3))
@@ -93,8 +87,8 @@ def recover_order(
             if np.linalg.norm(change) <= small and multipliers.settled(
                 _product(left, right, pairs, work), mu, small
             ):
-                return Recovery(_dense(left, right, pairs), iteration, True)
-    return Recovery(_dense(left, right, pairs), schedule.max_iter, False)
+                return _dense(left, right, pairs), iteration, True
+    return _dense(left, right, pairs), schedule.max_iter, False
 
 
 def _skew_factors(left: Floats, right: Floats, pairs: Comparisons) -> tuple[Floats, Floats]:

@@ -13,8 +13,8 @@ from latefusion.arrays import Floats
 from latefusion.inputs.predictions import Predictions
 from latefusion.progress import progress
 from latefusion.score_rows import softmax, softmax_in_place
-from latefusion.solvers.auto.ballots import Ballots, distinct_patterns
-from latefusion.solvers.auto.sampling import vote_keys
+from latefusion.solvers.ballots import Ballots, distinct_patterns
+from latefusion.solvers.sampling import vote_keys
 
 # The authors' Dirichlet priors: on a row of confusions, and in all over a class's subtypes.
 RIGHT_VOTES, WRONG_VOTES = 4.0, 1.0

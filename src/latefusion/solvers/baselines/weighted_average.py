@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from latefusion.arrays import Floats, Ints
+from latefusion.errors import warn_unless_converged
 from latefusion.inputs.predictions import Predictions
-from latefusion.solvers.auto.ballots import Ballots, look_up
+from latefusion.solvers.ballots import Ballots, look_up
 
 # With more, the classes that got no vote on an item are treated as one. Their scores are all near zero.
 FEW_CLASSES = 8
@@ -34,8 +35,8 @@ class Precisions:
 
 def fit_precisions(
     batch: Predictions, prior_votes: float, *, tol: float, max_iter: int
-) -> tuple[Precisions, int, bool]:
-    """The precisions, the rounds run, and whether the last moved no score by more than `tol`."""
+) -> tuple[Precisions, int]:
+    """The precisions, and the rounds run until none moved a score by more than `tol`."""
     ballots = Ballots.for_fit(batch, FEW_CLASSES)
     n_classes, n_votes = ballots.n_classes, ballots.model_votes
     votes, candidates, cells = _pairs(ballots)
@@ -57,19 +58,17 @@ def fit_precisions(
         prior = (ballots.class_sizes(scores) + 1e-9) / ballots.repeats.sum()
         previous, scores = scores, _scores(ballots, prior, candidates, backed, precisions[cell_of_pair])
         converged = bool(np.abs(scores - previous).max() < tol)
+    warn_unless_converged(converged, "bwa", max_iter)
 
     flawless = (worth + n_votes) / prior_errors
     flawless[-1] = precisions[cell_of_pair[backed]] @ repeats[backed] / n_votes.sum()
-    return Precisions(prior, flawless, cells, flawless[models] - precisions), n_iter, converged
+    return Precisions(prior, flawless, cells, flawless[models] - precisions), n_iter
 
 
 def _pairs(ballots: Ballots) -> tuple[Ints, Ints, Ints]:
     votes, candidates = ballots.crossed()
-    return (
-        votes,
-        candidates,
-        ballots.model[votes] * (ballots.n_classes + 1) + ballots.candidate_class[candidates],
-    )
+    cells = ballots.model[votes] * (ballots.n_classes + 1) + ballots.candidate_class[candidates]
+    return votes, candidates, cells
 
 
 def _scores(ballots: Ballots, prior: Floats, candidates: Ints, backed: Ints, precisions: Floats) -> Floats:

@@ -6,15 +6,15 @@ a vote or two and would fit anything, so each also gets one vote of a typical mo
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from latefusion.arrays import Floats, Ints
+from latefusion.errors import warn_unless_converged
 from latefusion.inputs.predictions import Predictions, row_chunks
 from latefusion.score_rows import softmax_in_place
-from latefusion.solvers.auto.ballots import FEW_CLASSES, Ballots, distinct_patterns, look_up
+from latefusion.solvers.ballots import FEW_CLASSES, Ballots, distinct_patterns, look_up
 
 # Spread over each class's C cells. It moves no fitted answer to speak of, and keeps every logarithm finite.
 PSEUDO_VOTES = 1e-6
@@ -22,16 +22,12 @@ SMALL_TABLE = 1 << 22
 SMALL_ROUND = 1 << 25  # votes x classes
 
 
-@dataclass(frozen=True)
-class ConfusionFit:
-    table: Any  # (m, C, C) log-likelihoods, or a dict of the counts in the cells that were reached
-    log_prior: Floats  # (C,)
-    n_iter: int
-    converged: bool
+def fit_confusions(batch: Predictions, *, tol: float, max_iter: int) -> tuple[Any, Floats, int]:
+    """EM from the vote, until a round adds less than `tol` to the log-likelihood per vote.
 
-
-def fit_confusions(batch: Predictions, *, tol: float, max_iter: int) -> ConfusionFit:
-    """EM from the vote, until a round adds less than `tol` to the log-likelihood per vote."""
+    Gives the table, the classes' log-prior and the rounds run. The table is (m, C, C) log-likelihoods, or a
+    dict of the counts in the cells that were reached.
+    """
     n_votes, n_classes = int(batch.model_votes().sum()), batch.n_classes
     small_table = batch.n_models * n_classes**2 <= max(SMALL_TABLE, 4 * n_votes)
     is_full = small_table and (n_classes <= FEW_CLASSES or n_votes * n_classes <= SMALL_ROUND)
@@ -43,17 +39,15 @@ def fit_confusions(batch: Predictions, *, tol: float, max_iter: int) -> Confusio
         log_prior = np.log((sizes + PSEUDO_VOTES) / (sizes + PSEUDO_VOTES).sum())
         converged = bool(n_iter > 1 and abs(likelihood - previous) < tol * n_votes)
         previous = likelihood
-    return ConfusionFit(table, log_prior, n_iter, converged)
+    warn_unless_converged(converged, "Dawid-Skene", max_iter)
+    return table, log_prior, n_iter
 
 
 def full_logits(chunk: Predictions, table: Floats, log_prior: Floats) -> Floats:
     """(n, C). A model that the fit never saw has the mean of the others' tables."""
     if chunk.n_models > len(table):
-        typical = np.log(np.exp(table).mean(axis=0, keepdims=True))
-        indicator, table = (
-            Ballots(chunk, len(table), few_classes=0).indicator,
-            np.concatenate([table, typical]),
-        )
+        indicator = Ballots(chunk, len(table), few_classes=0).indicator
+        table = np.concatenate([table, np.log(np.exp(table).mean(axis=0, keepdims=True))])
     else:
         indicator = chunk.indicator()
     return indicator @ table.reshape(-1, chunk.n_classes) + log_prior
@@ -127,11 +121,8 @@ def _sparse_rounds(batch: Predictions) -> Round:
         counts = np.bincount(cell_of_pair, repeats * posterior[candidates])
         accuracy = (ballots.hits(posterior).sum() + 1) / (ballots.model_votes.sum() + 2)
         table = {"cells": cells, "counts": counts, "columns": columns, "accuracy": float(accuracy)}
-        return (
-            table | {"totals": np.bincount(column_of_cell, counts)},
-            ballots.class_sizes(posterior) + 1,
-            likelihood,
-        )
+        table["totals"] = np.bincount(column_of_cell, counts)
+        return table, ballots.class_sizes(posterior) + 1, likelihood
 
     return next_round
 
