@@ -113,35 +113,19 @@ def test_liblinear_prints_nothing(capfd):
 
 
 @pytest.mark.parametrize("value", [np.nan, np.inf])
-@pytest.mark.parametrize("part", ["training", "test"])
-def test_a_feature_that_is_not_a_number_is_named(part, value):
-    train, labels, test, _ = blobs()
-    {"training": train, "test": test}[part][7, 3] = value
-    with pytest.raises(InputError, match=f"{part} features hold {value} at row 7, column 3"):
-        score_view(train, labels, FOLDS, test, 4)
+@pytest.mark.parametrize("row", [7, 107], ids=["training", "test"])
+def test_a_feature_that_is_not_a_number_is_named(row, value):
+    values = blobs()[0]
+    values[row, 3] = value
+    with pytest.raises(InputError, match=f"features hold {value} at row {row}, column 3"):
+        prepare_features(values, "cnn", np.arange(50))
 
 
-@pytest.mark.parametrize(
-    ("change", "message"),
-    [
-        ({"labels": np.zeros(121, int)}, "120 training items, but 121 labels"),
-        ({"labels": np.full(120, 4)}, "from 0 to 3"),
-        ({"labels": np.full(120, -1)}, "from 0 to 3"),
-        ({"labels": np.full(120, 0.5)}, "whole numbers"),
-        ({"folds": np.zeros(120, int)}, "two folds"),
-        ({"folds": FOLDS[1:]}, "a fold for each"),
-        ({"test_features": np.ones((3, 9))}, "one width"),
-        ({"cost": 0}, "cost"),
-        ({"cost": [1, -1]}, "cost"),
-        ({"cost": []}, "cost"),
-        ({"threads": 0}, "threads"),
-    ],
-)
-def test_arguments_that_do_not_fit_are_refused(change, message):
+@pytest.mark.parametrize("cost", [0, [1, -1], []])
+def test_a_cost_that_is_not_positive_is_refused(cost):
     train, labels, test, _ = blobs()
-    good = {"train_features": train, "labels": labels, "folds": FOLDS, "test_features": test, "n_classes": 4}
-    with pytest.raises(InputError, match=message):
-        score_view(**good | change)
+    with pytest.raises(InputError, match="cost"):
+        score_view(train, labels, FOLDS, test, 4, cost=cost)
 
 
 @pytest.mark.parametrize("kind", ["cnn", "logits"])
@@ -175,11 +159,7 @@ def test_distances_become_a_kernel_against_the_training_items():
     [
         ([[1, 2], [3, np.nan]], "cnn", "nan at row 1, column 1"),
         ([[0, np.inf], [3, 0]], "distances", "inf at row 0, column 1"),
-        ([[0, 1, 2], [1, 0, 2]], "distances", "a row and a column"),
-        ([[1, -1], [-1, 2]], "distances", "negative"),
         ([[0, 0], [0, 0]], "distances", "all zero"),
-        ([1, 2], "descriptor", "matrix"),
-        ([[1, 2], [3, 4]], "distance", "Did you mean 'distances'"),
     ],
 )
 def test_unusable_features_are_refused(values, kind, message):

@@ -10,7 +10,6 @@ import numpy as np
 from liblinear import liblinear as binding
 
 from latefusion.arrays import Array, Floats, Ints
-from latefusion.errors import InputError
 
 NODE = np.dtype(binding.feature_node)
 END_OF_ROW = -1
@@ -18,10 +17,9 @@ CHUNK_CELLS = 1 << 16
 
 
 class Rows:
-    """An (n, d) matrix in LIBLINEAR's layout: 16 bytes for each non-zero. Threads may share it."""
+    """A finite (n, d) matrix in LIBLINEAR's layout: 16 bytes for each non-zero. Threads may share it."""
 
     def __init__(self, matrix: Array) -> None:
-        check_finite(matrix)
         n_rows, self.n_features = matrix.shape
         lengths = np.count_nonzero(matrix, axis=1) + 1
         bounds = np.concatenate([[0], np.cumsum(lengths)])
@@ -38,33 +36,17 @@ class Rows:
             nodes["index"], nodes["value"] = indices.take(kept), values.take(kept)
 
 
-def check_finite(matrix: Array, name: str = "The features") -> None:
-    """LIBLINEAR turns one NaN into NaN weights, and says nothing."""
-    if not np.isfinite(matrix).all():
-        row, column = np.argwhere(~np.isfinite(matrix))[0]
-        raise InputError(
-            f"{name} hold {matrix[row, column]} at row {row}, column {column} (counted from 0). "
-            "Fill in that value, or leave the item out."
-        )
-
-
 def train_one_vs_rest(rows: Rows, labels: Ints, subset: Ints, cost: float) -> tuple[Ints, Floats]:
     """Squared-hinge SVMs by the primal solver (`-s 2`), which draws no random numbers.
 
     Returns the classes among `labels[subset]` in rising order, and one column of weights for each.
     """
-    return _train(rows, labels, subset, f"-s 2 -c {float(cost)!r}")
-
-
-def _train(rows: Rows, labels: Array, subset: Ints, flags: str) -> tuple[Ints, Floats]:
     targets, addresses = labels[subset].astype(np.float64), rows.addresses[subset]
     problem = binding.problem.__new__(binding.problem)
     problem.l, problem.n, problem.bias = len(targets), rows.n_features, -1
     problem.y = targets.ctypes.data_as(ctypes.POINTER(ctypes.c_double))
     problem.x = addresses.ctypes.data_as(ctypes.POINTER(ctypes.POINTER(binding.feature_node)))
-    settings = binding.parameter(f"{flags} -q")
-    if fault := binding.liblinear.check_parameter(problem, settings):
-        raise InputError(f"LIBLINEAR refuses {flags}: {fault.decode()}.")
+    settings = binding.parameter(f"-s 2 -c {float(cost)!r} -q")
     model = binding.toPyModel(binding.liblinear.train(problem, settings))
     # Columns come in the order in which the labels were met, and two classes share one.
     classes = np.array(model.get_labels())

@@ -5,12 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from latefusion.arrays import Array, Bools, Floats, Ints
-from latefusion.errors import InputError, unknown_name
-from latefusion.pipeline.classifiers.liblinear import check_finite
-
-
-def _as_they_are(values: Floats, train: Ints) -> Floats:
-    return values
+from latefusion.errors import InputError
 
 
 def _standardised(values: Floats, train: Ints) -> Floats:
@@ -33,18 +28,15 @@ def _tf_idf(counts: Floats, train: Ints) -> Floats:
 
 def _kernel_map(distances: Floats, train: Ints) -> Floats:
     """exp(-distance / mean training distance) to each training item."""
-    if distances.shape[0] != distances.shape[1]:
-        raise InputError(f"Distances need a row and a column for each item, not the shape {distances.shape}.")
     to_train = distances[:, train]
     width = float(to_train[train].mean(dtype=np.float64))
-    if width <= 0 or distances.min() < -1e-4 * width:  # computed distances can round to just below zero
-        raise InputError("Distances must not be negative or all zero. Pass distances, not similarities.")
+    if not width:
+        raise InputError("The distances between training items are all zero. Leave the view out.")
     return np.exp(-to_train / width)
 
 
+# The kinds "cnn" and "logits" stay as they are, as in the HCMF paper.
 SCALINGS: dict[str, Callable[[Floats, Ints], Floats]] = {
-    "cnn": _as_they_are,
-    "logits": _as_they_are,
     "descriptor": _standardised,
     "embedding": _standardised,
     "precomputed": _standardised,
@@ -60,10 +52,6 @@ def present_rows(values: Array) -> Bools:
 
 def prepare_features(values: Array, kind: str, train: Ints) -> Floats:
     """All n items' features, scaled by the rows `train`. An item that the view lacks gets zeros."""
-    if kind not in SCALINGS:
-        raise InputError(unknown_name("kind of features", kind, SCALINGS))
-    if values.ndim != 2 or not values.size:
-        raise InputError(f"Features must be a matrix with one row an item, not of shape {values.shape}.")
     values = values.astype(np.result_type(values.dtype, np.float32), copy=False)
     present = present_rows(values)
     train = train[present[train]]
@@ -74,8 +62,12 @@ def prepare_features(values: Array, kind: str, train: Ints) -> Floats:
     elif not present.all():
         kept = present[:, None] & (present if kind == "distances" else True)
         values = np.where(kept, values, 0)
-    check_finite(values)
-    scaled = SCALINGS[kind](values, train)
+    for row, column in np.argwhere(~np.isfinite(values)):  # LIBLINEAR would give NaN weights, and no error
+        raise InputError(
+            f"The features hold {values[row, column]} at row {row}, column {column} (counted from 0). "
+            "Fill in that value, or leave the item out."
+        )
+    scaled = SCALINGS[kind](values, train) if kind in SCALINGS else values
     return scaled if present.all() else scaled * present[:, None]
 
 

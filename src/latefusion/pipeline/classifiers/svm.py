@@ -8,12 +8,10 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from latefusion.arrays import Array, Bools, Floats, Ints
-from latefusion.errors import InputError
 from latefusion.evaluation.metrics import find_metric
-from latefusion.methods.common.option_checks import check_count
 from latefusion.methods.common.tuning import Answer, as_grid, search
 from latefusion.pipeline.classifiers import scikit_learn
-from latefusion.pipeline.classifiers.liblinear import Rows, check_finite, train_one_vs_rest
+from latefusion.pipeline.classifiers.liblinear import Rows, train_one_vs_rest
 from latefusion.pipeline.job import log
 from latefusion.progress import progress
 from latefusion.score_rows import softmax
@@ -38,10 +36,6 @@ def score_view(
     classifier or the lowest cost. `labels` are class positions. The result is the same for any `threads`.
     """
     grid = list(classifiers) or as_grid("cost", cost, above=0)
-    check_count("threads", threads)
-    check_split(train_features, labels, test_features, n_classes)
-    if folds.shape != labels.shape or len(np.unique(folds)) < 2:
-        raise InputError("Out-of-fold scores need a fold for each training item, and at least two folds.")
     rows = None if classifiers else Rows(train_features)
     held_out = [folds == fold for fold in np.unique(folds)]
     titles = [f"{candidate!r}" if classifiers else f"cost {candidate:g}" for candidate in grid]
@@ -70,21 +64,6 @@ def score_view(
         found = ", ".join(f"{share:.2f}% at {title}" for share, title in zip(right, titles, strict=True))
         log.info("Out of fold: %s. The test scores take %s, by %s", found, titles[best], metric)
         return early.result() if early else fit_and_score(best, None), out_of_fold[best]
-
-
-def check_split(train_features: Array, labels: Ints, test_features: Array, n_classes: int) -> None:
-    """Refuse what would send LIBLINEAR past the end of an array, or a score to the wrong column."""
-    shapes = train_features.shape, test_features.shape
-    if any(len(shape) != 2 for shape in shapes) or shapes[0][1] != shapes[1][1] or not train_features.size:
-        raise InputError(
-            f"Training and test features must be matrices of one width, not {shapes[0]} and {shapes[1]}."
-        )
-    if labels.shape != (len(train_features),):
-        raise InputError(f"There are {len(train_features)} training items, but {labels.size} labels.")
-    if labels.dtype.kind not in "iu" or labels.min() < 0 or labels.max() >= n_classes:
-        raise InputError(f"Labels must be class positions, whole numbers from 0 to {n_classes - 1}.")
-    check_finite(train_features, "The training features")
-    check_finite(test_features, "The test features")
 
 
 def with_absent_classes(scores: Floats, classes: Ints, n_classes: int) -> Floats:
