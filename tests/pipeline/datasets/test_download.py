@@ -56,7 +56,7 @@ def test_bad_mirrors_are_passed_over(server, url, target):
     bad = ["http://mirror.invalid/file", *map(server.url, ["gone", "page", "other", "empty"])]
     with pytest.raises(Unavailable) as failure:
         download(bad, target, checksum=SUM)
-    for part in ("does not resolve", "404", "web page", "wrong checksum", "empty", f"put it at {target}"):
+    for part in ("does not resolve", "404", "web page", "wrong checksum", "empty"):
         assert part in str(failure.value)
     assert not list(target.parent.iterdir())
     download([*bad, url], target, checksum=SUM)

@@ -32,15 +32,7 @@ WEB_PAGE = re.compile(rb"(\xef\xbb\xbf)?\s*<(!doctype|!--|\?xml|html|head|body|m
 
 
 class Unavailable(InputError):
-    """No mirror gave the file. `reason` is the part of the message that says why."""
-
-    def __init__(self, message: str, reason: str = "") -> None:
-        super().__init__(message)
-        self.reason = reason
-
-
-class _Refused(Exception):
-    """This mirror will not give the file."""
+    """A mirror did not give the file, or none did. The caller says where to put it by hand."""
 
 
 def origin_note(target: Path) -> Path:
@@ -70,7 +62,7 @@ def download(urls: Sequence[str], target: Path, *, checksum: str | None = None) 
             for url in urls:
                 try:
                     _fetch(url, target, checksum, partial, version)
-                except _Refused as refusal:
+                except Unavailable as refusal:
                     reasons.append(f"{urlsplit(url).netloc.rpartition('@')[2]}: {refusal}")
                 else:
                     if not checksum:
@@ -83,12 +75,7 @@ def download(urls: Sequence[str], target: Path, *, checksum: str | None = None) 
         finally:
             if not partial.exists():
                 version.unlink(missing_ok=True)
-    reason = "; ".join(dict.fromkeys(reasons)) or "no address is known"
-    source = f" from {urls[0]}" if urls else ""
-    raise Unavailable(
-        f"{target.name} could not be downloaded ({reason}). Get it by hand{source} and put it at {target}.",
-        reason,
-    )
+    raise Unavailable("; ".join(dict.fromkeys(reasons)) or "no address is known")
 
 
 def digest(path: Path, algorithm: str = "sha256") -> str:
@@ -132,7 +119,7 @@ def _fetch(url: str, target: Path, checksum: str | None, partial: Path, version:
         with _request(url, resume) as reply:
             resumed = bool(resume) and reply.status_code in (206, 416)  # 416: nothing follows `start`
             if not resumed and reply.status_code != 200:
-                raise _Refused(f"HTTP status {reply.status_code}")
+                raise Unavailable(f"HTTP status {reply.status_code}")
             if not resumed:
                 partial.write_bytes(b"")
                 version.write_text(_version(reply))
@@ -147,8 +134,8 @@ def _fetch(url: str, target: Path, checksum: str | None, partial: Path, version:
             return
         partial.unlink()
         if not resumed:  # otherwise the earlier piece may be to blame
-            raise _Refused(fault)
-    raise _Refused("the transfer was cut short")
+            raise Unavailable(fault)
+    raise Unavailable("the transfer was cut short")
 
 
 def _version(reply: requests.Response) -> str:
@@ -174,7 +161,7 @@ def _request(url: str, headers: dict[str, str]) -> requests.Response:
     try:
         return session.get(url, headers=headers, stream=True, timeout=(CONNECT_SECONDS, READ_SECONDS))
     except requests.exceptions.SSLError:
-        raise _Refused("its certificate could not be verified") from None
+        raise Unavailable("its certificate could not be verified") from None
     except (OSError, ValueError) as error:
         unknown = "NameResolutionError" in str(error)
-        raise _Refused("its name does not resolve" if unknown else "no answer") from None
+        raise Unavailable("its name does not resolve" if unknown else "no answer") from None

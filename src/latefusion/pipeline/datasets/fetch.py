@@ -1,6 +1,6 @@
 """The job that finds or downloads a dataset's files, and records where they are."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 
 from latefusion.errors import InputError, unknown_name
@@ -9,13 +9,6 @@ from latefusion.pipeline.datasets import archives, download, local
 from latefusion.pipeline.datasets.locating import locate
 from latefusion.pipeline.datasets.source import File, Settings
 from latefusion.pipeline.job import log
-
-
-@dataclass
-class _Findings:
-    places: dict[str, str] = field(default_factory=dict)
-    checksums: dict[str, str] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
 
 
 def fetch_dataset(
@@ -32,24 +25,36 @@ def fetch_dataset(
     files = _with_overrides(name, published, settings.get("archives", {}))
     # A slip in `path` must not end in a download.
     local.require_paths(name, (local.own_paths(settings, data_dir) | named).values(), data_dir)
-    found = _Findings(places={key: str(path) for key, path in named.items()})
+    places = {key: str(path) for key, path in named.items()}
+    checksums: dict[str, str] = {}
+    notes: list[str] = []
     failures: dict[File, str] = {}
     for file in files:
+        copy = copies.get(file.name)
+        if copy and copy.is_dir():
+            places[file.name] = str(copy)
+            notes.append("The data came from an unpacked copy, which could not be verified.")
+            continue
         try:
-            if file.name in copies:
-                _take_copy(file, copies[file.name], workspace, found)
-            else:
-                _take_download(file, workspace, found)
+            taken = _taken(file, copy, workspace) if copy else _downloaded(file, workspace)
         except download.Unavailable as error:
-            log.info("%s", error)
-            failures[file] = error.reason
+            log.info("%s: %s", file.name, error)
+            failures[file] = str(error)
+            continue
+        places[file.name], checksums[file.name] = taken
+        if not file.checksum:
+            notes.append(f"{file.name} has no published checksum, so it could not be verified.")
+        elif copy and not download.matches(copy, file.checksum):
+            notes.append(f"The copy of {file.name} differs from the official one: its checksum is wrong.")
     if not all(file.optional for file in failures):
         raise download.Unavailable(_by_hand(name, failures, settings, data_dir))
     if failures:
         lost = " and ".join(dict.fromkeys(str(file.optional) for file in failures))
-        found.notes.append(f"The {lost} could not be fetched ({', '.join(file.name for file in failures)}).")
-    found.notes = list(dict.fromkeys(found.notes))
-    store.write_record(record, "source", workspace=str(workspace), **vars(found))
+        notes.append(f"The {lost} could not be fetched ({', '.join(file.name for file in failures)}).")
+    notes = list(dict.fromkeys(notes))
+    store.write_record(
+        record, "source", workspace=str(workspace), places=places, checksums=checksums, notes=notes
+    )
 
 
 def _with_overrides(name: str, files: list[File], overrides: Settings) -> list[File]:
@@ -63,40 +68,24 @@ def _with_overrides(name: str, files: list[File], overrides: Settings) -> list[F
     return list(by_name.values())
 
 
-def _take_copy(file: File, copy: Path, workspace: Path, found: _Findings) -> None:
-    if copy.is_dir():
-        found.places[file.name] = str(copy)
-        found.notes.append("The data came from an unpacked copy, which could not be verified.")
-        return
-    _take_file(file, copy, workspace, found)
-    if file.checksum and not download.matches(copy, file.checksum):
-        found.notes.append(f"The copy of {file.name} differs from the official one: its checksum is wrong.")
-
-
-def _take_download(file: File, workspace: Path, found: _Findings) -> None:
+def _downloaded(file: File, workspace: Path) -> tuple[str, str]:
     target = workspace / file.name
     # Without a checksum only unpacking shows damage: to the cached copy first, and then to each mirror's.
     for first in (0, *range(len(file.urls))):
         download.download(file.urls[first:], target, checksum=file.checksum)
         try:
-            return _take_file(replace(file, urls=file.urls[first:]), target, workspace, found)
+            return _taken(replace(file, urls=file.urls[first:]), target, workspace)
         except archives.BadArchive as fault:
             log.info("%s", fault)
             target.unlink()
-    reason = "what was sent is damaged, or is not this dataset"
-    raise download.Unavailable(f"{file.name}: {reason}.", reason)
+    raise download.Unavailable("what was sent is damaged, or is not this dataset")
 
 
-def _take_file(file: File, path: Path, workspace: Path, found: _Findings) -> None:
+def _taken(file: File, path: Path, workspace: Path) -> tuple[str, str]:
+    """A file's place and its digest. An archive is unpacked, unless its folder is as it left it."""
     digest = download.digest(path)
-    found.places[file.name] = str(_unpacked(file, path, digest, workspace) if file.marker else path)
-    found.checksums[file.name] = digest
-    if not file.checksum:
-        found.notes.append(f"{file.name} has no published checksum, so it could not be verified.")
-
-
-def _unpacked(file: File, archive: Path, digest: str, workspace: Path) -> Path:
-    """The archive's folder, unpacked again unless it is as this same archive left it."""
+    if not file.marker:
+        return str(path), digest
     folder = workspace / "unpacked" / file.name.partition(".")[0]
     receipt = folder.with_suffix(".receipt")
 
@@ -106,14 +95,14 @@ def _unpacked(file: File, archive: Path, digest: str, workspace: Path) -> Path:
     if not (receipt.is_file() and receipt.read_bytes() == state()):
         receipt.unlink(missing_ok=True)
         if file.follow:
-            file.follow(archive, folder, file.urls)
+            file.follow(path, folder, file.urls)
         else:
-            archives.unpack(archive, folder)
+            archives.unpack(path, folder)
         receipt.write_bytes(state())
     for place in (folder, *local.subfolders(folder)):
         if content := local.unpacked_folder(file, place):
-            return content
-    raise archives.BadArchive(f"{archive} does not hold {file.marker}, as the official one does. Replace it.")
+            return str(content), digest
+    raise archives.BadArchive(f"{path} does not hold {file.marker}, as the official one does. Replace it.")
 
 
 def _by_hand(name: str, failures: dict[File, str], settings: Settings, data_dir: Path | None) -> str:

@@ -1,6 +1,7 @@
 """Finding or downloading published weights: from a path in the config, else data_dir, else the internet."""
 
 import csv
+import os
 import re
 import shutil
 import tempfile
@@ -18,7 +19,7 @@ from urllib.parse import urlsplit
 from latefusion.atomic import atomic_path, write_text
 from latefusion.errors import InputError, unknown_name
 from latefusion.pipeline.datasets import archives, local
-from latefusion.pipeline.datasets.download import Unavailable, digest, download, matches, origin_note
+from latefusion.pipeline.datasets.download import digest, download, matches, origin_note
 from latefusion.pipeline.store import Location
 
 # What a model's own folder calls its weights, the better first.
@@ -98,6 +99,7 @@ def fetch_weights(
     target, data_dir = Path(target), Path(data_dir) if data_dir else None
     library, _, name = model.partition("/")
     near = [data_dir, *local.subfolders(data_dir)] if data_dir else []
+    os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")  # they would bury the run's few lines
     if library == "hf":
         _copy_folder(_encoder_folder(name, near, data_dir), target, checksum)
         return
@@ -125,10 +127,8 @@ def _download(
 ) -> None:
     zipped = urlsplit(url).path.endswith(".zip")
     fetched = target.with_name(f"{target.name}.zip") if zipped else target
-    try:
+    with _or_by_hand(model, url, name + ".zip" * zipped, data_dir):
         download([url], fetched, checksum=None if zipped else checksum)
-    except Unavailable as error:
-        raise _by_hand(model, error.reason, url, name + ".zip" * zipped, data_dir) from None
     origin_note(fetched).unlink(missing_ok=True)  # a new address reruns the job, which starts afresh
     if zipped:
         try:
@@ -153,7 +153,7 @@ def _download_from_timm(
         return
     repository, _, revision = known.hf_hub_id.partition("@")
     first, second = (known.hf_hub_filename or usual for usual in USUAL_NAMES)
-    with _hub(f"timm/{model}", f"{first} from the hub's {repository}", name, data_dir):
+    with _or_by_hand(f"timm/{model}", f"{first} from the hub's {repository}", name, data_dir):
         try:
             file = hf_hub_download(repository, first, revision=revision or None)
         except EntryNotFoundError:
@@ -176,7 +176,7 @@ def _encoder_folder(name: str, near: list[Path], data_dir: Path | None) -> Path:
             f"There is no {places[0] / 'config.json'}. Name a folder that save_pretrained wrote."
         )
     repository, _, revision = name.partition("@")
-    with _hub(f"hf/{name}", f"the files of the hub's {repository}", f"{short}/", data_dir):
+    with _or_by_hand(f"hf/{name}", f"the files of the hub's {repository}", f"{short}/", data_dir):
         for form in WEIGHTS_FILES:
             wanted = [*SETTINGS_FILES, form]
             folder = Path(snapshot_download(repository, revision=revision or None, allow_patterns=wanted))
@@ -186,26 +186,20 @@ def _encoder_folder(name: str, near: list[Path], data_dir: Path | None) -> Path:
 
 
 @contextmanager
-def _hub(model: str, what: str, name: str, data_dir: Path | None) -> Iterator[None]:
-    from huggingface_hub.utils import disable_progress_bars
-
-    disable_progress_bars()
+def _or_by_hand(model: str, what: str, name: str, data_dir: Path | None) -> Iterator[None]:
+    """If a download fails, say where in data_dir `what` would serve instead."""
     try:
         yield
-    except Exception as error:  # the client's own errors, and those of the HTTP library under it
+    except Exception as error:  # ours, the hub client's, and those of the HTTP library under it
         if getattr(error, "errno", None):  # the disk's
             raise
         reason = " ".join(str(error).split())[:200] or type(error).__name__
-        raise _by_hand(model, reason, what, name, data_dir) from None
-
-
-def _by_hand(model: str, reason: str, what: str, name: str, data_dir: Path | None) -> InputError:
-    place = (data_dir or Path("DATA_DIR")) / "weights" / name
-    setting = "" if data_dir else ", then run with --config data_dir=DATA_DIR"
-    return InputError(
-        f"The weights of {model} could not be downloaded ({reason}). "
-        f"Get {what} by hand and put it at {place}{setting}."
-    )
+        place = (data_dir or Path("DATA_DIR")) / "weights" / name
+        setting = "" if data_dir else ", then run with --config data_dir=DATA_DIR"
+        raise InputError(
+            f"The weights of {model} could not be downloaded ({reason}). "
+            f"Get {what} by hand and put it at {place}{setting}."
+        ) from None
 
 
 def _copy_folder(source: Path, target: Path, checksum: str | None) -> None:
