@@ -11,7 +11,7 @@ from liblinear import liblinearutil
 from benchmarks.measure import Row, main, peak_mb, ratio, timed
 from latefusion.arrays import Array
 from latefusion.pipeline.classifiers.liblinear import Rows, train_one_vs_rest
-from latefusion.pipeline.classifiers.svm import score_view
+from latefusion.pipeline.classifiers.view_scores import score_view
 
 N_FOLDS = 5
 TARGET = 5

@@ -10,8 +10,7 @@ from latefusion import InputError
 from latefusion.pipeline.classifiers import liblinear
 from latefusion.pipeline.classifiers.scaling import prepare_features
 from latefusion.pipeline.classifiers.splits import Split
-from latefusion.pipeline.classifiers.svm import score_view
-from latefusion.pipeline.classifiers.view_scores import stack_scores, write_view_scores
+from latefusion.pipeline.classifiers.view_scores import score_view, stack_scores, write_view_scores
 from latefusion.pipeline.store import write_arrays
 
 FOLDS = np.arange(120) % 5

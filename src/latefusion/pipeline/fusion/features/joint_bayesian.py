@@ -10,7 +10,7 @@ from scipy import linalg
 from threadpoolctl import threadpool_limits
 
 from latefusion.arrays import Array, Floats, Ints
-from latefusion.pipeline.classifiers.svm import with_absent_classes
+from latefusion.pipeline.classifiers.view_scores import with_absent_classes
 
 RIDGE = 1e-3  # added to Sw, as a share of the features' mean variance
 TOLERANCE = 1e-5

@@ -20,7 +20,7 @@ from threadpoolctl import threadpool_limits
 from latefusion.arrays import Array, Bools, Floats, Ints
 from latefusion.errors import InputError
 from latefusion.methods.common.option_checks import check_choice, check_count, check_number
-from latefusion.pipeline.classifiers.svm import with_absent_classes
+from latefusion.pipeline.classifiers.view_scores import with_absent_classes
 from latefusion.pipeline.fusion.features.hinge_svm import KernelProducts, RowProducts, solve_dual
 from latefusion.progress import progress
 
