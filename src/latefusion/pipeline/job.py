@@ -50,11 +50,10 @@ def run_job(snakemake: Any) -> None:
             records.forget(path)
         module, _, name = call.function.partition(":")
         function = getattr(import_module(f"latefusion.{module}"), name)
-        threads = (
-            {"threads": snakemake.threads} if "threads" in inspect.signature(function).parameters else {}
-        )
-        facts = function(call.output, **call.arguments, **threads) or {}
-        facts = made_here() | facts
+        if "threads" in inspect.signature(function).parameters:
+            call.arguments["threads"] = snakemake.threads
+        told = function(call.output, **call.arguments) or {}
+        facts = made_here() | told
         for path in call.outputs:
             records.write(path, call.recipe, call.inputs, snakemake.rule, facts)
         _write_usage(Path(call.results_dir, "cache"), Path(snakemake.log[0]), time.monotonic() - start)

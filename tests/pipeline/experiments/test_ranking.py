@@ -11,9 +11,8 @@ from users_methods import settings_of
 
 from latefusion import InputError
 from latefusion.pipeline.experiments.ranking import distances
-from latefusion.pipeline.experiments.ranking.baselines import write_baselines
+from latefusion.pipeline.experiments.ranking.baselines import kernel, simple_mkl, svm_scores, write_baselines
 from latefusion.pipeline.experiments.ranking.fusing import fuse
-from latefusion.pipeline.experiments.ranking.kernels import kernel, simple_mkl, svm_scores
 from latefusion.pipeline.experiments.ranking.measure import measure
 from latefusion.pipeline.experiments.ranking.report import TITLES
 from latefusion.pipeline.experiments.ranking.splits import make_ranking_split

@@ -183,6 +183,13 @@ def test_pooled_sources_are_one_dataset_of_all_their_test_items(tmp_path):
         first.measure(pooled_with=Stored(tmp_path / "c", parse(SCORES[:, :2])))
 
 
+def test_a_source_of_scores_is_pooled_with_one_of_labels_on_their_labels(tmp_path):
+    scores, labels = Stored(tmp_path / "a", parse(SCORES)), Stored(tmp_path / "b", parse(VOTES))
+    rows = scores.measure({"asf": settings_of("asf")}, pooled_with=labels)["summary"].set_index("method")
+    assert rows["accuracy"]["view:m0"] == pytest.approx(scores.measure()["summary"]["accuracy"][0])
+    assert rows["status"]["asf"] == "does not apply"
+
+
 def test_without_its_manifest_every_row_of_a_dataset_is_marked(tmp_path):
     stored = Stored(tmp_path, parse(SCORES))
     rows = stored.measure({"vote": settings_of("vote")}, not_run={stored.source["manifest"]: "No network."})[

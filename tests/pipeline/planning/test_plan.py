@@ -142,6 +142,12 @@ def own_class(name, **options):
         (mine(weak_views={"pets": ["hog"]}), "weak_views names pets"),
         (mine(ranking=[{"name": "a", "dataset": "crowd__cf", "views": ["hog"]}]), "no view"),
         (mine(ensembles=[{"name": "a", "dataset": "digits", "views": ["hog"]}]), "none of its views"),
+        (
+            mine(
+                ranking=[{"name": name, "title": "A", "dataset": "digits", "views": ["hog"]} for name in "ab"]
+            ),
+            "the same title",
+        ),
         (own_class("fractions:Fraction"), "needs the methods fit and transform"),
         ({"methods": {"hcmf": {"method": "users_methods:OneModel"}}}, "Give yours another name"),
     ],
@@ -213,6 +219,19 @@ def test_a_reports_config_names_no_private_folder(tmp_path):
         Plan({"data_dir": str(tmp_path), "results_dir": str(tmp_path / "out")}), "demo"
     ).settings
     assert settings["config"]["seed"] == 0 and str(tmp_path) not in str(settings)
+
+
+@pytest.mark.parametrize(
+    ("config", "ending"),
+    [
+        ({"datasets": "pets", **mine()}, "compact --config datasets=pets"),
+        ({"seed": 3}, "compact --configfile FILE"),
+        ({"suites": {"compact": {"repeats": 1}}}, "compact --configfile FILE"),
+        ({"methods": {"hcmf": {"options": {"mu": 2}}}}, "compact --configfile FILE"),
+    ],
+)
+def test_the_command_that_reruns_a_suite_names_a_config_only_if_one_changed_it(config, ending):
+    assert write_report(Plan(config), "compact").settings["command"] == f"snakemake --cores all {ending}"
 
 
 def test_a_sweeps_value_may_be_a_list_and_then_no_label_chooses_from_it():

@@ -9,16 +9,18 @@ An experiment is a module that sets `EXPERIMENT`. Planning imports it, so a larg
 Then an edit of a figure measures nothing again.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from latefusion.pipeline.planning.jobs import Job
+
+# Each job of an experiment imports its package, and must not wait for all that planning imports.
 if TYPE_CHECKING:
-    from latefusion.pipeline.planning.jobs import Job
     from latefusion.pipeline.planning.planner import Planner
+else:
+    Planner = Any
 
 # In the order of the report.
 NAMES = (

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from typing import Any, TypedDict
+from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 import pandas as pd
 
-from latefusion.arrays import Array
+from latefusion.arrays import Ints
 from latefusion.errors import InputError
 from latefusion.evaluation.metrics import METRICS, Answers, grade_values
+from latefusion.evaluation.repeated_splits import Marks
 from latefusion.pipeline.classifiers.splits import Split
 from latefusion.pipeline.fusion.fused_files import REFUSAL, Run, read_runs
 from latefusion.pipeline.manifest import Manifest
@@ -29,7 +30,17 @@ COSTS = ("seconds", "tuning_seconds", "iterations", "threads")
 LEAST_COVERAGE = 0.75  # with fewer votes, a model's accuracy would tell how much it voted, and not how well
 
 Columns = dict[str, Any]  # those that name a row
-Row = tuple[Columns, list[Run] | str]  # with its run on each split, or the cause for which it has none
+
+
+class Gap(NamedTuple):
+    """Why a row has no numbers."""
+
+    status: str
+    cause: str
+
+
+Outcome = list[Run] | Gap  # a run on each split
+Row = tuple[Columns, Outcome]
 
 
 class Source(TypedDict):
@@ -61,29 +72,23 @@ def evaluate(
     """
     metrics = list(dict.fromkeys(["accuracy", *metrics]))
     blank: Columns = {metric_column(metric, name): np.nan for metric in metrics for name in ("", *STATISTICS)}
-    blank |= dict.fromkeys(["repeats", "test_items", *COSTS], np.nan) | {
-        "processor": "",
-        "chosen": "",
-        "cause": "",
-    }
+    blank |= dict.fromkeys(["repeats", "test_items", *COSTS], np.nan)
+    blank |= dict.fromkeys(["processor", "chosen", "cause"], "")
     basics = [path for source in sources for path in [source["manifest"], *source["splits"]]]
     if cause := next((not_run[path] for path in basics if path in not_run), None):
         views = [{"method": VIEW + view} for view in sources[0]["scores"]]
         named = [*views, *(columns for variants in rows for columns in variants)]
         gap = {"post": "", "status": NOT_RUN, **blank, "cause": cause}
-        Measurement({"summary": pd.DataFrame({"dataset": dataset, **row, **gap} for row in named)}).write(
-            output
-        )
+        summary = pd.DataFrame({"dataset": dataset, **row, **gap} for row in named)
+        Measurement({"summary": summary}).write(output)
         return
 
     judge = Judge([source["manifest"] for source in sources], [source["splits"] for source in sources])
     measured: list[tuple[Columns, dict[str, Any]]] = []
     for columns, runs in _pooled([list(_rows(source, rows, not_run)) for source in sources], dataset):
         row = {"dataset": dataset, **columns, "post": "", "status": "ok", **blank}
-        if isinstance(runs, str):
-            measured.append((row | {"status": NOT_RUN, "cause": runs}, {}))
-        elif refusals := [str(run[REFUSAL]) for run in runs if REFUSAL in run]:
-            measured.append((row | {"status": DOES_NOT_APPLY, "cause": refusals[0]}, {}))
+        if isinstance(runs, Gap):
+            measured.append((row | runs._asdict(), {}))
         else:
             measured.append((row | _costs(runs), judge.marks(runs, metrics)))
             posts = [key.removeprefix("labels_") for key in sorted(runs[0]) if key.startswith("labels_")]
@@ -146,6 +151,22 @@ class Judge:
         return marks
 
 
+def marks_of(labels: Ints, truth: Ints, groups: Ints | None) -> Marks:
+    """The accuracy of one set of answers, on the items that have a true label."""
+    items = np.flatnonzero(truth >= 0)
+    return Marks([items], [labels[items] == truth[items]], None if groups is None else [groups[items]])
+
+
+def read_outcomes(path: str, not_run: Mapping[str, str], variants: int = 1) -> list[Outcome]:
+    """Each variant's, in a file of fused answers. A refusal on one split counts for all."""
+    if path in not_run:
+        return [Gap(NOT_RUN, not_run[path])] * variants
+    return [
+        next((Gap(DOES_NOT_APPLY, str(run[REFUSAL])) for run in runs if REFUSAL in run), runs)
+        for runs in read_runs(path)
+    ]
+
+
 def view_run(path: Location) -> Run:
     """A view alone. Where it lacks the item it gives no answer, and favours no class."""
     scores = read_arrays(path, "scores", ["test"])["test"]
@@ -157,12 +178,11 @@ def view_run(path: Location) -> Run:
 def _rows(source: Source, rows: Sequence[Sequence[Columns]], not_run: Mapping[str, str]) -> Iterator[Row]:
     for view, paths in source["scores"].items():
         causes = [not_run[path] for path in paths if path in not_run]
-        yield {"method": VIEW + view}, causes[0] if causes else list(map(view_run, paths))
+        yield {"method": VIEW + view}, Gap(NOT_RUN, causes[0]) if causes else list(map(view_run, paths))
     for path in source["predictions"]:
         yield from _stored_models(path, source)
     for path, variants in zip(source["fused"], rows, strict=True):
-        runs = [not_run[path]] * len(variants) if path in not_run else read_runs(path)
-        yield from zip(variants, runs, strict=True)
+        yield from zip(variants, read_outcomes(path, not_run, len(variants)), strict=True)
 
 
 def _stored_models(path: str, source: Source) -> Iterator[Row]:
@@ -189,22 +209,21 @@ def _pooled(by_source: list[list[Row]], dataset: str) -> Iterator[Row]:
         raise InputError(
             f"The sources of {dataset} have different models or views, so they cannot be pooled."
         )
-
-    def joined(name: str, values: list[Array]) -> Any:
-        if np.ndim(values[0]):
-            return np.concatenate(values)
-        return np.mean(values) if name in COSTS else ", ".join(dict.fromkeys(map(str, values)))
-
     for same in zip(*by_source, strict=True):
-        found = [runs for _, runs in same]
-        if len(found) > 1 and all(not isinstance(runs, str) and REFUSAL not in runs[0] for runs in found):
-            repeats: Any = zip(*found, strict=True)
-            yield (
-                same[0][0],
-                [{key: joined(key, [run[key] for run in runs]) for key in runs[0]} for runs in repeats],
-            )
+        found: list[Any] = [outcome for _, outcome in same]
+        gaps = [outcome for outcome in found if isinstance(outcome, Gap)]
+        yield same[0][0], gaps[0] if gaps else list(map(_joined, zip(*found, strict=True)))
+
+
+def _joined(runs: Sequence[Run]) -> Run:
+    joined: Run = {}
+    for name in set(runs[0]).intersection(*runs):  # a source of bare labels has no probabilities
+        values = [run[name] for run in runs]
+        if np.ndim(values[0]):
+            joined[name] = np.concatenate(values)
         else:
-            yield same[0][0], max(found, key=lambda runs: isinstance(runs, str) or REFUSAL in runs[0])
+            joined[name] = np.mean(values) if name in COSTS else ", ".join(dict.fromkeys(map(str, values)))
+    return joined
 
 
 def _costs(runs: Sequence[Run]) -> dict[str, Any]:

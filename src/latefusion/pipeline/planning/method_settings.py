@@ -17,18 +17,11 @@ from latefusion.pipeline.fusion.estimators import (
 )
 from latefusion.pipeline.planning.schema import typed
 
-
-class FeatureMethod(NamedTuple):
-    """A module of `fusion.features`, which belongs to the workflow alone."""
-
-    title: str
-    reads: str
-
-
+# The modules of `fusion.features`, which belong to the workflow alone, with a title and what each reads.
 FEATURE_METHODS = {
-    "mkl": FeatureMethod("MKL", "features"),
-    "joint_bayesian": FeatureMethod("Joint Bayesian", "pooled"),
-    "concatenation": FeatureMethod("Concatenation", "features"),
+    "mkl": ("MKL", "features"),
+    "joint_bayesian": ("Joint Bayesian", "pooled"),
+    "concatenation": ("Concatenation", "features"),
 }
 SET_BY_THE_WORKFLOW = {"classes", "missing", "threads"}
 Need = Literal["needs_scores", "needs_truth", "needs_graphs"]
@@ -64,13 +57,19 @@ def resolve_method(name: str, variants: dict[str, Any], overrides: dict[str, Any
     from_user = ":" in method
     options = typed(variant.get("options", {}) | overrides, keep=USERS_WORDS if from_user else ())
     class_name: str | None
+    title, reads, from_papers = name, "scores", not from_user
     if from_user:
         module, _, class_name = method.partition(":")
         users_class(module, class_name)
-        title, reads, needs = name, "scores", dict.fromkeys(NEEDS, False)
+        needs = dict.fromkeys(NEEDS, False)
     elif method in METHODS:
         entry = METHODS[method]
-        module, class_name, title, reads = entry.module, entry.class_name, entry.title, "scores"
+        module, class_name, title, from_papers = (
+            entry.module,
+            entry.class_name,
+            entry.title,
+            entry.from_papers,
+        )
         needs = {need: getattr(entry, need) for need in NEEDS}
     elif method in FEATURE_METHODS:
         module, class_name = f"latefusion.pipeline.fusion.features.{method}", None
@@ -101,7 +100,6 @@ def resolve_method(name: str, variants: dict[str, Any], overrides: dict[str, Any
         for need in NEEDS:
             settings[need] |= bool(getattr(estimator, need))
     title = variant.get("title", title if method == name else name)
-    from_papers = METHODS[method].from_papers if method in METHODS else not from_user
     return Row(settings, title, from_papers, from_user)
 
 

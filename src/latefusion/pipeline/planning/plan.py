@@ -28,7 +28,7 @@ class Plan:
         # A user's own `pets` or `mfeat` must not inherit the shipped one's files, or its `optional`.
         replaced = _own_sources(config) & shipped["sources"].keys()
         shipped["sources"] |= dict.fromkeys(replaced)
-        self.root, self.experiments = root, load_experiments()
+        self.root, self.shipped, self.experiments = root, shipped, load_experiments()
         keys = {key: schema for found in self.experiments.values() for key, schema in found.keys.items()}
         self.config = checked(merged(shipped, config), root / "workflow" / "schemas", keys)
         self.own_suites = [name for name in self.config["suites"] if name not in shipped["suites"]]
@@ -81,12 +81,10 @@ class Plan:
         if own:  # and no images
             raise InputError(unknown_name(f"view of {dataset}", name, own))
         network, dot, layer = name.partition(".")
-        named, networks = self.config["views"], self.config["networks"]
+        named, sets, networks = self.config["views"], self.config["view_sets"], self.config["networks"]
         if name not in named and not (dot and VIEW_NAME.fullmatch(name)):
             pooled = [f"{network}.pool" for network in networks]
-            raise InputError(
-                unknown_name("view", name, [*matrices, *named, *self.config["view_sets"], *pooled])
-            )
+            raise InputError(unknown_name("view", name, [*matrices, *named, *sets, *pooled]))
         view: Settings = named.get(name, {"network": network, "layer": layer})
         if "network" in view:
             self.known_network(view["network"])
@@ -94,9 +92,8 @@ class Plan:
 
     def expand_views(self, dataset: str, names: Iterable[str]) -> list[str]:
         """The names, with each view set replaced by its views."""
-        views = list(
-            dict.fromkeys(view for name in names for view in self.config["view_sets"].get(name, [name]))
-        )
+        sets = self.config["view_sets"]
+        views = list(dict.fromkeys(view for name in names for view in sets.get(name, [name])))
         for view in views:
             self.view(dataset, view)
         return views
@@ -126,9 +123,7 @@ class Plan:
             homes = [suite.name for suite in self.suites.values() if dataset in [*suite.used, *suite.aliases]]
             if not any(suite.name in homes for suite in suites):
                 cure = f"Run the target {' or '.join(homes)}" if homes else "Add it to a suite in the config"
-                raise InputError(
-                    f"{dataset} is not in {' or '.join(suite.name for suite in suites)}. {cure}."
-                )
+                raise InputError(f"{dataset} is not in {' or '.join(one.name for one in suites)}. {cure}.")
         return [suite for suite in suites if suite.used or not self.chosen]
 
     def known_network(self, name: str) -> str:
@@ -148,7 +143,7 @@ class Plan:
 
         if name in RESERVED_SUITE_NAMES:
             raise InputError(f"{name!r} cannot be a suite's name. Choose another.")
-        return Planner(self, Suite(name, settings), self.experiments).suite
+        return Planner(self, Suite(name, settings)).suite
 
     def _check_options(self, suite: Suite) -> None:
         """That imports the methods, so it is done only for the user's suites and before a first run."""

@@ -6,10 +6,9 @@ from typing import Any
 
 from latefusion.errors import InputError, unknown_name
 from latefusion.evaluation.metrics import find_metric
-from latefusion.pipeline.experiments import Experiment
 from latefusion.pipeline.fusion.estimators import MethodSettings, learns
 from latefusion.pipeline.planning.fingerprint import users_fingerprint
-from latefusion.pipeline.planning.jobs import Job, Need, flattened
+from latefusion.pipeline.planning.jobs import Job, Need, Paths, flattened
 from latefusion.pipeline.planning.jobs.classifiers import SPLIT, scores_of
 from latefusion.pipeline.planning.jobs.data import MANIFEST, PREDICTIONS, thousands
 from latefusion.pipeline.planning.jobs.features import FEATURES
@@ -23,17 +22,19 @@ Columns = dict[str, Any]  # those that name a row of a measurement
 class Planner:
     """Making one fills in the suite. Paths start at results_dir."""
 
-    def __init__(self, plan: Plan, suite: Suite, experiments: Mapping[str, Experiment]) -> None:
+    def __init__(
+        self,
+        plan: Plan,
+        suite: Suite,
+    ) -> None:
         self.plan, self.suite, self.settings, self.seed = plan, suite, suite.settings, plan.config["seed"]
         self._listed: set[str] = set()  # the methods that the suite itself names
         listed, views = plan.known_datasets(self.settings.get("datasets", [])), self.settings.get("views", {})
-        stands_for = self.settings.get("stands_for", {})
-        self._pooled: dict[str, Settings] = self.settings.get("pooled", {})
+        stands_for, pooled = self.settings.get("stands_for", {}), self.settings.get("pooled", {})
         named = [*self.settings.get("like_papers", []), *stands_for, *stands_for.values()]
-        plan.known_datasets(
-            [*views, *self.settings.get("most_repeats", {}), *(n for n in named if n not in self._pooled)]
-        )
-        for name, pool in self._pooled.items():
+        plan.known_datasets([*views, *self.settings.get("most_repeats", {})])
+        plan.known_datasets(name for name in named if name not in pooled)
+        for name, pool in pooled.items():
             if name in plan.sources:
                 raise InputError(f"{name} is a source, so it cannot name pooled ones. Choose another name.")
             plan.known_datasets(pool["sources"])
@@ -46,7 +47,7 @@ class Planner:
         for metric in suite.metrics:
             find_metric(metric)
 
-        for self.experiment, experiment in experiments.items():
+        for self.experiment, experiment in plan.experiments.items():
             for job in experiment.plan(self):
                 (output,) = flattened(job.output)
                 suite.jobs[output] = job
@@ -82,9 +83,9 @@ class Planner:
             self.suite.rows.setdefault(name, row._replace(title=distinct))
         return rows
 
-    def row(self, name: str, **options: Any) -> Row:
+    def row(self, name: str, options: Settings | None = None) -> Row:
         own = self.settings.get("options", {}).get(name, {})
-        return resolve_method(name, self.plan.config["methods"], own | options)
+        return resolve_method(name, self.plan.config["methods"], own | (options or {}))
 
     def with_added_methods(
         self, papers: Mapping[str, Settings], others: Sequence[str] = ()
@@ -108,21 +109,19 @@ class Planner:
     def runs(self, key: str) -> list[Settings]:
         """The entries under a key of the suite, each with its own `name` and a known `dataset`."""
         runs: list[Settings] = self.settings.get(key, [])
-        if len({run["name"] for run in runs}) < len(runs):
-            raise InputError(f"Two entries of {key} have the same name. Rename one.")
+        for word in ("name", "title"):  # a title heads a column, which two would share
+            if len({run.get(word, run["name"]) for run in runs}) < len(runs):
+                raise InputError(f"Two entries of {key} have the same {word}. Rename one.")
         self.plan.known_datasets(run["dataset"] for run in runs)
         return runs
 
     def scored_datasets(self, key: str, *, strict: bool = True) -> list[str]:
         """Those under a key of the suite that are also among its `datasets` in this run."""
+        strict = strict and self.suite.name in self.plan.own_suites
         for dataset in self.plan.known_datasets(self.settings.get(key, [])):
             if self.plan.datasets[dataset].predictions:
                 raise InputError(f"{key} needs SVM scores, and {dataset} is stored predictions.")
-            if (
-                strict
-                and dataset not in self.settings.get("datasets", [])
-                and self.suite.name in self.plan.own_suites
-            ):
+            if strict and dataset not in self.settings.get("datasets", []):
                 raise InputError(f"{key} names {dataset}. List it under the suite's datasets too.")
         return [dataset for dataset in self.settings.get(key, []) if dataset in self.suite.views]
 
@@ -146,6 +145,11 @@ class Planner:
         """On each split."""
         return [scores_of(self.plan, self.suite, dataset, view, at) for at in self._repeats(dataset)]
 
+    def first_split(self, dataset: str) -> dict[str, Paths]:
+        """The inputs `split`, and `scores`, which has each view's on that split."""
+        scores = [self.scores(dataset, view)[0] for view in self.suite.views[dataset]]
+        return {"split": self.splits(dataset)[0], "scores": scores}
+
     def measurement(self, key: str) -> str:
         return f"{self.suite.name}/measurements/{self.experiment}/{key}.json"
 
@@ -156,12 +160,17 @@ class Planner:
     def fused(self, dataset: str, name: str, folder: str = "fused") -> str:
         return f"{self.suite.name}/{folder}/{dataset}/{name}.npz"
 
+    def measure(self, key: str, need: Need, inputs: Mapping[str, Any], **settings: Any) -> Job:
+        """A call of `measure`, in the experiment's measure.py."""
+        call = f"pipeline.experiments.{self.experiment}.measure:measure"
+        return Job(call, self.measurement(key), inputs, settings, need=need)
+
     def running(self, methods: Iterable[MethodSettings], job: Job) -> Job:
         """The job, which an edit of any of these methods makes stale."""
         modules = {settings["module"]: ":" in settings["method"] for settings in methods}
         ours = [module for module, from_user in modules.items() if not from_user]
         stamps = [users_fingerprint(name) for name in modules if name not in ours]
-        return replace(job, code=[*job.code, *ours], stamps=[job.stamps, *stamps] if job.stamps else stamps)
+        return replace(job, code=[*job.code, *ours], stamps=stamps)
 
     def fuse(
         self,
@@ -190,51 +199,43 @@ class Planner:
             settings["labels_only"] = all(find_metric(name).needs == "labels" for name in self.suite.metrics)
         size, count = thousands(self.plan, dataset), len(variants)
         need = Need(400 + (12 if count == 1 else 25) * size, 1 + count * (1 + 0.1 * size), 4000, 50 * count)
-        return self.running(
-            [method], Job("pipeline.fusion.repeats:fuse", output, inputs, settings, need=need)
-        )
+        job = Job("pipeline.fusion.repeats:fuse", output, inputs, settings, need=need)
+        return self.running([method], job)
 
     def evaluations(
         self, rows: Mapping[str, Mapping[str, list[Columns]]], *, with_views: bool = False, **settings: Any
     ) -> Iterator[Job]:
         """The evaluator on each dataset. `rows` has each source's fused files, with their rows' columns."""
-        pooled = {source: name for name, pool in self._pooled.items() for source in pool["sources"]}
-        for dataset in dict.fromkeys(pooled.get(source, source) for source in rows):
-            names = [source for source in rows if pooled.get(source, source) == dataset]
+        for dataset in dict.fromkeys(map(self.suite.dataset_of, rows)):
+            names = [source for source in rows if self.suite.dataset_of(source) == dataset]
             if len({(len(self.splits(name)), str([*rows[name].values()])) for name in names}) > 1:
                 raise InputError(f"The sources pooled as {dataset} need the same repeats and sweeps.")
-            sources: list[Any] = [
-                {
-                    "manifest": self.manifest(name),
-                    "splits": self.splits(name),
-                    "scores": {view: self.scores(name, view) for view in self.suite.views[name]}
-                    if with_views
-                    else {},
-                    "predictions": [self.predictions(name)]
-                    * (with_views and self.plan.datasets[name].predictions),
-                    "fused": list(rows[name]),
-                }
-                for name in names
-            ]
-            shared = {
-                "dataset": dataset,
-                "rows": list(rows[names[0]].values()),
-                "metrics": self.suite.metrics,
-            }
+            shared = {"metrics": self.suite.metrics, "reference": self.suite.reference}
             yield Job(
                 "pipeline.fusion.evaluator:evaluate",
                 self.measurement(dataset),
-                {"sources": sources},
-                {**shared, "reference": self.suite.reference, **settings},
+                {"sources": [self._source(name, list(rows[name]), with_views) for name in names]},
+                {"dataset": dataset, "rows": list(rows[names[0]].values()), **shared, **settings},
                 optional=["sources"],
                 need=Need(600, 2 + 0.05 * thousands(self.plan, names[0]), 1000, 2),
             )
 
+    def _source(self, name: str, fused: list[str], with_views: bool) -> Paths:
+        """See `evaluator.Source`."""
+        return {
+            "manifest": self.manifest(name),
+            "splits": self.splits(name),
+            "scores": {view: self.scores(name, view) for view in self.suite.views[name]}
+            if with_views
+            else {},
+            "predictions": [self.predictions(name)] * (with_views and self.plan.datasets[name].predictions),
+            "fused": fused,
+        }
+
     def _repeats(self, dataset: str) -> range:
         wanted = self.settings.get("repeats", 1)
-        return self.plan.repeats(
-            dataset, min(wanted, self.settings.get("most_repeats", {}).get(dataset, wanted))
-        )
+        most = self.settings.get("most_repeats", {}).get(dataset, wanted)
+        return self.plan.repeats(dataset, min(wanted, most))
 
     def _main_views(self, dataset: str, names: list[str]) -> list[str]:
         described = self.plan.datasets[dataset]

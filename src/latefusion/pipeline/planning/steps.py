@@ -62,10 +62,7 @@ class Steps:
 
         def paths(wildcards: Wildcards) -> list[str]:
             step = self._step(describe, wildcards)
-            return [
-                *under(str(self.folder), step.inputs),
-                *([str(self._now)] if step in self.outdated else []),
-            ]
+            return under(str(self.folder), step.inputs) + [str(self._now)] * (step in self.outdated)
 
         return paths
 
@@ -172,9 +169,8 @@ class Steps:
         # Elsewhere the order of a mapping may be that of a table's rows.
         text = json.dumps([*decisive, not_run], default=str, sort_keys=job.revision is not None)
         recipe = hashlib.sha256(text.encode()).hexdigest()[:32]
-        return Step(
-            job, flattened(job.output), [path for path in inputs if path not in not_run], not_run, recipe
-        )
+        at_hand = [path for path in inputs if path not in not_run]
+        return Step(job, flattened(job.output), at_hand, not_run, recipe)
 
     def _was_made(self, step: Step) -> bool:
         return any(self.records[path] or (self.folder / path).exists() for path in step.outputs)

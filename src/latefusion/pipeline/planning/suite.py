@@ -35,3 +35,8 @@ class Suite:
         """The row that the others are tested against."""
         names = (self.settings.get("reference"), "hcmf", *self.methods)
         return next((name for name in names if name in self.methods), None)
+
+    def dataset_of(self, source: str) -> str:
+        """The name under which a source is scored: its pool's, or else its own."""
+        pools = self.settings.get("pooled", {}).items()
+        return next((name for name, pool in pools if source in pool["sources"]), source)

@@ -1,26 +1,19 @@
 """Every method on every dataset: Tables III, IV and VIII of the HCMF paper."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import Any
 
-from latefusion.pipeline.experiments import Experiment
+from latefusion.pipeline.experiments import Experiment, Planner
 from latefusion.pipeline.planning.jobs import Job
-
-if TYPE_CHECKING:
-    from latefusion.pipeline.planning.planner import Planner
 
 
 def plan(planner: Planner) -> Iterator[Job]:
-    suite = planner.suite
-    for dataset, views in suite.views.items():
-        for name, row in suite.methods.items():
-            yield planner.fuse(planner.fused(dataset, name), dataset, [row.settings], views)
-    rows = {
-        dataset: {planner.fused(dataset, name): [{"method": name}] for name in suite.methods}
-        for dataset in suite.views
-    }
+    rows: dict[str, dict[str, Any]] = {dataset: {} for dataset in planner.suite.views}
+    for dataset, views in planner.suite.views.items():
+        for name, row in planner.suite.methods.items():
+            path = planner.fused(dataset, name)
+            rows[dataset][path] = [{"method": name}]
+            yield planner.fuse(path, dataset, [row.settings], views)
     yield from planner.evaluations(rows, with_views=True, paired_with="hcmf")
 
 

@@ -1,16 +1,11 @@
 """Table VII of the HCMF paper: strong networks fused with and without the strongest, and with a bad one."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from latefusion.errors import InputError, unknown_name
-from latefusion.pipeline.experiments import Experiment, defined, entry
+from latefusion.pipeline.experiments import Experiment, Planner, defined, entry
 from latefusion.pipeline.planning.jobs import Job, Need
-
-if TYPE_CHECKING:
-    from latefusion.pipeline.planning.planner import Planner
 
 ROWS: dict[str, Any] = {"vote": {}, "asf": {}, "hcmf": {}, "auto": {}}
 BAD = entry(model={"type": "string"}, noisy_copy=defined("share")) | {"minProperties": 1, "maxProperties": 1}
@@ -29,35 +24,26 @@ RUN = entry(
 def plan(planner: Planner) -> Iterator[Job]:
     for run in planner.runs("ensembles"):
         dataset, stored = run["dataset"], planner.plan.datasets[run["dataset"]].predictions
-        if ("views" in run and (run.keys() & {"predictions", "optional"})) or not (
-            stored or run.keys() & {"views", "predictions"}
-        ):
+        has_both = "views" in run and run.keys() & {"predictions", "optional"}
+        if has_both or not (stored or run.keys() & {"views", "predictions"}):
             raise InputError(
                 f"Ensemble {run['name']} needs either views, or predictions (which may be optional)."
             )
         source = _own_source(planner, run) if "predictions" in run else dataset
-        views = {
-            network: f"{network}.logits" for network in (_networks(planner, run) if "views" in run else [])
-        }
-        if not planner.takes(source, views.values(), narrowed_as=dataset):
+        networks = _networks(planner, run) if "views" in run else []
+        views = [f"{network}.logits" for network in networks]
+        if not planner.takes(source, views, narrowed_as=dataset):
             continue
         inputs: dict[str, Any] = {"manifest": planner.manifest(source)}
         if views:
-            logits = dict(zip(views, planner.features(source, views.values()), strict=True))
+            logits = dict(zip(networks, planner.features(source, views), strict=True))
             inputs |= {"split": planner.splits(source)[0], "logits": logits}
         else:
             inputs["predictions"] = planner.predictions(source)
         own = {key: run[key] for key in ("name", "title", "dataset", "strongest", "bad") if key in run}
         for ending, methods in planner.with_added_methods(ROWS).items():
             settings = {"run": own, "methods": methods, "with_members": not ending, "seed": planner.seed}
-            output = planner.measurement(run["name"] + ending)
-            job = Job(
-                "pipeline.experiments.ensemble.measure:measure",
-                output,
-                inputs,
-                settings,
-                need=Need(800, 3, 5000, 30),
-            )
+            job = planner.measure(run["name"] + ending, Need(800, 3, 5000, 30), inputs, **settings)
             yield planner.running(methods.values(), job)
 
 

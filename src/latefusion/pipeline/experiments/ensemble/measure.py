@@ -8,13 +8,13 @@ import pandas as pd
 
 from latefusion.arrays import Ints
 from latefusion.errors import InputError, unknown_name
-from latefusion.evaluation.repeated_splits import Marks
 from latefusion.folds import draw_folds
 from latefusion.inputs.predictions import NO_VOTE, Layout, Predictions
 from latefusion.inputs.scores import from_scores
 from latefusion.pipeline.classifiers.splits import Split
 from latefusion.pipeline.datasets.prediction_file import read_predictions
 from latefusion.pipeline.fusion.estimators import MethodSettings, learns
+from latefusion.pipeline.fusion.evaluator import marks_of
 from latefusion.pipeline.fusion.running import UNKNOWN, NotApplicable, Task, try_method
 from latefusion.pipeline.manifest import Manifest
 from latefusion.pipeline.measurements import Measurement
@@ -40,11 +40,10 @@ def measure(
     listed = Manifest.read(manifest)
     items = Split.read(split).test if logits else np.arange(len(listed))
     items = items[listed.single_labels()[items] >= 0]
-    members = (
-        read_predictions(predictions)[items].dense()
-        if predictions
-        else _computed(logits or {}, items, listed, run["name"])
-    )
+    if predictions:
+        members = read_predictions(predictions)[items].dense()
+    else:
+        members = _computed(logits or {}, items, listed, run["name"])
     names = list(members.layout.model_names or ())
     truth, codes = listed.single_labels()[items], listed.group_codes()
     groups = None if codes is None else codes[items]
@@ -60,11 +59,7 @@ def measure(
         raise InputError(f"Ensemble {run['name']}: {unknown_name('model', name, names)}")
     good = [name for name in names if name != bad_name]
     others = [name for name in good if name not in strongest]
-    sets = {
-        "without_strongest": others if strongest else [],
-        "all": good,
-        "with_bad": names if bad else [],
-    }
+    sets = {"without_strongest": others if strongest else [], "all": good, "with_bad": names if bad else []}
     if strongest:
         notes.append(f"{title}: in the role of the paper's ResNeXt, {' and '.join(strongest)}.")
 
@@ -73,7 +68,7 @@ def measure(
         notes.append(f"{title}: where a single model has no vote, that counts as its error.")
     labels = {("alone", name): votes[:, index] for index, name in enumerate(names)}
     batches = {
-        kept: _of_models(members, list(map(names.index, some)), some) for kept, some in sets.items() if some
+        kept: _of_models(members, [*map(names.index, some)], some) for kept, some in sets.items() if some
     }
     fused, method_notes = {}, {}
     for name, method in methods.items():
@@ -84,30 +79,23 @@ def measure(
         else:
             method_notes |= {name: HALVES} if learns(method) else {}
     labels |= {(kept, name): fused[name][kept] for kept in batches for name in fused}
-    marks = {
-        row: Marks([np.arange(len(truth))], [found == truth], None if groups is None else [groups])
-        for row, found in labels.items()
-    }
+    marks = {row: marks_of(found, truth, groups) for row, found in labels.items()}
     best_of = {"without_strongest": strongest, "all": good}
     rows = []
     for (kept, name), marked in marks.items():
-        role = "bad" if name == bad_name else "strongest" if name in strongest else "member"
-        row: dict[str, Any] = {
-            "members": kept,
-            "method": name,
-            "role": role if kept == "alone" else "fused",
-        }
+        row = {"ensemble": run["name"], "members": kept, "method": name}
         if kept != "alone":
             # The rival is picked by test accuracy, which only makes the claim harder to meet.
             rivals = [("alone", model) for model in best_of.get(kept, [])] or [("all", name)]
             rival = max(rivals, key=lambda key: marks[key].accuracies)
-            row |= {"against": " ".join(rival).removeprefix("alone "), **marked.against(marks[rival])}
-        if kept != "alone" or with_members:
-            rows.append({"ensemble": run["name"], **row, **marked.summary()})
-    frame = pd.DataFrame(rows).drop(columns=["spread", "repeats"], errors="ignore")
-    Measurement({"errors": frame.assign(title=title, dataset=run["dataset"])}, notes, method_notes).write(
-        output
-    )
+            against = {"against": " ".join(rival).removeprefix("alone "), **marked.against(marks[rival])}
+            rows.append({**row, "role": "fused", **against, **marked.summary()})
+        elif with_members:
+            role = "bad" if name == bad_name else "strongest" if name in strongest else "member"
+            rows.append({**row, "role": role, **marked.summary()})
+    errors = pd.DataFrame(rows).assign(title=title, dataset=run["dataset"])
+    errors = errors.drop(columns=["spread", "repeats"], errors="ignore")
+    Measurement({"errors": errors}, notes, method_notes).write(output)
 
 
 def _labels(
@@ -130,9 +118,8 @@ def _of_models(batch: Predictions, models: list[int], names: list[str]) -> Predi
     layout = Layout(
         batch.layout.kind, batch.layout.classes, batch.layout.is_probability[models], tuple(names)
     )
-    return Predictions(
-        layout, batch.votes[:, models], None if batch.raw_scores is None else batch.raw_scores[:, models]
-    )
+    scores = None if batch.raw_scores is None else batch.raw_scores[:, models]
+    return Predictions(layout, batch.votes[:, models], scores)
 
 
 def _with_noisy_copy(batch: Predictions, names: list[str], share: float, seed: int) -> Predictions:

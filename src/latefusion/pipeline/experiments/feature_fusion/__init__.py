@@ -1,15 +1,10 @@
 """Table V of the HCMF paper: fusing what the networks themselves output, with no SVM between."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from latefusion.pipeline.experiments import Experiment, defined, entry
+from latefusion.pipeline.experiments import Experiment, Planner, defined, entry
 from latefusion.pipeline.planning.jobs import Job
-
-if TYPE_CHECKING:
-    from latefusion.pipeline.planning.planner import Planner
 
 LAYERS = {"pooled": "pool", "logits": "logits", "probabilities": "logits"}
 HCMF = "hcmf_networks"

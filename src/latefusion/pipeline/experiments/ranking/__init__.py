@@ -1,22 +1,17 @@
 """The experiment of the RLF poster: kernel SVMs on each view, fused, and scored by average precision."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from latefusion.pipeline.experiments import Experiment, defined, entry
+from latefusion.pipeline.experiments import Experiment, Planner, defined, entry
 from latefusion.pipeline.planning.jobs import Job, Need
-
-if TYPE_CHECKING:
-    from latefusion.pipeline.planning.planner import Planner
 
 HERE = "pipeline.experiments.ranking"
 # Searched on the validation items. lam and gamma are on RLF's relative scale.
 GRIDS = {"cost": [0.1, 1, 10, 100, 1000], "lam": [2, 4, 8, 16, 32, 64], "gamma": [0.1, 0.3, 1, 3, 10, 30]}
-BOUNDS = {"cost": {"exclusiveMinimum": 0}, "lam": {"exclusiveMinimum": 1}, "gamma": {"minimum": 0}}
 BASELINES = ("best_view", "kernel_average", "simple_mkl", "average_late_fusion")
 COUNT = {"type": "integer", "minimum": 1}
+GRID = {"type": "array", "minItems": 1}
 RUN = entry(
     "name",
     "dataset",
@@ -29,10 +24,9 @@ RUN = entry(
     repeats=COUNT,
     train_share=defined("share"),
     like_views=entry("count", "level", count=COUNT, level={"type": "number", "minimum": 0, "maximum": 1}),
-    **{
-        key: {"type": "array", "minItems": 1, "items": {"type": "number", **bound}}
-        for key, bound in BOUNDS.items()
-    },
+    cost=GRID | {"items": {"type": "number", "exclusiveMinimum": 0}},
+    lam=GRID | {"items": {"type": "number", "exclusiveMinimum": 1}},
+    gamma=GRID | {"items": {"type": "number", "minimum": 0}},
 )
 
 
@@ -51,15 +45,10 @@ def plan(planner: Planner) -> Iterator[Job]:
 def _jobs(planner: Planner, run: dict[str, Any], views: list[str], size: float) -> Iterator[Job]:
     name, dataset, manifest = run["name"], run["dataset"], planner.manifest(run["dataset"])
     distances = {view: planner.file(f"distances/{dataset}/{view}") for view in views}
+    need = Need(600 + 130 * size, 2 + 0.7 * size, 2500)
     for view, features in zip(views, planner.features(dataset, views), strict=True):
-        need = Need(600 + 130 * size, 2 + 0.7 * size, 2500)
-        yield Job(
-            f"{HERE}.distances:write_distances",
-            distances[view],
-            {"features": features},
-            {"view": view},
-            need=need,
-        )
+        inputs: dict[str, Any] = {"features": features}
+        yield Job(f"{HERE}.distances:write_distances", distances[view], inputs, {"view": view}, need=need)
 
     splits, baselines = (
         [planner.file(f"{name}/{kind}_{at}") for at in range(run["repeats"])] for kind in ("split", "scores")
@@ -69,39 +58,21 @@ def _jobs(planner: Planner, run: dict[str, Any], views: list[str], size: float) 
         settings = {"repeat": repeat, "seed": planner.seed, "train_share": run["train_share"]}
         yield Job(f"{HERE}.splits:write_split", split, {"manifest": manifest}, settings)
         settings = {"costs": run["cost"], "like_views": run.get("like_views")}
-        yield Job(
-            f"{HERE}.baselines:write_baselines",
-            scores,
-            {"split": split, "distances": distances},
-            settings,
-            need=heavy,
-        )
+        inputs = {"split": split, "distances": distances}
+        yield Job(f"{HERE}.baselines:write_baselines", scores, inputs, settings, need=heavy)
 
     shared = {"scale": "relative", "lam": run["lam"]}
     posters = {"rlf": {"options": shared}, "grlf": {"options": shared | {"gamma": run["gamma"]}}}
     for ending, methods in planner.with_added_methods(posters, BASELINES).items():
         fused = {method: planner.file(f"{name}/methods/{method}") for method in methods}
         for method, own in methods.items():
-            inputs: dict[str, Any] = {
-                "splits": splits,
-                "baselines": baselines,
-                "distances": distances if own["needs_graphs"] else {},
-            }
-            yield planner.running(
-                [own], Job(f"{HERE}.fusing:fuse", fused[method], inputs, {"method": own}, need=heavy)
-            )
-        yield Job(
-            f"{HERE}.measure:measure",
-            planner.measurement(name + ending),
-            {
-                "manifest": manifest,
-                "splits": splits,
-                "fused": fused,
-                "baselines": [] if ending else baselines,
-            },
-            {"name": name, "title": run["title"]},
-            need=Need(600, 2, 2000),
-        )
+            graphs = distances if own["needs_graphs"] else {}
+            inputs = {"splits": splits, "baselines": baselines, "distances": graphs}
+            job = Job(f"{HERE}.fusing:fuse", fused[method], inputs, {"method": own}, need=heavy)
+            yield planner.running([own], job)
+        shown = [] if ending else baselines
+        inputs = {"manifest": manifest, "splits": splits, "fused": fused, "baselines": shown}
+        yield planner.measure(name + ending, Need(600, 2, 2000), inputs, name=name, title=run["title"])
 
 
 EXPERIMENT = Experiment(

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -47,13 +48,5 @@ def _task(
             graph.setdefault("distances", []).append(matrix[np.ix_(items, items)])
     test = arrays["scores"][: len(arrays["fused_views"])].swapaxes(0, 1)  # those views come first
     labels = np.where(single, relevant.argmax(axis=1), UNKNOWN)
-    return Task(
-        arrays["validation"],
-        labels,
-        test,
-        graphs[0],
-        graphs[1],
-        groups=parts.validation_groups,
-        metric="map",
-        relevant=relevant,
-    )
+    task = Task(arrays["validation"], labels, test, graphs[0], graphs[1], groups=parts.validation_groups)
+    return replace(task, metric="map", relevant=relevant)

@@ -44,10 +44,8 @@ def measure(
     rankings = [read_arrays(path, "rankings") for path in baselines]
     runs: dict[str, list[Run]] = {}
     for ranking in rankings:
-        for method, scores, chosen in zip(
-            *(ranking[key] for key in ("methods", "scores", "chosen")), strict=True
-        ):
-            runs.setdefault(str(method), []).append({"scores": scores, "chosen": chosen})
+        for at, method in enumerate(ranking["methods"].tolist()):
+            runs.setdefault(method, []).append({name: ranking[name][at] for name in ("scores", "chosen")})
     notes = list(_notes(title, listed, parts, rankings)) if rankings else []
     refusals = {}
     for method, path in fused.items():

@@ -1,21 +1,14 @@
 """HCMF's time against the numbers of items, models and classes, for both solvers."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
-from latefusion.pipeline.experiments import Experiment
+from latefusion.pipeline.experiments import Experiment, Planner
 from latefusion.pipeline.planning.jobs import Job, Need
-
-if TYPE_CHECKING:
-    from latefusion.pipeline.planning.planner import Planner
 
 
 def plan(planner: Planner) -> Iterator[Job]:
     if size := planner.settings.get("scaling"):
-        call, settings = "pipeline.experiments.scaling.measure:measure", {"size": size, "seed": planner.seed}
-        yield Job(call, planner.measurement("all"), settings=settings, need=Need(1000, 5))
+        yield planner.measure("all", Need(1000, 5), {}, size=size, seed=planner.seed)
 
 
 EXPERIMENT = Experiment(

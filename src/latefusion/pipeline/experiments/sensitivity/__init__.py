@@ -1,27 +1,15 @@
 """How HCMF's accuracy on real scores depends on the number of items, and on its settings."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
-from latefusion.pipeline.experiments import Experiment, defined
+from latefusion.pipeline.experiments import Experiment, Planner, defined
 from latefusion.pipeline.planning.jobs import Job, Need
-
-if TYPE_CHECKING:
-    from latefusion.pipeline.planning.planner import Planner
 
 
 def plan(planner: Planner) -> Iterator[Job]:
     for dataset in planner.scored_datasets("sensitivity", strict=False):
-        scores = [planner.scores(dataset, view)[0] for view in planner.suite.views[dataset]]
-        yield Job(
-            "pipeline.experiments.sensitivity.measure:measure",
-            planner.measurement(dataset),
-            {"manifest": planner.manifest(dataset), "split": planner.splits(dataset)[0], "scores": scores},
-            {"seed": planner.seed},
-            need=Need(600, 3, 1500, 35),
-        )
+        inputs = {"manifest": planner.manifest(dataset), **planner.first_split(dataset)}
+        yield planner.measure(dataset, Need(600, 3, 1500, 35), inputs, seed=planner.seed)
 
 
 EXPERIMENT = Experiment(

@@ -19,6 +19,7 @@ from latefusion.methods.hcmf import HCMF
 from latefusion.methods.vote import MajorityVote
 from latefusion.pipeline.classifiers.splits import Split
 from latefusion.pipeline.classifiers.view_scores import stack_scores
+from latefusion.pipeline.fusion.evaluator import marks_of
 from latefusion.pipeline.manifest import Manifest
 from latefusion.pipeline.measurements import Measurement
 from latefusion.pipeline.store import Location
@@ -36,14 +37,11 @@ def measure(
 ) -> None:
     listed, parts = Manifest.read(manifest), Split.read(split)
     truth, batch = listed.single_labels()[parts.test], parse(stack_scores(scores, "test"))
-    frames = {
-        "items": by_items(batch, truth, seed, parts.test_groups),
-        "settings": by_settings(batch, truth, parts.test_groups),
-    }
-    named = {
-        name: pd.DataFrame({"dataset": listed.name, **row} for row in rows) for name, rows in frames.items()
-    }
-    Measurement(named).write(output)
+    items = pd.DataFrame(by_items(batch, truth, seed, parts.test_groups))
+    settings = pd.DataFrame(by_settings(batch, truth, parts.test_groups))
+    for frame in (items, settings):
+        frame.insert(0, "dataset", listed.name)
+    Measurement({"items": items, "settings": settings}).write(output)
 
 
 def by_items(
@@ -59,20 +57,19 @@ def by_items(
     for n_parts in progress([2**power for power in range(int(most).bit_length())], "Sizes"):
         parts = [_fuse_part(batch[part]) for part in np.array_split(order, n_parts)]
         for method in parts[0]:
-            marks = _marks(
-                np.concatenate([labels[method] for labels in parts])[np.argsort(order)], truth, groups
-            )
+            labels = np.concatenate([part[method] for part in parts])[np.argsort(order)]
+            marks = marks_of(labels, truth, groups)
             size = {"items": len(batch) // n_parts, "items_a_class": len(batch) / n_parts / batch.n_classes}
             yield {"method": method, **size, **_summary(marks, whole.setdefault(method, marks))}
 
 
 def by_settings(batch: Predictions, truth: Ints, groups: Ints | None = None) -> Iterator[dict[str, Any]]:
     """A row's difference is from the default settings. Nothing is chosen from these rows."""
-    default = _marks(HCMF().fit_predict(batch), truth, groups)
+    default = marks_of(HCMF().fit_predict(batch), truth, groups)
     for values in progress(list(itertools.product(*GRID.values())), "Settings"):
         settings: dict[str, Any] = dict(zip(GRID, values, strict=True))
         model = HCMF(max_iter=MAX_ITER, **settings)
-        marks = _marks(model.fit_predict(batch), truth, groups)
+        marks = marks_of(model.fit_predict(batch), truth, groups)
         yield {**settings, "iterations": model.n_iter_, **_summary(marks, default)}
 
 
@@ -85,10 +82,6 @@ def _fuse_part(part: Predictions) -> dict[str, Ints]:
         "hcmf": model.predict(part),
         "vote": MajorityVote().fit_predict(part),
     }
-
-
-def _marks(labels: Ints, truth: Ints, groups: Ints | None) -> Marks:
-    return Marks([np.arange(len(truth))], [labels == truth], None if groups is None else [groups])
 
 
 def _summary(marks: Marks, reference: Marks) -> dict[str, float]:

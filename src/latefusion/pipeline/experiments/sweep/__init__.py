@@ -1,17 +1,12 @@
 """A method at every value of one option."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from latefusion.errors import InputError, unknown_name
-from latefusion.pipeline.experiments import Experiment, defined, entry
+from latefusion.pipeline.experiments import Experiment, Planner, defined, entry
 from latefusion.pipeline.planning.jobs import Job
 from latefusion.pipeline.planning.method_settings import check_options
-
-if TYPE_CHECKING:
-    from latefusion.pipeline.planning.planner import Planner
 
 SWEEP = entry(
     "method",
@@ -37,7 +32,7 @@ def plan(planner: Planner) -> Iterator[Job]:
         seen.add(name)
         # A sweep chooses nothing, so a value that is a list must not pass for a grid.
         whole = [[value] if isinstance(value, list) else value for value in sweep["values"]]
-        variants = [planner.row(method, **{option: value}) for value in whole]
+        variants = [planner.row(method, {option: value}) for value in whole]
         suite.rows.setdefault(method, variants[0])
         planner.rows([method], ("scores", "features"))
         columns = []
@@ -52,9 +47,7 @@ def plan(planner: Planner) -> Iterator[Job]:
         for dataset in (dataset for dataset in suite.views if dataset in sweep.get("datasets", listed)):
             path = planner.fused(dataset, name, "swept")
             rows[dataset][path] = columns
-            yield planner.fuse(
-                path, dataset, [variant.settings for variant in variants], suite.views[dataset]
-            )
+            yield planner.fuse(path, dataset, [row.settings for row in variants], suite.views[dataset])
     yield from planner.evaluations({dataset: files for dataset, files in rows.items() if files})
 
 

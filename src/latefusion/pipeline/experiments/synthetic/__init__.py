@@ -1,15 +1,10 @@
 """The synthetic experiments of Dong et al. (2019), section V-A."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from latefusion.pipeline.experiments import Experiment, entry
+from latefusion.pipeline.experiments import Experiment, Planner, entry
 from latefusion.pipeline.planning.jobs import Job, Need
-
-if TYPE_CHECKING:
-    from latefusion.pipeline.planning.planner import Planner
 
 ROWS: dict[str, Any] = {
     "vote": {},
@@ -26,14 +21,9 @@ def plan(planner: Planner) -> Iterator[Job]:
     if not (synthetic := planner.settings.get("synthetic")):
         return
     for ending, methods in planner.with_added_methods(ROWS, ["best_single", "hcmf_ave", "hcmf_vote"]).items():
-        settings = {
-            "methods": methods,
-            "with_figures": not ending,
-            "draws": synthetic["draws"],
-            "seed": planner.seed,
-        }
-        call, output = "pipeline.experiments.synthetic.measure:measure", planner.measurement(f"all{ending}")
-        yield planner.running(methods.values(), Job(call, output, settings=settings, need=Need(600, 7)))
+        settings = {"methods": methods, "with_figures": not ending, "draws": synthetic["draws"]}
+        job = planner.measure(f"all{ending}", Need(600, 7), {}, **settings, seed=planner.seed)
+        yield planner.running(methods.values(), job)
 
 
 EXPERIMENT = Experiment(

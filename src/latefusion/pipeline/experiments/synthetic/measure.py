@@ -61,17 +61,13 @@ def measure(
         with warnings.catch_warnings(action="ignore", category=FusionWarning):
             frames = {"eigenvalues": _eigenvalues(rng), "recovery": _recovery(rng)}
         for key, (task, truth) in problems.items():
-            rows.append(
-                (*key, "best_single", 100 * (task.test.votes == truth[:, None]).mean(axis=0).max(), np.nan)
-            )
+            rows.append((*key, "best_single", 100 * (task.test.votes == truth[:, None]).mean(axis=0).max()))
     for name, settings in methods.items():
         try:
-            rows += [
-                (*key, *row) for key, problem in problems.items() for row in _rows(name, settings, *problem)
-            ]
+            rows += [(*key, *row) for key in problems for row in _rows(name, settings, *problems[key])]
         except NotApplicable as reason:
             notes[name] = f"does not apply to the synthetic cases. {reason}"
-    accuracy = pd.DataFrame(rows, columns=["case", "draw", "method", "accuracy", "iterations"])
+    accuracy = pd.DataFrame(rows, columns=["case", "draw", "method", "accuracy"])
     Measurement({"accuracy": accuracy, **frames}, method_notes=notes).write(output)
 
 
@@ -107,12 +103,12 @@ def _problem(case: Case, rng: np.random.Generator) -> tuple[Task, Ints]:
     return Task(train, labels, test, labels_only=True), truth
 
 
-def _rows(name: str, settings: MethodSettings, task: Task, truth: Ints) -> Iterator[tuple[str, float, float]]:
+def _rows(name: str, settings: MethodSettings, task: Task, truth: Ints) -> Iterator[tuple[str, float]]:
     """Table II also shows HCMF with the post strategies that are not its own."""
     fused = try_method(settings, replace(task, every_post=name == "hcmf"))
     others = {f"{name}_{post}": labels for post, labels in fused.labels_by_post.items() if post != "gate"}
     for row, labels in (others | {name: fused.labels}).items():
-        yield row, 100 * float((labels == truth).mean()), fused.iterations
+        yield row, 100 * float((labels == truth).mean())
 
 
 def _eigenvalues(rng: np.random.Generator) -> pd.DataFrame:

@@ -1,15 +1,10 @@
 """Each method that learns, with every given number of true labels."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from latefusion.pipeline.experiments import Experiment
+from latefusion.pipeline.experiments import Experiment, Planner
 from latefusion.pipeline.planning.jobs import Job
-
-if TYPE_CHECKING:
-    from latefusion.pipeline.planning.planner import Planner
 
 
 def plan(planner: Planner) -> Iterator[Job]:

@@ -1,15 +1,10 @@
 """Which methods withstand weak views: each fuses a dataset again, with weak views beside the main ones."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
 
-from latefusion.pipeline.experiments import Experiment, defined
+from latefusion.pipeline.experiments import Experiment, Planner, defined
 from latefusion.pipeline.planning.jobs import Job, Need
-
-if TYPE_CHECKING:
-    from latefusion.pipeline.planning.planner import Planner
 
 
 def plan(planner: Planner) -> Iterator[Job]:
@@ -24,14 +19,13 @@ def plan(planner: Planner) -> Iterator[Job]:
         fused = {name: [planner.fused(dataset, name), planner.file(f"{dataset}/{name}")] for name in methods}
         for name, settings in methods.items():
             yield planner.fuse(fused[name][1], dataset, [settings], [*main, *weak])
-        inputs: dict[str, Any] = {"manifest": planner.manifest(dataset), "splits": planner.splits(dataset)}
-        yield Job(
-            "pipeline.experiments.weak_views.measure:measure",
-            planner.measurement(dataset),
-            inputs | {"weak": {view: planner.scores(dataset, view) for view in weak}, "fused": fused},
-            optional=["fused"],
-            need=Need(600, 2, 1000, 2),
-        )
+        inputs = {
+            "manifest": planner.manifest(dataset),
+            "splits": planner.splits(dataset),
+            "weak": {view: planner.scores(dataset, view) for view in weak},
+            "fused": fused,
+        }
+        yield replace(planner.measure(dataset, Need(600, 2, 1000, 2), inputs), optional=["fused"])
 
 
 EXPERIMENT = Experiment(

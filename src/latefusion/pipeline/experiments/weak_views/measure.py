@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from latefusion.pipeline.fusion.evaluator import Judge, view_run
-from latefusion.pipeline.fusion.fused_files import REFUSAL, Run, read_runs
-from latefusion.pipeline.measurements import DIFFERENCE, DOES_NOT_APPLY, NOT_RUN, VIEW, Measurement
+from latefusion.pipeline.fusion.evaluator import Gap, Judge, read_outcomes, view_run
+from latefusion.pipeline.fusion.fused_files import Run
+from latefusion.pipeline.measurements import DIFFERENCE, VIEW, Measurement
 from latefusion.pipeline.store import Location
 
 
@@ -28,11 +28,9 @@ def measure(
         return judge.marks(runs, ["accuracy"])["accuracy"]
 
     def compared(paths: Sequence[str]) -> dict[str, Any]:
-        for path in not_run.keys() & paths:
-            return {"status": NOT_RUN, "cause": not_run[path]}
-        both = [read_runs(path)[0] for path in paths]
-        for run in (run for runs in both for run in runs if REFUSAL in run):
-            return {"status": DOES_NOT_APPLY, "cause": str(run[REFUSAL])}
+        both: list[Any] = [read_outcomes(path, not_run)[0] for path in paths]
+        if gaps := [outcome for outcome in both if isinstance(outcome, Gap)]:
+            return gaps[0]._asdict()
         before, after = map(marks, both)
         main = {f"main_{column}": before.summary()[column] for column in ("accuracy", "spread")}
         return {**after.summary(), **main, **after.against(before)}
@@ -40,7 +38,6 @@ def measure(
     rows = {VIEW + view: marks(list(map(view_run, paths))).summary() for view, paths in weak.items()}
     rows |= {name: compared(paths) for name, paths in fused.items()}
     blank = {"status": "ok", **dict.fromkeys(DIFFERENCE, np.nan)}
-    summary = (
-        {"dataset": judge.manifests[0].name, "method": name, **blank, **row} for name, row in rows.items()
-    )
-    Measurement({"summary": pd.DataFrame(summary)}).write(output)
+    dataset = judge.manifests[0].name
+    summary = pd.DataFrame({"dataset": dataset, "method": name, **blank, **row} for name, row in rows.items())
+    Measurement({"summary": summary}).write(output)

@@ -1,5 +1,6 @@
 """The jobs of experiments.smk, which the experiments themselves have planned."""
 
+from functools import partial
 from pathlib import PurePosixPath
 
 from latefusion.errors import InputError, unknown_name
@@ -11,19 +12,7 @@ PREPARED = "{suite}/{experiment}/{name}.npz"
 MEASUREMENT = "{suite}/measurements/{experiment}/{name}.json"
 
 
-def fuse(plan: Plan, **wildcards: str) -> Job:
-    return _planned(plan, FUSED, wildcards)
-
-
-def prepare(plan: Plan, **wildcards: str) -> Job:
-    return _planned(plan, PREPARED, wildcards)
-
-
-def measure(plan: Plan, **wildcards: str) -> Job:
-    return _planned(plan, MEASUREMENT, wildcards)
-
-
-def _planned(plan: Plan, pattern: str, wildcards: dict[str, str]) -> Job:
+def _planned(pattern: str, plan: Plan, **wildcards: str) -> Job:
     jobs, path = plan.suites[wildcards["suite"]].jobs, PurePosixPath(pattern.format(**wildcards))
     if str(path) not in jobs:
         beside = [file.name for file in map(PurePosixPath, jobs) if file.parent == path.parent]
@@ -31,3 +20,6 @@ def _planned(plan: Plan, pattern: str, wildcards: dict[str, str]) -> Job:
             raise InputError(f"The suite {wildcards['suite']} makes no file in {path.parent}.")
         raise InputError(unknown_name(f"file of {path.parent}", path.name, beside))
     return jobs[str(path)]
+
+
+fuse, prepare, measure = (partial(_planned, pattern) for pattern in (FUSED, PREPARED, MEASUREMENT))

@@ -28,15 +28,10 @@ def contents(plan: Plan, experiment: str, suite: str = "{suite}") -> dict[str, d
 
 def targets(plan: Plan, *names: str) -> list[str]:
     """All that these suites make. With the measurements, a run fills in what an earlier one lacked."""
-    return [
-        path
-        for suite in plan.runnable(names)
-        for path in [
-            *flattened(suite.measurements),
-            *_shown(plan, suite),
-            PAGES["page"].format(suite=suite.name),
-        ]
-    ]
+    suites = plan.runnable(names)
+    return flattened(
+        [[one.measurements, _shown(plan, one), PAGES["page"].format(suite=one.name)] for one in suites]
+    )
 
 
 def render(plan: Plan, suite: str, experiment: str) -> Job:
@@ -57,10 +52,7 @@ def render(plan: Plan, suite: str, experiment: str) -> Job:
 
 def write_report(plan: Plan, suite: str) -> Job:
     chosen, template = plan.suites[suite], plan.root / "workflow" / "report" / "report.html.jinja"
-    looks = [
-        template,
-        *sorted(file for file in (PACKAGE / "pages").iterdir() if file.suffix in (".css", ".jinja")),
-    ]
+    shared = sorted(file for file in (PACKAGE / "pages").iterdir() if file.suffix in (".css", ".jinja"))
     return Job(
         "pipeline.report.page:write_report",
         {name: path.format(suite=suite) for name, path in PAGES.items()},
@@ -77,7 +69,7 @@ def write_report(plan: Plan, suite: str) -> Job:
         },
         context={"template": str(template)},
         code=[module for experiment in plan.experiments.values() for module in experiment.report_modules],
-        stamps=[hashlib.sha256(file.read_bytes()).hexdigest() for file in looks],
+        stamps=[hashlib.sha256(file.read_bytes()).hexdigest() for file in [template, *shared]],
         optional=["measurements", "figures", "manifests"],
         need=NEED,
     )
@@ -101,12 +93,9 @@ def publish(plan: Plan) -> Job:
 def describe(plan: Plan, suite: Suite, experiments: list[str]) -> dict[str, Any]:
     """The suite as plain data: see `report.results.Description`."""
     pooled = suite.settings.get("pooled", {})
-    stands_for = suite.settings.get("stands_for", {})
-    homes = {source: name for name, pool in pooled.items() for source in pool["sources"]}
+    named = [*suite.used, *suite.aliases, *suite.settings.get("stands_for", {}).values()]
     # In the order of the tables' columns. A pooled dataset takes the place and family of its first source.
-    sources = {
-        homes.get(source, source): source for source in [*suite.used, *suite.aliases, *stands_for.values()]
-    }
+    sources = {suite.dataset_of(source): source for source in named}
     titles = {
         name: pooled[name].get("title", name) if name in pooled else plan.datasets[name].title
         for name in sources
@@ -122,7 +111,7 @@ def describe(plan: Plan, suite: Suite, experiments: list[str]) -> dict[str, Any]
             name: title + f" ({name})" * (used.count(title) > 1) for name, title in titles.items()
         },
         "view_titles": plan.config["view_titles"],
-        "source_titles": {source: titles[homes.get(source, source)] for source in suite.used},
+        "source_titles": {source: titles[suite.dataset_of(source)] for source in suite.used},
         "families": {name: plan.datasets[source].family for name, source in sources.items()},
         "methods": {
             name: {
@@ -155,10 +144,9 @@ def _describe_sources(plan: Plan, suite: Suite) -> dict[str, list[str]]:
     views = [plan.view(dataset, view) for dataset, names in suite.used.items() for view in names]
     networks = [plan.config["networks"][view["network"]] for view in views if "network" in view]
     datasets = [plan.datasets[name] for name in suite.used]
+    substitutions = [network["stands_for"] for network in networks if "stands_for" in network]
     return {
-        "substitutions": list(
-            dict.fromkeys(entry["stands_for"] for entry in networks if "stands_for" in entry)
-        ),
+        "substitutions": list(dict.fromkeys(substitutions)),
         "credits": [f"{dataset.title}: {dataset.credit}" for dataset in datasets if dataset.credit],
         "loose_files": list(dict.fromkeys(view["own"]["file"] for view in views if view.get("own"))),
     }
@@ -166,13 +154,9 @@ def _describe_sources(plan: Plan, suite: Suite) -> dict[str, list[str]]:
 
 def _config_of(plan: Plan, suite: Suite) -> dict[str, Any]:
     """The part of the config that decides a suite's results. Its folders do not, and may be private."""
-    simple = {key: value for key, value in plan.config.items() if not isinstance(value, dict) or key == "svm"}
+    keys = ("datasets", "seed", "skip_unreadable", "device", "mixed_precision", "gpu", "svm")
     return {
-        **{
-            key: value
-            for key, value in simple.items()
-            if key not in ("data_dir", "results_dir", "publish", "failed")
-        },
+        **{key: plan.config[key] for key in keys},
         "sources": {dataset: plan.sources[dataset] for dataset in suite.used},
         "views": suite.views,
         "methods": {name: row.settings["method"] for name, row in suite.methods.items()},
@@ -182,8 +166,12 @@ def _config_of(plan: Plan, suite: Suite) -> dict[str, Any]:
 
 
 def _command(plan: Plan, suite: Suite) -> str:
-    keys = ["data_dir=DATA"] * bool(plan.data_dir) + [f"datasets={','.join(suite.narrowed)}"] * bool(
-        suite.narrowed
-    )
-    own = ["--configfile FILE"] * (suite.name in plan.own_suites)
-    return " ".join(["snakemake --cores all", suite.name, *own, *["--config"] * bool(keys), *keys])
+    """What runs the suite again. FILE stands for the user's config, if that changes what the suite runs."""
+    config, shipped = plan.config, plan.shipped
+    entries = {"suites": [suite.name], "methods": suite.rows, "sources": suite.views}
+    same = [config[key] == shipped[key] for key in ("seed", "skip_unreadable", "mixed_precision", "svm")]
+    same += [config[key].get(name) == shipped[key].get(name) for key in entries for name in entries[key]]
+    keys = ["data_dir=DATA"] if plan.data_dir else []
+    keys += [f"datasets={','.join(suite.narrowed)}"] if suite.narrowed else []
+    command = f"snakemake --cores all {suite.name}" + ("" if all(same) else " --configfile FILE")
+    return f"{command} --config {' '.join(keys)}" if keys else command
