@@ -239,3 +239,30 @@ def test_a_column_of_the_same_frame_is_not_matched_with_its_ids():
     with pytest.raises(InputError, match="the frame's own"):
         in_item_order(frame["a"], parse(frame))
     assert in_item_order(frame["a"].rename_axis("id"), parse(frame)).tolist() == [*"zxy"]
+
+
+def test_a_labels_confidence_is_no_model():
+    votes, sure = by_name(FORMS["labels"]), np.linspace(0.6, 0.99, 40)
+    with pytest.warns(FusionWarning, match="Left out for its name: 'a_conf', 'b_conf'"):
+        batch = parse(pd.DataFrame(votes | {"a_conf": sure, "b_conf": sure}))
+    assert_array_equal(batch.votes, FORMS["labels"])
+    assert parse({"a_conf": sure, "b_conf": sure}).layout.model_names == ("a_conf", "b_conf")
+
+
+@pytest.mark.parametrize("heading", ["confidence", "loss"])
+def test_a_number_beside_probabilities_is_no_class(heading):
+    frames = {name: frame.assign(**{heading: frame.max(axis=1)}) for name, frame in FRAMES.items()}
+    with pytest.warns(FusionWarning, match=heading):
+        assert_array_equal(parse(frames).raw_scores, CHANCES)
+    renamed = {
+        name: frame.rename(columns={"z": heading}).assign(id=range(30)) for name, frame in FRAMES.items()
+    }
+    assert_array_equal(parse(renamed).raw_scores, CHANCES)
+
+
+def test_true_labels_and_a_mean_among_rows_of_scores_are_not_fused():
+    given = {"a": CHANCES[:, 0], "reference": CHANCES[:, 1], "mean": CHANCES.mean(axis=1)}
+    with pytest.warns(FusionWarning, match="'truth', 'mean'"):
+        assert_array_equal(
+            parse(given | {"truth": np.eye(3)[CHANCES[:, 0].argmax(axis=1)]}).raw_scores, CHANCES
+        )

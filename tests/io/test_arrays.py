@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from numpy.lib import format as npy
 from prediction_files import Reading, offered, refusal
+from scipy.special import softmax
 from simulate import noisy_scores
 
 SCORES, TRUTH = noisy_scores(n=20, strengths=(2, 2, 1))
@@ -100,3 +101,18 @@ def test_parquet_keeps_a_range_of_ids_and_typed_labels(tmp_path):
     table.set_axis(pd.RangeIndex(5, 8, name="id")).to_parquet(tmp_path / "votes.parquet")
     read = Reading([tmp_path / "votes.parquet"])
     assert (read.ids, read.votes) == (["5", "6", "7"], [["1", "1"], [None, "1"], ["0", "0"]])
+
+
+def test_labels_saved_beside_a_models_logits_are_not_fused_unasked(tmp_path):
+    paths = [tmp_path / f"{name}.npz" for name in "abc"]
+    for at, path in enumerate(paths):
+        np.savez(path, logits=SCORES[:, at], labels=TRUTH)
+    assert offered(paths) == [{"label_column": ["logits"]}, {"label_column": ["labels"]}]
+    np.testing.assert_array_equal(Reading(paths, label_column="logits").scores, SCORES)
+    read = Reading(paths, truth=paths[0], truth_column="labels")
+    np.testing.assert_array_equal(read.scores, SCORES)
+    np.testing.assert_array_equal(read.truth.codes, TRUTH)
+
+
+def test_probabilities_side_by_side_are_not_binary_models(tmp_path):
+    assert "side by side" in refusal(save(tmp_path, all=softmax(SCORES, axis=2).reshape(20, -1)))

@@ -7,6 +7,10 @@ from numpy.testing import assert_allclose
 from prediction_files import Reading, offered, readings, refusal, write
 from scipy import special
 
+from latefusion import InputError
+from latefusion.io.options import ReadOptions
+from latefusion.io.reading import read_files
+
 RNG = np.random.default_rng(0)
 LOGITS = RNG.normal(size=(30, 2, 3))
 PROBABILITIES = special.softmax(LOGITS, axis=2)
@@ -305,3 +309,44 @@ def test_lone_scores_for_two_classes_are_offered_both_classes(tmp_path):
 def test_a_forms_button_for_each_class_can_be_read(tmp_path):
     rows = "task,worker,ash,elm / p,a,True,False / p,b,False,True / q,a,False,True / q,b,False,True"
     assert readings(write(tmp_path, a=rows))[-1].votes == [["ash", "elm"], ["elm", "elm"]]
+
+
+def test_a_label_that_only_follows_the_item_may_be_the_truth(tmp_path):
+    said = np.array(["ash", "elm", "oak"])[LOGITS.argmax(axis=2)]
+    table = {
+        "task": ITEMS.repeat(2),
+        "model": ["a", "b"] * 30,
+        "answer": WORDS.repeat(2),
+        "said": said.ravel(),
+    }
+    assert readings(save_frames(tmp_path, table))[0].votes == said.tolist()
+    table["answer"], table["said"] = table["said"], table["answer"]
+    assert Reading(save_frames(tmp_path, table)).votes == said.tolist()
+
+
+def test_true_labels_with_a_column_for_each_class_are_no_model(tmp_path):
+    paths = save(tmp_path, PROBABILITIES, [*"xyz"])
+    pd.DataFrame(np.eye(3, dtype=int)[TRUTH], columns=[*"xyz"]).to_csv(
+        tmp_path / "gold.csv", index_label="id"
+    )
+    paths[1] = paths[1].rename(tmp_path / "reference.csv")
+    assert Reading([*paths, tmp_path / "gold.csv"]).models == ["a", "reference"]
+
+
+def test_probabilities_after_a_fit_on_per_cents_are_asked_about(tmp_path):
+    chances = PROBABILITIES[..., 0]
+    old, new = map(
+        str, save_frames(tmp_path, *(pd.DataFrame(k * chances, columns=[*"ab"]) for k in (100, 1)))
+    )
+    fitted = Reading([old], score_type="percent").batch.layout
+    with pytest.raises(InputError, match='score_type: "probability"'):
+        read_files([new], fitted=fitted)
+    read = read_files([new], ReadOptions(score_type="probability"), fitted=fitted)
+    assert_allclose(read.predictions.probabilities()[..., 1], chances)
+
+
+def test_groups_may_be_numbered_with_fractions(tmp_path):
+    *paths, key = write(
+        tmp_path, a="id,a,b / p,x,x / q,x,y / r,y,y", key="id,subject,label / p,1.1,x / q,1.2,x / r,1.1,y"
+    )
+    assert Reading(paths, key).truth.groups.tolist() == [0, 1, 0]

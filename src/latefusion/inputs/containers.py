@@ -237,23 +237,44 @@ def _without_others(table: Unpacked, known: Collection[str], *, of_classes: bool
         )
     first = [0] if 0 in kinds and len(array) >= rules.FEWEST_ITEMS and isinstance(array[0, 0], str) else []
     ids = [at for at in dict.fromkeys(keys + first) if _are_ids(array, at, names[at])]
-    others = [
-        at
-        for at, kind in kinds.items()
-        if (kind in UNFUSED or (kind == "label" and not of_classes))
-        and not (of_classes and kind != "summary" and holds_scores(array[:, at]))
-        and at not in ids
-    ]
-    if others:
-        warn(f"Left out for its name: {labels.preview(np.array(names)[others])}. Rename it to fuse it.")
-    if not ids and not others:
-        return table
-    kept = [at for at in range(len(names)) if at not in ids + others]
-    table = table._replace(array=array[:, kept], model_names=tuple(names[at] for at in kept))
+    rest = {at: kind for at, kind in kinds.items() if at not in ids}
+    others = _not_classes(array, rest) if of_classes else _not_models(rest, len(names) - len(ids))
+    table = _left_out(table, others, ids)
     if not ids:
         return table
     index = np.arange(len(array)) if table.items is None else table.items
     return table._replace(items=array[:, max(ids, key=lambda at: kinds[at] == "item")], frame_index=index)
+
+
+def _left_out(table: Unpacked, reserved: list[int], ids: Collection[int] = ()) -> Unpacked:
+    names = table.model_names or ()
+    if reserved:
+        warn(f"Left out for its name: {labels.preview(np.array(names)[reserved])}. Rename it to fuse it.")
+    if not reserved and not ids:
+        return table
+    kept = [at for at in range(len(names)) if at not in reserved and at not in ids]
+    return table._replace(array=table.array[:, kept], model_names=tuple(names[at] for at in kept))
+
+
+def _not_models(kinds: dict[int, str | None], n_columns: int) -> list[int]:
+    """A confidence is a model's prediction only where there is no other."""
+    reserved = [at for at, kind in kinds.items() if kind in (*UNFUSED, "label")]
+    sureness = [at for at, kind in kinds.items() if kind == "confidence"]
+    return sorted(reserved + sureness) if len(reserved + sureness) < n_columns else reserved
+
+
+def _not_classes(array: Array, kinds: dict[int, str | None]) -> list[int]:
+    """Scores with a reserved name are a class, unless the rows sum to one only without them."""
+
+    def sum_to_one(columns: list[int]) -> bool:
+        head = as_numbers(array[:HEAD_ROWS, columns])
+        return head is not None and len(columns) > 1 and rules.sums_to_one(head)
+
+    named = [at for at, kind in kinds.items() if kind in (*UNFUSED, "confidence")]
+    if named and sum_to_one([at for at in kinds if at not in named]) and not sum_to_one(list(kinds)):
+        return named
+    reserved = [at for at in named if kinds[at] in UNFUSED]
+    return [at for at in reserved if kinds[at] == "summary" or not holds_scores(array[:, at])]
 
 
 def _are_ids(array: Array, column: int, heading: str) -> bool:
@@ -321,9 +342,14 @@ def _stacked(given: Mapping[Any, Any], known: Collection[str]) -> Unpacked:
     columns = _align(arrays, {name: model.score_columns for name, model in models.items()}, axis=1)
     index = next((model.frame_index for model in models.values() if model.items is not None), None)
     found = Unpacked(_stack(list(arrays.values())), tuple(map(str, given)), items=items, frame_index=index)
-    if found.array.ndim == 3:
-        return found._replace(score_columns=None if columns is None else check_classes(columns))
-    return _without_others(found, known)
+    if found.array.ndim == 2:
+        return _without_others(found, known)
+    # A model may be called `reference`, but true labels have no fractions.
+    kinds = [None if str(name) in known else kind_of(str(name)) for name in given]
+    truths = [at for at, kind in enumerate(kinds) if kind == "truth" and not holds_scores(found.array[:, at])]
+    reserved = truths + [at for at, kind in enumerate(kinds) if kind == "summary"]
+    found = _left_out(found, reserved) if len(reserved) < len(kinds) else found
+    return found._replace(score_columns=None if columns is None else check_classes(columns))
 
 
 def _align(arrays: dict[Any, Array], names: dict[Any, Array | None], *, axis: int) -> Array | None:

@@ -134,12 +134,8 @@ def fitted_types(
         return [score_type] * scores.shape[1]
     fitted = layout.fitted_types
     types: list[str | None] = [fitted[at] for at in model_places(names, scores.shape[1], layout)]
-    for model in (at for at, kind in enumerate(types) if kind == "logit"):
-        if layout.score_types and rules.are_plainly_probabilities(scores[:, model]):
-            raise InputError(
-                f"{model_title(model, names)} gave logits or margins at the fit, but these look like "
-                "probabilities. Pass the same kind of score, or confirm it with score_type='logit'."
-            )
+    for model, kind in enumerate(types if layout.score_types else ()):
+        rules.check_as_fitted(scores[:, model], str(kind), model_title(model, names))
     return types
 
 

@@ -60,12 +60,16 @@ def sums_to_one(rows: Array) -> bool:
     return bool(widest <= 0.501 * rows.shape[-1] * 10.0 ** -next(decimals, 9))
 
 
-def are_plainly_probabilities(values: Array) -> bool:
-    """Whether one model's rows, or its lone column, are too many to look like probabilities by chance."""
+def check_as_fitted(values: Array, score_type: str, who: str) -> None:
+    """Refuse one model's rows, or its lone column, if they are probabilities where the fit had others."""
+    if score_type in ("probability", "percent" if values.ndim == 2 else "loss"):
+        return  # rows of per cents are rescaled, and a lone loss may well be under 1
     head = values[:1000]
-    if np.count_nonzero(~np.isnan(head.reshape(len(head), -1)[:, 0])) < FEWEST_ITEMS:
-        return False
-    return all(sums_to_one(part) if part.ndim == 2 else _within(part, 1) for part in (head, values))
+    is_long = np.count_nonzero(~np.isnan(head.reshape(len(head), -1)[:, 0])) >= FEWEST_ITEMS
+    if is_long and all(sums_to_one(part) if part.ndim == 2 else _within(part, 1) for part in (head, values)):
+        usable = ["probability", "percent"] if score_type == "percent" else [score_type]
+        cause = f"{who} gave scores of the type {score_type} at the fit, but these look like probabilities."
+        raise Ambiguous(f"{cause} Give the same kind of score.", [{"score_type": name} for name in usable])
 
 
 def are_counts(rows: Array) -> bool:

@@ -79,10 +79,8 @@ class SparsePredictions(Predictions):
         self, layout: Layout, *, models: Ints | None = None, classes: Ints | None = None
     ) -> Predictions:
         item, model, voted = self.cast_votes()
-        model, voted = (
-            model if models is None else models[model],
-            voted if classes is None else classes[voted],
-        )
+        model = model if models is None else models[model]
+        voted = voted if classes is None else classes[voted]
         return SparsePredictions.of(item, model, voted, len(self), layout, self.items)
 
     def tally(self) -> Ints:
@@ -115,9 +113,7 @@ def from_codes(item: Ints, model: Ints, label: Ints, n_items: int, layout: Layou
     """Rows of positions as predictions, with one vote for each item and model."""
     key = item.astype(np.int64) * layout.n_models + model
     rows, n_repeated = deciding_rows(key, label)
-    if n_repeated == len(rows) >= FEWEST_ITEMS and _all_differ(
-        key[label != NO_VOTE], label[label != NO_VOTE]
-    ):
+    if n_repeated == len(rows) >= FEWEST_ITEMS and _all_differ(key, label):
         raise InputError(
             "Every model lists several labels for every item, and none twice, so these are not votes. If "
             "each row holds one class's score, pivot the table to a column for each class. If they are "
@@ -147,4 +143,5 @@ def deciding_rows(key: Ints, label: Ints) -> tuple[Ints, int]:
 
 
 def _all_differ(key: Ints, label: Ints) -> bool:
-    return len(np.unique(key * (int(label.max()) + 1) + label)) == len(key)
+    votes = (key * (int(label.max()) + 1) + label)[label != NO_VOTE]
+    return len(np.unique(votes)) == len(votes)

@@ -145,9 +145,8 @@ def _rounded(values: Array) -> Column:
 def _write_text(file: IO[bytes], batches: Iterable[pa.RecordBatch], delimiter: str) -> None:
     for at, batch in enumerate(batches):
         if at == 0:
-            file.write(
-                (delimiter.join(_cells(texts(batch.schema.names), delimiter).to_pylist()) + "\n").encode()
-            )
+            headings = _cells(texts(batch.schema.names), delimiter).to_pylist()
+            file.write(f"{delimiter.join(headings)}\n".encode())
         cells = [_cells(column, delimiter) for column in batch.columns]
         lines = pc.binary_join_element_wise(*cells, scalar(delimiter))
         whole = pa.ListArray.from_arrays(from_numpy(np.array([0, len(lines)], np.int32)), lines)
@@ -162,10 +161,8 @@ def _cells(column: Column, delimiter: str) -> Column:
     if not pc.any(pc.match_substring_regex(text, f'[{delimiter}"\r\n]|^{FORMULA}')).as_py():
         return text
     text = pc.replace_substring_regex(text, f"^({FORMULA})", r"'\1")
-    quoted = pc.binary_join_element_wise(
-        scalar('"'), pc.replace_substring(text, '"', '""'), scalar('"'), EMPTY
-    )
-    return pc.if_else(pc.match_substring_regex(text, f'[{delimiter}"\r\n]'), quoted, text)
+    text = pc.replace_substring(text, '"', '""')
+    return pc.replace_substring_regex(text, f'(?s)^(.*[{delimiter}"\r\n].*)$', r'"\1"')
 
 
 def _is_stream(path: str) -> bool:

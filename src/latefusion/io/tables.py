@@ -34,7 +34,6 @@ class NamedTable:
     columns: dict[str, Column]  # without those of the ids; by heading, or else by number from 1
     has_header: bool
     ids: list[str] | None
-    id_names: tuple[str, ...]
     n_rows: int
     place: Callable[[int], str]  # a row's file and line
 
@@ -100,14 +99,13 @@ def rows_by_id(found: Sequence[str], wanted: Sequence[str], where: object, *, re
 def _from_array(file: ArrayFile) -> NamedTable:
     array = np.asarray(file.load(file.only(file.names)))
     cells = {str(at): from_numpy(np.array(own)) for at, own in enumerate(array.reshape(len(array), -1).T, 1)}
-    return NamedTable(file.path, cells, False, None, (), len(array), lambda row: f"{file.path}, index {row}")
+    return NamedTable(file.path, cells, False, None, len(array), lambda row: f"{file.path}, index {row}")
 
 
 def _from_table(table: Table, options: ReadOptions) -> NamedTable:
     sample = Sample(table, options)
     keys = sample.named(options.id_column)
-    if len(keys) < len(options.id_column):
-        absent = next(name for name in options.id_column if name not in names(keys))
+    for absent in (name for name in options.id_column if name not in names(keys)):
         raise InputError(f"{table.path}: {unknown_name('column', absent, names(sample.fields))}")
     # Here a column of whole numbers may be a feature, so only its heading can make it the ids.
     usable = [one for one in sample.free if one.kind or not one.is_numeric]
@@ -120,12 +118,4 @@ def _from_table(table: Table, options: ReadOptions) -> NamedTable:
     ids = rows.take_ids()
     check_unique(Source(table.path, rows.n_items, ids, rows.place, [], ""))
     listed = None if ids is None else ids.to_pylist()
-    return NamedTable(
-        table.path,
-        rows.take_columns(),
-        sample.has_header,
-        listed,
-        tuple(names(keys)),
-        rows.n_items,
-        rows.place,
-    )
+    return NamedTable(table.path, rows.take_columns(), sample.has_header, listed, rows.n_items, rows.place)

@@ -2,19 +2,18 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection
 from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
 from pyarrow import compute as pc
 
-from latefusion.arrays import Floats, Ints
+from latefusion.arrays import Floats
 from latefusion.errors import InputError
-from latefusion.inputs.predictions import NO_VOTE, vote_dtype
 from latefusion.inputs.rules import DOUBTFUL_WORDS, NO_NUMBER_WORDS
 from latefusion.io.formats.arrow import Column, first_true, nulled, scalar, texts, to_numpy
-from latefusion.io.messages import check_size, quoted
+from latefusion.io.messages import quoted
 
 # Trimmed from both ends of a cell: white space, and the invisible marks that exports leave.
 PADDING = " \t\r\n\x00\x1a\xa0\u2009\u200b\u202f\u3000\ufeff"
@@ -79,35 +78,6 @@ def stacked(columns: list[Column]) -> Column:
     """Columns one after another, since each call to Arrow costs as much as a thousand cells."""
     alike = len({column.type for column in columns}) == 1
     return pa.concat_arrays(columns if alike else list(map(as_texts, columns)))
-
-
-class LabelCoder:
-    """Numbers the distinct labels of some columns as their blocks arrive. Only those become strings."""
-
-    def __init__(self, where: str, limit: str = "classes") -> None:
-        self.where, self.limit = where, limit
-        self.positions: dict[str, int] = {}
-        self.parts: list[Ints] = []
-
-    def add(self, columns: list[Column]) -> "LabelCoder":
-        encoded, known = pc.dictionary_encode(stacked(columns), null_encoding="encode"), self.positions
-        found = as_texts(encoded.dictionary).to_pylist()
-        lookup = [known.setdefault(text, len(known)) if text else NO_VOTE for text in found]
-        cure = "If a column holds ids, name it with --id-column; otherwise leave it out with --ignore."
-        check_size(self.where, self.limit, len(known), cure)
-        codes = np.array(lookup, vote_dtype(len(known)))[to_numpy(encoded.indices)]
-        self.parts.append(codes.reshape(len(columns), -1))
-        return self
-
-    def finish(self) -> Iterator[tuple[list[str], Ints]]:
-        """Each column's own labels, and its cells' positions among them."""
-        table, labels, self.parts = np.concatenate(self.parts, axis=1), list(self.positions), []
-        for codes in table:
-            used = np.zeros(len(labels) + 1, bool)
-            used[codes] = True
-            if not used[:-1].all():
-                codes[:] = np.append(np.cumsum(used[:-1]) - 1, NO_VOTE).astype(codes.dtype)[codes]
-            yield [labels[at] for at in np.flatnonzero(used[:-1])], codes
 
 
 def as_numbers(

@@ -19,7 +19,7 @@ from latefusion.errors import InputError
 from latefusion.inputs.headings import kind_of
 from latefusion.io.formats.arrow import Column, texts
 from latefusion.io.formats.cells import as_texts, has_value
-from latefusion.io.formats.table import Block, Table
+from latefusion.io.formats.table import Block, Table, no_items
 from latefusion.io.messages import check_size, quoted
 from latefusion.io.options import ReadOptions
 
@@ -45,9 +45,7 @@ def flattened(table: Table, options: ReadOptions) -> Table:
 
     def flat(block: Block) -> list[tuple[str, Column]]:
         own = [_unpacked(cells) if at in packed else cells for at, cells in enumerate(block)]
-        columns = [
-            pair for name, cells in zip(names, own, strict=True) for pair in _split_records(name, cells)
-        ]
+        columns = list(chain.from_iterable(map(_split_records, names, own)))
         columns, rows = _one_row_a_vote(columns, options.named_columns)
         start = origins[-1] + 1 if origins else 0
         origins.extend(start + row for row in rows)
@@ -79,10 +77,6 @@ def flattened(table: Table, options: ReadOptions) -> Table:
         lambda row: table.place(origins[row]),
         table.n_index_columns,
     )
-
-
-def no_items(path: str) -> InputError:
-    return InputError(f"{path} has no items. Add rows; if its one row is an item, pass --no-header.")
 
 
 def are_records(value: Any) -> bool:
@@ -145,9 +139,8 @@ def _one_row_a_vote(
         if name in spread:
             longer += _split_records(name, [entry for cell in cells for entry in cell or [None]])
         else:
-            longer.append(
-                (name, [cells[row] for row in rows] if isinstance(cells, list) else cells.take(rows))
-            )
+            repeated = [cells[row] for row in rows] if isinstance(cells, list) else cells.take(rows)
+            longer.append((name, repeated))
     return longer, rows
 
 

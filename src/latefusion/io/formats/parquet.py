@@ -40,10 +40,8 @@ def parquet_table(path: str, location: Path) -> Table:
         for batch in file.iter_batches(max(1024, BLOCK_CELLS * n_rows // max(n_cells, 1)), use_threads=False):
             rows = np.arange(done, done := done + len(batch))
             block = [from_numpy(index["start"] + index["step"] * rows) for index in ranges]
-            yield (
-                block + [_cells(_period_texts(batch.column(at), schema.field(at))) for at in order],
-                done / n_rows,
-            )
+            block += [_cells(_period_texts(batch.column(at), schema.field(at))) for at in order]
+            yield block, done / n_rows
 
     return Table(path, names, blocks(), lambda row: f"{path}, row {row + 1}", len(stored))
 

@@ -44,9 +44,8 @@ class TextFile:
         self.share_read = 0.0
         with self._bytes() as (_, stream):
             sample = stream.read(4096)
-        is_wide = sample.startswith((b"\xff\xfe", b"\xfe\xff")) or 4 * sample.rstrip(b"\0").count(0) > len(
-            sample
-        )
+        n_zeros = sample.rstrip(b"\0").count(0)
+        is_wide = sample.startswith((b"\xff\xfe", b"\xfe\xff")) or 4 * n_zeros > len(sample)
         if is_wide and not encoding:
             self.encoding = _encoding_of(sample, WIDE_ENCODINGS)
         self.start = sample.decode(self.encoding or "utf_8", "replace").removeprefix("\ufeff")

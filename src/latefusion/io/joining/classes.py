@@ -41,9 +41,8 @@ def _grade_key(text: str) -> str:
     return spelling_key(repr(number_in(text)) if is_number(text) and not text.endswith("%") else text)
 
 
-def worded_pair(sources: list[Source], truth: Source) -> list[str]:
+def worded_pair(models: list[Model], truth: Source) -> list[str]:
     """Where every model gives one unnamed score, true labels such as No and Yes name its two classes."""
-    models = [model for source in sources for model in source.models]
     if all(isinstance(model, Scores) and model.width == 1 and not model.spellings for model in models):
         given = {loose_key(text): text for text in truth.models[0].spellings}
         for pair in BINARY_PAIRS[1:] if "0" not in given else ():  # 0 and 1 are its classes already
@@ -68,7 +67,7 @@ def blank_no_votes(models: Sequence[Labels], classes: Sequence[str], options: Re
         ) from None
     marks = {text for text, gone in zip(labels, absent, strict=True) if gone}
     for model in models if marks else ():
-        model.blank(marks.__contains__)
+        model.keep_only(np.array([text not in marks for text in model.spellings], bool))
 
 
 class Vocabulary:
@@ -140,15 +139,11 @@ class Vocabulary:
     def _name_pairs(self, binary: list[Scores]) -> None:
         """A lone score is for the class in its heading, or else for the positive one."""
         known = self.stated or sorted({self._key(text): text for text in self.seen}.values())
-        bare = {
-            one.headings[0]: one
-            for one in binary
-            if one.headings and not (one.spellings or kind_of(one.headings[0]))
-        }
+        headed = {one.headings[0]: one for one in binary if one.headings and not one.spellings}
         bare = {
             heading: one
-            for heading, one in bare.items()
-            if heading.casefold() not in str(one.name).casefold()
+            for heading, one in headed.items()
+            if not kind_of(heading) and heading.casefold() not in str(one.name).casefold()
         }
         if len(bare) == 2 and not known and not self.options.layout:
             first, second = bare.values()
@@ -320,18 +315,16 @@ def _as_classes(labels: list[str], mark: str) -> list[Reading]:
 
 def _regulars(source: Source) -> Iterator[tuple[str, list[str]]]:
     """The name and labels of each model that voted often enough for its classes to show."""
-    model: Model
     for model in source.models:
         if isinstance(model, Crowd):
             cast, size = model.codes != NO_VOTE, len(model.spellings)
-            n_votes = np.bincount(model.models[cast], minlength=len(model.voters))
-            voters, codes = np.divmod(
-                np.unique(model.models[cast].astype(np.int64) * size + model.codes[cast]), size or 1
-            )
-            ends = np.searchsorted(voters, np.arange(len(model.voters) + 1))
+            who = model.voters.codes[cast].astype(np.int64)
+            voters, codes = np.divmod(np.unique(who * size + model.codes[cast]), size or 1)
+            ends = np.searchsorted(voters, np.arange(len(model.names) + 1))
+            n_votes = np.bincount(who, minlength=len(model.names))
             for at in np.flatnonzero(n_votes >= np.minimum(2 * np.diff(ends), source.n_items / 2)):
-                yield model.voters[at], [model.spellings[code] for code in codes[ends[at] : ends[at + 1]]]
-        elif isinstance(model, Scores) or np.count_nonzero(model.codes != NO_VOTE) >= min(
-            2 * len(model.spellings), source.n_items / 2
-        ):
-            yield str(model.name), model.spellings
+                yield model.names[at], [model.spellings[code] for code in codes[ends[at] : ends[at + 1]]]
+        else:
+            enough = min(2 * len(model.spellings), source.n_items / 2)
+            if isinstance(model, Scores) or np.count_nonzero(model.codes != NO_VOTE) >= enough:
+                yield str(model.name), model.spellings

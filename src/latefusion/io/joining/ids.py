@@ -10,8 +10,8 @@ from pyarrow import compute as pc
 from latefusion.arrays import Ints
 from latefusion.errors import InputError
 from latefusion.inputs.headings import kind_of
-from latefusion.inputs.rules import Ambiguous
-from latefusion.io.formats.arrow import first_true, from_numpy, to_numpy
+from latefusion.inputs.rules import Ambiguous, unlinked
+from latefusion.io.formats.arrow import first_true, to_numpy
 from latefusion.io.messages import counted, listed, quoted, warn
 from latefusion.io.options import ReadOptions
 from latefusion.io.roles.source import Ids, Source
@@ -159,20 +159,14 @@ def check_spelling(source: Source, other: str, other_ids: Ids) -> None:
         )
 
 
-def row_numbers(n_items: int) -> Ids:
-    return pa.chunked_array([from_numpy(np.arange(n_items)).cast(pa.string())])
-
-
 def _check_shared(sources: list[Source], rows: list[Ints | None], *, sparse: bool) -> None:
     """Shared ids must link all files, and be most of each file's. A crowd's files need only the link."""
     held = [np.flatnonzero(taken != ABSENT) for taken in rows if taken is not None]
     holders = np.bincount(np.concatenate(held))
-    linked, waiting = np.zeros(len(holders), bool), list(range(1, len(sources)))
-    linked[held[0]] = True
-    while reached := [at for at in waiting if linked[held[at]].any()]:
-        linked[np.concatenate([held[at] for at in reached])] = True
-        waiting = sorted(set(waiting) - set(reached))
-    if waiting:
+    last_holder = np.empty(len(holders), np.int32)
+    for at, items in enumerate(held):
+        last_holder[items] = at
+    if waiting := unlinked([set(np.unique(last_holder[items]).tolist()) for items in held]):
         raise few_shared_ids(sources[waiting[0]], sources[0].path, sources[0].ids, 0)
     for source, items in reversed(list(zip(sources, held, strict=True))):
         n_shared = int((holders[items] > 1).sum())

@@ -1,5 +1,6 @@
 """From a table's rows, one for each item and model, to its items."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +9,7 @@ from pyarrow import compute as pc
 
 from latefusion.arrays import Ints
 from latefusion.errors import InputError
-from latefusion.inputs.predictions import NO_VOTE
+from latefusion.inputs.predictions import NO_VOTE, relabel
 from latefusion.inputs.sparse_votes import deciding_rows
 from latefusion.io.formats.arrow import first_true, from_numpy, to_numpy
 from latefusion.io.formats.cells import spelling_key
@@ -20,15 +21,13 @@ from latefusion.io.roles.source import Crowd, Labels, Source
 def by_item(rows: Source, voters: Labels, case: str | None) -> Source:
     """`rows` holds one column of labels, or one block of scores, and `voters` says who gave each."""
     source, items = _distinct_items(rows, case)
-    if (voters.codes == NO_VOTE).any():
-        raise InputError(f"{voters.place(int(voters.codes.argmin()))}: the model is not named. Fill it in.")
     if len(rows.models) > 1:
         raise InputError(f"{rows.path}: a row holds one vote, so name one column with --label-column.")
-    names, models = _distinct_voters(voters, case)
-    (given,) = rows.models
+    voters, (given,) = _distinct_voters(voters, case), rows.models
     if isinstance(given, Labels):
-        source.models = [Crowd(None, given.spellings, given.codes, given.place, names, models, items)]
+        source.models = [Crowd(None, given.spellings, given.codes, given.place, voters, items)]
         return source
+    names, models = voters.spellings, voters.codes
     size = source.n_items * len(names) * given.width
     check_size(rows.path, "scores in a long table", size, "Save each model's scores in a file of its own.")
     held = np.full((source.n_items, len(names)), -1)
@@ -48,31 +47,13 @@ def pooled(sources: list[Source], case: str | None) -> list[Source]:
     """Long tables of labels that have a model in common, such as a job's batches, are parts of one table."""
     parts = [(source, model) for source in sources for model in source.models if isinstance(model, Crowd)]
     crowds = [crowd for _, crowd in parts]
-    if len({name for crowd in crowds for name in crowd.voters}) == sum(len(crowd.voters) for crowd in crowds):
+    names = [name for crowd in crowds for name in crowd.names]
+    if len(set(names)) == len(names):
         return sources
-    starts = np.cumsum([0, *(len(crowd.codes) for crowd in crowds)])
-
-    def place(row: int) -> str:
-        part = int(np.searchsorted(starts, row, side="right")) - 1
-        return crowds[part].place(row - int(starts[part]))
-
-    def joined(columns: list[tuple[list[str], Ints]]) -> Labels:
-        known: dict[str, int] = {}
-        codes = [
-            np.array([*(known.setdefault(text, len(known)) for text in texts), NO_VOTE], np.int32)[own]
-            for texts, own in columns
-        ]
-        return Labels(None, list(known), np.concatenate(codes), place)
-
-    ids = [chunk for source, crowd in parts for chunk in source.ids.take(from_numpy(crowd.items)).chunks]
-    rows = replace(
-        parts[0][0],
-        path=name_files([source.path for source, _ in parts]),
-        ids=pa.chunked_array(ids, pa.string()),
-        place=place,
-        models=[joined([(crowd.spellings, crowd.codes) for crowd in crowds])],
-    )
-    whole = by_item(rows, joined([(crowd.voters, crowd.models) for crowd in crowds]), case)
+    chunks = [chunk for source, crowd in parts for chunk in source.ids.take(from_numpy(crowd.items)).chunks]
+    votes, path = _end_to_end(crowds), name_files([source.path for source, _ in parts])
+    rows = replace(parts[0][0], path=path, ids=pa.chunked_array(chunks), place=votes.place, models=[votes])
+    whole = by_item(rows, _end_to_end([crowd.voters for crowd in crowds]), case)
     return [whole, *(source for source in sources if not source.is_crowd)]
 
 
@@ -97,6 +78,19 @@ def one_label_an_item(rows: Source, case: str | None, *, must_agree: bool) -> So
     return source
 
 
+def _end_to_end(parts: Sequence[Labels]) -> Labels:
+    starts = np.cumsum([0, *(len(part.codes) for part in parts)])
+
+    def place(row: int) -> str:
+        at = int(np.searchsorted(starts, row, side="right")) - 1
+        return parts[at].place(row - int(starts[at]))
+
+    known: dict[str, int] = {}
+    moves = [np.array([known.setdefault(text, len(known)) for text in part.spellings]) for part in parts]
+    codes = [relabel(part.codes, own, len(known)) for part, own in zip(parts, moves, strict=True)]
+    return Labels(None, list(known), np.concatenate(codes), place)
+
+
 def _distinct_items(rows: Source, case: str | None) -> tuple[Source, Ints]:
     """A source of the distinct ids, in the order of their first rows, and each row's item."""
     keys = id_keys(rows.ids, case)
@@ -115,8 +109,8 @@ def _distinct_items(rows: Source, case: str | None) -> tuple[Source, Ints]:
     return source, items
 
 
-def _distinct_voters(voters: Labels, case: str | None) -> tuple[list[str], Ints]:
-    """The models' names in sorted order, and each row's model."""
+def _distinct_voters(voters: Labels, case: str | None) -> Labels:
+    """With one spelling of each name, in sorted order."""
     key = str if case == "keep" else str.casefold
     first: dict[str, str] = {}
     spelt = [first.setdefault(key(spelling_key(name)), name) for name in voters.spellings]
@@ -124,4 +118,5 @@ def _distinct_voters(voters: Labels, case: str | None) -> tuple[list[str], Ints]
         if case is None and spelling_key(name) != spelling_key(twin):
             raise case_twins(voters.place_of(name), name, twin, "model")
     position = {name: at for at, name in enumerate(sorted(first.values()))}
-    return list(position), np.array([position[name] for name in spelt], np.int32)[voters.codes]
+    codes = relabel(voters.codes, np.array([position[name] for name in spelt]), len(position))
+    return replace(voters, spellings=list(position), codes=codes)

@@ -5,15 +5,19 @@ import re
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
+import numpy as np
+
 from latefusion.errors import InputError
-from latefusion.inputs.predictions import Layout
+from latefusion.inputs.predictions import NO_VOTE, Layout
 from latefusion.inputs.rules import Ambiguous
 from latefusion.io.formats.cells import is_number
+from latefusion.io.joining.ids import Alignment
 from latefusion.io.messages import listed, quoted
 from latefusion.io.options import Reading, ReadOptions
-from latefusion.io.roles.source import Crowd, Source
+from latefusion.io.roles.source import Context, Crowd, Labels, Source
 
 _SUFFIXES = re.compile(
     r"^.*\.\w+:|(\.(csv|tsv|txt|tab|out|pred|predict|parquet|pq|npy|npz|mat|jsonl?|ndjson|xls[xmb]?|ods))?(\.(gz|bz2|xz))?$",
@@ -42,14 +46,13 @@ def name_models(arguments: list[Argument], sources: list[Source], options: ReadO
     for argument, source, stem in zip(arguments, sources, stems, strict=True):
         alone = len(source.model_names) == 1
         for model in source.models:
-            if isinstance(model, Crowd) and argument.name:
-                model.voters = [
-                    argument.name if alone else f"{argument.name}/{name}" for name in model.voters
-                ]
-            elif alone:
-                model.name = argument.name or model.name or stem
-            elif argument.name:
-                model.name = f"{argument.name}/{model.name}"
+            given = model.names
+            if argument.name:
+                given = [argument.name] if alone else [f"{argument.name}/{name}" for name in given]
+            if isinstance(model, Crowd):
+                model.voters.spellings = given
+            else:
+                model.name = given[0] if argument.name or model.name else stem
         for name in source.model_names:
             owner = owners.setdefault(name, source)
             if owner is not source and not (options.model_column and owner.is_crowd and source.is_crowd):
@@ -75,7 +78,33 @@ def _shared_name(first: Source, second: Source, name: str, options: ReadOptions)
     )
 
 
-def fitted_positions(names: list[str], fitted: Layout, ignored: Collection[str], *, crowd: bool) -> list[int]:
+def place_models(sources: list[Source], alignment: Alignment, context: Context) -> list[str]:
+    """Tell each model its title, rows and positions. The names of all come back, in a saved model's order."""
+    names, fitted = [name for source in sources for name in source.model_names], context.fitted
+    places = list(range(len(names)))
+    if fitted is not None:
+        crowd = fitted.kind == "labels" and _is_crowd(sources, alignment.n_items)
+        places = _fitted_places(names, fitted, context.options.ignore, crowd=crowd)
+        newcomers = [name for name, at in zip(names, places, strict=True) if at >= fitted.n_models]
+        names = [*(fitted.model_names or names), *newcomers]
+    waiting = iter(places)
+    for source, rows in zip(sources, alignment.rows, strict=True):
+        for model in source.models:
+            model.title, model.own_rows = source.title_of(model.name), rows
+            model.positions = list(islice(waiting, len(model.names)))
+    return names
+
+
+def _is_crowd(sources: list[Source], n_items: int) -> bool:
+    """A long table, or labels in which most cells are empty."""
+    models = [model for source in sources for model in source.models]
+    labels = [model for model in models if isinstance(model, Labels)]
+    n_votes = sum(int(np.count_nonzero(model.codes != NO_VOTE)) for model in labels)
+    sparse = any(source.is_crowd for source in sources) or 2 * n_votes < n_items * len(labels)
+    return sparse and len(labels) == len(models)
+
+
+def _fitted_places(names: list[str], fitted: Layout, ignored: Collection[str], *, crowd: bool) -> list[int]:
     """Each new model's position among the fitted ones. A crowd's new workers come after them."""
     if fitted.model_names is None:
         if len(names) != fitted.n_models:

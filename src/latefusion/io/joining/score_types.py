@@ -7,36 +7,29 @@ import numpy as np
 from latefusion.arrays import Array
 from latefusion.inputs.headings import class_in, kind_of, names_margin
 from latefusion.inputs.predictions import Layout, row_chunks
-from latefusion.inputs.rules import Ambiguous, are_plainly_probabilities, has_fractions, score_type_of
+from latefusion.inputs.rules import Ambiguous, check_as_fitted, has_fractions, score_type_of
 from latefusion.io.options import Reading, ReadOptions
 from latefusion.io.roles.source import Scores
 
 JUDGED_CELLS = 1 << 22
 
 
-def settle_score_types(
-    models: list[tuple[str, Scores, int]], options: ReadOptions, fitted: Layout | None
-) -> None:
-    """Each model comes with its title for messages, and its position among those of `fitted`."""
-    for _, scores, _ in models:
+def settle_score_types(models: list[Scores], options: ReadOptions, fitted: Layout | None) -> None:
+    for scores in models:
         _share_counts(scores, options)
-    if options.score_type is not None:
-        plain = [_are_probabilities(who, scores, options) for who, scores, _ in models]
-        for (_, scores, _), is_plain in zip(
-            models, plain, strict=True
-        ):  # the flag is for those that cannot say
+    if options.score_type is not None:  # which is for those that cannot say
+        plain = [_are_probabilities(scores, options) for scores in models]
+        for scores, is_plain in zip(models, plain, strict=True):
             is_plain &= not all(plain) and (scores.width > 1 or options.score_type in ("percent", "logit"))
             scores.score_type = "probability" if is_plain else options.score_type
     elif fitted is None or fitted.kind == "labels":
-        for who, scores, _ in models:
-            scores.score_type = _type_of(who, scores, options)
+        for scores in models:
+            scores.score_type = _type_of(scores, options)
     else:
         types = fitted.fitted_types
-        for who, scores, at in models:
-            scores.score_type = types[at]
-            if types[at] == "logit" and are_plainly_probabilities(judged(scores.rows(slice(1000)), options)):
-                cause = f"{who} gave logits or margins at the fit, but these look like probabilities."
-                raise Ambiguous(f"{cause} Give the same kind of score.", [{"score_type": "logit"}])
+        for scores in models:
+            scores.score_type = types[scores.positions[0]]
+            check_as_fitted(judged(scores.rows(slice(1000)), options), scores.score_type, scores.title)
 
 
 def judged(rows: Array, options: ReadOptions) -> Array:
@@ -44,11 +37,12 @@ def judged(rows: Array, options: ReadOptions) -> Array:
     return rows.ravel() if rows.shape[1] == 1 or options.task == "multilabel" else rows
 
 
-def _type_of(who: str, scores: Scores, options: ReadOptions) -> str:
+def _type_of(scores: Scores, options: ReadOptions) -> str:
     margin = bool(scores.headings) and all(map(names_margin, scores.headings))
 
     def judge(items: slice) -> str:
-        return score_type_of(judged(np.asarray(scores.rows(items)), options), who, named_margin=margin)
+        values = judged(np.asarray(scores.rows(items)), options)
+        return score_type_of(values, scores.title, named_margin=margin)
 
     with suppress(Ambiguous):  # a large file is judged in parts, if they agree
         if len(types := set(map(judge, row_chunks(len(scores.stored), scores.width, JUDGED_CELLS)))) == 1:
@@ -59,9 +53,9 @@ def _type_of(who: str, scores: Scores, options: ReadOptions) -> str:
         raise Ambiguous(doubt.cause, _file_readings(scores, options) + doubt.readings) from None
 
 
-def _are_probabilities(who: str, scores: Scores, options: ReadOptions) -> bool:
+def _are_probabilities(scores: Scores, options: ReadOptions) -> bool:
     with suppress(Ambiguous):
-        return _type_of(who, scores, options) == "probability"
+        return _type_of(scores, options) == "probability"
     return False
 
 

@@ -10,15 +10,15 @@ from latefusion.arrays import Array
 from latefusion.errors import InputError
 from latefusion.inputs.headings import PART_HEADINGS, kind_of, plain
 from latefusion.inputs.predictions import row_chunks
-from latefusion.inputs.rules import SLACK, Ambiguous, has_fractions, sums_to_one
+from latefusion.inputs.rules import Ambiguous, has_fractions, sums_to_one
 from latefusion.io.formats.arrays import ArrayFile
 from latefusion.io.formats.arrow import from_numpy
-from latefusion.io.formats.cells import LabelCoder, as_texts, is_number, spelling_key
-from latefusion.io.messages import check_size, quoted
-from latefusion.io.roles.source import Context, Labels, Model, Scores, Source, checked_scores
-from latefusion.io.roles.values import check_not_counts, check_not_transposed
+from latefusion.io.formats.cells import as_texts, is_number, spelling_key
+from latefusion.io.messages import check_size, listed, quoted
+from latefusion.io.roles.keys import MOST_READINGS
+from latefusion.io.roles.source import Context, LabelCoder, Model, Scores, Source, checked_scores
+from latefusion.io.roles.values import check_not_counts, check_not_transposed, layout_of_columns
 
-PREDICTIONS = ("scores", "labels")  # the scores are read if a file has both
 NAMES = ("models", "classes", "ids")
 
 
@@ -30,8 +30,8 @@ def read_arrays(file: ArrayFile, context: Context, *, as_truth: bool = False) ->
     splitting = [key for key in held if plain(key) in (*PART_HEADINGS, "fold") or kind_of(key) == "group"]
     aside = [*splitting, *(key for key in held if key in options.ignore)]
     data = [name for name in held if name not in (*NAMES, *aside, *truths)]
-    preferred = [truth] if as_truth else [*options.label_column, *PREDICTIONS]
-    name = file.only([name for name in preferred if name and name in held][:1] or data)
+    stated = [name for name in ([truth] if as_truth else options.label_column) if name and name in held]
+    name = file.only(stated[:1] or (data if as_truth else _predictions_among(file, data, truths)))
     array, extras = file.load(name), {key: file.load(key) for key in NAMES if key in held}
     if options.layout == "models-first" and array.ndim > 1 and not as_truth:
         array = np.asarray(array).swapaxes(0, 1)
@@ -53,18 +53,12 @@ def read_arrays(file: ArrayFile, context: Context, *, as_truth: bool = False) ->
     models: list[Model] = []
     if layout == "labels":
         classes = listed_in("classes", extras["classes"].size) if "classes" in extras else []
-        marks = set(map(spelling_key, options.missing))
-        if name and (name == "labels" or as_truth) and "-1" not in (*(options.classes or ()), *classes):
-            marks.add("-1")
-        coder = LabelCoder(path)
+        coded = name and (name == "labels" or as_truth) and "-1" not in (*(options.classes or ()), *classes)
+        coder = LabelCoder(path, [*options.missing, "-1"] if coded else options.missing)
         for rows in row_chunks(len(array), width, 1 << 22):
-            cells = from_numpy(np.asarray(array[rows]).reshape(-1, width).ravel("F"))
-            coder.add(
-                [cells.slice(at * (rows.stop - rows.start), rows.stop - rows.start) for at in range(width)]
-            )
-        for at, (own, coded) in enumerate(zip(names, coder.finish(), strict=True)):
-            labels = Labels(own, *coded, lambda item, at=at: place(item, at))  # type: ignore[misc]
-            labels.blank(lambda text: spelling_key(text) in marks)
+            cells, length = from_numpy(np.asarray(array[rows]).ravel("F")), rows.stop - rows.start
+            coder.add([cells.slice(at * length, length) for at in range(width)])
+        for labels in coder.finish(names, place):
             labels.spellings = _named_positions(labels.spellings, classes, from_one)
             models.append(labels)
     else:
@@ -81,9 +75,8 @@ def read_arrays(file: ArrayFile, context: Context, *, as_truth: bool = False) ->
                     return place(start + item, *((model, column) if array.ndim == 3 else (model + column,)))
 
                 scores = np.asarray(array[rows]).reshape(-1, n_columns)
-                yield checked_scores(scores, options.missing, cell, whole_rows=whole_rows).reshape(
-                    -1, width, n_columns
-                )
+                scores = checked_scores(scores, options.missing, cell, whole_rows=whole_rows)
+                yield scores.reshape(-1, width, n_columns)
 
         if options.missing or array.ndim < 3:
             stored = context.scratch.gather(blocks())
@@ -103,17 +96,27 @@ def read_arrays(file: ArrayFile, context: Context, *, as_truth: bool = False) ->
     return source
 
 
+def _predictions_among(file: ArrayFile, data: list[str], truths: list[str]) -> list[str]:
+    """One column of `labels`, beside an array such as `logits`, is more likely the truth."""
+    if "scores" in data or "labels" not in data or file.member:
+        return ["scores"] if "scores" in data else data
+    rivals = [name for name in data if kind_of(name) in (None, "score", "prediction")]
+    if rivals and not truths and file.load("labels").ndim == 1:
+        raise Ambiguous(
+            f"{file.path} has {listed(rivals)} beside 'labels', which may be the true labels.",
+            [{"label_column": [name]} for name in [*rivals[:MOST_READINGS], "labels"]],
+        )
+    return ["labels"]
+
+
 def _layout(path: str, array: Array, context: Context, name: str, as_truth: bool, beside: list[str]) -> str:
     """`beside` are the file's other arrays, which settle what the axes are."""
     named = "models" in beside
     options, numeric = context.options, array.dtype.kind not in "US"
     multilabel = options.task == "multilabel"
     shapes = {(False, False): (1, 2, 3), (False, True): (2, 3), (True, False): (1, 2), (True, True): (2,)}
-    scored = (
-        multilabel
-        or array.ndim == 3
-        or (not as_truth and (name == "scores" or options.layout in ("scores", "binary")))
-    )
+    said_scores = not as_truth and (name == "scores" or options.layout in ("scores", "binary"))
+    scored = multilabel or array.ndim == 3 or said_scores
     if array.ndim not in shapes[as_truth, multilabel] or (scored and not numeric):
         raise InputError(
             f"{path} holds {array.dtype} of shape {array.shape}. Save labels as (items,) or (items, models), "
@@ -123,11 +126,8 @@ def _layout(path: str, array: Array, context: Context, name: str, as_truth: bool
         if array.size != len(array):
             raise InputError(f"{path} has shape {array.shape}, but the truth is one label for each item.")
         return "labels"
-    if (
-        array.ndim == 3
-        and array.shape[1] > len(array)
-        and not (options.layout or context.fitted or set(beside) - {"classes"})
-    ):
+    settled = options.layout or context.fitted or set(beside) - {"classes"}
+    if array.ndim == 3 and array.shape[1] > len(array) and not settled:
         raise Ambiguous(
             f"{path} has shape {array.shape}: more models than items, unless the models come first.",
             [{"layout": "models-first"}, {"layout": "scores"}],
@@ -153,12 +153,7 @@ def _layout(path: str, array: Array, context: Context, name: str, as_truth: bool
         return "labels"
     if top.shape[1] == 1 or (context.several_files and not named):
         return "scores"
-    if named or context.fitted or options.score_type or not ((top < -SLACK) | (top > 1 + SLACK)).any():
-        return "binary"
-    raise Ambiguous(
-        f"{path}: its {top.shape[1]} columns may each be a binary model, or be one model's classes.",
-        [{"layout": "binary"}, {"layout": "scores"}],
-    )
+    return "binary" if named else layout_of_columns(path, top, context)
 
 
 def _counts_from_one(file: ArrayFile, truths: list[str]) -> bool:

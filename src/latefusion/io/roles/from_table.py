@@ -1,8 +1,6 @@
 """Reading a table into a `Source`, a block at a time."""
 
 from collections.abc import Iterator
-from functools import partial
-from itertools import chain, islice
 
 import numpy as np
 import pyarrow as pa
@@ -10,26 +8,17 @@ from pyarrow import compute as pc
 
 from latefusion.arrays import Floats, Ints
 from latefusion.errors import InputError
-from latefusion.inputs.headings import class_in, kind_of
+from latefusion.inputs.headings import class_in
 from latefusion.inputs.predictions import NO_VOTE, row_chunks
 from latefusion.inputs.rules import SLACK, Ambiguous
 from latefusion.io.formats.arrow import Column, first_true, from_numpy
-from latefusion.io.formats.cells import (
-    EMPTY,
-    LabelCoder,
-    as_numbers,
-    as_texts,
-    is_fraction,
-    is_number,
-    number_in,
-    spelling_key,
-)
-from latefusion.io.formats.nested import NESTED, no_items
-from latefusion.io.formats.table import Block, Table, blank_rows
+from latefusion.io.formats.cells import EMPTY, as_numbers, as_texts, is_fraction, is_number, spelling_key
+from latefusion.io.formats.nested import NESTED
+from latefusion.io.formats.table import Block, Table, blank_rows, filled_length, no_items
 from latefusion.io.messages import SPLIT_CURE, check_size, quoted
 from latefusion.io.roles.keys import spare_ids
 from latefusion.io.roles.sample import Field, Roles, Sample, joined, names, without
-from latefusion.io.roles.source import Context, Labels, Model, Scores, Source, checked_scores
+from latefusion.io.roles.source import Context, LabelCoder, Labels, Model, Scores, Source, checked_scores
 
 ROUNDED_ID = r"^-?\d(\.\d+)?[eE]\+(1[1-9]|[2-9]\d)$"
 MOST_OTHERS = 50  # columns beside the true labels that are kept, since they may name groups or parts
@@ -50,11 +39,10 @@ class Rows:
             if self.id_fields:
                 block = self._identified(block)
             else:  # without ids a blank row is an item with no vote, unless no item follows it
-                end, length = int(np.flatnonzero(np.append(True, ~blank_rows(block)))[-1]), len(block[0])
+                end, length = filled_length(block), len(block[0])
                 if waiting or end < length:
-                    block = [
-                        pa.concat_arrays([pa.nulls(waiting * (end > 0), c.type), c[:end]]) for c in block
-                    ]
+                    gap = waiting if end else 0
+                    block = [pa.concat_arrays([pa.nulls(gap, cells.type), cells[:end]]) for cells in block]
                 waiting = length - end if end else waiting + length
             for one, parts in self.kept.items():
                 parts.append(block[one.position])
@@ -95,10 +83,7 @@ class Rows:
                 "last digits. Save the ids as text."
             )
         at = first_true(pc.starts_with(ids, field.heading)) if field.heading in field.values else None
-        if (
-            at is not None
-            and [as_texts(cells[at : at + 1])[0].as_py() for cells in block] == self.table.names
-        ):
+        if at is not None and [as_texts(own[at : at + 1])[0].as_py() for own in block] == self.table.names:
             raise InputError(f"{self.place(self.n_items + at)} repeats the header. Delete that line.")
         self.id_parts.append(joined([ids, *(as_texts(block[one.position]) for one in self.id_fields[1:])]))
         return block
@@ -110,11 +95,12 @@ def read_rows(
     """A source with an item for each row, and in a long table who voted on each."""
     path, options = table.path, context.options
     others = without(sample.fields, roles.ids, roles.values) if as_truth else []
-    others = sorted((one for one in others if not one.has_fractions), key=lambda one: one.kind is None)
+    others = [one for one in others if one.kind == "group" or not one.has_fractions]
+    others.sort(key=lambda one: one.kind is None)
     rows = Rows(table, roles.ids, [*others[:MOST_OTHERS], *sample.named(options.ignore if as_truth else ())])
     labelled = roles.values if roles.layout == "labels" else roles.ranks
     table.numeric.update(one.position for one in roles.values if roles.layout != "labels")
-    coder, voter_coder = LabelCoder(path), LabelCoder(path, "models")
+    coder, voter_coder = LabelCoder(path, options.missing), LabelCoder(path, limit="models")
     # Without --missing, an empty cell among a model's tags may as well mean no.
     skips = as_truth or roles.layout != "scores" or (options.task == "multilabel" and bool(options.missing))
 
@@ -127,10 +113,8 @@ def read_rows(
                 voter_coder.add([block[roles.model.position]])
             check_size(path, "votes (items x models)", rows.n_items * len(labelled), SPLIT_CURE)
             if roles.layout != "labels":
-                cells = [block[one.position] for one in roles.values]
-                yield checked_scores(
-                    as_numbers(cells, place, options.missing), options.missing, place, whole_rows=not skips
-                )
+                scores = as_numbers([block[one.position] for one in roles.values], place, options.missing)
+                yield checked_scores(scores, options.missing, place, whole_rows=not skips)
             else:
                 yield np.empty(0)
 
@@ -138,19 +122,12 @@ def read_rows(
         return rows.place(rows.n_items + row, roles.values[at])
 
     stored = context.scratch.gather(numbers())
-    coded = zip(labelled, coder.finish(), strict=False)
-    columns = [Labels(one.name, *own, partial(rows.place, column=one)) for one, own in coded]
-    voters = (
-        Labels(None, *next(voter_coder.finish()), partial(rows.place, column=roles.model))
-        if roles.model
-        else None
-    )
-    marks = set(map(spelling_key, options.missing))
+    columns: list[Labels] = []
+    if labelled:
+        columns += coder.finish(names(labelled), lambda item, at: rows.place(item, labelled[at]))
+    graded = bool(as_truth or options.layout or context.fitted) or options.task == "ordinal"
     for labels in columns:
-        labels.blank(lambda text: spelling_key(text) in marks)
-        _check_labels(
-            labels, graded=bool(as_truth or options.layout or context.fitted) or options.task == "ordinal"
-        )
+        _check_labels(labels, graded=graded)
     models: list[Model] = [*columns]
     if roles.layout == "ranked":
         models = [_from_ranks(path, columns, stored, context)]
@@ -163,35 +140,17 @@ def read_rows(
     source.columns, source.others = tuple(names(sample.fields)), rows.take_columns()
     source.id_names, source.id_headings = tuple(names(roles.ids)), tuple(one.heading for one in roles.ids)
     source.value_headings = tuple(one.heading for one in roles.values)
-    source.model_column = roles.model.name if roles.model else None
     source.truth_name = roles.truth.name if roles.truth else None
     from_zero = [one.kind for one in roles.ids if one.counts_rows and not one.numbers[0]]
     source.only_numbered = from_zero == ["index"]
     source.spare_ids = spare_ids(sample, roles)
+    if roles.model is None:
+        return source, None
+    source.model_column = roles.model.name
+    (voters,) = voter_coder.finish([None], lambda item, _: rows.place(item, roles.model))
+    if (voters.codes == NO_VOTE).any():
+        raise InputError(f"{voters.place(int(voters.codes.argmin()))}: the model is not named. Fill it in.")
     return source, voters
-
-
-def without_totals(table: Table) -> Table:
-    """A small table without a last row, such as `Total`, that sums up a column above it."""
-    block, share = next(table.blocks)
-    later = list(islice(table.blocks, 1))
-    last = int(np.flatnonzero(np.append(True, ~blank_rows(block)))[-1]) - 1
-    summary = not later and last > 1 and kind_of(as_texts(block[0][last : last + 1])[0].as_py()) == "summary"
-    if summary and any(_sums_up(as_texts(cells[: last + 1]).to_pylist()) for cells in block[1:]):
-        table.totals, block = as_texts(block[0])[last].as_py(), [cells[:last] for cells in block]
-    table.blocks = chain([(block, share)], later, table.blocks)
-    return table
-
-
-def _sums_up(cells: list[str]) -> bool:
-    *above, last = cells
-    numbers = np.array([number_in(text) for text in above if is_number(text)])
-    if not is_number(last):
-        return False
-    if not len(numbers):
-        return number_in(last) == sum(map(bool, above))  # a count of the labels
-    is_new = number_in(last) not in numbers
-    return is_new and bool(np.isclose([numbers.sum(), numbers.mean()], number_in(last), 0.002, 0.006).any())
 
 
 def _check_labels(labels: Labels, *, graded: bool) -> None:
@@ -257,6 +216,5 @@ def _from_ranks(path: str, ranks: list[Labels], listed: Floats, context: Context
                 block /= np.where((total > 0) & (total < 1), total + rest * n_unlisted, 1)[:, None]
             yield block
 
-    return Scores(
-        None, [known[name] for name in position], context.scratch.gather(blocks()), path, is_ranked=True
-    )
+    classes = [known[name] for name in position]
+    return Scores(None, classes, context.scratch.gather(blocks()), path, is_ranked=True)

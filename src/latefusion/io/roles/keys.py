@@ -5,7 +5,7 @@ from latefusion.inputs.rules import Ambiguous
 from latefusion.io.formats.arrow import Column
 from latefusion.io.messages import listed, quoted
 from latefusion.io.options import Reading
-from latefusion.io.roles.sample import Field, Roles, Sample, joined, names, of_kind, without
+from latefusion.io.roles.sample import Field, Roles, Sample, joined, names, of_kind, with_fractions, without
 
 NEARLY_ALL = 0.9  # so that a slip in the ids is refused, and does not hide their column
 FEWEST_NUMBERED = 10  # in fewer rows, labels may be all different by chance
@@ -34,9 +34,8 @@ def find_keys(sample: Sample, free: list[Field]) -> tuple[list[Field], Field | N
     if found:
         return found[0]
     if stated:
-        raise Ambiguous(
-            f"{sample.path}: no heading names the item.", long_readings(sample, free, ids, stated)
-        )
+        cause = f"{sample.path}: no heading names the item."
+        raise Ambiguous(cause, long_readings(sample, free, ids, stated))
     unknown = of_kind(free, None, "item", "content", "prediction", "label")
     if options.layout == "long" and len(ids[:1] + unknown + sample.named(options.label_column)[:1]) > 2:
         return _unheaded_long(sample, unknown, ids)
@@ -59,15 +58,11 @@ def find_ids(sample: Sample, free: list[Field]) -> list[Field]:
     others = [one for one in others if one.kind != "note" or one is sample.fields[0]]
     words = [one for one in others if not one.is_numeric and not sample.shares_labels(one)]
     numbers = [one for one in others if one.is_numeric and not one.repeats]
-    index = of_kind(usable, "index")
-    if (
-        numbers
-        and numbers[0] is sample.fields[0]
-        and _numbers_items(sample, numbers[0], bool(words or headed))
-    ):
-        return numbers[:1]
+    leading = [one for one in numbers if not one.position]
+    if leading and _numbers_items(sample, leading[0], bool(words or headed)):
+        return leading
     later = [one for one in numbers if one.position and _numbers_items(sample, one, True)]
-    return (words or headed or index[-1:] or later)[:1]
+    return (words or headed or of_kind(usable, "index")[-1:] or later)[:1]
 
 
 def spare_ids(sample: Sample, roles: Roles) -> dict[tuple[str, ...], Column]:
@@ -76,10 +71,10 @@ def spare_ids(sample: Sample, roles: Roles) -> dict[tuple[str, ...], Column]:
         return {}
     unread = without(sample.free, roles.ids, roles.values, roles.ranks, [roles.model])
     unread = [one for one in unread[:MOST_PAIRED] if one.varies and not one.has_fractions]
-    kinds = ("item", "group", *(None, "content", "note") * (sample.n_rows >= FEWEST_NUMBERED))
-    keys = [[one] for one in of_kind(unread, *kinds)] + [of_kind(unread, None, "item", "group")] * (
-        None in kinds
-    )
+    keys = [[one] for one in of_kind(unread, "item", "group")]
+    if sample.n_rows >= FEWEST_NUMBERED:
+        keys = [[one] for one in of_kind(unread, "item", "group", None, "content", "note")]
+        keys.append(of_kind(unread, "item", "group", None))
     keys = [key for key in keys if key and sample.n_combinations(key) == sample.n_rows]
     return {tuple(names(key)): joined([one.cells for one in key]) for key in keys}
 
@@ -93,19 +88,15 @@ def is_vote(sample: Sample, one: Field) -> bool:
 def long_readings(sample: Sample, free: list[Field], ids: list[Field], models: list[Field]) -> list[Reading]:
     """Each way to see an item that repeats, a model, and a vote for each pair of them."""
     stated = sample.named(sample.options.label_column)
-    keys = [
-        one for one in free if not (one.has_fractions or one.is_answer) and one.kind not in ("note", "truth")
-    ]
+    keys = without(free, of_kind(free, "note", "truth", "prediction", "label"), with_fractions(free))
     keys = sorted(keys[:MOST_PAIRED], key=lambda one: (one.kind != "item", -one.n_distinct))
     readings: list[Reading] = []
     for items in [ids] if ids else [[one] for one in keys if one.repeats]:
         for model in models or [one for one in without(keys, items) if one.varies]:
-            if sample.n_combinations([*items, model]) < NEARLY_ALL * sample.n_rows:
-                continue
-            reading: Reading = {} if sample.options.id_column else {"id_column": names(items)}
-            readings += [reading | {"model_column": model.name}] * bool(
-                stated or without(free, items, [model])
-            )
+            paired = sample.n_combinations([*items, model]) >= NEARLY_ALL * sample.n_rows
+            if paired and (stated or without(free, items, [model])):
+                reading: Reading = {} if sample.options.id_column else {"id_column": names(items)}
+                readings.append(reading | {"model_column": model.name})
     return readings[:MOST_READINGS]
 
 
@@ -116,10 +107,8 @@ def check_repeats(sample: Sample, ids: list[Field], model: Field | None, rest: l
         return
     if sample.options.id_column if model else sample.options.layout == "long":
         return
-    parts = [
-        one for one in rest[:MOST_PAIRED] if one.repeats and not (one.has_fractions or one.kind == "note")
-    ]
-    parts = [one for one in parts if one.kind not in ("prediction", "truth")] if rest[1:] else []
+    parts = [one for one in rest[:MOST_PAIRED] if one.repeats and not one.has_fractions]
+    parts = [one for one in parts if one.kind not in ("note", "prediction", "truth")] if rest[1:] else []
     parts = [one for one in parts if sample.n_combinations([*keys, one]) == sample.n_rows]
     own = [] if sample.options.id_column else names(ids)
     readings: list[Reading] = [{"id_column": [*own, one.name]} for one in parts if one.kind != "label"]
@@ -143,11 +132,8 @@ def _long_items(
 ) -> list[Field]:
     """The item's columns, if `model` makes the table long."""
     if ids:
-        return (
-            ids
-            if stated or sample.n_combinations(ids) < sample.n_rows or _votes_once(sample, model, free)
-            else []
-        )
+        is_long = stated or sample.n_combinations(ids) < sample.n_rows or _votes_once(sample, model, free)
+        return ids if is_long else []
     if len(index := without(sample.index, [model])) > 1:
         return index
     keys = [one for one in free if one.values and not (one.has_fractions or one.is_nested)]
@@ -156,11 +142,8 @@ def _long_items(
     if model.varies:
         single = [one for one in headed if not one.repeats and not one.counts_rows]
         repeated = [one for one in headed if one in pairs and (2 * pairs[one] > sample.n_rows or not single)]
-        repeated = [
-            one
-            for one in repeated
-            if pairs[one] > model.n_distinct or pairs[one] == sample.n_rows or not headed[1:]
-        ]
+        if headed[1:]:  # a column that only follows the model is no item
+            repeated = [one for one in repeated if pairs[one] > min(model.n_distinct, sample.n_rows - 1)]
         if repeated and not (is_vote(sample, model) and not model.is_numeric):
             best = [one for one in repeated if pairs[one] == max(map(pairs.__getitem__, repeated))]
             if len({one.n_distinct for one in best}) == 1:
@@ -201,9 +184,8 @@ def _unheaded_long(sample: Sample, rest: list[Field], ids: list[Field]) -> tuple
 
 def _numbers_items(sample: Sample, one: Field, or_else_no: bool) -> bool:
     """Whether distinct whole numbers are ids. They could be labels, if there are many classes."""
-    rivals = [
-        other for other in without(sample.fields, [one]) if other.is_numeric and not other.has_fractions
-    ]
+    rivals = [other for other in sample.fields if other.is_numeric and not other.has_fractions]
+    rivals = without(rivals, [one])
     many = sample.n_rows >= FEWEST_NUMBERED
     if many and (one.counts_rows or all(2 * other.n_distinct <= one.n_distinct for other in rivals)):
         return True

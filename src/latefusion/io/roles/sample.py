@@ -24,8 +24,8 @@ from latefusion.io.formats.cells import (
     spelling_key,
     stacked,
 )
-from latefusion.io.formats.nested import NESTED, no_items
-from latefusion.io.formats.table import Table, blank_rows
+from latefusion.io.formats.nested import NESTED
+from latefusion.io.formats.table import Table, blank_rows, no_items
 from latefusion.io.messages import listed, quoted
 from latefusion.io.options import ReadOptions
 
@@ -79,10 +79,8 @@ class Sample:
         self.has_header = table.names is not None
         block, share = next(table.blocks)
         table.blocks = chain([(block, share)], table.blocks)
-        n_rows, cells = (
-            min(len(block[0]), SAMPLE_ROWS),
-            as_texts(stacked([own[:SAMPLE_ROWS] for own in block])),
-        )
+        n_rows = min(len(block[0]), SAMPLE_ROWS)
+        cells = as_texts(stacked([own[:n_rows] for own in block]))
         block = [cells.slice(at * n_rows, n_rows) for at in range(len(block))]
         if (blank := blank_rows(block)).all():
             raise no_items(table.path)
@@ -149,6 +147,10 @@ def without(fields: Iterable[Field], *others: Iterable[Field | None]) -> list[Fi
 
 def of_kind(fields: Iterable[Field], *kinds: str | None) -> list[Field]:
     return [one for one in fields if one.kind in kinds]
+
+
+def with_fractions(fields: Iterable[Field]) -> list[Field]:
+    return [one for one in fields if one.has_fractions]
 
 
 def matrix(fields: Iterable[Field]) -> Floats:

@@ -1,18 +1,21 @@
 """What one file holds, before it is matched with the others."""
 
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from functools import partial
 
 import numpy as np
+from pyarrow import compute as pc
 
-from latefusion.arrays import Array, Ints
+from latefusion.arrays import Array, Bools, Ints
 from latefusion.errors import InputError
-from latefusion.inputs.predictions import NO_VOTE, Layout
+from latefusion.inputs.predictions import NO_VOTE, Layout, relabel, vote_dtype
 from latefusion.inputs.scores import LARGEST_SCORE
-from latefusion.io.formats.arrow import Column
-from latefusion.io.formats.cells import is_number, number_in
+from latefusion.io.formats.arrow import Column, to_numpy
+from latefusion.io.formats.cells import as_texts, is_number, number_in, spelling_key, stacked
+from latefusion.io.formats.opening import Opener
 from latefusion.io.formats.scratch import Scratch
-from latefusion.io.messages import quoted
+from latefusion.io.messages import check_size, quoted
 from latefusion.io.options import ReadOptions
 
 Ids = Column  # a ChunkedArray of text, which costs its characters and four bytes an item
@@ -27,58 +30,67 @@ class Context:
     several_files: bool
     fitted: Layout | None  # of a saved model that will be applied
     progress: Progress
+    opener: Opener
     scratch: Scratch = field(default_factory=Scratch)
 
 
 @dataclass
-class Labels:
+class _Model:
+    name: str | None  # None where the model goes by its file's name
+    spellings: list[str]  # its distinct labels, or the classes that its columns name, as typed
+    _: KW_ONLY  # the rest are set when the files are joined
+    title: str = ""  # for messages
+    positions: Sequence[int] = ()  # among all models, one for each of `names`
+    own_rows: Ints | None = None  # each item's row in its file, or -1; None where they are in order
+
+    @property
+    def names(self) -> list[str]:
+        return [str(self.name)]
+
+
+@dataclass
+class Labels(_Model):
     """One model's labels."""
 
-    name: str | None  # None where the model goes by its file's name
-    spellings: list[str]  # the distinct labels, as typed
     codes: Ints  # (n,) positions in `spellings`, or NO_VOTE
     place: Callable[[int], str]  # an item's file, line and column
 
     def place_of(self, spelling: str) -> str:
         return self.place(int(np.argmax(self.codes == self.spellings.index(spelling))))
 
-    def blank(self, is_mark: Callable[[str], bool]) -> None:
-        """Turn some of the labels into no vote."""
-        kept = [not is_mark(text) for text in self.spellings]
-        if not all(kept):
-            moved = np.append(np.where(kept, np.cumsum(kept) - 1, NO_VOTE), NO_VOTE)
-            self.codes = moved.astype(self.codes.dtype)[self.codes]
-            self.spellings = [text for text, keep in zip(self.spellings, kept, strict=True) if keep]
+    def keep_only(self, kept: Bools) -> None:
+        """Turn the other spellings into no vote."""
+        if not kept.all():
+            self.codes[:] = relabel(self.codes, np.where(kept, np.cumsum(kept) - 1, NO_VOTE), len(kept))
+            self.spellings = [self.spellings[at] for at in np.flatnonzero(kept)]
+
+    def drop_unused(self) -> None:
+        used = np.zeros(len(self.spellings) + 1, bool)  # one more, for NO_VOTE
+        used[self.codes] = True
+        self.keep_only(used[:-1])
 
 
 @dataclass
 class Crowd(Labels):
     """The votes of many models, one for each row of a long table. `codes` and `place` go by row."""
 
-    voters: list[str]  # the models' names
-    models: Ints  # each row's position in `voters`
+    voters: Labels  # who gave each row's vote
     items: Ints  # each row's item
 
-    def without(self, names: Collection[str]) -> "Crowd":
-        kept = np.array([name not in names for name in self.voters])
-        rows = np.flatnonzero(kept[self.models])
-        voters, models = [name for name in self.voters if name not in names], np.cumsum(kept) - 1
-        place = self.place
-        crowd = Crowd(
-            None, self.spellings, self.codes[rows], lambda at: place(int(rows[at])),
-            voters, models[self.models[rows]], self.items[rows],
-        )  # fmt: skip
-        used = {self.spellings[code] for code in np.unique(crowd.codes) if code != NO_VOTE}
-        crowd.blank(lambda text: text not in used)
-        return crowd
+    @property
+    def names(self) -> list[str]:
+        return self.voters.spellings
+
+    def dismiss(self, names: Collection[str]) -> None:
+        self.voters.keep_only(np.array([name not in names for name in self.names]))
+        self.codes[self.voters.codes == NO_VOTE] = NO_VOTE
+        self.drop_unused()
 
 
 @dataclass
-class Scores:
+class Scores(_Model):
     """One model's scores: a column per class, or one column for the positive class of two."""
 
-    name: str | None
-    spellings: list[str]  # the classes of the columns; empty where the file does not name them
     stored: Array  # items on the first axis; may hold other models too, and may lie on disk
     path: str
     part: tuple[int | slice | None, ...] = ()  # picks this model from `stored`, after the items
@@ -124,7 +136,7 @@ class Source:
 
     @property
     def model_names(self) -> list[str]:
-        return [name for model in self.models for name in names_of(model)]
+        return [name for model in self.models for name in model.names]
 
     def id_of(self, item: int) -> str:
         return str(item) if self.ids is None else self.ids[int(item)].as_py()
@@ -134,8 +146,32 @@ class Source:
         return self.path if alone else f"{self.path}, model {quoted(str(name))}"
 
 
-def names_of(model: Model) -> list[str]:
-    return model.voters if isinstance(model, Crowd) else [str(model.name)]
+class LabelCoder:
+    """Numbers the distinct labels of some columns as their blocks arrive. Only those become strings."""
+
+    def __init__(self, where: str, missing: Collection[str] = (), limit: str = "classes") -> None:
+        self.where, self.limit, self.marks = where, limit, {"", *map(spelling_key, missing)}
+        self.positions: dict[str, int] = {}
+        self.parts: list[Ints] = []
+
+    def add(self, columns: list[Column]) -> None:
+        encoded, known = pc.dictionary_encode(stacked(columns), null_encoding="encode"), self.positions
+        lookup = [
+            NO_VOTE if spelling_key(text) in self.marks else known.setdefault(text, len(known))
+            for text in as_texts(encoded.dictionary).to_pylist()
+        ]
+        cure = "If a column holds ids, name it with --id-column; otherwise leave it out with --ignore."
+        check_size(self.where, self.limit, len(known), cure)
+        codes = np.array(lookup, vote_dtype(len(known)))[to_numpy(encoded.indices)]
+        self.parts.append(codes.reshape(len(columns), -1))
+
+    def finish(self, names: Sequence[str | None], place: Callable[[int, int], str]) -> Iterator[Labels]:
+        """Each column with only its own labels. `place` names a row and a column."""
+        table, spellings, self.parts = np.concatenate(self.parts, axis=1), list(self.positions), []
+        for at, name in enumerate(names):
+            labels = Labels(name, spellings, table[at], partial(lambda at, row: place(row, at), at))
+            labels.drop_unused()
+            yield labels
 
 
 def checked_scores(

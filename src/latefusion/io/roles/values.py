@@ -16,7 +16,7 @@ from latefusion.io.formats.cells import spelling_key
 from latefusion.io.messages import listed, quoted
 from latefusion.io.options import Reading
 from latefusion.io.roles.keys import MOST_READINGS, check_repeats, find_keys, is_vote, long_readings
-from latefusion.io.roles.sample import Field, Roles, Sample, matrix, names, of_kind, without
+from latefusion.io.roles.sample import Field, Roles, Sample, matrix, names, of_kind, with_fractions, without
 from latefusion.io.roles.source import Context
 
 DESCRIPTIVE = ("item", "content", "model")  # unless the column holds predictions: a model may be `image`
@@ -34,23 +34,9 @@ def prediction_roles(sample: Sample, context: Context) -> Roles:
     free = without(sample.free, ranked.values + ranked.ranks if ranked else ())
     ids, model = find_keys(sample, free)
     rest = without(free, ids, [model])
-    for one in of_kind(rest[:1], None):
-        if (
-            ids
-            and not one.position
-            and one.counts_rows
-            and (sample.n_rows > 3 or not sample.shares_labels(one))
-        ):
-            one.kind = "index"
-    for one in of_kind(rest, "index"):  # timm heads a class's number so
-        if (
-            one.position > 0
-            and one.heading == "index"
-            and not (one.counts_rows or any(o.is_answer for o in rest))
-        ):
-            one.kind = "prediction" if one.repeats else None
+    _find_index(sample, ids, rest)
     check_repeats(sample, ids, model, stated + rest)
-    chooser = _Chooser(sample, context, model)
+    chooser = _Chooser(sample, context, ids, model)
     roles = ranked or (chooser.layout_of(stated) if stated else chooser.choose(rest))
     unsettled = not (model or stated or options.layout or options.no_id or options.id_column)
     if unsettled and roles.layout == "labels" and all(one.is_numeric for one in ids):
@@ -66,10 +52,20 @@ def prediction_roles(sample: Sample, context: Context) -> Roles:
     return replace(roles, ids=ids, model=model, truth=next(iter(truths), None), left_out=shown)
 
 
+def _find_index(sample: Sample, ids: list[Field], rest: list[Field]) -> None:
+    """Row numbers before the ids are an index, whatever their heading. timm's `index` is a class."""
+    answered = any(one.is_answer for one in rest)
+    for one in rest:
+        if one.kind is None and ids and not one.position and one.counts_rows:
+            one.kind = "index" if sample.n_rows > 3 or not sample.shares_labels(one) else None
+        elif one.heading == "index" and one.position and not (one.counts_rows or answered):
+            one.kind = "prediction" if one.repeats else None
+
+
 class _Chooser:
-    def __init__(self, sample: Sample, context: Context, model: Field | None) -> None:
-        self.sample, self.options, self.fitted = sample, sample.options, context.fitted
-        self.model, self.is_long = model, model is not None
+    def __init__(self, sample: Sample, context: Context, ids: list[Field], model: Field | None) -> None:
+        self.sample, self.context, self.options, self.fitted = sample, context, sample.options, context.fitted
+        self.ids, self.model, self.is_long = ids, model, model is not None
         self.one_model = self.is_long or context.several_files
         fitted_labels = self.fitted is not None and self.fitted.kind == "labels"
         self.graded = self.options.task == "ordinal" or self.options.layout == "labels" or fitted_labels
@@ -86,9 +82,8 @@ class _Chooser:
             usable = [one for one in rest if one.is_nested] or usable
         if self.options.layout in ("scores", "binary"):
             numbers = [one for one in usable if one.is_numeric or one.has_fractions]
-            return self.layout_of(
-                [one for one in numbers if one.has_fractions or not one.is_answer] or numbers
-            )
+            scores = [one for one in numbers if one.has_fractions or not one.is_answer]
+            return self.layout_of(scores or numbers)
         sureness = [one for one in of_kind(usable, "confidence") if one.name not in self.options.keep]
         usable = without(usable, sureness) or usable
         fractions = [one for one in usable if one.has_fractions and not self.graded]
@@ -98,7 +93,7 @@ class _Chooser:
             fractions = logits
         if fractions and not self._are_confidences(fractions, labels):
             return self._scores(fractions, labels, rest)
-        scored = [one for one in of_kind(labels, "score") if one.has_fractions]
+        scored = with_fractions(of_kind(labels, "score"))
         return self.layout_of(self._models(without(labels, scored) if self._worded(labels) else labels))
 
     def layout_of(self, values: list[Field]) -> Roles:
@@ -112,7 +107,7 @@ class _Chooser:
         if not filled or not all(one.is_numeric or one.has_fractions for one in filled):
             return Roles("labels", values)
         rows = matrix(filled)
-        fractional = any(one.has_fractions for one in filled)
+        fractional = with_fractions(filled)
         if len(filled) > 1 and sums_to_one(rows) and (fractional or self.one_model):
             return Roles("scores", filled)
         if self.graded or not (fractional or self._are_whole_scores(filled)):
@@ -121,19 +116,7 @@ class _Chooser:
         classes = options.classes or (self.fitted.classes if self.fitted else ())
         if len(filled) == 1 or self.one_model or headings == set(map(str, classes)):
             return Roles("scores", filled)
-        are_chances = np.nanmin(rows) >= -SLACK and np.nanmax(rows) <= 1 + SLACK
-        if are_chances and probability_groups(rows):
-            raise InputError(
-                f"{path} holds several models' probabilities side by side. Give each model a file, or name "
-                "one column of each with --label-column."
-            )
-        if self.fitted or options.score_type or are_chances:
-            return Roles("binary" if not self.fitted or self.fitted.n_models > 1 else "scores", values)
-        raise Ambiguous(
-            f"{path}: its {len(filled)} columns of numbers may each be a binary model, be one model's "
-            "classes, or hold grades.",
-            [{"layout": "binary"}, {"layout": "scores"}, *GRADES * _are_coarse(filled)],
-        )
+        return Roles(layout_of_columns(path, rows, self.context, coarse=_are_coarse(filled)), values)
 
     def _one_list(self, rest: list[Field]) -> list[Field]:
         """A list of scores, which is the columns NAME.0, NAME.1 and so on, has no other scores beside it."""
@@ -141,34 +124,32 @@ class _Chooser:
         for one in rest:
             if (one.is_numeric or one.has_fractions) and (entry := LIST_ENTRY.fullmatch(one.heading)):
                 lists[entry[1]].append(one)
-        found = {
-            name: own for name, own in lists.items() if own[1:] and any(one.has_fractions for one in own)
-        }
+        found = {name: own for name, own in lists.items() if own[1:] and with_fractions(own)}
+        if not found:
+            return rest
         chosen = [own for name, own in found.items() if len(found) == 1 or kind_of(name) == "score"]
-        if found and not (self.one_model and chosen) and len(found) > 1:
+        if len(found) > 1 and not (self.one_model and chosen):
             raise InputError(
                 f"{self.sample.path} has lists of scores in {listed(found)}. Give each model a file."
             )
-        chosen.sort(key=lambda own: not sums_to_one(matrix(own)))
-        return (
-            without(rest, [one for one in without(rest, chosen[0]) if one.has_fractions]) if chosen else rest
-        )
+        best = set(min(chosen, key=lambda own: not sums_to_one(matrix(own))))
+        return [one for one in rest if not one.has_fractions or one in best]
 
     def _probabilities(self, rest: list[Field]) -> list[Field]:
         """The columns that sum to one. They are classes whatever their headings, and no others are."""
         numbers = [one for one in rest if one.has_fractions or (one.is_numeric and one.values <= {"0", "1"})]
-        unreserved = [one for one in numbers if one.kind not in (*UNFUSED, "prediction", "label")]
-        fractions = [one for one in numbers if one.has_fractions]
+        reserved = (*UNFUSED, "prediction", "label")
+        fractions = with_fractions(numbers)
         strays = fractions if self.one_model and len(fractions) < MOST_CLASSES_TRIED else []
         strays = [one for one in strays if np.mean(np.abs(one.numbers) > SLACK) > 0.5]  # and not a rare class
         for group in (
-            without(numbers, [one for one in without(numbers, unreserved) if not one.has_fractions]),
-            [one for one in unreserved if one.kind != "confidence"],
+            [one for one in numbers if one.has_fractions or one.kind not in reserved],
+            [one for one in numbers if one.kind not in (*reserved, "confidence")],
             fractions,
             [one for one in numbers if class_in(one.heading) and not names_margin(one.heading)],
             *(without(fractions, [one]) for one in strays),
         ):
-            if len(group) > 1 and any(one.has_fractions for one in group) and sums_to_one(matrix(group)):
+            if len(group) > 1 and with_fractions(group) and sums_to_one(matrix(group)):
                 kept = self.sample.named(self.options.keep)
                 return sorted({*group, *kept}, key=lambda one: one.position)
         return []
@@ -178,11 +159,8 @@ class _Chooser:
             return False
         if one.has_fractions and one.kind != "summary":  # a time or a count is never negative
             return one.kind in UNFUSED and not (one.numbers < 0).any()
-        return (
-            one.kind in UNFUSED
-            or one.is_nested
-            or (one.kind in DESCRIPTIVE and not is_vote(self.sample, one))
-        )
+        describes = one.kind in DESCRIPTIVE and not is_vote(self.sample, one)
+        return one.kind in UNFUSED or one.is_nested or describes
 
     def _worded(self, labels: list[Field]) -> bool:
         return any(one.is_answer or (one.values and not one.is_numeric) for one in labels)
@@ -190,11 +168,8 @@ class _Chooser:
     def _are_confidences(self, fractions: list[Field], labels: list[Field]) -> bool:
         """Whether each fraction says how sure a label is. Beside true labels it would be the prediction."""
         labels = [one for one in labels if one.values]
-        if (
-            len(fractions) > len(labels)
-            or of_kind(fractions, "score") != fractions
-            or not self._worded(labels)
-        ):
+        headed = of_kind(fractions, "score") == fractions
+        if len(fractions) > len(labels) or not (headed and self._worded(labels)):
             return False
         if len(fractions) > 1:
             return not all(one.is_answer for one in labels)
@@ -254,31 +229,36 @@ class _Chooser:
             return labels
         headed = [one for one in of_kind(labels, "label") if one.name not in self.options.keep]
         answers = of_kind(labels, "prediction") or headed
-        others = [one for one in without(labels, answers, headed) if one.varies and one.repeats]
+        unheaded = without(labels, answers, headed)
+        others = [one for one in unheaded if one.varies and one.repeats]
         if self.one_model and len(answers) == 1:
-            if others and not answers[0].varies and answers[0].kind == "label":
-                return self._only_vote([*others, *answers])
-            if self.is_long or not any(
-                one.values & answers[0].values for one in without(labels, answers, headed)
-            ):
+            if answers[0].kind == "label" and (rivals := self._rivals(answers[0], others)):
+                return self._only_vote([*rivals, *answers])
+            if self.is_long or not any(one.values & answers[0].values for one in unheaded):
                 return answers
         if self.is_long:
             return self._only_vote([one for one in answers if one.repeats] or others or labels)
         headed = [one for one in headed if "." not in one.heading]  # not the fields of one record
         return without(labels, headed) or self._only_vote(headed)
 
+    def _rivals(self, label: Field, others: list[Field]) -> list[Field]:
+        """What else may be the votes, if `label` never varies or, like a truth, only with the item."""
+        if not (label.varies and self.is_long):
+            return [] if label.varies else others
+        n_items = self.sample.n_combinations(self.ids)
+        free = [one for one in [label, *others] if self.sample.n_combinations([*self.ids, one]) > n_items]
+        return [] if label in free else [one for one in free if one.values & label.values]
+
     def _only_vote(self, candidates: list[Field]) -> list[Field]:
-        if candidates[1:]:
-            wide: list[Reading] = (
-                [{"ignore": [self.model.name]}] if self.model and not self.options.model_column else []
-            )
-            ticked = all(one.values <= FLAGS for one in candidates)  # a form's button for each class
-            wide += [{"label_column": names(candidates), "layout": "scores"}] * ticked
-            raise Ambiguous(
-                f"{self.sample.path}: each of {listed(names(candidates))} may hold the votes.",
-                [{"label_column": [one.name]} for one in candidates[: 2 * MOST_READINGS]] + wide,
-            )
-        return candidates
+        if not candidates[1:]:
+            return candidates
+        readings: list[Reading] = [{"label_column": [one.name]} for one in candidates[: 2 * MOST_READINGS]]
+        if self.model and not self.options.model_column:
+            readings.append({"ignore": [self.model.name]})
+        if all(one.values <= FLAGS for one in candidates):  # a form's button for each class
+            readings.append({"label_column": names(candidates), "layout": "scores"})
+        cause = f"{self.sample.path}: each of {listed(names(candidates))} may hold the votes."
+        raise Ambiguous(cause, readings)
 
     def _are_whole_scores(self, values: list[Field]) -> bool:
         """Whole numbers are labels, unless a flag or a fit says otherwise. Two shapes are asked about."""
@@ -315,6 +295,23 @@ def _best_columns(scores: list[Field], label: Field) -> set[tuple[int, str]]:
     scored = np.flatnonzero(~np.isnan(rows).any(axis=1))
     labels = label.cells[: len(rows)].to_pylist()
     return {(int(rows[at].argmax()), labels[at]) for at in scored}
+
+
+def layout_of_columns(path: str, rows: Array, context: Context, *, coarse: bool = False) -> str:
+    """For one file's columns of scores that do not sum to one. `coarse` ones may be grades."""
+    are_chances = np.nanmin(rows) >= -SLACK and np.nanmax(rows) <= 1 + SLACK
+    if are_chances and probability_groups(rows):
+        raise InputError(
+            f"{path} holds several models' probabilities side by side. Give each model a file. In a "
+            "table, you may instead name one column of each with --label-column."
+        )
+    if context.fitted or context.options.score_type or are_chances:
+        return "scores" if context.fitted and context.fitted.n_models == 1 else "binary"
+    raise Ambiguous(
+        f"{path}: its {rows.shape[1]} columns of numbers may each be a binary model, be one model's "
+        "classes, or hold grades.",
+        [{"layout": "binary"}, {"layout": "scores"}, *GRADES * coarse],
+    )
 
 
 def check_not_transposed(path: str, n_rows: int, n_columns: int, layout: str) -> None:
@@ -369,16 +366,12 @@ def _ranked(fields: list[Field]) -> Roles | None:
         every = len(pairs) == sum(one.has_fractions for one in fields)
         if not (alike and every) or (np.diff(matrix(scores)) > 0).any():
             return None
-    rows = [
-        list(filter(None, row)) for row in zip(*(one.cells[:100].to_pylist() for one in ranks), strict=True)
-    ]
-    # Models, each with its confidence, would agree now and then.
-    if (
-        len(ranks) < 2
-        or any(one.has_fractions for one in ranks)
-        or any(len(set(row)) < len(row) for row in rows)
-    ):
+    if len(ranks) < 2 or with_fractions(ranks):
         return None
+    for row in zip(*(one.cells[:100].to_pylist() for one in ranks), strict=True):
+        given = list(filter(None, row))
+        if len(set(given)) < len(given):  # models, each with its confidence, agree now and then
+            return None
     return Roles("ranked", scores, ranks=ranks)
 
 

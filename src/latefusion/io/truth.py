@@ -1,18 +1,21 @@
-"""Rule 11: the true labels, matched with the predictions' items and classes."""
+"""Rule 11: finding the true labels in a file, and matching them with the predictions' items and classes."""
 
 import os
 from dataclasses import dataclass, field
 
 import numpy as np
+import pyarrow as pa
 from pyarrow import compute as pc
 
 from latefusion.arrays import Ints
-from latefusion.errors import InputError
+from latefusion.errors import InputError, unknown_name
 from latefusion.inputs.headings import kind_of, plain
 from latefusion.inputs.predictions import NO_VOTE
 from latefusion.inputs.rules import Ambiguous
-from latefusion.io.formats.arrow import Column, from_numpy, nulled
-from latefusion.io.formats.cells import LabelCoder, as_texts, is_number
+from latefusion.io.formats.arrays import ArrayFile
+from latefusion.io.formats.arrow import Column, from_numpy, nulled, to_numpy
+from latefusion.io.formats.cells import EMPTY, as_texts, is_number
+from latefusion.io.formats.table import without_totals
 from latefusion.io.joining.classes import Vocabulary, blank_no_votes, loose_key, numberings
 from latefusion.io.joining.ids import (
     ABSENT,
@@ -21,12 +24,17 @@ from latefusion.io.joining.ids import (
     check_spelling,
     check_unique,
     few_shared_ids,
-    row_numbers,
     rows_of,
 )
+from latefusion.io.joining.long_tables import one_label_an_item
 from latefusion.io.messages import case_twins, listed, warn
 from latefusion.io.options import Reading
-from latefusion.io.roles.source import Ids, Labels, Scores, Source
+from latefusion.io.roles.from_arrays import read_arrays
+from latefusion.io.roles.from_table import read_rows
+from latefusion.io.roles.keys import MOST_READINGS, find_ids
+from latefusion.io.roles.sample import Field, Roles, Sample, names, of_kind, without
+from latefusion.io.roles.source import Context, Ids, Labels, Scores, Source
+from latefusion.io.roles.values import FLAGS, flag_columns
 
 
 @dataclass(frozen=True)
@@ -56,8 +64,20 @@ class Truth:
         """(n,) each item's group. One without a group is alone in its own."""
         if not self.grouped_by:
             return None
-        names, codes = next(LabelCoder(self.path, "items").add([self.others[self.grouped_by]]).finish())
-        return np.where(codes == NO_VOTE, len(names) - 1 + np.cumsum(codes == NO_VOTE), codes)
+        cells = as_texts(self.others[self.grouped_by])
+        codes = to_numpy(nulled(cells, pc.equal(cells, EMPTY)).dictionary_encode().indices)
+        return np.where(codes < 0, codes.max() + np.cumsum(codes < 0), codes)
+
+
+def read_truth(path: str, predictions: Source, context: Context, *, same_file: bool) -> Source:
+    """`predictions` is this same file as it was read for them, or else their first file."""
+    with context.opener.open(path, context.options) as opened:
+        if isinstance(opened, ArrayFile):
+            return read_arrays(opened, context, as_truth=True)
+        sample = Sample(without_totals(opened), context.options)
+        roles = _roles(sample, predictions, same_file=same_file)
+        source, _ = read_rows(opened, sample, roles, context, as_truth=True)
+        return one_label_an_item(source, context.options.case, must_agree=True)
 
 
 def match_truth(source: Source, alignment: Alignment, vocabulary: Vocabulary, first: Source) -> Truth:
@@ -80,10 +100,60 @@ def match_truth(source: Source, alignment: Alignment, vocabulary: Vocabulary, fi
     return Truth(source.path, matched, n_unpredicted, tuple(strangers), others, next(iter(groups), ""))
 
 
+def _roles(sample: Sample, predictions: Source, *, same_file: bool) -> Roles:
+    """A training set is likely to share the headings of `predictions`."""
+    options = sample.options
+    stated = sample.named([options.truth_column or (predictions.truth_name if same_file else None)])
+    if not stated and options.truth_column:
+        raise InputError(
+            f"{sample.path}: {unknown_name('column', options.truth_column, names(sample.fields))}"
+        )
+    if not stated and same_file:
+        raise InputError(f"{sample.path} has no column headed as true labels. Name it with --truth-column.")
+    # --ignore keeps a column of true labels from being fused, but not from being the truth.
+    free = without(sample.free, stated) + of_kind(sample.named(options.ignore), "truth", "label")
+    ids = sample.named(predictions.id_names if same_file else options.id_column)
+    ids = [] if options.no_id else ids or _headed(free, predictions.id_headings) or find_ids(sample, free)
+    rest = without(free, ids)
+    if options.task == "multilabel":
+        return Roles("scores", sample.named(options.label_column) or flag_columns(sample, rest), ids)
+    whole = [one for one in rest if not one.has_fractions or options.task == "ordinal"]
+    chosen = (
+        stated or of_kind(whole, "truth") or sample.named(options.label_column) or of_kind(whole, "label")
+    )
+    twins = _headed(rest, predictions.value_headings) if len(predictions.models) == 1 else []
+    if not chosen and twins[1:] and all(one.values <= FLAGS for one in twins):
+        return Roles("scores", twins, ids)
+    chosen = chosen or (twins if len(twins) == 1 else [])
+    if not chosen:
+        chosen = of_kind(rest, None, "prediction", "score") or without(rest, of_kind(rest, "index"))
+        classes = {text for model in predictions.models for text in model.spellings}
+        chosen = [one for one in chosen if _holds_classes(one, classes)] or chosen
+    if len(chosen) != 1:
+        raise Ambiguous(
+            f"{sample.path}: any of {listed(names(chosen or sample.fields))} may be the true labels.",
+            [{"truth_column": one.name} for one in chosen if not one.has_fractions][: 2 * MOST_READINGS],
+        )
+    return Roles("labels", chosen, ids)
+
+
+def _headed(fields: list[Field], headings: tuple[str, ...]) -> list[Field]:
+    """The column of each heading. None of them, if one is lacking."""
+    by_heading = {one.heading.casefold(): one for one in fields if one.heading}
+    wanted = [heading.casefold() for heading in headings]
+    return [by_heading[heading] for heading in wanted] if set(wanted) <= by_heading.keys() else []
+
+
+def _holds_classes(one: Field, classes: set[str]) -> bool:
+    """Numbers, or just two words such as yes and no, may as well be a feature's."""
+    named_in_full = {f"{one.heading}_{text}" for text in one.values} <= classes
+    return bool(one.values) and (named_in_full or (not one.is_numeric and len(one.values & classes) > 2))
+
+
 def _rows(source: Source, alignment: Alignment, first: Source) -> Ints | None:
     ids = alignment.ids
     if ids is None and _holds_row_numbers(source, alignment.n_items):
-        ids = row_numbers(alignment.n_items)
+        ids = pa.chunked_array([from_numpy(np.arange(alignment.n_items)).cast(pa.string())])
     if source.ids is None or ids is None:
         check_by_order(source, first)
         return None
@@ -124,15 +194,10 @@ def _positions(source: Source, labels: Labels, vocabulary: Vocabulary) -> tuple[
     if strangers and not graded:
         fault = f"{labels.place_of(strangers[0])}: no model has the class {listed(strangers)}"
         from_one = [str(at + 1) for at in range(len(classes))]
-        shifted = classes == ["0", *from_one[:-1]] and set(map(vocabulary.key, labels.spellings)) <= set(
-            from_one
-        )
-        if (
-            vocabulary.is_closed
-            or options.classes
-            or len(strangers) == len(positions)
-            or (shifted and len(positions) == len(classes))
-        ):
+        keys = set(map(vocabulary.key, labels.spellings))
+        shifted = classes == ["0", *from_one[:-1]] and keys <= set(from_one)
+        unrelated = len(strangers) == len(positions) or (shifted and len(positions) == len(classes))
+        if vocabulary.is_closed or options.classes or unrelated:
             readings: list[Reading] = [{"classes": from_one}] * (shifted and vocabulary.is_closed)
             readings += [{"missing": strangers}] * (len(strangers) == 1 < len(positions) and not shifted)
             readings += [] if options.classes else numberings(labels.spellings, classes)
@@ -163,9 +228,8 @@ def _flags(source: Source, scores: Scores, vocabulary: Vocabulary) -> Ints:
     for row in np.flatnonzero(~(np.isin(values, (-1, 0, 1)) | np.isnan(values)).all(axis=1))[:1].tolist():
         raise InputError(f"{source.place(row)}: multi-label truth is 0 or 1 for each class. Correct it.")
     if vocabulary.options.task == "multilabel":
-        return np.nan_to_num(values if (values == 0).any() else np.maximum(values, 0), nan=NO_VOTE).astype(
-            np.int8
-        )
+        values = values if (values == 0).any() else np.maximum(values, 0)
+        return np.nan_to_num(values, nan=NO_VOTE).astype(np.int8)
     marks = values == 1
     for row in np.flatnonzero(marks.sum(axis=1) > 1)[:1].tolist():
         raise InputError(f"{source.place(row)} marks several classes. Correct it, or pass --task multilabel.")
