@@ -90,6 +90,11 @@ def test_one_model_on_another_scale_costs_under_a_point(model, scale):
     assert accuracy(scores, truth) > before - 1
 
 
+def test_logits_that_are_all_in_another_unit_cost_under_a_point():
+    scores, truth = simulated("scores")
+    assert 100 * (fuse(1000 * scores, score_type="logit") == truth).mean() > accuracy(scores, truth) - 1
+
+
 def test_probabilities_give_nearly_their_logits_answer():
     scores, _ = simulated("scores", n=500)
     assert_allclose(Auto().fit_transform(softmax(scores, axis=2)), Auto().fit_transform(scores), atol=0.03)
@@ -174,6 +179,14 @@ def test_a_model_with_its_classes_swapped_is_still_used():
     votes, truth = noisy_labels(2000, (0.7, 0.7, 0.7, 0.95))
     votes[:, 3] = (votes[:, 3] + 1) % 4
     assert accuracy(votes, truth) > 93
+
+
+def test_independent_models_with_habits_of_their_own_keep_up_with_dawid_skene():
+    rng = np.random.default_rng(0)
+    truth = rng.choice(4, 4000, p=[0.4, 0.3, 0.2, 0.1])
+    confusions = (rng.dirichlet(np.full(4, 0.3), (5, 4)) + np.eye(4)) / 2
+    votes = rng.multinomial(1, confusions[:, truth]).argmax(axis=2).T
+    assert accuracy(votes, truth) > accuracy(votes, truth, DawidSkene) - 1
 
 
 def test_a_copy_stands_in_fully_where_its_original_is_absent():

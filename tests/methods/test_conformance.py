@@ -502,3 +502,14 @@ def test_lists_and_data_frames_equal_arrays(method, form):
         case.predictions.tolist() if case.has_scores else pd.DataFrame(case.predictions, columns=[*"edcba"])
     )
     assert_same(case.having(other).answers(), plain_answers(method, form), tolerance=0)
+
+
+@on(["scores"], where=lambda method: method.name in ("dawid_skene", "bwa", "ebcc", "hcmf", "rcec"))
+def test_equal_scores_are_no_vote_for_the_first_class(method, form):
+    case = simulated(method, form)
+    even = np.random.default_rng(0).random(case.predictions.shape[:2]) < 0.4
+    even[0], even[1:, 0] = True, False
+    labels, chances = case.having(np.where(even[..., None], 0, case.predictions)).answers()
+    expected = case.without(even).answers()
+    assert_same((labels[1:], chances[1:]), (expected[0][1:], expected[1][1:]))
+    assert labels[0] is not None

@@ -121,3 +121,10 @@ def test_a_piece_that_does_not_belong_is_refused_and_changes_nothing(addition, m
     with pytest.raises(InputError, match=message):
         addition(model)
     assert_same_model(model, HCMF().fit(scores), scores)
+
+
+def test_an_even_chance_counts_once_its_model_proves_to_give_logits():
+    first, second = np.tile([[0.5, 0.9], [0.0, 0.2]], (20, 1)), np.tile([[-3.5, 0.1], [2.5, 0.8]], (20, 1))
+    whole = np.concatenate([first, second])
+    pieces = HCMF().partial_fit(first).partial_fit(second)
+    np.testing.assert_allclose(pieces.transform(whole), HCMF().fit_transform(whole), atol=1e-9)

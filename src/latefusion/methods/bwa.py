@@ -43,6 +43,7 @@ class BWA(FusionMethod):
     max_iter: int = 500
 
     takes_sparse_votes = True
+    _counts_votes = True
 
     precisions_: dict[str, Any] = field(init=False)
     n_iter_: int = field(init=False)

@@ -50,6 +50,7 @@ class DawidSkene(FusionMethod):
     max_iter: int = 200
 
     takes_sparse_votes = True
+    _counts_votes = True
 
     table_: Any = field(init=False)  # `log_confusion_`, or only the cells of it that the votes reach
     log_prior_: Floats = field(init=False)

@@ -49,6 +49,7 @@ class EBCC(FusionMethod):
     max_iter: int = 1000
 
     takes_sparse_votes = True
+    _counts_votes = True
 
     log_rates_: Floats = field(init=False)
     log_prior_: Floats = field(init=False)

@@ -49,6 +49,8 @@ class RCEC(TransductiveMethod):
     tol: float = 1e-5
     max_iter: int = 1000
 
+    _counts_votes = True
+
     recovered_: Floats = field(init=False)  # (patterns, m, C): items with the same votes share one row of X
     item_patterns_: Ints = field(init=False)  # (n,) each item's row of recovered_
     n_iter_: int = field(init=False)

@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import copy
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -71,6 +71,7 @@ class FusionMethod(Estimator):
     # Its chunks may be sparse. At prediction they may also end in new workers, each to count as typical.
     takes_sparse_votes: ClassVar[bool] = False
     _reads_unlabelled: ClassVar[bool] = False  # `_fit` also gets the items whose truth is NO_VOTE
+    _counts_votes = False  # it reads each model's best class, and equal scores have none
 
     # The library's methods are dataclasses too, and so add their options to these.
     classes: Any = None
@@ -299,25 +300,31 @@ class FusionMethod(Estimator):
                 batch, truth = parse_truth(y, batch, missing=self.missing, fixed_classes=fixed)
             elif batch.has_scores and self.classes is None:
                 check_column_numbers(y, batch)
-        return (batch if self.takes_sparse_votes else batch.dense()), truth
+        return self._as_taken(batch), truth
+
+    def _as_taken(self, batch: Predictions) -> Predictions:
+        """Dense unless the method takes sparse votes, and with no vote that it would misread."""
+        if self._counts_votes and batch.has_scores and (even := batch.undecided()).any():
+            return replace(batch, votes=np.where(even, NO_VOTE, batch.votes))
+        return batch if self.takes_sparse_votes else batch.dense()
 
     def _read(self, predictions: Any) -> tuple[Predictions, Predictions]:
-        """New items over the fitted classes, and the same items with any labels that the fit never saw."""
+        """New items as the method takes them, over the fitted classes, and the same with every vote."""
         whole = self._parse_new(predictions)
         if newcomers := (whole.layout.model_names or ())[self.layout_.n_models :]:
             fact = f"The fit never saw the votes of {labels.preview(np.array(newcomers))}."
             if not self.takes_sparse_votes:
                 raise InputError(f"{fact} Leave them out, fit again, or use auto, which takes new workers.")
             warn(f"{fact} Each counts as a typical model.")
-        whole = whole if self.takes_sparse_votes else whole.dense()
+        batch = self._as_taken(whole)
         if whole.n_classes == self.layout_.n_classes:
-            return whole, whole
+            return batch, whole if whole.has_scores else batch
         unseen = whole.layout.classes[self.layout_.n_classes :]
         warn(
             f"The fit never saw {labels.preview(unseen)}. Such a label is predicted only where it wins a "
             "plain vote, and has no score column. Name every class with classes= at the fit."
         )
-        return with_classes(whole, self.classes_), whole
+        return with_classes(batch, self.classes_), batch
 
     def _fuses_in_chunks(self) -> bool:
         return self.labels_new_items and type(self)._fuse is not FusionMethod._fuse

@@ -24,6 +24,8 @@ class CountingMethod(FusionMethod):
     which moves its threshold. So binary models are counted twice: as read, then as logits.
     """
 
+    _counts_votes = True
+
     columns_: Ints  # the sorted (model, class) pairs that hold a vote, each as model * C + class
     counts_: Ints  # square: the items on which each two of them both do
     n_items_: int  # with at least one vote
@@ -39,7 +41,7 @@ class CountingMethod(FusionMethod):
     def partial_fit(self, predictions: Any, y: Any = None) -> Self:
         """Add items. This only counts them: the model is solved when it is next used."""
         self.check_options()
-        batch = self._read_more(predictions).dense()
+        batch = self._as_taken(self._read_more(predictions))
         votes = _counted_votes(batch)
         with self._all_or_nothing():
             models, classes = self._take_in(batch.layout, used_columns(votes, batch.n_classes))
@@ -146,7 +148,8 @@ class CountingMethod(FusionMethod):
 def _counted_votes(batch: Predictions) -> Ints:
     if batch.layout.kind != "binary" or batch.raw_scores is None:
         return batch.votes
-    as_logits = np.where(batch.present, batch.raw_scores[..., 1] > 0, NO_VOTE).astype(batch.votes.dtype)
+    positive = batch.raw_scores[..., 1]
+    as_logits = np.select([positive > 0, positive < 0], [1, 0], NO_VOTE).astype(batch.votes.dtype)
     return np.concatenate([batch.votes, as_logits], axis=1)
 
 

@@ -69,7 +69,10 @@ class Multilabel(TaskModel):
     def _unfitted_parts(self, layout: Layout) -> list[FusionMethod]:
         if type(self.method) is Auto:
             return [TagAuto(**self._copy_of_method().get_params()) for _ in layout.classes]
-        return [self._copy_of_method() for _ in layout.classes]
+        parts = [self._copy_of_method() for _ in layout.classes]
+        for part in parts:
+            part._counts_votes = False  # a class needs more than an even chance, so 0.5 is a vote against it
+        return parts
 
     def _read_new(self, predictions: Any) -> Predictions:
         self._check_fitted()

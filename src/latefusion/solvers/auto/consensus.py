@@ -1,6 +1,7 @@
 """`auto`: a weighted mean of the models, hedged with the sum of their evidence. docs/auto.md has the model.
 
 What depends on the kind of prediction is in a panel: `VotePanel` for labels, and `ScorePanel` for scores.
+They have the same calls, which the first describes. An opinion has a probability for each item and class.
 """
 
 from dataclasses import dataclass, replace
@@ -10,7 +11,7 @@ import numpy as np
 
 from latefusion.arrays import Floats
 from latefusion.inputs.predictions import Predictions
-from latefusion.solvers.auto.panel import LEAST_SAY, PRIOR_VOTES, Panel, Round, power_for
+from latefusion.solvers.auto.panel import LEAST_SAY, PRIOR_VOTES, Round, power_for
 from latefusion.solvers.auto.scores import ScorePanel, holds_scores
 from latefusion.solvers.auto.votes import VotePanel
 
@@ -18,6 +19,8 @@ TOL, MAX_ITER = 5e-4, 300
 PLAIN_SHARE = 1 / 4  # of the consensus. It keeps the fit from running away with its own mistakes
 BOLDEST = 0.95  # the evidence's share of the answer where errors prove independent
 ENOUGH_SKILL = 1 / 2  # of the mean skill, for full standing
+
+Panel = VotePanel | ScorePanel
 
 
 @dataclass(frozen=True)

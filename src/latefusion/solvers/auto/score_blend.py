@@ -42,9 +42,8 @@ class Reading:
             for model in np.flatnonzero(self.lacks.any(axis=1)).tolist():
                 borrowed = others * self.lacks[model]
                 borrowed /= np.maximum(borrowed.sum(axis=1, keepdims=True), 1)
-                own = (
-                    _normalised(chances[model] * knows[model] + 1e-300) * (1 - borrowed.sum(axis=1))[:, None]
-                )
+                own = _normalised(chances[model] * knows[model] + 1e-300)
+                own *= 1 - borrowed.sum(axis=1, keepdims=True)
                 chances[model] = (own + borrowed) * present[model, :, None]
         return chances
 

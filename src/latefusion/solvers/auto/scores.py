@@ -53,12 +53,8 @@ class ScorePanel(MendedScores):
 
     def _are_bare(self) -> Bools:
         """(m,): the models that are as sure on one item as on any other."""
-        return (
-            np.abs(self.chances.max(axis=2) - self.claims[:, None]).max(
-                axis=1, where=self.present.T, initial=0
-            )
-            < 1e-9
-        )
+        departures = np.abs(self.chances.max(axis=2) - self.claims[:, None])
+        return departures.max(axis=1, where=self.present.T, initial=0) < 1e-9
 
     def _sharpness(self, weights: Floats) -> float:
         """The power that makes a mean of timid scores somewhat surer than the best model is right."""

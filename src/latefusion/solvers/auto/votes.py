@@ -62,6 +62,12 @@ class VoteBlend:
 
 
 class VotePanel:
+    """The items of a fit.
+
+    `start` is a first consensus, and `shares` each model's part in it: less than 1 for a copy. `repeats` is
+    how many items each entry of an opinion stands for.
+    """
+
     def __init__(self, batch: Predictions) -> None:
         if not batch.is_sparse:
             size = min(MOST_ITEMS, max(MOST_CELLS // batch.n_models, 2000))
@@ -116,6 +122,7 @@ class VotePanel:
         return self._round(prior, weights, np.zeros(len(weights)), 0, 1.0)
 
     def errors(self, consensus: Floats) -> tuple[Floats, Floats]:
+        """Each model's sum of squared distances to the consensus, and the same were its votes shuffled."""
         ballots = self.ballots
         squares = ballots.item_sums(consensus**2) * ballots.repeats
         by_chance = self.n_votes * (1 + squares.sum() / self.n_items) / 2
@@ -125,6 +132,7 @@ class VotePanel:
     def next_round(
         self, consensus: Floats, standings: Floats, precisions: Floats, bold: float, last: Round | None
     ) -> Round:
+        """Both opinions fitted to the consensus, with `bold` as the bold one's share of the answer."""
         ballots, n_classes, shares = self.ballots, self.ballots.n_classes, self.shares
         # Rules for one class always agree, so their precision would only feed on itself.
         standings = np.where(self.rules, 1, standings)
@@ -153,9 +161,11 @@ class VotePanel:
         return Round(blend, answer, beliefs)
 
     def plain(self, blend: VoteBlend, standings: Floats) -> Floats:
+        """The mean in which all models of full standing count alike."""
         return self.ballots.shares(self.ballots.support @ (self.shares * np.where(self.rules, 1, standings)))
 
     def says(self, blend: VoteBlend) -> Floats:
+        """(m,): each model's weight, summed over its votes."""
         return (blend.weights * self.n_votes)[:-1]
 
     def _rates(self, counts: Floats, sizes: Floats) -> Floats:
@@ -179,6 +189,7 @@ class VotePanel:
         return _shrunk(counts, np.array([[mean], [1 - mean]]), self.shares)[:, 0, 0]
 
     def dependence(self, blend: VoteBlend, answer: Floats) -> float:
+        """How far the models share their errors, given the bold opinion alone. 0 is proven independence."""
         models, n_classes = self.pairs.models, self.ballots.n_classes
         if (self.rules[models]).any():
             return DEPENDENT
@@ -197,9 +208,9 @@ class VotePanel:
         return ((self.ballots.hits(opinion) + 1 / self.ballots.n_classes) / (self.n_votes + 1))[:-1]
 
     def chosen(self, opinion: Floats) -> Floats:
-        return (
-            self.ballots.shares(1.0 * (opinion == self.ballots.tops(opinion))) * self.repeats / self.n_items
-        )
+        """Weights that average an opinion over each item's best class."""
+        is_best = opinion == self.ballots.tops(opinion)
+        return self.ballots.shares(1.0 * is_best) * self.repeats / self.n_items
 
 
 def _class_shares(sizes: Floats) -> Floats:
