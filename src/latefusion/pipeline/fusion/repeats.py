@@ -82,11 +82,9 @@ def _tasks(
         return
     for split, paths in zip(map(Split.read, splits), views, strict=True):
         train, test = _items(settings, paths, split)
-        sources = [_graph_sources(graphs, rows) for rows in (split.train, split.test)]
-        yield (
-            Task(train, split.labels, test, sources[0], sources[1], split.folds, split.train_groups),
-            slice(None),
-        )
+        train_graphs, test_graphs = (_graph_sources(graphs, rows) for rows in (split.train, split.test))
+        task = Task(train, split.labels, test, train_graphs, test_graphs, split.folds, split.train_groups)
+        yield task, slice(None)
 
 
 def _stored_tasks(predictions: Location, splits: Sequence[Location]) -> Iterator[tuple[Task, Ints]]:

@@ -181,17 +181,11 @@ def _run(settings: MethodSettings, options: dict[str, Any], task: Task, threads:
     iterations = float(np.mean(getattr(model, "n_iter_", np.nan)))
     scores = None if task.labels_only else model.transform(task.test)
     probabilities = None if task.labels_only else model.predict_proba(task.test)
-    by_post = {
-        post: _positions(model.set_params(post=post).predict(task.test)) for post in _posts(model, task)
-    }
-    return Fused(
-        _positions(labels), probabilities, scores, seconds, tuning_seconds, iterations, chosen, by_post
-    )
-
-
-def _posts(model: Any, task: Task) -> tuple[str, ...]:
-    is_ours = type(model).__module__.startswith("latefusion.")  # a user's `post` may mean anything
-    return tuple(POST_STRATEGIES) * (task.every_post and is_ours and hasattr(model, "post"))
+    has_posts = hasattr(model, "post") and ":" not in settings["method"]  # a user's `post` may mean anything
+    posts = POST_STRATEGIES if task.every_post and has_posts else ()
+    by_post = {post: _positions(model.set_params(post=post).predict(task.test)) for post in posts}
+    labels = _positions(labels)
+    return Fused(labels, probabilities, scores, seconds, tuning_seconds, iterations, chosen, by_post)
 
 
 def _positions(labels: Any) -> Ints:

@@ -2,7 +2,7 @@
 
 import math
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import pandas as pd
@@ -138,7 +138,7 @@ def draw_interval(
 
 def add_legend(figure: Figure, *keys: Any) -> None:
     """Under the panels: each label that they have, once, and the `keys`. The figure grows to hold it."""
-    drawn = [handle for axis in figure.axes for handle in axis.get_legend_handles_labels()[0]]
+    drawn: list[Any] = [handle for axis in figure.axes for handle in axis.get_legend_handles_labels()[0]]
     unique = list({handle.get_label(): handle for handle in [*drawn, *keys]}.values())
     widest = max(len(handle.get_label()) for handle in unique) + 7
     columns = max(1, min(len(unique), int(figure.get_figwidth() * CHARACTERS_AN_INCH * 1.15 / widest)))
@@ -160,6 +160,13 @@ def plain_log_ticks(axis: Any) -> None:
     """Label a logarithmic axis 0.01, 0.1, 1, since the default labels are formulas."""
     axis.set_major_formatter(lambda value, _: f"{value:,.10g}")
     axis.set_minor_formatter("")
+
+
+def log_x(axis: Axes, ticks: Iterable[float]) -> None:
+    """A logarithmic x axis with these ticks and no others."""
+    axis.set(xscale="log", xticks=list(ticks))
+    axis.tick_params(axis="x", which="minor", bottom=False)
+    plain_log_ticks(axis.xaxis)
 
 
 def notice(text: str) -> Figure:

@@ -35,12 +35,10 @@ def measure(output: Location, *, split: Location, scores: Sequence[Location], da
             f"The published solvers need every view of every item. Take {dataset} out of published_solvers."
         )
     with threadpool_limits(1):
-        iterations = iterations_by_rule(one_hot(test), rank=test.shape[2])
+        iterations = pd.DataFrame(iterations_by_rule(one_hot(test), rank=test.shape[2]))
         seconds = dict(seconds_by_solver(train, Split.read(split).labels, test))
     times = pd.DataFrame({"dataset": dataset, "method": seconds.keys(), "seconds": seconds.values()})
-    Measurement({"iterations": pd.DataFrame(iterations).assign(dataset=dataset), "seconds": times}).write(
-        output
-    )
+    Measurement({"iterations": iterations.assign(dataset=dataset), "seconds": times}).write(output)
 
 
 def one_hot(scores: Floats) -> Floats:

@@ -16,11 +16,11 @@ from latefusion.pipeline.measurements import VIEW
 from latefusion.pipeline.report.figures import (
     PAGE_WIDTH,
     add_legend,
+    log_x,
     look,
     method_label,
     notice,
     panels,
-    plain_log_ticks,
     shortened,
     wrapped,
 )
@@ -109,12 +109,9 @@ def map_depth_figure(results: Results) -> Figure:
         means = frame.pivot_table("map", "depth", "method", sort=False).sort_index()
         for method, style in _lines(results, means.columns).items():
             ax.plot(means.index, means[method], **style)
-        ax.set(xscale="log", xlabel="Depth (items retrieved)", ylabel="Mean average precision")
-        ax.set_title(wrapped(title, 40))
+        ax.set(title=wrapped(title, 40), xlabel="Depth (items retrieved)", ylabel="Mean average precision")
         apart = np.append(means.index[1:] / means.index[:-1] > 1.45, True)
-        ax.set_xticks(means.index[apart])
-        plain_log_ticks(ax.xaxis)
-        ax.tick_params(which="minor", bottom=False)
+        log_x(ax, means.index[apart])
         ax.grid()
     add_legend(figure)
     return figure

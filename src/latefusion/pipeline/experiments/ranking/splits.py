@@ -1,6 +1,7 @@
 """Training, validation and test items for the ranking experiment."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -37,10 +38,8 @@ class RankingSplit:
         return cls(origin=str(arrays.pop("origin")), **arrays)
 
 
-def write_split(output: Location, *, manifest: Location, repeat: int, seed: int, train_share: float) -> None:
-    make_ranking_split(Manifest.read(manifest), repeat=repeat, seed=seed, train_share=train_share).write(
-        output
-    )
+def write_split(output: Location, *, manifest: Location, **settings: Any) -> None:
+    make_ranking_split(Manifest.read(manifest), **settings).write(output)
 
 
 def make_ranking_split(

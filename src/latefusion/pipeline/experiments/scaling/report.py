@@ -6,7 +6,15 @@ import numpy as np
 from matplotlib.figure import Figure
 from scipy import special
 
-from latefusion.pipeline.report.figures import GREY, add_legend, look, panels, plain_log_ticks, variant_look
+from latefusion.pipeline.report.figures import (
+    GREY,
+    add_legend,
+    log_x,
+    look,
+    panels,
+    plain_log_ticks,
+    variant_look,
+)
 from latefusion.pipeline.report.results import Results
 from latefusion.pipeline.report.verdicts import Claim, Finding, by_simulation
 
@@ -28,14 +36,12 @@ def scaling_figure(results: Results) -> Figure:
         axes.loglog(sizes, seconds[0] * sizes / sizes[0], ":", color=GREY, label="Linear growth")
         fixed = (f"{letter} = {rows[name].iloc[0]:,}" for name, letter in SYMBOLS.items() if name != varied)
         axes.set(title=", ".join(fixed), xlabel=f"{varied.capitalize()}, {symbol}")
-        axes.set_xticks(sizes[::2] if sizes[-1] >= 1000 else sizes)
-        axes.tick_params(axis="x", which="minor", bottom=False)
+        log_x(axes, sizes[::2] if sizes[-1] >= 1000 else sizes)
         axes.grid()
     for axes in grid[1:]:
         axes.sharey(grid[0])
     for axes in grid:
         axes.autoscale()
-        plain_log_ticks(axes.xaxis)
         plain_log_ticks(axes.yaxis)
     grid[0].set_ylabel("Seconds, one thread")
     add_legend(figure)

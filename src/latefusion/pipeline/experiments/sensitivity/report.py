@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from latefusion.pipeline.measurements import DIFFERENCE
-from latefusion.pipeline.report.figures import add_legend, look, panels, variant_look, wrapped
+from latefusion.pipeline.report.figures import add_legend, log_x, look, panels, variant_look, wrapped
 from latefusion.pipeline.report.results import Results
 from latefusion.pipeline.report.tables import DIFFERENCE_NOTE, Part, Table, difference_text, listed_part
 from latefusion.pipeline.report.verdicts import NEGLIGIBLE_POINTS, Comparison, difference_claim
@@ -83,10 +83,9 @@ def _by_items(axes: Axes, results: Results, rows: pd.DataFrame) -> None:
         is_variant = method == "hcmf_published"
         style = {**variant_look("hcmf", 0), "linestyle": "--"} if is_variant else look(results, method)
         axes.plot(line["items"], line["accuracy"], label=METHODS[str(method)], **style)
-    sizes = rows["items"].unique()
-    axes.set(xscale="log", xlabel="Items in each fit")
-    axes.set_xticks(sizes, [f"{size:,}" for size in sizes], fontsize=6.5)
-    axes.minorticks_off()
+    log_x(axes, rows["items"].unique())
+    axes.tick_params(axis="x", labelsize=6.5)
+    axes.set_xlabel("Items in each fit")
 
 
 def _by_settings(axes: Axes, rows: pd.DataFrame) -> None:

@@ -5,11 +5,11 @@ from matplotlib.figure import Figure
 
 from latefusion.pipeline.report.figures import (
     add_legend,
+    log_x,
     look,
     method_label,
     notice,
     panels,
-    plain_log_ticks,
     wrapped,
 )
 from latefusion.pipeline.report.results import Results, in_metric
@@ -72,12 +72,8 @@ def true_labels_figure(results: Results) -> Figure:
                 axis.plot(counts, [means[0]] * len(counts), linestyle=":", markevery=[0], **style)
             else:
                 axis.plot(means.dropna(), **style)
-        axis.set(
-            title=wrapped(title), xscale="log", xlabel="True labels", ylabel=metric_label(results.metrics[0])
-        )
-        axis.set_xticks(counts[:: 1 + len(counts) // 8])
-        axis.minorticks_off()
-        plain_log_ticks(axis.xaxis)
+        axis.set(title=wrapped(title), xlabel="True labels", ylabel=metric_label(results.metrics[0]))
+        log_x(axis, counts[:: 1 + len(counts) // 8])
         axis.grid()
     add_legend(figure)
     return figure

@@ -10,7 +10,6 @@ that in a few steps once it knows which items lie between the bounds.
 """
 
 import warnings
-from typing import Protocol
 
 import numpy as np
 from scipy import linalg, optimize
@@ -23,17 +22,6 @@ MAX_ROUNDS = 15  # with a longer reach, rounding could make a Newton system inde
 MAX_STEPS = 200
 
 
-class Products(Protocol):
-    """The matrix Q."""
-
-    mean_diagonal: float
-
-    def times(self, vector: Floats) -> Floats: ...
-
-    def solve(self, items: Bools, ridge: float, image: Floats) -> Floats:
-        """The z with (Q[items, items] + ridge I) z = image."""
-
-
 class KernelProducts:
     """Q itself, for fewer items than features."""
 
@@ -44,6 +32,7 @@ class KernelProducts:
         return self.kernel @ vector
 
     def solve(self, items: Bools, ridge: float, image: Floats) -> Floats:
+        """The z with (Q[items, items] + ridge I) z = image."""
         return _ridge_solve(self.kernel[items].compress(items, axis=1), ridge, image)
 
 
@@ -61,6 +50,9 @@ class RowProducts:
         if len(rows) <= rows.shape[1]:
             return _ridge_solve(rows @ rows.T, ridge, image)
         return (image - rows @ _ridge_solve(rows.T @ rows, ridge, image @ rows)) / ridge
+
+
+Products = KernelProducts | RowProducts
 
 
 def solve_dual(products: Products, cost: float, start: Floats, tol: float) -> Floats:

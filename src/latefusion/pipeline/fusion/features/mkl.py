@@ -104,9 +104,8 @@ def solve(
     def next_view_weights() -> tuple[Floats, bool]:
         norms = working_set.norms(view_weights) ** NORM_POWERS[update]
         updated = norms / norms.sum() if norms.any() else view_weights
-        return updated, n_solves == max_solves or bool(
-            np.linalg.norm(updated - view_weights) < WEIGHT_TOLERANCE
-        )
+        settled = bool(np.linalg.norm(updated - view_weights) < WEIGHT_TOLERANCE)
+        return updated, settled or n_solves == max_solves
 
     n_solves = 0
     while True:
@@ -166,9 +165,8 @@ class _WorkingSet:
     def norms(self, view_weights: Floats) -> Floats:
         """Each view's |w_m|."""
         if self.kernels is None:
-            return view_weights * [
-                np.linalg.norm(part) for part in np.split(self.alpha @ self.rows, self.cuts)
-            ]
+            by_view = np.split(self.alpha @ self.rows, self.cuts)
+            return view_weights * [np.linalg.norm(part) for part in by_view]
         return view_weights * np.sqrt(np.maximum(self.kernels @ self.alpha @ self.alpha, 0))
 
     def _change_members(self, kept: Bools, added: Ints) -> None:
@@ -180,9 +178,8 @@ class _WorkingSet:
             self.kernels = None
             return
         old, self.kernels = self.kernels, np.empty((len(self.widths), len(self.rows), len(self.rows)))
-        for kernel, known, block in zip(
-            self.kernels, old, np.split(self.rows, self.cuts, axis=1), strict=True
-        ):
+        blocks = np.split(self.rows, self.cuts, axis=1)
+        for kernel, known, block in zip(self.kernels, old, blocks, strict=True):
             kernel[:n_kept, :n_kept] = known[kept].compress(kept, axis=1)
             kernel[n_kept:] = block[n_kept:] @ block.T
             kernel[:n_kept, n_kept:] = kernel[n_kept:, :n_kept].T
