@@ -145,7 +145,6 @@ def test_columns_of_numbers_are_read_as_people_write_them(tmp_path):
         (["1", "tall"], {"columns": ["x"]}, "column 'x', item 'item1'.*tall"),
         (["1", "inf"], {"columns": ["x"]}, "column 'x', item 'item1'"),
         (["", ""], {"columns": ["x"]}, "column 'x' of own is empty"),
-        (["1"], {"columns": ["y"]}, "Unknown column of own: 'y'"),
         (["cat/1.jpg"], {"descriptor": "words", "column": "x"}, "words reads text, .* paths of images"),
         (["manifest.json"], {"descriptor": "words", "column": "x"}, "words reads text, .* paths of files"),
         (

@@ -8,7 +8,7 @@ from latefusion.pipeline.views import descriptors
 from latefusion.pipeline.views.catalogue import REVISIONS, Geometry, Network
 from latefusion.pipeline.views.extraction import extract
 from latefusion.pipeline.views.libraries import load_trained
-from latefusion.pipeline.views.pixels import Pixels, write_pixels
+from latefusion.pipeline.views.pixels import pixel_blocks, write_pixels
 from latefusion.pipeline.views.training import Recipe, train
 
 # Each revision, and a weighted sum of the features that it gives below.
@@ -28,7 +28,7 @@ def features(name, folder):
     manifest = image_dataset(folder, IMAGES)
     write_pixels(folder / "pixels", manifest, range(2), Geometry(36, 32))
     if name == "pixels":
-        return Pixels([folder / "pixels"])[0]
+        return pixel_blocks([folder / "pixels"])[0]()
     if name == "network":
         network = Network("net", "cifar/resnet8", 18, 16)
         examples = IMAGES[:, :16, :16], np.arange(2)

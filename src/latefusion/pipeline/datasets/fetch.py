@@ -6,7 +6,6 @@ from pathlib import Path
 from latefusion.errors import InputError, unknown_name
 from latefusion.pipeline import store
 from latefusion.pipeline.datasets import archives, download, local
-from latefusion.pipeline.datasets.locating import locate
 from latefusion.pipeline.datasets.source import File, Settings
 from latefusion.pipeline.job import log
 
@@ -21,7 +20,7 @@ def fetch_dataset(
 ) -> None:
     """Write the record of a source. Downloads and unpacked archives go to `workspace`."""
     data_dir, workspace = Path(data_dir) if data_dir else None, Path(workspace)
-    published, copies, named = locate(name, module, settings, data_dir)
+    published, copies, named = local.locate(name, module, settings, data_dir)
     files = _with_overrides(name, published, settings.get("archives", {}))
     # A slip in `path` must not end in a download.
     local.require_paths(name, (local.own_paths(settings, data_dir) | named).values(), data_dir)

@@ -1,12 +1,16 @@
-"""Finding copies of a dataset on this machine, and noticing when they change. Nothing here writes."""
+"""Finding a source's files on this machine, and noticing when they change. Light enough for the Snakefile."""
 
+import glob
 import hashlib
 import mimetypes
 import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from pathlib import Path
+from importlib import import_module
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+from urllib.parse import urlsplit
 
 from latefusion.errors import InputError
 from latefusion.pipeline.datasets.source import File, Settings, fixed_parts, part_named
@@ -20,6 +24,20 @@ ARCHIVES = (".zip", ".tar", ".tar.gz", ".tgz")
 MOST_FILES_EXAMINED = 100_000
 
 
+class Needs(NamedTuple):
+    published: list[File]  # what can be downloaded
+    copies: dict[str, Path]  # those of them that are at hand
+    named: dict[str, Path]  # the user's own files, which may not exist
+
+
+class Reference(NamedTuple):
+    """An entry of the `files` of stored predictions, or their `truth`."""
+
+    key: str  # the path as it is written, or the name of the file that an address gives
+    model: str | None = None  # the name that the config gives its model
+    download: File | None = None
+
+
 def entries(folder: str | Path) -> list[os.DirEntry[str]]:
     """A folder's content in name order, without hidden files and what Macs and Windows leave behind."""
     with os.scandir(folder) as scan:
@@ -31,6 +49,15 @@ def subfolders(folder: Path) -> list[Path]:
     if not (folder.is_dir() and os.access(folder, os.R_OK | os.X_OK)):
         return []
     return [Path(entry) for entry in entries(folder) if entry.is_dir() and os.access(entry, os.X_OK)]
+
+
+def folders_of(data_dir: Path | None) -> list[Path]:
+    """Where copies are looked for: `data_dir`, and the folders directly in it."""
+    return [data_dir, *subfolders(data_dir)] if data_dir else []
+
+
+def first_file(paths: Iterable[Path]) -> Path | None:
+    return next(filter(is_file, paths), None)
 
 
 def split_folders(top: Path) -> list[tuple[Part, Path]]:
@@ -83,6 +110,58 @@ def require_paths(name: str, paths: Iterable[Path], data_dir: Path | None) -> No
         raise InputError(f"sources.{name} names {path}, which does not exist{also}. Correct the path.")
 
 
+def locate(name: str, module: str, settings: Settings, data_dir: Path | None) -> Needs:
+    if "files" in settings:
+        return _stored_predictions(name, settings, data_dir)
+    if not settings.keys() & {"file", "labels"} and (files := list(import_module(module).FILES)):
+        return Needs(files, find_copies(name, files, settings, data_dir), {})
+    return Needs([], {}, own_paths(settings, data_dir))
+
+
+def _stored_predictions(name: str, settings: Settings, data_dir: Path | None) -> Needs:
+    downloads: dict[str, File] = {}
+    named: dict[str, Path] = {}
+    for entry in [*settings["files"], *([settings["truth"]] if "truth" in settings else [])]:
+        key, _, file = parse_reference(entry)
+        if not file:
+            named |= _matches(key, settings, data_dir)
+        elif downloads.setdefault(key, file).urls != file.urls:
+            raise InputError(f"sources.{name} has two addresses that end in {key}. Give each its own `name`.")
+    # The names of these downloads are common, so only a copy in the source's own folder counts.
+    if "path" in settings:
+        homes = [resolve(settings["path"], data_dir)]
+    else:
+        near = folders_of(data_dir) if downloads else []
+        homes = [folder / name for folder in near]
+        homes += [home for folder in near[1:] for home in sorted(folder.glob(f"*/{name}"))]
+    copies = {key: copy for key in downloads if (copy := first_file(home / key for home in homes))}
+    return Needs(list(downloads.values()), copies, named)
+
+
+def parse_reference(entry: str | Settings) -> Reference:
+    """From PATH or ADDRESS, with NAME= in front if wanted, or from {url, checksum, name}."""
+    if isinstance(entry, str):
+        model, equals, place = entry.partition("=")
+        named = equals and model and place and "/" not in model and not Path(entry).exists()
+        entry = {"url": place, "name": model} if named else {"url": entry}
+    place, name = entry["url"], entry.get("name")
+    if not place.startswith(("http://", "https://")):
+        return Reference(place, name)
+    file = PurePosixPath(urlsplit(place).path).name or "download"
+    key = f"{name}-{file}" if name else file
+    return Reference(key, name, File(key, (place,), entry.get("checksum")))
+
+
+def _matches(key: str, settings: Settings, data_dir: Path | None) -> dict[str, Path]:
+    """The file that a path names. Those of a wildcard have the keys "PATTERN\\tFILE"."""
+    given = Path(settings.get("path", "")).expanduser() / Path(key).expanduser()
+    path = resolve(given, data_dir)
+    for top in [] if path.exists() else [Path(), *filter(None, [data_dir])]:
+        if files := sorted(glob.glob(str(given), root_dir=top)):  # noqa: PTH207
+            return {f"{key}\t{top / file}": top / file for file in files}
+    return {key: path}
+
+
 def split_member(reference: str) -> tuple[str, str | None]:
     """The file and the array or sheet in it, from FILE:NAME."""
     named = re.fullmatch(r"(.+\.(?:npz|mat|xlsx|xls|ods)):(.+)", reference, re.I)
@@ -131,13 +210,10 @@ def find_copies(
     if "path" in settings:
         top = resolve(settings["path"], data_dir)
         own, others = _with_descendants([top.parent if top.is_file() else top]), []
-    elif data_dir:
-        top = data_dir
-        others = subfolders(top)
-        homes = [folder / home for home in (name, settings.get("kind", name)) for folder in (top, *others)]
-        own = [*_with_descendants([home for home in dict.fromkeys(homes) if home.is_dir()]), top]
     else:
-        return {}
+        near = folders_of(data_dir)
+        homes = dict.fromkeys(folder / home for home in (name, settings.get("kind", name)) for folder in near)
+        own, others = [*_with_descendants(list(filter(Path.is_dir, homes))), *near[:1]], near[1:]
     copies = {}
     for file in files:
         for place in own + others:
@@ -151,11 +227,8 @@ def find_copies(
 
 
 def unpacked_folder(file: File, place: Path) -> Path | None:
-    if file.marker:
-        for name in file.folders:
-            if any((place / name).glob(file.marker)):
-                return place / name
-    return None
+    folders = (place / name for name in file.folders)
+    return next((folder for folder in folders if file.marker and any(folder.glob(file.marker))), None)
 
 
 def stamp(paths: Iterable[Path]) -> str:

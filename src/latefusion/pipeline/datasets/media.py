@@ -13,7 +13,7 @@ from PIL import Image, ImageOps
 
 from latefusion.arrays import Array
 from latefusion.atomic import atomic_path
-from latefusion.errors import InputError, unknown_name
+from latefusion.errors import InputError
 from latefusion.pipeline.datasets.local import is_file
 from latefusion.pipeline.datasets.source import fetch_again
 from latefusion.pipeline.manifest import Manifest
@@ -38,17 +38,11 @@ def cells_of(manifest: Manifest, column: str | None) -> list[str]:
     """One cell an item, "" where it lacks this modality: a table's column, or else the items' own files."""
     if column is None:
         if not any(manifest.paths):
-            cure = (
-                f"Use its matrices ({', '.join(manifest.matrices)})"
-                if manifest.matrices
-                else "Use other views"
-            )
+            views = f"its matrices ({', '.join(manifest.matrices)})" if manifest.matrices else "other views"
             raise InputError(
-                f"{manifest.name} has no images here. {cure}, or put a copy with them in data_dir."
+                f"{manifest.name} has no images here. Use {views}, or put a copy with them in data_dir."
             )
         return manifest.paths
-    if column not in manifest.columns:
-        raise InputError(unknown_name(f"column of {manifest.name}:", column, manifest.columns))
     if not any(manifest.columns[column]):
         raise InputError(f"The column {column!r} of {manifest.name} is empty. Fill it, or remove its views.")
     return manifest.columns[column]

@@ -162,8 +162,3 @@ def require(path: Path) -> Path:
     if not path.is_file():
         raise InputError(f"{path} is missing. Add it from the official release, or remove the partial copy.")
     return path
-
-
-def numbered_from_one(count: int) -> Callable[[str], int]:
-    """For `read_list`: a class number from 1 to `count`, as a position."""
-    return lambda text: range(1, count + 1).index(int(text))

@@ -8,7 +8,6 @@ from pathlib import Path
 from latefusion.errors import InputError, unknown_name
 from latefusion.io.options import ReadOptions
 from latefusion.pipeline.datasets import local
-from latefusion.pipeline.datasets.locating import Needs, locate, named_paths
 from latefusion.pipeline.datasets.published import arena
 from latefusion.pipeline.datasets.source import Settings, Source
 from latefusion.pipeline.manifest import Manifest
@@ -34,7 +33,6 @@ class Dataset:
     own_matrices: dict[str, Settings] = field(default_factory=dict)
     family: str = ""  # sets of one kind, which tables sum up together
     predictions: bool = False  # it holds stored predictions, whose models stand for views
-    at_hand: bool = True  # false for an optional source whose files are absent
     settings: Settings = field(default_factory=dict)  # built in, and then overridden by the config
     name: str = ""
     data_dir: Path | None = None
@@ -44,8 +42,16 @@ class Dataset:
         return f"{__package__}.{self.module}"
 
     @cached_property
-    def needs(self) -> Needs:
-        return locate(self.name, self.import_name, self.settings, self.data_dir)
+    def needs(self) -> local.Needs:
+        return local.locate(self.name, self.import_name, self.settings, self.data_dir)
+
+    @cached_property
+    def at_hand(self) -> bool:
+        """False for an optional source whose files are absent."""
+        matrices = [Path(matrix["file"]) for matrix in self.own_matrices.values()]
+        return not self.settings.get("optional") or all(
+            map(Path.exists, [*self.needs.named.values(), *matrices])
+        )
 
     @cached_property
     def official_split(self) -> bool:
@@ -194,20 +200,15 @@ def describe(name: str, settings: Settings, data_dir: Path | None = None) -> Dat
     if matrices and settings.get("groups") is not False:
         # Copies of an item are looked for in one matrix, so that a change to another reruns its view alone.
         settings = {**settings, "first_matrix": matrices[0]}
-    own_matrices = local.own_matrices(settings, data_dir)
-    needed = [Path(matrix["file"]) for matrix in own_matrices.values()]
-    if settings.get("optional"):
-        needed += (named_paths if "files" in settings else local.own_paths)(settings, data_dir).values()
     return replace(
         dataset,
         name=name,
         data_dir=data_dir,
         title=settings.get("title", dataset.title if kind == name else name),
         items=int(settings.get("items", dataset.items)),
-        own_matrices=own_matrices,
+        own_matrices=local.own_matrices(settings, data_dir),
         credit=settings.get("credit", dataset.credit),
         family=settings.get("family", ""),
-        at_hand=not settings.get("optional") or all(path.exists() for path in needed),
         settings=settings,
     )
 

@@ -36,7 +36,7 @@ class Block(nn.Module):
 class ResNet(nn.Module):
     """He et al. (2016), section 4.2, with the tensor names of Idelbayev's published weights."""
 
-    def __init__(self, blocks: int, num_classes: int, simplified: bool = False) -> None:
+    def __init__(self, blocks: int, num_classes: int, simplified: bool) -> None:
         super().__init__()
         self.conv1 = nn.Conv2d(3, WIDTHS[0], 3, padding=1, bias=False)
         self.bn1 = nn.BatchNorm2d(WIDTHS[0])
@@ -54,13 +54,9 @@ class ResNet(nn.Module):
         return self.linear(x.mean((2, 3)))
 
 
-def resnet(num_classes: int, depth: str) -> nn.Module:
-    return ResNet(_blocks(depth, 6, 2), num_classes)
-
-
-def simplified_resnet(num_classes: int, depth: str) -> nn.Module:
-    """The paper's S-ResNet: one convolution in each block."""
-    return ResNet(_blocks(depth, 3, 2), num_classes, simplified=True)
+def resnet(num_classes: int, simplified: str, depth: str) -> nn.Module:
+    """The paper's simplified S-ResNet has one convolution in each block."""
+    return ResNet(_blocks(depth, 3 if simplified else 6, 2), num_classes, bool(simplified))
 
 
 def bottleneck_resnet(num_classes: int, depth: str) -> nn.Module:
@@ -112,9 +108,8 @@ def small_googlenet(num_classes: int) -> nn.Module:
 
 
 FAMILIES: dict[str, Callable[..., nn.Module]] = {
-    r"resnet(\d+)": resnet,
+    r"(s|)resnet(\d+)": resnet,
     r"resnet(\d+)bn": bottleneck_resnet,
-    r"sresnet(\d+)": simplified_resnet,
     r"preresnet(\d+)(bn|)": preactivation_resnet,
     r"wrn(\d+)_(\d+)": wide_resnet,
     "full": cifar_full,

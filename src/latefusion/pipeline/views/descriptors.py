@@ -16,8 +16,7 @@ from latefusion.pipeline.datasets import media
 from latefusion.pipeline.manifest import Manifest
 from latefusion.pipeline.store import Location
 from latefusion.pipeline.views.catalogue import DESCRIPTORS, Settings, users_function
-from latefusion.pipeline.views.feature_file import filled_rows, with_empty_rows
-from latefusion.pipeline.views.pixels import Pixels
+from latefusion.pipeline.views.pixels import pixel_blocks
 from latefusion.progress import progress
 
 HOG_CELLS = 8
@@ -30,25 +29,24 @@ TRIED_ALONE = 8  # cells
 
 
 def described(manifest: Manifest, view: Settings, pixels: Sequence[Location] = ()) -> tuple[Array, str]:
-    """A descriptor's features and their kind. `pixels` is the cache that one of images reads."""
+    """A row for each filled cell, and their kind. `pixels` is the cache that a descriptor of images reads."""
     name, column = view["descriptor"], view.get("column")
-    cells, folder = media.cells_of(manifest, column), Path(manifest.root)
-    filled = [cells[row] for row in filled_rows(cells)]
+    filled, folder = list(filter(None, media.cells_of(manifest, column))), Path(manifest.root)
     if name not in DESCRIPTORS:
-        return with_empty_rows(by_users_function(name, filled, folder), cells), "descriptor"
+        return by_users_function(name, filled, folder), "descriptor"
     kind = media.kind_to_read(manifest, column, DESCRIPTORS[name], name)
     if name == "words":
         texts = (media.read_document(folder / cell) for cell in filled) if kind == "document" else filled
-        return with_empty_rows(words(list(texts), view.get("size", WORD_COLUMNS)), cells), "counts"
+        return words(list(texts), view.get("size", WORD_COLUMNS)), "counts"
     if name == "mfcc":
         rows = [mfcc(media.read_sound(folder / cell, RATE)) for cell in progress(filled, "mfcc, sounds")]
     elif kind == "video":
         raise InputError(f"{name} describes images, and {manifest.name} holds videos. Use other views.")
     else:
         describe = {"hog": hog, "colour": colour, "lbp": lbp}[name]
-        blocks = progress(Pixels(pixels), f"{name}, blocks of images")
-        rows = [describe(image) for block in blocks for image in block]
-    return with_empty_rows(np.array(rows, np.float32), cells), "descriptor"
+        blocks = progress(pixel_blocks(pixels), f"{name}, blocks of images")
+        rows = [describe(image) for read in blocks for image in read()]
+    return np.array(rows, np.float32), "descriptor"
 
 
 def hog(image: Array) -> Array:

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from operator import call
 from pathlib import Path
 from typing import TypeVar
 
@@ -16,9 +17,10 @@ from latefusion.pipeline.store import Location, read_arrays
 from latefusion.pipeline.views.feature_file import stacked
 from latefusion.pipeline.views.inference import LayerReader, stack
 from latefusion.pipeline.views.models import Inputs
-from latefusion.pipeline.views.pixels import Pixels, sample_positions, sample_video
+from latefusion.pipeline.views.pixels import pixel_blocks, sample_positions, sample_video
 from latefusion.progress import progress
 
+S = TypeVar("S")
 T = TypeVar("T")
 
 # Items prepared at once. Texts are small, and the more there are, the more share a length and so a batch.
@@ -41,10 +43,8 @@ def extract(
             f"Network {name!r} reads video clips, and {manifest.name} has none. Use other views."
         )
     if decoded and kind != "video":
-        blocks = Pixels([decoded])
-        ready = progress(
-            read_ahead(blocks.__getitem__, range(len(blocks)), 1), f"{name}, blocks", len(blocks)
-        )
+        blocks = pixel_blocks([decoded])
+        ready = progress(read_ahead(call, blocks, 1), f"{name}, blocks", len(blocks))
         parts = [reader({"pixels": block}) for block in ready]
     else:
         parts = list(_from_files(reader, manifest, rows, column, kind, decoded, threads))
@@ -95,7 +95,7 @@ def _from_files(
         }
 
 
-def read_ahead(read: Callable[[int], T], positions: Iterable[int], threads: int) -> Iterator[T]:
+def read_ahead(read: Callable[[S], T], positions: Iterable[S], threads: int) -> Iterator[T]:
     """`map(read, positions)`, with the next few read in the background while the caller works."""
     with ThreadPoolExecutor(threads) as pool:
         pending: deque[Future[T]] = deque()

@@ -17,8 +17,6 @@ def filled_rows(cells: Sequence[str], shard: int = 1, shards: int = 1) -> list[i
 
 def with_empty_rows(values: Array, cells: Sequence[str]) -> Array:
     """From a row for each filled cell to a row for each item. That of an empty cell is all NaN."""
-    if all(cells):
-        return values
     spread = np.full((len(cells), values.shape[1]), np.nan, values.dtype)
     spread[filled_rows(cells)] = values
     return spread

@@ -58,9 +58,6 @@ class Encoder(Model):
         pooled = output.get("pooler_output")
         return output.last_hidden_state if pooled is None else pooled
 
-    def average(self, values: Tensor, batch: Batch) -> Tensor:
-        return average(values)
-
 
 class ImageEncoder(Encoder):
     reads = "image"

@@ -103,9 +103,7 @@ class LayerReader:
         except InputError:
             raise
         except (RuntimeError, AssertionError, ValueError, TypeError) as error:
-            if is_out_of_memory(error):
-                raise no_room(self.network.name, self.device, ", even one item at a time") from None
-            if is_gpu_fault(error):
+            if is_out_of_memory(error) or is_gpu_fault(error):  # `claim_device` names these
                 raise
             raise InputError(
                 f"Network {self.network.name!r} cannot read input of shape "

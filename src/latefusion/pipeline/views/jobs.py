@@ -80,7 +80,7 @@ def collect(output: str, manifest: str, parts: list[str], view: Settings, kind: 
     """Write a row for each item, and the kind that says how to scale them. `kind` is a network's."""
     items = Manifest.read(manifest)
     if "network" in view:
-        values = with_empty_rows(joined(parts, view["layer"]), media.cells_of(items, view.get("column")))
+        values = joined(parts, view["layer"])
     elif "descriptor" in view:
         values, kind = descriptors.described(items, view, parts)
     elif "columns" in view:
@@ -89,6 +89,8 @@ def collect(output: str, manifest: str, parts: list[str], view: Settings, kind: 
         from latefusion.pipeline.datasets.matrices import read_matrix  # brings in the table readers
 
         values, kind = read_matrix(items, view["matrix"], view.get("own"))
+    if len(values) < len(items):
+        values = with_empty_rows(values, media.cells_of(items, view.get("column")))
     write_arrays(output, "features", values=values, kind=kind)
 
 
@@ -97,9 +99,9 @@ def check_network(network: Settings, layers: list[str]) -> None:
     import torch
 
     from latefusion.pipeline.views.inference import named_modules
-    from latefusion.pipeline.views.libraries import LIBRARIES, build
+    from latefusion.pipeline.views.libraries import build
 
     described, model = Network(**network), None
     with suppress(Exception), torch.device("meta"):  # a few models need real memory to be built
-        model = LIBRARIES[described.library](described, described.options, None)
+        model = build(described)
     named_modules(described, model or build(described), layers)

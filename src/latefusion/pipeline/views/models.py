@@ -30,9 +30,9 @@ class Model(ABC):
     def run(self, batch: Batch, pool: bool) -> dict[str, Any]:
         """The `outputs`. The embedding may be left out unless `pool` asks for it."""
 
-    @abstractmethod
     def average(self, values: Tensor, batch: Batch) -> Tensor:
         """(n, channels), from what a layer gave for `batch`."""
+        return average(values)
 
     def example(self) -> Inputs:
         blank = {"image": Image.new("RGB", (64, 64)), "text": "a", "sound": np.zeros(self.rate, np.float32)}

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -44,24 +45,13 @@ def write_pixels(
     write_arrays(path, "pixels", starts=np.array(starts, int), **blocks)
 
 
-class Pixels:
-    """The blocks (n, size, size, 3) of one or more files from `write_pixels`, each read when asked for."""
+def pixel_blocks(paths: Sequence[Location]) -> list[Callable[[], Array]]:
+    """For each block (n, size, size, 3) in these files from `write_pixels`, a function that reads it."""
 
-    def __init__(self, paths: Sequence[Location]) -> None:
-        self._blocks: list[tuple[Location, str]] = []
-        for path in paths:
-            starts = read_arrays(path, "pixels", ["starts"])["starts"]
-            self._blocks += [(path, f"from_{start}") for start in starts]
-
-    def __len__(self) -> int:
-        return len(self._blocks)
-
-    def __getitem__(self, position: int) -> Array:
-        path, name = self._blocks[position]
+    def read(path: Location, name: str) -> Array:
         return read_arrays(path, "pixels", [name])[name]
 
-    def __iter__(self) -> Iterator[Array]:
-        return (self[position] for position in range(len(self)))
+    return [partial(read, path, f"from_{start}") for path in paths for start in read(path, "starts")]
 
 
 @dataclass

@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count, islice
+from operator import call
 from pathlib import Path
 
 import numpy as np
@@ -23,7 +24,7 @@ from latefusion.pipeline.views.catalogue import REVISIONS, Network
 from latefusion.pipeline.views.device import is_out_of_memory
 from latefusion.pipeline.views.feature_file import filled_rows
 from latefusion.pipeline.views.libraries import build
-from latefusion.pipeline.views.pixels import Pixels
+from latefusion.pipeline.views.pixels import pixel_blocks
 from latefusion.progress import progress
 
 CHECKPOINT_SECONDS = 60.0
@@ -67,7 +68,7 @@ def training_set(
             f"Set some aside with `sources: {{{manifest.name}: {{pretrain_share: 0.3}}}}`."
         )
     images, start = [], 0
-    for block in Pixels(pixels):
+    for block in map(call, pixel_blocks(pixels)):
         images.append(block[places[(start <= places) & (places < start + len(block))] - start])
         start += len(block)
     return np.concatenate(images), np.array([manifest.labels[row][0] for row in rows])

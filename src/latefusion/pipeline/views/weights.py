@@ -5,7 +5,7 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from fnmatch import fnmatch
@@ -98,10 +98,9 @@ def fetch_weights(
     """Put a network's weights at `target`. For an hf/ model, that lists the files in `folder_of(target)`."""
     target, data_dir = Path(target), Path(data_dir) if data_dir else None
     library, _, name = model.partition("/")
-    near = [data_dir, *local.subfolders(data_dir)] if data_dir else []
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")  # they would bury the run's few lines
     if library == "hf":
-        _copy_folder(_encoder_folder(name, near, data_dir), target, checksum)
+        _copy_folder(_encoder_folder(name, data_dir), target, checksum)
         return
     if weights and "://" not in weights:
         _copy(_own_file(model, local.resolve(weights, data_dir)), target, checksum)
@@ -110,7 +109,7 @@ def fetch_weights(
     # Many models share a usual name, so it counts only in a folder named after the model.
     names = [] if source.name in USUAL_NAMES else [source.name, f"{source.name}.zip"]
     names += [f"{name}/{usual}" for usual in USUAL_NAMES if not weights or not names]
-    if copy := _first_file(folder / name for folder in near for name in names):
+    if copy := local.first_file(folder / name for folder in local.folders_of(data_dir) for name in names):
         _copy(copy, target, source.checksum)
     elif source.url:
         _download(source.url, target, source.checksum, model, names[0], data_dir)
@@ -161,15 +160,15 @@ def _download_from_timm(
     _copy(Path(file), target, checksum)
 
 
-def _encoder_folder(name: str, near: list[Path], data_dir: Path | None) -> Path:
+def _encoder_folder(name: str, data_dir: Path | None) -> Path:
     """The folder that `name` is, or one in data_dir called OWNER/NAME or NAME, or the hub's cached copy."""
     from huggingface_hub import snapshot_download
 
     if not find_spec("transformers"):
         raise InputError(f'hf/{name} needs transformers. Install it: pip install "latefusion[transformers]"')
-    short = PurePosixPath(name).name
+    short, near = PurePosixPath(name).name, local.folders_of(data_dir)
     places = [local.resolve(name, data_dir), *(folder / end for end in (name, short) for folder in near)]
-    if config := _first_file(place / "config.json" for place in places):
+    if config := local.first_file(place / "config.json" for place in places):
         return config.parent
     if places[0].is_dir() or name.startswith(("/", ".", "~")):
         raise InputError(
@@ -222,16 +221,12 @@ def _own_file(model: str, path: Path) -> Path:
         return path
     if not path.is_dir():
         raise InputError(f"The weights of {model} are not at {path}. Correct `weights` in the config.")
-    if usual := _first_file(path / name for name in USUAL_NAMES):
+    if usual := local.first_file(path / name for name in USUAL_NAMES):
         return usual
     name = published(model).name
-    if copy := _first_file([path / name, path / f"{name}.zip"]):
+    if copy := local.first_file([path / name, path / f"{name}.zip"]):
         return copy
     raise InputError(f"{path} has neither {name} nor {USUAL_NAMES[0]}. Name the file itself under `weights`.")
-
-
-def _first_file(paths: Iterable[Path]) -> Path | None:
-    return next(filter(Path.is_file, paths), None)
 
 
 def _copy(source: Path, target: Path, checksum: str | None) -> None:

@@ -15,7 +15,7 @@ from latefusion.io.reading import Loaded, Truth, read_files
 from latefusion.io.tables import spelling_key
 from latefusion.pipeline import store
 from latefusion.pipeline.datasets.download import digest
-from latefusion.pipeline.datasets.locating import Reference, parse_reference
+from latefusion.pipeline.datasets.local import Reference, parse_reference
 from latefusion.pipeline.datasets.own.roles import (
     Columns,
     group_column,

@@ -3,14 +3,7 @@
 from pathlib import Path
 
 from latefusion.pipeline.datasets import local
-from latefusion.pipeline.datasets.source import (
-    File,
-    Item,
-    Source,
-    numbered_from_one,
-    read_list,
-    stored_matrix,
-)
+from latefusion.pipeline.datasets.source import File, Item, Source, read_list, stored_matrix
 from latefusion.pipeline.manifest import Manifest
 
 OFFICIAL_ITEMS = 2_866
@@ -29,9 +22,8 @@ FILES = (ARCHIVE,)
 
 def load(source: Source) -> Manifest:
     folder = source.places[ARCHIVE.name]
-    pairs = [
-        row for name in LISTS for row in read_list(folder / name, str, str, numbered_from_one(len(CLASSES)))
-    ]
+    labels = {str(label + 1): label for label in range(len(CLASSES))}
+    pairs = [row for name in LISTS for row in read_list(folder / name, str, str, labels.__getitem__)]
     files = local.walk(folder / "images") if (folder / "images").is_dir() else ()
     images = {Path(file).stem: file.path for file in files}
     # A pair goes by its text's id, since one image may illustrate two texts.

@@ -34,12 +34,8 @@ def fetch_dataset(plan: Plan, dataset: str) -> Job:
     workspace = plan.results_dir / "cache" / "downloads" / dataset
 
     def download_size() -> float:
-        at_hand = found.needs.copies or found.needs.named
-        return (
-            0
-            if at_hand or any(workspace.glob("*")) or "archives" in found.settings
-            else found.megabytes * 1e6
-        )
+        at_hand = found.needs.copies or found.needs.named or any(workspace.glob("*"))
+        return 0 if at_hand or "archives" in found.settings else found.megabytes * 1e6
 
     return Job(
         "pipeline.datasets.fetch:fetch_dataset",
