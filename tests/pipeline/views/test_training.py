@@ -121,6 +121,14 @@ def test_training_sees_no_item_that_may_be_tested(parts, rows, tmp_path, monkeyp
         np.testing.assert_equal(training_set(manifest, shards), (images[rows], labels[rows]))
 
 
+def test_a_copy_of_a_test_image_is_not_trained_on(tmp_path):
+    images = noise(3, 8, 8)[[0, 1, 2, 1]]
+    manifest = image_dataset(tmp_path, images, labels=[0, 1, 1, 1], parts=["train"] * 3 + ["test"])
+    pixels.write_pixels(tmp_path / "1", manifest, range(4), Geometry(8, 8))
+    found = training_set(replace(manifest, groups=list("abcb")), [tmp_path / "1"])
+    np.testing.assert_equal(found, (images[[0, 2]], [0, 1]))
+
+
 def test_training_passes_over_items_without_an_image(tmp_path):
     images, paths = noise(3, 8, 8), ["0.png", "", "1.png", "2.png"]
     image_dataset(tmp_path, images)

@@ -55,6 +55,8 @@ def training_set(
 ) -> tuple[Array, Ints]:
     """Images and labels of the "pretrain" items, or else the official training part. None is ever tested."""
     rows = manifest.rows("pretrain") if "pretrain" in manifest.parts else manifest.rows("train")
+    if (groups := manifest.group_codes()) is not None:  # an official split may repeat its test images
+        rows = rows[~np.isin(groups[rows], groups[manifest.rows("test")])]
     cells = media.cells_of(manifest, column)
     filled = filled_rows(cells)
     rows, _, places = np.intersect1d(rows, filled, return_indices=True)
