@@ -10,6 +10,8 @@ from sklearn.neighbors import KNeighborsClassifier
 from view_examples import image_dataset, manifest_of, noise, table_of, write_wave
 
 from latefusion.errors import InputError
+from latefusion.pipeline.classifiers.splits import Split
+from latefusion.pipeline.classifiers.view_scores import stack_scores, write_view_scores
 from latefusion.pipeline.store import read_arrays
 from latefusion.pipeline.views import descriptors, jobs
 
@@ -108,6 +110,16 @@ def test_an_empty_cell_is_missing_and_no_item_shapes_anothers_features(name, own
     assert len(np.unique(whole, axis=0)) == 3
     assert np.isnan(part[:2]).all()
     np.testing.assert_equal(part[2:], whole[[2, 0]])
+
+
+def test_the_svm_of_a_users_function_has_a_bias(own_function, tmp_path):
+    labels = (np.arange(200) % 10 == 0).astype(int)  # a rare class: the boundary lies far from the mean
+    cells = list(map(str, np.random.default_rng(0).normal(9 * labels)))
+    view_of(table_of(tmp_path, x=cells), tmp_path, descriptor=own_function("cells"), column="x")
+    train, test = np.arange(200).reshape(2, -1)
+    Split(train, test, labels[train], train // 20, 2).write(tmp_path / "split")
+    write_view_scores(tmp_path / "scores", tmp_path / "view.npz", tmp_path / "split")
+    assert np.mean(stack_scores([tmp_path / "scores"], "test")[:, 0].argmax(axis=1) == labels[test]) == 1
 
 
 @pytest.mark.parametrize(

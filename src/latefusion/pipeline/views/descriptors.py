@@ -33,7 +33,7 @@ def described(manifest: Manifest, view: Settings, pixels: Sequence[Location] = (
     name, column = view["descriptor"], view.get("column")
     filled, folder = list(filter(None, media.cells_of(manifest, column))), Path(manifest.root)
     if name not in DESCRIPTORS:
-        return by_users_function(name, filled, folder), "descriptor"
+        return by_users_function(name, filled, folder), "precomputed"
     kind = media.kind_to_read(manifest, column, DESCRIPTORS[name], name)
     if name == "words":
         texts = (media.read_document(folder / cell) for cell in filled) if kind == "document" else filled
