@@ -272,6 +272,19 @@ def test_the_folders_inside_each_class_are_groups(load, data_dir):
     assert load("mine", settings | {"groups": False}).groups == []
 
 
+@pytest.mark.parametrize(("extra", "group"), [("0/overview.png", "Item 0"), ("2/p9/0.png", "p9")])
+def test_a_loose_file_or_a_class_of_one_patient_leaves_the_others_grouped(load, data_dir, extra, group):
+    files = {f"{n % 2}/p{n}/{at}.png": image(0, 2 * n + at, "PNG") for n in range(4) for at in range(2)}
+    folder = write_files(data_dir / "scans", files | {extra: image(1, 0, "PNG")})
+    groups = load("mine", {"kind": "folders", "path": str(folder)}).groups
+    assert sorted(groups) == sorted([group, *["p0", "p1", "p2", "p3"] * 2])
+
+
+def test_one_folder_inside_each_class_is_no_group(load, data_dir):
+    files = {f"{n % 2}/images/{n}.png": image(0, n, "PNG") for n in range(4)}
+    assert load("mine", {"kind": "folders", "path": str(write_files(data_dir / "scans", files))}).groups == []
+
+
 @pytest.mark.parametrize("key", ["ignore", "missing"])
 def test_a_key_that_matrices_would_pass_over_is_refused(key):
     with pytest.raises(InputError, match=f"mine.{key} is a key of stored predictions"):

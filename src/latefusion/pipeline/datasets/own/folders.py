@@ -39,34 +39,30 @@ def load(source: Source) -> Manifest:
     _check_classes(top, classes, found)
     position = {name: label for label, name in enumerate(classes)}
     if pattern := source.settings.get("groups"):
-        grouped_by, groups = (
-            "group in the file's name",
-            [_group(source, pattern, file) for _, file, _ in found],
-        )
+        grouped_by = "group in the file's name"
+        groups = [_group(source, pattern, file) for _, file, _ in found]
     else:
         grouped_by, groups = "subfolder", _subfolders(top, found)
     items = [
         Item(_name(file.relative_to(top).as_posix(), file), file, [position[name]], part, group)
         for (name, file, part), group in zip(found, groups, strict=True)
     ]
-    used = {str(item.path) for item in items}
-    unused = [
-        Path(file).relative_to(top).as_posix() for file in local.walk(top) if str(Path(file)) not in used
-    ]
-    notes = (
-        [f"Not used, being no {kind} of a class: {len(unused):,} files, such as {unused[0]!r}."]
-        if unused
-        else []
-    )
+    used = {file for _, file, _ in found}
+    notes = []
+    if unused := [file for file in map(Path, local.walk(top)) if file not in used]:
+        example = unused[0].relative_to(top).as_posix()
+        notes.append(f"Not used, being no {kind} of a class: {len(unused):,} files, such as {example!r}.")
     return source.manifest(kind, classes, items, grouped_by, notes=notes)
 
 
 def _subfolders(top: Path, found: list[tuple[str, Path, Part]]) -> list[str]:
-    """Each file's group, where every class is divided into folders, as in ill/patient7/slice1.png."""
+    """Each file's group, where the classes are divided into folders, as in ill/patient7/slice1.png."""
     below = [file.relative_to(top).parts[1 if part == "pool" else 2 : -1] for _, file, part in found]
-    pairs = {(name, folders[:1]) for (name, _, _), folders in zip(found, below, strict=True)}
-    divided = all(below) and min(Counter(name for name, _ in pairs).values()) > 1
-    return [folders[0] if divided else "" for folders in below]
+    pairs = {(name, folders[0]) for (name, _, _), folders in zip(found, below, strict=True) if folders}
+    counts = Counter(name for name, _ in pairs)
+    # One folder in every class, such as images/, divides nothing.
+    divided = all(counts[name] for name, _, _ in found) and len(pairs) > len(counts)
+    return [folders[0] if divided and folders else "" for folders in below]
 
 
 def _group(source: Source, pattern: str, file: Path) -> str:
