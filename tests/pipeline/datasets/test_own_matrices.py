@@ -115,6 +115,17 @@ def test_distances_are_matched_by_id_on_both_axes(own):
     assert kind == "distances"
 
 
+def test_the_index_of_a_shuffled_frame_is_not_matched_to_labels_without_ids(own):
+    numbered = FRAME.reset_index(drop=True).add_prefix("f")
+    files = {"labels.csv": "\n".join(["label", *NAMES]), "x.csv": numbered.to_csv()}
+    np.testing.assert_array_equal(read_matrix(own(files), "x")[0], VALUES)
+    files["x.csv"] = numbered.iloc[[2, 0, 3, 1]].to_csv()
+    with pytest.raises(InputError, match=r"x\.csv has ids, such as '2', and the labels have none"):
+        own(files)
+    files["labels.csv"] = pd.DataFrame({"label": NAMES}).to_csv(index_label="id")
+    np.testing.assert_array_equal(read_matrix(own(files), "x")[0], VALUES)
+
+
 def test_an_empty_row_is_an_item_that_the_view_lacks(own):
     values, _ = read_matrix(own({"x.csv": FRAME.mask(FRAME.index.to_series() == "b").to_csv()}), "x")
     np.testing.assert_array_equal(values, np.where([[1], [1], [0], [1]], VALUES, np.nan))

@@ -19,19 +19,9 @@ from latefusion.pipeline.manifest import Manifest
 # Distances computed in single precision can fall just below zero.
 ROUNDING = 1e-5
 LABEL_HEADINGS = ("label", "labels", "class", "truth", "target", "category")
+ID_HEADINGS = ("id", "ids", "item", "file", "filename", "image", "video")
 # Columns that describe an item. As features they could hand the classifier its answer.
-NO_FEATURES = {
-    *LABEL_HEADINGS,
-    *PART_HEADINGS,
-    "fold",
-    "id",
-    "ids",
-    "item",
-    "file",
-    "filename",
-    "image",
-    "video",
-}
+NO_FEATURES = {*LABEL_HEADINGS, *ID_HEADINGS, *PART_HEADINGS, "fold"}
 ITEMS_TO_TELL_A_COPY = 20  # among fewer, a column may follow the labels by chance
 
 
@@ -42,11 +32,13 @@ class Numbers(NamedTuple):
 
 
 @naming_keys()
-def read_matrix(manifest: Manifest, name: str, own: Settings | None = None) -> tuple[Floats, MatrixKind]:
+def read_matrix(
+    manifest: Manifest, name: str, own: Settings | None = None, *, by_order: bool = False
+) -> tuple[Floats, MatrixKind]:
     """Features (n, d) or distances (n, n) in single precision and manifest order, and which they are.
 
     `own` is the matrix's entry in `local.own_matrices`, if it is a user's and not the dataset's.
-    An item that the matrix lacks is a row of NaN.
+    `by_order` says that the labels have no ids. An item that the matrix lacks is a row of NaN.
     """
     stored: dict[str, Any]
     if own:
@@ -69,6 +61,11 @@ def read_matrix(manifest: Manifest, name: str, own: Settings | None = None) -> t
     if table.ids is None:
         _check_count(table.values, stored["count"], where)
         rows = stored.get("rows") or range(stored["count"])
+    elif by_order and table.ids != manifest.ids:  # such as the index of a shuffled frame
+        raise InputError(
+            f"{where} has ids, such as {table.ids[0]!r}, and the labels have none. Give both files a column "
+            "named id, or remove it and keep their rows in one order."
+        )
     else:
         rows = rows_by_id(table.ids, manifest.ids, where).tolist()
     values = table.values[rows]

@@ -36,9 +36,9 @@ def load(source: Source) -> Manifest:
     if not (first := source.settings.get("first_matrix")):
         return manifest
     key, reference = first
-    values, _ = read_matrix(
-        manifest, "", local.own_matrix(key, reference, source.places[reference], source.settings)
-    )
+    matrix = local.own_matrix(key, reference, source.places[reference], source.settings)
+    labels = source_table(source, source.settings["labels"], read_options(source.settings))
+    values, _ = read_matrix(manifest, "", matrix, by_order=labels.ids is None)
     return copies.joined(manifest, copies.of_rows(values))
 
 
