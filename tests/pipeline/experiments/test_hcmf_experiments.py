@@ -83,12 +83,6 @@ def test_every_group_size_scores_the_same_items(results):
     np.testing.assert_allclose(rows["accuracy"] - rows["difference"], whole)
 
 
-def test_an_item_without_a_true_label_is_fused_and_not_scored():
-    truth = np.where(np.arange(200) < 150, TRUTH, -1)
-    whole = next(row for row in sensitivity.by_items(parse(SCORES), truth, seed=0) if row["method"] == "hcmf")
-    assert whole["accuracy"] == pytest.approx(100 * (HCMF().fit_predict(SCORES) == TRUTH)[:150].mean())
-
-
 def test_simulated_models_err_together():
     scores = scaling.correlated_scores(4000, 31, 10, 0.8, seed=0)
     votes = scores.argmax(axis=2)

@@ -152,9 +152,8 @@ class Judge:
 
 
 def marks_of(labels: Ints, truth: Ints, groups: Ints | None) -> Marks:
-    """The accuracy of one set of answers, on the items that have a true label."""
-    items = np.flatnonzero(truth >= 0)
-    return Marks([items], [labels[items] == truth[items]], None if groups is None else [groups[items]])
+    """The accuracy of one set of answers, where every item has a true label."""
+    return Marks([np.arange(len(truth))], [labels == truth], None if groups is None else [groups])
 
 
 def read_outcomes(path: str, not_run: Mapping[str, str], variants: int = 1) -> list[Outcome]:
