@@ -116,3 +116,15 @@ def test_labels_saved_beside_a_models_logits_are_not_fused_unasked(tmp_path):
 
 def test_probabilities_side_by_side_are_not_binary_models(tmp_path):
     assert "side by side" in refusal(save(tmp_path, all=softmax(SCORES, axis=2).reshape(20, -1)))
+
+
+def test_positions_in_numbered_classes_mean_the_same_for_every_model(tmp_path):
+    np.savez(path := tmp_path / "stars.npz", labels=[[0, 1], [1, 1], [2, 2]], classes=[1, 2, 3])
+    assert Reading([path]).votes == [["1", "2"], ["2", "2"], ["3", "3"]]
+
+
+def test_labels_of_minus_one_and_one_alone_are_two_classes(tmp_path):
+    np.savez(path := tmp_path / "signs.npz", labels=[[-1, -1, 1], [1, 1, -1]], truth=[-1, 1])
+    read = Reading([path], truth=path)
+    assert (read.votes, read.truth.codes.tolist()) == ([["-1", "-1", "1"], ["1", "1", "-1"]], [0, 1])
+    assert Reading([path], missing="-1").votes[0] == [None, None, "1"]

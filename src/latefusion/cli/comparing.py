@@ -11,11 +11,11 @@ from latefusion.cli.inspection import fuse_items, inspect_files
 from latefusion.cli.scoring import Exam, Outcome
 from latefusion.cli.standings import Figure, Standings
 from latefusion.cli.terminal import Terminal
-from latefusion.errors import InputError
+from latefusion.errors import InputError, warn
 from latefusion.evaluation.metrics import METRICS, find_metric, grade_values
 from latefusion.evaluation.repeated_splits import Marks
 from latefusion.inputs.predictions import Predictions
-from latefusion.io.messages import counted, warn
+from latefusion.io.messages import counted
 from latefusion.io.options import ReadOptions
 from latefusion.io.output import STANDARD_OUTPUT, check_outputs, write_records
 from latefusion.io.reading import Truth, read_files

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 
 from latefusion.errors import InputError
-from latefusion.errors import warn as warn
 from latefusion.inputs.rules import Ambiguous
 
 LIMITS = {

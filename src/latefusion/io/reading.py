@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from latefusion.errors import InputError, unknown_name
+from latefusion.errors import InputError, unknown_name, warn
 from latefusion.inputs.headings import kind_of
 from latefusion.inputs.predictions import Layout, Predictions
 from latefusion.inputs.rules import Ambiguous, has_fractions
@@ -19,7 +19,7 @@ from latefusion.io.joining.ids import align, check_same_order, check_unique
 from latefusion.io.joining.join import join
 from latefusion.io.joining.long_tables import by_item, one_label_an_item, pooled
 from latefusion.io.joining.model_names import Argument, name_models
-from latefusion.io.messages import counted, listed, name_files, quoted, warn
+from latefusion.io.messages import counted, listed, name_files, quoted
 from latefusion.io.options import Reading, ReadOptions, Refusal, flags_of, merged
 from latefusion.io.roles.from_arrays import read_arrays
 from latefusion.io.roles.from_table import read_rows

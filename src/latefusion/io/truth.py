@@ -8,7 +8,7 @@ import pyarrow as pa
 from pyarrow import compute as pc
 
 from latefusion.arrays import Ints
-from latefusion.errors import InputError, unknown_name
+from latefusion.errors import InputError, unknown_name, warn
 from latefusion.inputs.headings import kind_of, plain
 from latefusion.inputs.predictions import NO_VOTE
 from latefusion.inputs.rules import Ambiguous
@@ -27,7 +27,7 @@ from latefusion.io.joining.ids import (
     rows_of,
 )
 from latefusion.io.joining.long_tables import one_label_an_item
-from latefusion.io.messages import case_twins, listed, warn
+from latefusion.io.messages import case_twins, listed
 from latefusion.io.options import Reading
 from latefusion.io.roles.from_arrays import read_arrays
 from latefusion.io.roles.from_table import read_rows

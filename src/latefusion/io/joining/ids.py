@@ -8,11 +8,11 @@ import pyarrow as pa
 from pyarrow import compute as pc
 
 from latefusion.arrays import Ints
-from latefusion.errors import InputError
+from latefusion.errors import InputError, warn
 from latefusion.inputs.headings import kind_of
 from latefusion.inputs.rules import Ambiguous, unlinked
 from latefusion.io.formats.arrow import first_true, to_numpy
-from latefusion.io.messages import counted, listed, quoted, warn
+from latefusion.io.messages import counted, listed, quoted
 from latefusion.io.options import ReadOptions
 from latefusion.io.roles.source import Ids, Source
 

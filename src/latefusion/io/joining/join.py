@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from latefusion.arrays import Floats, Ints
-from latefusion.errors import InputError
+from latefusion.errors import InputError, warn
 from latefusion.inputs.matching import conformed
 from latefusion.inputs.predictions import NO_VOTE, Kind, Layout, Predictions, relabel, row_chunks, vote_dtype
 from latefusion.inputs.rules import as_scores, both_classes
@@ -16,7 +16,7 @@ from latefusion.io.joining.classes import Vocabulary, worded_pair
 from latefusion.io.joining.ids import ABSENT, Alignment
 from latefusion.io.joining.model_names import place_models
 from latefusion.io.joining.score_types import judged, settle_score_types
-from latefusion.io.messages import SPLIT_CURE, check_size, listed, warn
+from latefusion.io.messages import SPLIT_CURE, check_size, listed
 from latefusion.io.roles.source import Context, Crowd, Labels, Scores, Source
 
 JOIN_CELLS = 1 << 18

@@ -53,13 +53,14 @@ def read_arrays(file: ArrayFile, context: Context, *, as_truth: bool = False) ->
     models: list[Model] = []
     if layout == "labels":
         classes = listed_in("classes", extras["classes"].size) if "classes" in extras else []
-        coded = name and (name == "labels" or as_truth) and "-1" not in (*(options.classes or ()), *classes)
+        coded = name and (name == "labels" or as_truth) and not _are_signs(array, classes, context)
         coder = LabelCoder(path, [*options.missing, "-1"] if coded else options.missing)
         for rows in row_chunks(len(array), width, 1 << 22):
             cells, length = from_numpy(np.asarray(array[rows]).ravel("F")), rows.stop - rows.start
             coder.add([cells.slice(at * length, length) for at in range(width)])
+        called = _named_positions(list(coder.positions), classes, from_one)
         for labels in coder.finish(names, place):
-            labels.spellings = _named_positions(labels.spellings, classes, from_one)
+            labels.spellings = [called.get(text, text) for text in labels.spellings]
             models.append(labels)
     else:
         n_columns = array[0].size // width
@@ -156,19 +157,25 @@ def _layout(path: str, array: Array, context: Context, name: str, as_truth: bool
     return "binary" if named else layout_of_columns(path, top, context)
 
 
+def _are_signs(labels: Array, classes: list[str], context: Context) -> bool:
+    """Whether -1 is a class. Taken for no vote, it would leave labels of -1 and 1 with only one."""
+    known = [*classes, *(context.options.classes or ()), *(context.fitted.classes if context.fitted else ())]
+    if known or context.several_files or labels.dtype.kind not in "if":
+        return "-1" in map(str, known)
+    return all((np.abs(part) == 1).all() for part in (labels[:64], labels))
+
+
 def _counts_from_one(file: ArrayFile, truths: list[str]) -> bool:
     """As MATLAB does, if its labels never use 0."""
     numbered = [file.load(name) for name in file.names if name == "labels" or name in truths]
-    return bool(numbered) and all(
-        a.dtype.kind in "iuf" and (a != 0).all() and (a > 1).any() for a in numbered
-    )
+    from_one = [own.dtype.kind in "iuf" and (own != 0).all() and (own > 1).any() for own in numbered]
+    return bool(from_one) and all(from_one)
 
 
-def _named_positions(spellings: list[str], classes: list[str], from_one: bool) -> list[str]:
-    """Labels that are positions in the file's `classes`, by their names."""
+def _named_positions(spellings: list[str], classes: list[str], from_one: bool) -> dict[str, str]:
+    """Each label's name, if all are positions in the file's `classes`."""
     from_one = from_one and not any(map(is_number, classes))
     positions = {str(at): name for at, name in enumerate(classes, int(from_one))}
-    keys = list(map(spelling_key, spellings))
-    if set(spellings) <= set(classes) or not set(keys) <= positions.keys():
-        return spellings
-    return [positions[key] for key in keys]
+    if set(spellings) <= set(classes) or not set(map(spelling_key, spellings)) <= positions.keys():
+        return {}
+    return {text: positions[spelling_key(text)] for text in spellings}
