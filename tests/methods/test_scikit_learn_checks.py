@@ -48,7 +48,7 @@ def test_scikit_learns_checks(method, monkeypatch):
     expected = ALL | (SUPERVISED if method.needs_truth else LABEL_FREE)
     # Its fractions lie on any scale. `score_type` would also turn its whole numbers into scores.
     monkeypatch.setattr(rules, "score_type_of", lambda *_, **__: "logit")
-    monkeypatch.setattr(rules, "are_plainly_probabilities", lambda _: False)
+    monkeypatch.setattr(rules, "check_as_fitted", lambda *_: None)
     model = method.estimator(**{"fwot": {"C": 1}, "lpboost": {"nu": 0.5}}.get(method.name, {}))
     results = check_estimator(model, expected_failed_checks=expected, on_fail=None, on_skip=None)
     failed = [result for result in results if result["status"] == "failed"]
