@@ -40,6 +40,9 @@ class Manifest:
     columns: dict[str, list[str]] = field(default_factory=dict)
     # The headings of a user's labels, groups and parts. A column so headed is never a feature.
     reserved: list[str] = field(default_factory=list)
+    has_ids: bool = (
+        True  # otherwise `ids` only number the rows, and no other file's ids can be matched to them
+    )
 
     def __len__(self) -> int:
         return len(self.ids)

@@ -122,6 +122,11 @@ def test_the_index_of_a_shuffled_frame_is_not_matched_to_labels_without_ids(own)
     files["x.csv"] = numbered.iloc[[2, 0, 3, 1]].to_csv()
     with pytest.raises(InputError, match=r"x\.csv has ids, such as '2', and the labels have none"):
         own(files)
+    with pytest.raises(InputError, match="the labels have none"):
+        read_matrix(own(files, groups=False), "x")
+    parts = pd.DataFrame({"part": ["train", "train", "test", "test"]}).iloc[::-1].to_csv()
+    with pytest.raises(InputError, match=r"parts\.csv has ids, such as '3'"):
+        own(files | {"x.csv": numbered.to_csv(), "parts.csv": parts}, parts="parts.csv")
     files["labels.csv"] = pd.DataFrame({"label": NAMES}).to_csv(index_label="id")
     np.testing.assert_array_equal(read_matrix(own(files), "x")[0], VALUES)
 

@@ -32,13 +32,11 @@ class Numbers(NamedTuple):
 
 
 @naming_keys()
-def read_matrix(
-    manifest: Manifest, name: str, own: Settings | None = None, *, by_order: bool = False
-) -> tuple[Floats, MatrixKind]:
+def read_matrix(manifest: Manifest, name: str, own: Settings | None = None) -> tuple[Floats, MatrixKind]:
     """Features (n, d) or distances (n, n) in single precision and manifest order, and which they are.
 
     `own` is the matrix's entry in `local.own_matrices`, if it is a user's and not the dataset's.
-    `by_order` says that the labels have no ids. An item that the matrix lacks is a row of NaN.
+    An item that the matrix lacks is a row of NaN.
     """
     stored: dict[str, Any]
     if own:
@@ -61,13 +59,8 @@ def read_matrix(
     if table.ids is None:
         _check_count(table.values, stored["count"], where)
         rows = stored.get("rows") or range(stored["count"])
-    elif by_order and table.ids != manifest.ids:  # such as the index of a shuffled frame
-        raise InputError(
-            f"{where} has ids, such as {table.ids[0]!r}, and the labels have none. Give both files a column "
-            "named id, or remove it and keep their rows in one order."
-        )
     else:
-        rows = rows_by_id(table.ids, manifest.ids, where).tolist()
+        rows = matched_rows(table.ids, manifest.ids if manifest.has_ids else None, len(manifest), where)
     values = table.values[rows]
     if stored["kind"] == "distances":
         values = values[:, _distance_columns(table, rows, manifest.ids, where)]
@@ -83,6 +76,16 @@ def read_matrix(
             raise InputError(f"{where} is largest on its diagonal: it holds similarities. Give distances.")
         values = np.maximum(values, 0)
     return np.ascontiguousarray(values), stored["kind"]
+
+
+def matched_rows(found: list[str], ids: list[str] | None, n_items: int, where: object) -> list[int]:
+    """Each labelled item's row in a file with ids. If the labels have none, those may only count the rows."""
+    if ids is None and found != [str(row) for row in range(n_items)]:  # such as a shuffled frame's index
+        raise InputError(
+            f"{where} has ids, such as {found[0]!r}, and the labels have none. Give both files a column "
+            "named id, or remove it and keep their rows in one order."
+        )
+    return rows_by_id(found, ids or found, where).tolist()
 
 
 def _numbers(file: str, member: str | None, manifest: Manifest, own: Settings) -> Numbers:

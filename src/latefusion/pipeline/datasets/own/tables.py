@@ -11,9 +11,9 @@ import numpy as np
 from latefusion.errors import InputError
 from latefusion.inputs.headings import kind_of
 from latefusion.io.options import ReadOptions
-from latefusion.io.tables import NamedTable, is_number, read_table, rows_by_id, spelling_key
+from latefusion.io.tables import NamedTable, is_number, read_table, spelling_key
 from latefusion.pipeline.datasets import copies, local, media
-from latefusion.pipeline.datasets.matrices import LABEL_HEADINGS, read_matrix
+from latefusion.pipeline.datasets.matrices import LABEL_HEADINGS, matched_rows, read_matrix
 from latefusion.pipeline.datasets.own.roles import (
     Columns,
     group_column,
@@ -37,8 +37,7 @@ def load(source: Source) -> Manifest:
         return manifest
     key, reference = first
     matrix = local.own_matrix(key, reference, source.places[reference], source.settings)
-    labels = source_table(source, source.settings["labels"], read_options(source.settings))
-    values, _ = read_matrix(manifest, "", matrix, by_order=labels.ids is None)
+    values, _ = read_matrix(manifest, "", matrix)
     return copies.joined(manifest, copies.of_rows(values))
 
 
@@ -64,7 +63,7 @@ def listed_items(source: Source) -> Manifest:
     others |= {} if holds_items else _arrays_beside(source, len(ids))
     grouped_by = group_column(name, settings, others)
     groups = list(map(spelling_key, others[grouped_by])) if grouped_by else [""] * len(ids)
-    part, parts = _parts(source, table, others, ids)
+    part, parts = _parts(source, table, others)
     reserved = [*labelled, *filter(None, [grouped_by, part])]
     manifest = source.manifest(
         "table" if holds_items else "none",
@@ -72,8 +71,9 @@ def listed_items(source: Source) -> Manifest:
         map(Item, ids, [""] * len(ids), labels, parts, groups),
         grouped_by=grouped_by or "",
         multi_label=any(len(own) != 1 for own in labels),
-        ranking_splits=_ranking_splits(source, ids),
+        ranking_splits=_ranking_splits(source, table),
         reserved=reserved,
+        has_ids=table.ids is not None,
     )
     if not holds_items:
         return manifest
@@ -201,27 +201,25 @@ def _flag(cell: str) -> bool | None:
     return FLAGS.get(spelling_key(cell).lower())
 
 
-def _parts(
-    source: Source, table: NamedTable, columns: Columns, ids: list[str]
-) -> tuple[str | None, list[Part]]:
+def _parts(source: Source, table: NamedTable, columns: Columns) -> tuple[str | None, list[Part]]:
     """The column of `table` that holds the parts, if one does, and each item's part."""
     settings = source.settings
     if settings.get("parts") in source.places:
-        found = _part_columns(source, settings["parts"], ids, ("train", "test"))
+        found = _part_columns(source, settings["parts"], table, ("train", "test"))
         if len(found) > 1:
             raise InputError(f"{settings['parts']} has several columns of train and test. Keep one.")
         return None, parts_of(*found[0])
     if "splits" in settings and "parts" not in settings:
-        return None, ["pool"] * len(ids)
+        return None, ["pool"] * table.n_rows
     part = part_column(source.name, settings, columns)
-    return part, parts_of(columns[part], table.place) if part else ["pool"] * len(ids)
+    return part, parts_of(columns[part], table.place) if part else ["pool"] * table.n_rows
 
 
-def _ranking_splits(source: Source, ids: list[str]) -> list[dict[str, list[int]]]:
+def _ranking_splits(source: Source, labels: NamedTable) -> list[dict[str, list[int]]]:
     if "splits" not in source.settings:
         return []
     splits = []
-    for cells, place in _part_columns(source, source.settings["splits"], ids, RANKING_PARTS):
+    for cells, place in _part_columns(source, source.settings["splits"], labels, RANKING_PARTS):
         parts = np.array(list(map(part_named, cells)))
         for row in np.flatnonzero(parts == "").tolist():
             raise InputError(f"{place(row)}, has {cells[row]!r}. Write {' or '.join(RANKING_PARTS)}.")
@@ -230,17 +228,19 @@ def _ranking_splits(source: Source, ids: list[str]) -> list[dict[str, list[int]]
 
 
 def _part_columns(
-    source: Source, reference: str, ids: list[str], needed: tuple[str, ...]
+    source: Source, reference: str, labels: NamedTable, needed: tuple[str, ...]
 ) -> list[tuple[list[str], Callable[[int], str]]]:
-    """A file's columns that assign items to parts, in the order of `ids`, with their cells' places."""
+    """A file's columns that assign items to parts, in the labels' order, with their cells' places."""
     table = source_table(source, reference, ReadOptions())
-    if table.ids is None and table.n_rows != len(ids):
+    if table.ids is None and table.n_rows != labels.n_rows:
         raise InputError(
-            f"{table.path} has {table.n_rows:,} rows, but there are {len(ids):,} labelled items. "
+            f"{table.path} has {table.n_rows:,} rows, but there are {labels.n_rows:,} labelled items. "
             "Give each item one row, or give both files a column named id."
         )
-    rows = np.arange(len(ids)) if table.ids is None else rows_by_id(table.ids, ids, table.path)
+    rows = (
+        matched_rows(table.ids, labels.ids, labels.n_rows, table.path) if table.ids else range(table.n_rows)
+    )
     columns = [cells for cells in map(table.texts, table.names) if set(needed) <= set(map(part_named, cells))]
     if not columns:
         raise InputError(f"{table.path} has no column that holds each of {', '.join(needed)}. Add one.")
-    return [([cells[row] for row in rows], lambda at: table.place(int(rows[at]))) for cells in columns]
+    return [([cells[row] for row in rows], lambda at: table.place(rows[at])) for cells in columns]
