@@ -83,6 +83,9 @@ def simulations() -> Iterator[tuple[str, PredictionSet]]:
     guesses = rng.integers(5, size=(len(truth), 60))
     knows = rng.random(guesses.shape) < np.where(rng.random((len(truth), 1)) < 0.5, 0.1, 0.2)
     yield "many weak voters", PredictionSet(np.where(knows, truth[:, None], guesses), truth)
+    leads, sides = np.array([0.6, 0.9, 1.2])[:, None], rng.integers(2, size=2000)
+    evidence = rng.standard_normal((len(sides), 3, 2)) + leads * np.eye(2)[sides][:, None]
+    yield "three weak binary models", PredictionSet(leads * evidence, sides)
 
 
 def measure(sets: dict[str, PredictionSet], changes: dict[str, Any]) -> pd.DataFrame:

@@ -18,7 +18,7 @@ from latefusion.io import output as tables
 from latefusion.io.messages import counted
 from latefusion.io.options import ReadOptions
 from latefusion.io.reading import Loaded, read_files
-from latefusion.methods.table import METHODS, Method, find_method, method_of
+from latefusion.methods.table import METHODS, Method, find_method, name_of
 
 SET_BY_FLAGS = ("classes", "missing", "score_type", "task")
 
@@ -46,7 +46,7 @@ def run(
     tables.check_outputs(output, [*files, truth, load], save)
     if load:
         model = api.load(load)
-        entry = method_of(model.method if hasattr(model, "task") else model)
+        entry = find_method(name_of(type(model.method if hasattr(model, "task") else model)))
         reading = _with_saved_task(reading, model, load)
     else:
         entry = find_method(method or ("stacking" if truth or out_of_fold else "auto"))

@@ -23,7 +23,7 @@ from latefusion.io.options import ReadOptions
 from latefusion.io.output import STANDARD_OUTPUT, check_outputs, write_records
 from latefusion.io.reading import Loaded, read_files
 from latefusion.io.tables import read_table
-from latefusion.methods.table import METHODS, method_of
+from latefusion.methods.table import METHODS, name_of
 
 MEASURED_METHODS = ("auto", "vote", "stacking")
 # What fits on one screen.
@@ -175,7 +175,7 @@ def _show_saved(terminal: Terminal, path: str, output: str | None) -> None:
     kinds = (
         "labels" if layout.kind == "labels" else " or ".join(dict.fromkeys(layout.score_types or ["scores"]))
     )
-    terminal.text(f"Method: {method_of(method).name}" + f" ({chosen})" * bool(chosen))
+    terminal.text(f"Method: {name_of(type(method))}" + f" ({chosen})" * bool(chosen))
     terminal.text(f"Task: {getattr(model, 'task', 'multiclass')}")
     terminal.text(f"Input: {kinds}, from {counted(len(names), 'model')}")
     if layout.missing:
@@ -190,7 +190,7 @@ def _show_saved(terminal: Terminal, path: str, output: str | None) -> None:
         _show_rows(
             terminal, ["Model", "Weight"], [[r["model"], f"{r['weight']:.3g}"] for r in records], shown
         )
-        if method_of(method).name == "stacking":
+        if name_of(type(method)) == "stacking":
             terminal.text("These are auto's weights. The true labels then correct its answer class by class.")
 
 

@@ -15,7 +15,7 @@ from latefusion.methods.common import tuning
 from latefusion.methods.common.option_checks import check_choice, check_count, check_number
 from latefusion.methods.common.rank_scores import label_scores, mean_average_precision, tuning_items
 from latefusion.methods.common.transductive import TransductiveMethod
-from latefusion.methods.table import method_of
+from latefusion.methods.table import name_of
 from latefusion.progress import progress
 from latefusion.solvers.rlf.rank_fusion import NO_GRAPH, FusedOrder, Settings, Weight, fuse_orders
 from latefusion.solvers.rlf.rank_minimisation import Smoothing
@@ -171,7 +171,7 @@ class RLF(TransductiveMethod):
         if anchors > room:
             fewer = f", or set anchors={room} or fewer" if room >= 32 else ""
             raise InputError(
-                f"{method_of(self).name} would compare {n_items:,} items with {anchors:,} anchors for "
+                f"{name_of(type(self))} would compare {n_items:,} items with {anchors:,} anchors for "
                 f"each of {n_classes:,} classes. Its limit is {MOST_PAIRS:,} pairs a class and "
                 f"{MOST_TOTAL_PAIRS:,} in all. Use auto or asf, which have no limit{fewer}."
             )
@@ -203,7 +203,7 @@ class RLF(TransductiveMethod):
                         raise InputError(
                             self._zero_answer(candidates[position], fused, batch.layout.classes[column])
                         )
-        warn_unless_converged(converged, method_of(self).name, self.max_iter, "Raise max_iter or rho.")
+        warn_unless_converged(converged, name_of(type(self)), self.max_iter, "Raise max_iter or rho.")
         return {position: (ranking, n_iters[position]) for position, ranking in rankings.items()}
 
     def _zero_answer(self, settings: Settings, fused: FusedOrder, label: Any) -> str:

@@ -11,7 +11,7 @@ NEEDS = ("needs_scores", "needs_truth", "needs_graphs", "labels_new_items")
 
 @dataclass(frozen=True)
 class Method:
-    name: str  # also its module's name; "module:Class" for a class from outside
+    name: str  # also its module's name
     class_name: str
     title: str
     needs_scores: bool = False
@@ -22,7 +22,7 @@ class Method:
 
     @property
     def module(self) -> str:
-        return self.name.partition(":")[0] if ":" in self.name else f"{__package__}.{self.name}"
+        return f"{__package__}.{self.name}"
 
     @property
     def estimator(self) -> Any:
@@ -64,10 +64,3 @@ def name_of(kind: type) -> str:
         if (method.module, method.class_name) == (kind.__module__, kind.__qualname__):
             return method.name
     return f"{kind.__module__}:{kind.__qualname__}"
-
-
-def method_of(estimator: object) -> Method:
-    """The table's line for an estimator, or a line made from what its class declares."""
-    name, title = name_of(type(estimator)), type(estimator).__name__
-    needs = {need: getattr(estimator, need) for need in NEEDS}
-    return METHODS.get(name) or Method(name, title, title, **needs, from_papers=False)

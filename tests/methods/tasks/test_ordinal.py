@@ -132,3 +132,11 @@ def test_copies_of_a_poor_judge_count_once():
     grades, truth = judged(bias=(0, 0, 0, 0, 0.8), noise=np.array([0.4, 0.5, 0.7, 0.7, 0.9]))
     copied = grades[:, [0, 1, 2, 3, 4, 4, 4, 4]]
     assert error(fuse(copied, task="ordinal"), truth) < error(fuse(grades, task="ordinal"), truth) + 0.01
+
+
+def test_auto_s_options_reach_its_fit_on_bare_grades():
+    grades = np.random.default_rng(0).binomial(4, np.linspace(0.1, 0.9, 200)[:, None], (200, 5))
+    (part,) = make_estimator("auto", "ordinal", max_iter=1).fit(grades).parts_
+    with pytest.warns(UserWarning, match="did not converge"):
+        expected = make_estimator("auto", max_iter=1).fit(grades)
+    assert part.pool_["weights"] == pytest.approx(expected.pool_["weights"])

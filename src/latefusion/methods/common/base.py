@@ -22,7 +22,7 @@ from latefusion.methods.common import model_files, plain_arrays
 from latefusion.methods.common.decision import best_classes, best_entries, uphold_unanimity
 from latefusion.methods.common.estimator import Estimator
 from latefusion.methods.common.tuning import Answer, Merit, Validation
-from latefusion.methods.table import METHODS, NEEDS, method_of, name_of
+from latefusion.methods.table import METHODS, NEEDS, name_of
 from latefusion.score_rows import shares
 
 
@@ -141,7 +141,7 @@ class FusionMethod(Estimator):
         if plain_arrays.is_inside(self):
             return self
         if graphs and not self.needs_graphs:
-            raise InputError(f"{method_of(self).name} does not take {' or '.join(graphs)}. Leave it out.")
+            raise InputError(f"{name_of(type(self))} does not take {' or '.join(graphs)}. Leave it out.")
         with self._all_or_nothing():
             self._forget()
             batch, truth = self._checked(predictions, y)
@@ -206,7 +206,7 @@ class FusionMethod(Estimator):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fitted model as arrays with a format version. `latefusion.load` reads it."""
         state = self.learned_state()
-        model_files.write_model(path, method_of(self).name, model_files.options_of(self), state)
+        model_files.write_model(path, name_of(type(self)), model_files.options_of(self), state)
 
     def learned_state(self) -> dict[str, Any]:
         """What `save` writes beside the options: arrays, numbers, text, and lists and dicts of them."""
@@ -283,7 +283,7 @@ class FusionMethod(Estimator):
     ) -> tuple[Predictions, Ints | None]:
         """All the items, and their true classes if the method needs them. The model is not changed."""
         self.check_options()
-        name, batch = method_of(self).name, self._parse(predictions)
+        name, batch = name_of(type(self)), self._parse(predictions)
         if self.needs_scores and not batch.has_scores:
             raise InputError(
                 f"{name} needs scores, but these are bare labels. Pass scores (items, models, classes), "

@@ -6,7 +6,7 @@ from typing import Any
 from latefusion.errors import InputError
 from latefusion.inputs.predictions import Predictions
 from latefusion.methods.common.base import FusionMethod
-from latefusion.methods.table import method_of
+from latefusion.methods.table import name_of
 
 
 class TransductiveMethod(FusionMethod):
@@ -24,7 +24,7 @@ class TransductiveMethod(FusionMethod):
         batch, whole = super()._read(predictions)
         if items_digest(batch) != self.items_digest_:
             raise InputError(
-                f"{method_of(self).name} cannot label new items: it answers only for those it was fitted "
+                f"{name_of(type(self))} cannot label new items: it answers only for those it was fitted "
                 "on. Call fit_predict on all the items together, or use auto or hcmf."
             )
         return batch, whole

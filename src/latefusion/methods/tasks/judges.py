@@ -1,5 +1,6 @@
 """What `auto` and `stacking` do with bare grades."""
 
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from latefusion.errors import InputError
 from latefusion.inputs.predictions import NO_VOTE, Predictions
 from latefusion.methods.common.base import FusionMethod
 from latefusion.solvers.auto import grades
-from latefusion.solvers.auto.consensus import fit_consensus
+from latefusion.solvers.auto.consensus import MAX_ITER, TOL, fit_consensus
 from latefusion.solvers.auto.saved import from_state, to_state
 from latefusion.solvers.ballots import Ballots
 
@@ -17,18 +18,22 @@ MOST_CELLS = 20_000_000  # of judges x grades x grades
 PRIOR_LABELS = 5  # true grades that are worth as much as the belief that the judges are right on average
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class Judges(FusionMethod):
     """Learn each judge's bias, slope and noise. The classes are the grades, in order.
 
     A third of the answer is `auto` on the grades as plain classes, which a crowd's leaning does not move.
     """
 
+    tol: float = TOL
+    max_iter: int = MAX_ITER
+
     takes_sparse_votes = True
 
-    pool_: dict[str, Any] | None  # None in a model of format 1
-    evidence_: Floats
-    log_priors_: Floats
-    weights_: Floats
+    pool_: dict[str, Any] | None = field(init=False)  # None in a model of format 1
+    evidence_: Floats = field(init=False)
+    log_priors_: Floats = field(init=False)
+    weights_: Floats = field(init=False)
 
     def _fit(self, batch: Predictions, truth: Ints | None) -> None:
         if batch.n_models * batch.n_classes**2 > MOST_CELLS:
@@ -36,7 +41,7 @@ class Judges(FusionMethod):
                 f"{batch.n_classes:,} distinct grades are too many for {batch.n_models:,} judges: the limit "
                 f"is {int((MOST_CELLS / batch.n_models) ** 0.5):,}. Round them, or use mean or vote."
             )
-        fit = fit_consensus(batch)
+        fit = fit_consensus(batch, tol=self.tol, max_iter=self.max_iter)
         self.pool_ = to_state(fit.blend)
         ballots, values = Ballots(batch, batch.n_models), grade_values(batch.layout.classes)
         self.evidence_, self.log_priors_, self.weights_ = grades.fit_evidence(

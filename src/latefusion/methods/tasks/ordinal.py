@@ -86,7 +86,8 @@ class Ordinal(TaskModel):
 
     def _unfitted_parts(self, layout: Layout) -> list[FusionMethod]:
         special = ON_BARE_GRADES.get(type(self.method)) if layout.kind == "labels" else None
-        return [special() if special else self._copy_of_method()]
+        part = self._copy_of_method()
+        return [special(**part.get_params()) if special else part]
 
     def _read(self, predictions: Any) -> Predictions:
         self._check_fitted()

@@ -8,7 +8,7 @@ from latefusion.methods.building import build_method
 from latefusion.methods.common import model_files
 from latefusion.methods.common.base import FusionMethod
 from latefusion.methods.common.estimator import Estimator
-from latefusion.methods.table import NEEDS, method_of
+from latefusion.methods.table import NEEDS, name_of
 
 
 class TaskModel(Estimator):
@@ -29,7 +29,7 @@ class TaskModel(Estimator):
         self._check_fitted()
         parts = [part.learned_state() for part in self.parts_]
         state = {"task_": self.task, "task_layout_": self.layout_, "parts_": parts}
-        model_files.write_model(path, method_of(self.method).name, model_files.options_of(self.method), state)
+        model_files.write_model(path, name_of(type(self.method)), model_files.options_of(self.method), state)
 
     def restore(self, state: dict[str, Any]) -> Self:
         layout = state["task_layout_"]
