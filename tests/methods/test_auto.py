@@ -32,6 +32,14 @@ def joined(*parts):
     return np.concatenate(parts, axis=1)
 
 
+def test_scores_of_one_half_favour_neither_class():
+    rng = np.random.default_rng(0)
+    chances = softmax(simulated("scores", n_classes=2, shared=0.4)[0], axis=2)[..., 1]
+    chances[rng.random(chances.shape) < [0.6, 0.3, 0.1, 0]] = 0.5
+    as_given, swapped = (Auto().fit(given).predict_proba(given) for given in (chances, 1 - chances))
+    assert_allclose(as_given, swapped[:, ::-1], atol=1e-6)
+
+
 # Against the planted model's own best rule
 
 

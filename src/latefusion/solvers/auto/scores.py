@@ -35,7 +35,8 @@ class ScorePanel(MendedScores):
     def __init__(self, batch: Predictions) -> None:
         super().__init__(batch)
         self.n_items, self.bold_share = float(len(self.sample)), BOLD_ON_SCORES
-        self.votes = self.chances.argmax(axis=2).T
+        best = (self.chances == self.chances.max(axis=2, keepdims=True)) & self.present.T[..., None]
+        self.votes = best / np.maximum(best.sum(axis=2, keepdims=True), 1)  # a tie is shared
         self.totals = np.ones(len(self.sample)) @ self.chances
         self.squares = np.einsum("mic,mic->m", self.chances, self.chances)
 
@@ -138,8 +139,7 @@ class ScorePanel(MendedScores):
         return 0 if len(say) > 2 and shared + noise < INDEPENDENT else max(harmful, 1e-6)
 
     def accuracies(self, opinion: Floats) -> Floats:
-        hits = np.take_along_axis(opinion, self.votes, axis=1) * self.present
-        return (hits.sum(axis=0) + 1 / opinion.shape[1]) / (self.n_votes + 1)
+        return (np.tensordot(self.votes, opinion) + 1 / opinion.shape[1]) / (self.n_votes + 1)
 
     def chosen(self, opinion: Floats) -> Floats:
         return (np.arange(opinion.shape[1]) == opinion.argmax(axis=1)[:, None]) / len(opinion)
