@@ -103,6 +103,8 @@ def test_what_nobody_names_a_class_is_no_vote_in_any_form_and_in_y(classes, mark
         ([[1, "1", 2]], "differ only by case"),
         (np.column_stack([NAMES[VOTES[:, :2]], VOTES[:, 2:]]), "Model 2 .* shares none"),
         (np.eye(3, dtype=int)[VOTES].sum(axis=1), "Every row sums to 4"),
+        (np.column_stack([VOTES, np.arange(len(VOTES)) % 40]), "Model 4 .*far more different values"),
+        (np.random.default_rng(0).random((1200, 3)).argsort(axis=0) + 1, "If those are ranks"),
     ],
 )
 def test_labels_that_may_be_something_else_are_refused_until_classes_names_them(votes, message):

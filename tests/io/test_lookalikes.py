@@ -350,3 +350,9 @@ def test_groups_may_be_numbered_with_fractions(tmp_path):
         tmp_path, a="id,a,b / p,x,x / q,x,y / r,y,y", key="id,subject,label / p,1.1,x / q,1.2,x / r,1.1,y"
     )
     assert Reading(paths, key).truth.groups.tolist() == [0, 1, 0]
+
+
+def test_ranks_are_not_classes_unless_a_flag_says_so(tmp_path):
+    paths = save(tmp_path, LOGITS[..., :1].argsort(axis=0) + 1, ["target"])
+    assert "If those are ranks, divide them" in str(refusal(paths))
+    assert len(Reading(paths, layout="labels").classes) == 30

@@ -172,8 +172,8 @@ def _over_classes(batch: Predictions, known: Array | None) -> Predictions:
 
 
 def _check_labels(batch: Predictions) -> None:
-    """Refuse counts by class, and models that spell the classes in two ways."""
-    classes, head = batch.layout.classes, batch[:1000]
+    """Refuse counts by class, ranks, a column that is no model, and classes spelt in two ways."""
+    classes, names, head = batch.layout.classes, batch.layout.model_names, batch[:1000]
     if len(head) < rules.FEWEST_ITEMS or head.n_models < 2:
         return
     if classes.dtype.kind in "iuf" and head.present.all():
@@ -183,12 +183,25 @@ def _check_labels(batch: Predictions) -> None:
                 f"Every row sums to {counts[0].sum():g}. If the columns are classes, pass counts[:, None, :] "
                 "as one model's scores. If they are labels, name every class with classes=."
             )
+    if rules.are_ranks(batch.votes, classes):
+        raise InputError(
+            "Each model gives each of a run of numbers once. If those are ranks, divide them by the number "
+            "of items. If they are labels, name every class with classes=."
+        )
     used = [set(np.unique(votes[votes != NO_VOTE]).tolist()) for votes in head.votes.T]
+    regular = [
+        at for at, cast in enumerate(head.model_votes()) if len(used[at]) > 1 and 2 * cast >= len(head)
+    ]
+    if (largest := rules.far_more_classes([used[at] for at in regular])) is not None:
+        raise InputError(
+            f"{model_title(regular[largest], names)} has far more different values than all the others. "
+            "Leave it out, or if it is a model, name every class with classes=."
+        )
     varied = [at for at, cast in enumerate(head.model_votes()) if 1 < len(used[at]) <= cast / 5]
     for model in (varied[at] for at in rules.unlinked([used[at] for at in varied])):
         if not np.isin(batch.votes[:, model], batch.votes[:, varied[0]]).any():
             raise InputError(
-                f"{model_title(model, batch.layout.model_names)} has the labels "
+                f"{model_title(model, names)} has the labels "
                 f"{labels.preview(classes[sorted(used[model])], 3)}, and shares none with the others. Spell "
                 "the classes alike, or name every one with classes=."
             )

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from latefusion.arrays import Array, Bools, Floats
+from latefusion.arrays import Array, Bools, Floats, Ints
 from latefusion.errors import InputError, unknown_name
 from latefusion.inputs import SCORE_TYPES
 
@@ -78,6 +78,14 @@ def are_counts(rows: Array) -> bool:
     return bool(rows.min() >= 0 and 0 < totals.min() == totals.max() and (rows != rows[0]).any())
 
 
+def are_ranks(votes: Ints, classes: Array) -> bool:
+    """Whether each model puts a run of numbers, one an item, in an order of its own."""
+    if not len(votes) == len(classes) >= FEWEST_ITEMS or (votes == votes[:, :1]).all(axis=1).mean() > 0.5:
+        return False
+    numbers = np.sort(np.array(list(map(as_number, classes)), float))
+    return bool((np.diff(numbers) == 1).all() and (np.sort(votes.T) == np.arange(len(votes))).all())
+
+
 def may_be_transposed(n_items: int, n_models: int) -> bool:
     """Whether a table is so wide that its rows are more likely the models."""
     return n_items > 1 and n_models >= max(FEWEST_ITEMS, 4 * n_items)
@@ -90,6 +98,14 @@ def unlinked(used: Sequence[set[Any]]) -> list[int]:
         waiting = [at for at in waiting if linked.isdisjoint(used[at])]
         linked.update(*reached)
     return waiting
+
+
+def far_more_classes(used: Sequence[set[Any]]) -> int | None:
+    """Which of these sets of classes, if any, is over three times all the others together."""
+    if len(used) < 3:
+        return None
+    *others, largest = sorted(range(len(used)), key=lambda at: len(used[at]))
+    return largest if len(used[largest]) > 3 * len(set().union(*(used[at] for at in others))) else None
 
 
 def check_score_type(score_type: str | None) -> None:

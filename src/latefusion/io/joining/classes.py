@@ -12,7 +12,7 @@ from latefusion.arrays import Ints
 from latefusion.errors import InputError
 from latefusion.inputs.headings import kind_of
 from latefusion.inputs.predictions import NO_VOTE
-from latefusion.inputs.rules import Ambiguous, no_votes, unlinked
+from latefusion.inputs.rules import Ambiguous, far_more_classes, no_votes, unlinked
 from latefusion.io.formats.cells import is_number, number_in, spelling_key
 from latefusion.io.messages import case_twins, check_size, listed, quoted
 from latefusion.io.options import Reading, ReadOptions
@@ -195,18 +195,15 @@ class Vocabulary:
             (source, name, set(map(self._key, own))) for source in sources for name, own in _regulars(source)
         ]
         used = [entry for entry in used if len(entry[2]) > 1]
-        if len(used) < 2:
-            return
-        *smaller, largest = sorted(used, key=lambda entry: len(entry[2]))
-        others = set().union(*(own for _, _, own in smaller))
-        source, name, own = largest
-        is_labels = all(isinstance(model, Labels) for model in source.models) and not source.is_crowd
-        if is_labels and smaller[1:] and len(own) > 3 * len(others) and name not in self.options.keep:
-            raise Ambiguous(
-                f"{source.title_of(name)} has {len(own):,} different values, where all the other models have "
-                f"{len(others)}. It may be no model.",
-                [{"ignore": [name]}, {"keep": [name]}],
-            )
+        if (largest := far_more_classes([own for _, _, own in used])) is not None:
+            source, name, own = used[largest]
+            is_labels = all(isinstance(model, Labels) for model in source.models) and not source.is_crowd
+            if is_labels and name not in self.options.keep:
+                raise Ambiguous(
+                    f"{source.title_of(name)} has {len(own):,} different values, far more than all the other "
+                    "models. It may be no model.",
+                    [{"ignore": [name]}, {"keep": [name]}],
+                )
         apart = [used[at] for at in unlinked([own for _, _, own in used])]
         if apart := [entry for entry in apart if entry[1] not in self.options.keep]:
             (source, name, own), first = apart[0], used[0][2]

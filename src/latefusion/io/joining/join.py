@@ -9,7 +9,7 @@ from latefusion.arrays import Floats, Ints
 from latefusion.errors import InputError, warn
 from latefusion.inputs.matching import conformed
 from latefusion.inputs.predictions import NO_VOTE, Kind, Layout, Predictions, relabel, row_chunks, vote_dtype
-from latefusion.inputs.rules import as_scores, both_classes
+from latefusion.inputs.rules import Ambiguous, are_ranks, as_scores, both_classes
 from latefusion.inputs.scores import from_scores
 from latefusion.inputs.sparse_votes import from_codes
 from latefusion.io.joining.classes import Vocabulary, worded_pair
@@ -49,6 +49,12 @@ def join(
     batch = (_sparse_votes if crowded else _dense_votes)(bare, vocabulary, n_items, layout)
     if scored:
         batch = _with_scores(batch, bare, scored, vocabulary, context)
+    elif not (crowded or fixed or options.classes or options.layout) and are_ranks(batch.votes, classes):
+        raise Ambiguous(
+            f"{sources[0].path}: each model gives each of a run of numbers once. If those are ranks, divide "
+            "them by the number of items. They may also be classes.",
+            [{"layout": "labels"}],
+        )
     return (conformed(batch, fitted) if fitted and fitted.kind != "labels" else batch), vocabulary
 
 
