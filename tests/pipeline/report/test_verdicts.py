@@ -26,6 +26,7 @@ harmless = partial(better, margin=0.1)
 
 
 def compared(difference, p_value, alike=True, dataset="real", paper=np.nan):
+    difference, p_value = np.float64([difference, p_value])  # as tables give them
     return Comparison("here", dataset, alike, difference, difference - 0.5, difference + 0.5, p_value, paper)
 
 

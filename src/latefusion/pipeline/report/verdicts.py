@@ -130,11 +130,11 @@ def by_differences(
     def support(c: Comparison) -> int:
         significant = c.p_value < SIGNIFICANCE
         if margin is not None:
-            return 1 if c.difference_low >= -margin else -(significant and c.difference < -margin)
+            return 1 if c.difference_low >= -margin else -int(significant and c.difference < -margin)
         if significant:
             return 1 if c.difference > 0 else -1
         papers_gain = least_gain if math.isnan(c.paper) else c.paper
-        return -(c.difference_low <= 0 and c.difference_high < papers_gain)
+        return -int(c.difference_low <= 0 and c.difference_high < papers_gain)
 
     found = [c for c in comparisons if not math.isnan(c.p_value)]
     alike, unlike = _corrected([c for c in found if c.alike]), [c for c in found if not c.alike]
