@@ -234,5 +234,7 @@ view_titles: {
   cifar100_wide_resnet: Wide ResNet,
   iframe: Key frames, motion_vector: Motion vectors, residual: Residuals, tvl1_flow: Optical flow, dmc: DMC,
   sift: SIFT, lda: LDA, stip: STIP, mfcc: MFCC, karhunen_loeve: Karhunen-Loeve,
+  profiles: Profiles, fourier: Fourier, morphology: Morphology, pixels: Pixels, zernike: Zernike,
+  view0: View 0, view1: View 1, view2: View 2,
   picture: Picture, sentence: Sentence, words: Words, sound: Sound, speech: Speech,
 }

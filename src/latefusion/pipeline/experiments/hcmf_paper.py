@@ -84,14 +84,15 @@ def time_ratios(times: pd.DataFrame) -> pd.DataFrame:
 def faster(results: Results, times: pd.DataFrame) -> Finding:
     cases = time_ratios(times)
     cases["support"] = [(ratio > TIMING_NOISE) - (ratio < 1 / TIMING_NOISE) for ratio in cases["ratio"]]
-    return by_cases(results, cases, describe_ratios, usually=True)
+    found = by_cases(results, cases, describe_ratios, usually=True)
+    level = f" Times within a factor of {TIMING_NOISE} count as level." * bool(found.sources)
+    return found._replace(evidence=found.evidence + level)
 
 
 def describe_ratios(cases: pd.DataFrame) -> str:
     by_rival = cases.groupby("method", sort=False)["ratio"]
     (first, times), *others = ((RIVALS[str(name)], span(own)) for name, own in by_rival)
-    level = f"Times within a factor of {TIMING_NOISE} count as level."
-    return f"{joined([f'{first} takes {times} times as long as HCMF', *map(' '.join, others)])}. {level}"
+    return f"{joined([f'{first} takes {times} times as long as HCMF', *map(' '.join, others)])}."
 
 
 def _table(source: str, columns: Sequence[str], **rows: Sequence[float | None]) -> Figures:

@@ -130,13 +130,14 @@ def order_matrices_figure(results: Results) -> Figure:
         low_rank[order["row"], order["column"]] = order["value"]
         label = shortened(scores["class"].iloc[0], 30)
         part.suptitle(f"{title}: class “{label}”, {len(low_rank)} test items in fused order", fontsize=9)
-        _decomposition(part, scores, low_rank - low_rank.T)
+        titles = [results.method_title(VIEW + view) for view in scores["view"]]
+        _decomposition(part, scores.assign(title=titles), low_rank - low_rank.T)
     return figure
 
 
 def _decomposition(part: SubFigure, scores: pd.DataFrame, low_rank: Floats) -> None:
     """Each view's order matrix above its errors, and beside them the matrix that all share."""
-    views = list(scores.groupby("view", sort=False)["score"])[:MOST_PICTURED_VIEWS]
+    views = list(scores.groupby(["view", "title"], sort=False)["score"])[:MOST_PICTURED_VIEWS]
     grid = part.add_gridspec(2, len(views) + 1, width_ratios=[1] * len(views) + [1.5])
 
     def show(place: Any, matrix: Floats) -> Axes:
@@ -145,10 +146,10 @@ def _decomposition(part: SubFigure, scores: pd.DataFrame, low_rank: Floats) -> N
         ax.spines[:].set(visible=True, linewidth=0.5)
         return ax
 
-    for column, (view, values) in enumerate(views):
+    for column, ((_, title), values) in enumerate(views):
         order = np.sign(np.subtract.outer(values.to_numpy(), values.to_numpy()))
         above, below = show(grid[0, column], order), show(grid[1, column], order - low_rank)
-        lines = (shortened(part, 110 // (len(views) + 1)) for part in str(view).split(".", 1))
+        lines = (shortened(part, 110 // (len(views) + 1)) for part in str(title).split(" ", 1))
         above.set_title("\n".join(lines), fontsize=6.5)
         if column == 0:
             above.set_ylabel("Order $T_i$", parse_math=True)
