@@ -1,13 +1,15 @@
-"""The docs' links lead somewhere, and the README's results are the published ones."""
+"""The docs' links lead somewhere, and the README's examples run and its results are the published ones."""
 
 import re
+import shlex
 from pathlib import Path
 
-import pandas as pd
-import pytest
+from command_line import run
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *(ROOT / "docs").rglob("*.md"), *(ROOT / "results" / "published").rglob("*.md")]
+PUBLISHED = ROOT / "results" / "published"
+PAGES = [*ROOT.glob("*.md"), *(ROOT / "docs").rglob("*.md"), *PUBLISHED.rglob("*.md")]
+README = (ROOT / "README.md").read_text(encoding="utf-8")
 
 
 def anchors(page):
@@ -28,26 +30,39 @@ def test_every_link_within_the_project_leads_somewhere():
         assert target.exists() and (not anchor or anchor in anchors(target)), f"{page}: {link}"
 
 
-@pytest.mark.parametrize(
-    ("row", "method"),
-    [
-        ("Best single model", "view:.*"),
-        ("Majority vote", "vote"),
-        ("Mean of probabilities", "mean"),
-        ("Mean of normalised scores (ASF)", "asf"),
-        ("HCMF", "hcmf"),
-        ("`auto`", "auto"),
-        ("Learned weights (LPBoost)", "lpboost"),
-        ("`stacking`", "stacking"),
-    ],
-)
-def test_the_readmes_table_repeats_the_published_one(row, method):
-    table = pd.read_csv(ROOT / "results/published/compact/tables/accuracy.csv")
-    published = table[table["method"].str.fullmatch(method)].groupby("dataset")["accuracy"].max()
-    (line,) = re.findall(
-        rf"^\| {re.escape(row)} \|.*", (ROOT / "README.md").read_text(encoding="utf-8"), re.MULTILINE
-    )
-    assert [float(cell) for cell in re.findall(r"\d+\.\d", line)] == pytest.approx(
-        published[["cifar10", "cifar100_networks", "pets", "flowers17", "pascal_sentence"]].tolist(),
-        abs=0.0501,
-    )
+def rows_of_figures(text):
+    return [
+        [cell.strip() for cell in line.strip("|").split("|")]
+        for line in re.findall(r"(?m)^\|.*\d\.\d\d.*", text.replace("\\", ""))
+    ]
+
+
+def test_the_readme_repeats_every_row_of_the_published_gains():
+    published = rows_of_figures((PUBLISHED / "compact/tables/gains.md").read_text(encoding="utf-8"))
+    assert len(published) > 6
+    assert rows_of_figures(README) == published
+
+
+def test_the_readmes_commands_and_python_run(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    Path("examples").symlink_to(ROOT / "examples")
+    for line in re.findall(r"(?m)^latefusion (.*)", README):
+        words = shlex.split(line, comments=True)
+        result = run(*(path for word in words for path in sorted(Path().glob(word)) or [word]))
+        assert "Warning" not in result.stderr, line
+    assert Path("fused.csv").read_text(encoding="utf-8").startswith("id,label,confidence\n")
+    assert "<table" in Path("report.html").read_text(encoding="utf-8")
+
+    (code,) = re.findall(r"```python\n(.*?)```", README, re.DOTALL)
+    exec(code, {})
+    assert f"# {capsys.readouterr().out.strip()};" in code
+
+
+def test_the_commands_name_targets_of_make_and_benchmarks_that_exist():
+    text = "".join(page.read_text(encoding="utf-8") for page in PAGES)
+    targets = set(re.findall(r"(?m)(?:^|`)make ([a-z-]+)(?:`| +[#A-Z])", text))
+    (phony,) = re.findall(r"\.PHONY: (.*)", (ROOT / "Makefile").read_text(encoding="utf-8"))
+    assert {"demo", "test"} <= targets <= set(phony.split())
+    measurements = (ROOT / "docs" / "measurements.md").read_text(encoding="utf-8")
+    named = set(re.findall(r"\| `(\w+)` \|$", measurements, re.MULTILINE))
+    assert {"hcmf"} <= named <= {module.stem for module in (ROOT / "benchmarks").glob("*.py")}
