@@ -1,4 +1,13 @@
-"""How right `auto`, `stacking` and their rivals are on real predictions."""
+"""How right `auto`, `stacking` and their rivals are on real predictions.
+
+The published arena credits 15 of the sets in arena/. The others are by:
+
+- llm: Tan et al., 2024 (JudgeBench); Zeng et al., 2024 (LLMBar); Wang et al., 2024 (MMLU-Pro).
+- tabular: classifiers fitted on the tables of Kohavi and Becker, Woods et al., and the ELENA project.
+- views: linear SVMs on the features of Brbic et al., and of Ding and Dubchak with Damoulas and Girolami.
+- weak: Zhang et al., 2021 (WRENCH) and Mazzetto et al., 2021, as packed by An and Dasgupta, 2024.
+- zoo: Chen, Zaharia and Zou, 2020 (FrugalML); Kerrigan et al., 2021, with Peterson et al.'s CIFAR-10H.
+"""
 
 import warnings
 from itertools import product
@@ -13,7 +22,7 @@ from benchmarks.prediction_sets import PredictionSet, load_arena, load_set
 from latefusion import BWA, EBCC, Auto, DawidSkene, Greedy, Mean, Stacking
 from latefusion.arrays import Floats, Ints
 
-# Sets in predictions/, by their makers. Those of the arena are credited in its published results.
+# Sets in predictions/, by their makers.
 OTHER_SETS = (
     *("cifar10_cnn8", "cifar100_cnn4"),  # Gupta and Ramdas
     "cifar10_recht30",  # Recht et al.
