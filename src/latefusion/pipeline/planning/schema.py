@@ -11,7 +11,6 @@ from jsonschema import Draft202012Validator, ValidationError
 from jsonschema.exceptions import best_match
 from referencing import Registry, Resource
 from referencing.jsonschema import DRAFT202012
-from snakemake.utils import update_config
 
 from latefusion.errors import InputError, unknown_name
 
@@ -39,6 +38,8 @@ def shipped_config(root: Path) -> dict[str, Any]:
 
 
 def merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    from snakemake.utils import update_config  # jobs import this module, and their environment may lack it
+
     config = deepcopy(base)
     update_config(config, changes)
     return config
