@@ -1,6 +1,11 @@
 import pytest
 
 
+def pytest_collection_modifyitems(items):
+    """The slow tests go first, so that no core waits for one at the end."""
+    items.sort(key=lambda item: item.path.parent.name != "workflow")
+
+
 @pytest.fixture
 def server():
     from tiny_datasets import Server

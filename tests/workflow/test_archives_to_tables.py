@@ -17,7 +17,8 @@ def server(monkeypatch):
 
 def test_what_cannot_be_fetched_is_marked_and_a_later_run_fills_in_only_that(server, tmp_path):
     views = {name: ["colour"] for name in IMAGES} | {"ucf101": ["tiny.pool"]}
-    ranking = [{"name": "ccv", "dataset": "ccv", "views": ["sift", "stip", "mfcc"]}]
+    grids = {"cost": [1, 10], "lam": [4, 8], "gamma": [1, 4]}
+    ranking = [{"name": "ccv", "dataset": "ccv", "views": ["sift", "stip", "mfcc"], **grids}]
     config = {
         "svm": {"folds": 2},
         "sources": {name: server.publish(name) | {"shards": 1} for name in [*views, "ccv"]},
